@@ -1,0 +1,138 @@
+"""The Transformer's parts: positions, dropout, attention and the two kinds of layer."""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import EncoderDecoderCache
+
+from .configuration_transformer import HubmtTransformerConfig
+
+
+class Memory(NamedTuple):
+    """The encoded source, as the decoder sees it."""
+
+    states: Tensor  # (batch, source, width)
+    mask: Tensor  # (batch, 1, 1, source), true at real tokens
+
+
+def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
+    """Position vectors (length, width): sines in the first half, cosines in the second.
+
+    They are computed on each call, so there is no table to outgrow or to refill after loading.
+    """
+    positions = torch.arange(start, start + length, device=device, dtype=torch.float32)
+    rates = 10_000 ** (torch.arange(width // 2, device=device, dtype=torch.float32) * (-2 / width))
+    angles = positions[:, None] * rates
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
+
+
+class Dropout(nn.Dropout):
+    """Dropout that cuts four 16-bit draws from each random number: a CPU makes them on one thread."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        if not self.training or not 0 < self.p < 1 or hidden.device.type != "cpu":
+            return super().forward(hidden)
+        bits = torch.empty((hidden.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
+        draws = bits.view(torch.int16)[: hidden.numel()].view(hidden.shape)
+        threshold = int(self.p * 2**16) - 2**15
+        return hidden * draws.ge_(threshold).to(hidden.dtype).div_(1 - self.p)
+
+
+def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+    """(batch, length, parts * width) -> `parts` tensors of (batch, heads, length, width / heads)."""
+    return projected.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """softmax(QK'/sqrt(d))V over the keys where `mask` is true, as (batch, length, width)."""
+    if query.device.type == "cpu":
+        # At sentence lengths two plain products beat the CPU's flash kernel, above all going backward.
+        scores = query @ key.transpose(-1, -2)
+        bias = torch.where(mask, 0.0, torch.finfo(scores.dtype).min / 2).to(scores.dtype)
+        mixed = bias.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(-1) @ value
+    else:
+        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, config: HubmtTransformerConfig, layer: int) -> None:
+        super().__init__()
+        self.heads, self.layer = config.heads, layer
+        self.query_key_value = nn.Linear(config.width, 3 * config.width)
+        self.output = nn.Linear(config.width, config.width)
+
+    def forward(self, hidden: Tensor, mask: Tensor, cache: EncoderDecoderCache | None = None) -> Tensor:
+        query, key, value = split_heads(self.query_key_value(hidden), 3, self.heads)
+        if cache is not None:
+            key, value = cache.self_attention_cache.update(key, value, self.layer)
+        return self.output(attend(query, key, value, mask))
+
+
+class CrossAttention(nn.Module):
+    def __init__(self, config: HubmtTransformerConfig, layer: int) -> None:
+        super().__init__()
+        self.heads, self.layer = config.heads, layer
+        self.query = nn.Linear(config.width, config.width)
+        self.key_value = nn.Linear(config.width, 2 * config.width)
+        self.output = nn.Linear(config.width, config.width)
+
+    def forward(self, hidden: Tensor, memory: Memory, cache: EncoderDecoderCache | None) -> Tensor:
+        (query,) = split_heads(self.query(hidden), 1, self.heads)
+        if cache is not None and cache.cross_attention_cache.get_seq_length(self.layer):
+            stored: Any = cache.cross_attention_cache.layers[self.layer]
+            key, value = stored.keys, stored.values
+        else:
+            key, value = split_heads(self.key_value(memory.states), 2, self.heads)
+            if cache is not None:
+                cache.cross_attention_cache.update(key, value, self.layer)
+        return self.output(attend(query, key, value, memory.mask))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, config: HubmtTransformerConfig) -> None:
+        super().__init__()
+        self.expand = nn.Linear(config.width, config.feed_forward)
+        self.output = nn.Linear(config.feed_forward, config.width)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        # On two dimensions `expand` returns no view, so the activation can overwrite it at no cost.
+        return self.output(self.expand(hidden.flatten(0, 1)).relu_()).view_as(hidden)
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, config: HubmtTransformerConfig, layer: int) -> None:
+        super().__init__()
+        self.self_norm = nn.LayerNorm(config.width)
+        self.self_attention = SelfAttention(config, layer)
+        self.output_norm = nn.LayerNorm(config.width)
+        self.feed_forward = FeedForward(config)
+        self.dropout = Dropout(config.dropout)
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        """hidden: (batch, source, width)."""
+        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), mask))
+        return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: HubmtTransformerConfig, layer: int) -> None:
+        super().__init__()
+        self.self_norm = nn.LayerNorm(config.width)
+        self.self_attention = SelfAttention(config, layer)
+        self.cross_norm = nn.LayerNorm(config.width)
+        self.cross_attention = CrossAttention(config, layer)
+        self.output_norm = nn.LayerNorm(config.width)
+        self.feed_forward = FeedForward(config)
+        self.dropout = Dropout(config.dropout)
+
+    def forward(
+        self, hidden: Tensor, mask: Tensor, memory: Memory, cache: EncoderDecoderCache | None
+    ) -> Tensor:
+        """hidden: (batch, target, width)."""
+        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), mask, cache))
+        hidden = hidden + self.dropout(self.cross_attention(self.cross_norm(hidden), memory, cache))
+        return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))

@@ -1,0 +1,21 @@
+"""From a parallel corpus to a small, fast translation model. What is not in `__all__` is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hubmt.messages import HubmtError
+
+if TYPE_CHECKING:
+    from hubmt.api import train
+    from hubmt.loading import load
+
+__all__ = ["HubmtError", "load", "train"]
+
+# Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
+_HOMES = {"load": "hubmt.loading", "train": "hubmt.api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hubmt' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

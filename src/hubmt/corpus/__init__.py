@@ -1,0 +1,1 @@
+"""Read a parallel corpus, split it and learn its vocabulary."""

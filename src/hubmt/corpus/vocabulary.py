@@ -1,0 +1,62 @@
+"""Learn the joint BPE, and judge how well an existing one fits a corpus."""
+
+from collections.abc import Iterable
+
+from datasets import Dataset
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+
+from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
+
+PAD, BOS, EOS = SPECIAL_TOKENS = ("<pad>", "<s>", "</s>")
+SMALLEST_VOCABULARY = len(SPECIAL_TOKENS) + 256
+
+# No piece crosses these borders: a word with its combining marks and joiners, one digit, or a run of other
+# signs, each with the space before it. So no merge can spell a special token. The caps keep BPE, which is
+# quadratic in a word's length, quick on scripts without spaces.
+WORD = r" ?[\p{L}\p{M}\x{200C}\x{200D}]{1,64}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,16}|\s"
+
+
+def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> HubmtTokenizer:
+    """A cased, lossless BPE over bytes, with fewer pieces than asked where the text has too few repeats."""
+    backend = Tokenizer(models.BPE())
+    backend.normalizer = normalizers.Sequence(
+        [
+            normalizers.NFC(),
+            normalizers.Replace(Regex(" +"), " "),
+            normalizers.Replace(Regex(r"\A | \z"), ""),
+            normalizers.Prepend(" "),  # A word has the same pieces at the start of a sentence as inside it.
+        ]
+    )
+    backend.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(Regex(WORD), behavior="isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
+    trainer = trainers.BpeTrainer(
+        vocab_size=vocab_size,
+        min_frequency=2,
+        special_tokens=list(SPECIAL_TOKENS),
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    backend.train_from_iterator(sentences, trainer)
+    backend.post_processor = processors.TemplateProcessing(
+        single=f"$A {EOS}", special_tokens=[(EOS, backend.token_to_id(EOS))]
+    )
+    return HubmtTokenizer(tokenizer_object=backend, pad_token=PAD, bos_token=BOS, eos_token=EOS)
+
+
+def pieces_needed(tokenizer: HubmtTokenizer, corpus: Dataset) -> dict[str, float]:
+    """For each side, its length under `tokenizer` over its length under a vocabulary made for the corpus.
+
+    That vocabulary is learned on half of a sample and measured on the rest, so it cannot win by rote.
+    """
+    sample = corpus[:: max(1, len(corpus) // 10_000)]
+    own = learn_tokenizer(sample["source"][1::2] + sample["target"][1::2], len(tokenizer))
+
+    def length(encode: HubmtTokenizer, column: str) -> int:
+        return sum(map(len, encode(sample[column][::2], verbose=False).input_ids))
+
+    return {column: length(tokenizer, column) / length(own, column) for column in ("source", "target")}

@@ -1,0 +1,32 @@
+"""Writing files so that a reader, or a crash, sees the old one or the new one and never a part."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+STAGING_PREFIX = ".staging-"
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder`, each by one rename, if the block succeeds."""
+    with TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as name:
+        yield Path(name)
+        files = sorted(Path(name).iterdir())
+        usual = Path(name) / STAGING_PREFIX
+        usual.touch()
+        for file in files:
+            with file.open("rb+") as handle:
+                os.fsync(handle.fileno())
+            # safetensors makes its files private, whatever the umask.
+            shutil.copymode(usual, file)
+        for file in files:
+            file.replace(folder / file.name)
+
+
+def write_text(path: Path, text: str) -> None:
+    with staged(path.parent) as staging:
+        (staging / path.name).write_text(text, encoding="utf-8", newline="\n")

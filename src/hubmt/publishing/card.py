@@ -1,0 +1,120 @@
+"""The model card, written from what the run recorded and from nothing else."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCardData
+
+from hubmt.files import write_text
+from hubmt.loading import read_config
+from hubmt.scoring.protocols import base_language
+from hubmt.training.folder import RunFolder
+from hubmt.training.recipe import Recipe
+
+END = "<!-- hubmt rewrites this card down to here. Your own text below this line is kept. -->\n"
+
+USAGE = """\
+## Use
+
+Only `torch` and `transformers` are needed. Put this model's folder or Hub id in `name`.
+
+```python
+from transformers import AutoModel, AutoTokenizer
+
+name = "."
+tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
+model = AutoModel.from_pretrained(name, trust_remote_code=True)
+inputs = tokenizer(["Your sentence."], return_tensors="pt", padding=True)
+print(tokenizer.batch_decode(model.generate(**inputs, num_beams=5), skip_special_tokens=True))
+```"""
+
+
+def write_card(folder: Path, usage: str = USAGE) -> None:
+    path, run = folder / "README.md", RunFolder(folder)
+    config, record, recipe = read_config(folder), run.read_record(), run.read_recipe()
+    sections = [
+        metadata(config),
+        introduction(config, record),
+        usage,
+        data_and_terms(config, record),
+        scores(record),
+        training(record, recipe),
+        limits(config),
+    ]
+    own_text = path.read_text(encoding="utf-8", errors="replace").partition(END)[2] if path.exists() else ""
+    write_text(path, "\n\n".join([*sections, END]) + own_text)
+
+
+def plain(text: str) -> str:
+    """The user's text on one line, with nothing in it that Markdown or HTML would act on."""
+    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
+
+
+def metadata(config: dict[str, Any]) -> str:
+    # No licence is given: it depends on the terms of the data, which only the user can judge.
+    languages = [base_language(config[side]) for side in ("source_lang", "target_lang")]
+    data = ModelCardData(
+        language=[code for code in dict.fromkeys(languages) if re.fullmatch("[a-z]{2,3}", code)] or None,
+        library_name="transformers",
+        pipeline_tag="translation",
+        tags=["hubmt"],
+    )
+    return f"---\n{data.to_yaml()}\n---"
+
+
+def introduction(config: dict[str, Any], record: dict[str, Any]) -> str:
+    origin = (
+        f"fine-tuned from {plain(record['init_from'])}" if record["init_from"] else "trained from scratch"
+    )
+    return (
+        f"# Translation model: {plain(config['source_lang'])} → {plain(config['target_lang'])}\n\n"
+        f"A Transformer of {record['parameters']:,} parameters, {origin} with hubmt. It has "
+        f"{config['encoder_layers']} encoder and {config['decoder_layers']} decoder layers of width "
+        f"{config['width']}, and one cased vocabulary of {config['vocab_size']:,} pieces."
+    )
+
+
+def data_and_terms(config: dict[str, Any], record: dict[str, Any]) -> str:
+    rows = [
+        f"| {plain(data['name'])} | {data['pairs']:,} | {plain(data['domain'] or 'not stated')} "
+        f"| {plain(data['terms'] or 'not stated')} |"
+        for data in config["training_data"]
+    ]
+    text = "## Data and terms\n\nEvery corpus behind these weights, in the order of training:\n\n"
+    text += "\n".join(["| corpus | pairs | domain | terms |", "|---|--:|---|---|", *rows])
+    if record["too_long"]:
+        text += f"\n\nPairs left out as longer than {config['max_tokens']} tokens: {record['too_long']:,}."
+    return text
+
+
+def scores(record: dict[str, Any]) -> str:
+    best = record["best"]
+    # A table cell would end at the signature's bars, even inside backticks, so this is a list.
+    return (
+        f"## Scores\n\nGreedy decoding of the {record['valid_pairs']:,} validation pairs. These pairs also "
+        "chose the saved model, so they are no independent test.\n\n"
+        f"- BLEU {best['valid_bleu']:.2f} (`{best['signatures']['bleu']}`)\n"
+        f"- chrF {best['valid_chrf']:.2f} (`{best['signatures']['chrf']}`)"
+    )
+
+
+def training(record: dict[str, Any], recipe: Recipe) -> str:
+    return (
+        f"## Training\n\n{record['steps']:,} steps ({record['epochs']:g} epochs) in {record['minutes']:.1f} "
+        f"minutes on {plain('; then '.join(record['hardware']))}. The weights are those of step "
+        f"{record['best']['step']:,}. Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
+        f"{recipe.batch_tokens:,} tokens a batch, dropout {recipe.dropout:g}, seed {recipe.seed}; "
+        "`recipe.yaml` has every setting."
+    )
+
+
+def limits(config: dict[str, Any]) -> str:
+    domains = [data["domain"] for data in config["training_data"]]
+    known = (
+        " and ".join(map(plain, dict.fromkeys(domains))) if all(domains) else "text like its training data"
+    )
+    return (
+        f"## Limits\n\n- It knows {known} only. On other text its output can be fluent and wrong.\n"
+        f"- It translates one sentence at a time, of at most {config['max_tokens']} tokens."
+    )

@@ -1,0 +1,1 @@
+"""Metrics, and the protocols that prepare text for them."""

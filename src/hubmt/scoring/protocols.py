@@ -1,0 +1,44 @@
+"""How text is prepared before it is scored. Scores under different protocols cannot be compared."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+# Scripts without spaces between words, by two- and three-letter code. sacreBLEU's own choice for Japanese
+# needs MeCab; characters need nothing and suit the others too.
+UNSPACED_TOKENIZERS = {
+    **dict.fromkeys(["zh", "zho", "cmn", "yue", "wuu", "lzh"], "zh"),
+    **dict.fromkeys(["ja", "jp", "jpn", "km", "khm", "th", "tha", "lo", "lao"], "char"),
+    **dict.fromkeys(["my", "mya", "shn", "bo", "bod", "dz", "dzo"], "char"),
+}
+
+
+def as_written(lines: list[str], language: str) -> list[str]:
+    return lines
+
+
+def moses_tokens(lines: list[str], language: str) -> list[str]:
+    """Lower case, then Moses punctuation normalisation, then the Moses tokenizer, as in Multi30k."""
+    from sacremoses import MosesPunctNormalizer, MosesTokenizer  # Slow to import, and rarely needed.
+
+    normalizer, tokenizer = MosesPunctNormalizer(language), MosesTokenizer(language)
+    return [tokenizer.tokenize(normalizer.normalize(line.lower()), return_str=True) for line in lines]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    prepare: Callable[[list[str], str], list[str]]
+    lowercase: bool
+    bleu_tokenizer: str
+
+
+PROTOCOLS = {
+    "raw": Protocol(as_written, lowercase=False, bleu_tokenizer="13a"),
+    "lowercase": Protocol(as_written, lowercase=True, bleu_tokenizer="13a"),
+    "moses": Protocol(moses_tokens, lowercase=True, bleu_tokenizer="none"),
+}
+
+
+def base_language(code: str) -> str:
+    """`zh` for `zh-Hant` or `ZH_tw`."""
+    return re.split("[-_]", code.lower())[0]

@@ -1,0 +1,1 @@
+"""Recipes, batches, the loop and what it leaves in the model folder."""

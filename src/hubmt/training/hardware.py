@@ -1,0 +1,82 @@
+"""The device, and the precision that suits it."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator, PartialState
+from accelerate.state import AcceleratorState
+from accelerate.tracking import get_available_trackers
+from accelerate.utils import parse_flag_from_env
+
+from hubmt.messages import HubmtError, count
+from hubmt.training.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
+from hubmt.training.recipe import Recipe
+
+
+def use_cpu() -> bool:
+    # Accelerate joins several CPU processes into one run only when it is told to use the CPU.
+    return parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+
+
+def rough_flops() -> float:
+    state = PartialState(cpu=use_cpu())
+    each = torch.get_num_threads() * CPU_THREAD_FLOPS if state.device.type == "cpu" else GPU_FLOPS
+    return each * state.num_processes
+
+
+def choose_precision(asked: str, device: torch.device) -> str:
+    # `accelerate launch` sets "no" whether or not anyone asked for it, so only a 16-bit type counts.
+    launcher = os.environ.get("ACCELERATE_MIXED_PRECISION")
+    precision = launcher if asked == "auto" and launcher in ("fp16", "bf16") else asked
+    if precision == "fp16" and device.type == "cpu":
+        raise HubmtError(
+            "fp16 needs a GPU, and this run is on a CPU. "
+            + ("Use --set precision=auto." if asked == "fp16" else "Launch with --mixed_precision no.")
+        )
+    if precision != "auto":
+        return precision
+    # Older GPUs and most CPUs accept bf16 too, but emulate it more slowly than the alternative.
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
+    available = [str(tracker) for tracker in get_available_trackers()]
+    if missing := [name for name in recipe.trackers if name not in available]:
+        raise HubmtError(
+            f"the tracker {missing[0]!r} is unknown or not installed (installed: "
+            f"{', '.join(available) or 'none'}). Install its package, as in `pip install tensorboard`."
+        )
+    precision = choose_precision(recipe.precision, PartialState(cpu=use_cpu()).device)
+    # Accelerate holds the precision for the whole process; a notebook's next run may want another.
+    AcceleratorState._reset_state()
+    return Accelerator(
+        cpu=use_cpu(),
+        mixed_precision="no" if precision == "fp32" else precision,
+        log_with=list(recipe.trackers) or None,
+        project_dir=log_dir,
+    )
+
+
+def describe_hardware(accelerator: Accelerator) -> str:
+    device = accelerator.device
+    if device.type == "cuda":
+        name = torch.cuda.get_device_name(device)
+    elif device.type == "cpu":
+        name = f"{processor_name()} CPU, {count(torch.get_num_threads(), 'thread')}"
+    else:
+        name = device.type
+    processes = f"{accelerator.num_processes} processes, each on " if accelerator.num_processes > 1 else ""
+    return (
+        f"{processes}{name}, {'fp32' if accelerator.mixed_precision == 'no' else accelerator.mixed_precision}"
+    )
+
+
+def processor_name() -> str:
+    info = Path("/proc/cpuinfo")
+    match = re.search(r"^model name\s*: (.+)$", info.read_text() if info.exists() else "", re.MULTILINE)
+    return match[1] if match else platform.machine()

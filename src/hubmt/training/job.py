@@ -1,0 +1,99 @@
+"""One attempt at a run, from the request to the last word on how it went."""
+
+import dataclasses
+import json
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+
+from hubmt.files import write_text
+from hubmt.messages import count, say
+from hubmt.training.folder import RunFolder
+from hubmt.training.hardware import describe_hardware
+from hubmt.training.loop import Trainer
+from hubmt.training.recipe import BUDGET_KEYS
+from hubmt.training.schedule import Progress
+from hubmt.training.setup import Request, Run, set_up
+
+
+def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], None]) -> None:
+    """Start, resume or extend the run in `output_dir`. `on_records` is called when its records change."""
+    started = time.monotonic()
+    run = set_up(request, RunFolder(output_dir))
+    accelerator = run.accelerator
+    accelerator.wait_for_everyone()  # All have read the folder before one writes to it.
+    with run.folder.claimed() if accelerator.is_main_process else nullcontext():
+        trainer = Trainer(run, started, on_records)
+        progress = trainer.progress
+        work_left = trainer.schedule.reopen(progress)
+        if work_left:
+            announce(run, trainer.order.steps_an_epoch, progress.step)
+        accelerator.wait_for_everyone()
+        if accelerator.is_main_process:
+            store(run, trainer, work_left)
+        if not work_left:
+            say(f"The run in {output_dir} has finished. A larger --max-steps or --max-minutes extends it.")
+            return
+        accelerator.init_trackers("hubmt", {k: str(v) for k, v in dataclasses.asdict(run.recipe).items()})
+        try:
+            trainer.train()
+        finally:
+            for tracker in accelerator.trackers:
+                tracker.finish()
+    accelerator.wait_for_everyone()  # The model is on disk when any process returns.
+    conclude(run, progress)
+
+
+def store(run: Run, trainer: Trainer, work_left: bool) -> None:
+    """Write what makes the run what it is, and finish any saving that an earlier attempt died in."""
+    folder, recipe = run.folder, run.recipe
+    if work_left:
+        used = [*run.record.get("hardware", []), describe_hardware(run.accelerator)]
+        run.record["hardware"] = list(dict.fromkeys(used))
+    else:  # A budget that changed nothing is not the one that the run had.
+        stored = folder.read_recipe()
+        recipe = dataclasses.replace(recipe, **{key: getattr(stored, key) for key in BUDGET_KEYS})
+    folder.write_record(run.record)
+    folder.write_recipe(recipe)
+    if not run.resumed:
+        folder.save(run.tokenizer)
+    elif folder.weights.exists():  # The description of the data may have been corrected.
+        config = json.loads((folder.path / "config.json").read_bytes())
+        config["training_data"] = run.model.config.training_data
+        write_text(folder.path / "config.json", json.dumps(config, indent=2, sort_keys=True) + "\n")
+    trainer.publish()
+
+
+def announce(run: Run, steps_an_epoch: int, step: int) -> None:
+    recipe, record = run.recipe, run.record
+    limits = {key.removeprefix("max_"): getattr(recipe, key) for key in BUDGET_KEYS}
+    budget = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
+    lines = {
+        "Data": f"{count(record['train_pairs'], 'pair')} to train on, {record['valid_pairs']:,} to validate; "
+        f"vocabulary {len(run.tokenizer):,}; at most {recipe.max_tokens} tokens a sentence",
+        "Model": f"{recipe.encoder_layers}+{recipe.decoder_layers} layers, width {recipe.width}, "
+        f"{record['parameters']:,} parameters, dropout {recipe.dropout}",
+        "Updates": f"{recipe.optimizer}, {recipe.batch_tokens:,} tokens a step, "
+        f"{count(steps_an_epoch, 'step')} an epoch, peak rate {recipe.learning_rate:g} "
+        f"after {count(recipe.warmup_steps, 'step')}",
+        "Budget": f"{budget}, validating every {count(recipe.validate_every, 'step')}",
+        "Device": describe_hardware(run.accelerator),
+    }
+    say("\n".join(f"{name:<8} {text}" for name, text in lines.items()))
+    if run.resumed:
+        say(f"Resuming {run.folder.path} at step {step:,}.")
+
+
+def conclude(run: Run, progress: Progress) -> None:
+    best, first = progress.best, progress.history[0]
+    assert best is not None, "a run ends with a validation"
+    if progress.step == progress.stop_step:
+        say("Stopped early: validation had ceased to improve (see `patience`).")
+    say(
+        f"Saved the model of step {best['step']:,} in {run.folder.path}. On validation, greedy:\n"
+        f"  BLEU {best['valid_bleu']:.2f}  {best['signatures']['bleu']}\n"
+        f"  chrF {best['valid_chrf']:.2f}  {best['signatures']['chrf']}"
+    )
+    if first["step"] == 0 and first["valid_chrf"] > best["valid_chrf"]:
+        say(f"warning: the --init-from model scored higher (chrF {first['valid_chrf']:.2f}). Keep using it.")

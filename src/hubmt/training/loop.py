@@ -1,0 +1,157 @@
+"""The training loop. It never asks which architecture it holds."""
+
+import copy
+import dataclasses
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate.utils import gather_object
+from torch import Tensor
+
+from hubmt.messages import say
+from hubmt.training.batches import BatchOrder
+from hubmt.training.curves import draw_curves
+from hubmt.training.interrupts import deferred_interrupts
+from hubmt.training.loss import batch_loss
+from hubmt.training.monitor import Monitor
+from hubmt.training.optimizer import Optimizer, update_average
+from hubmt.training.schedule import Progress, Schedule
+from hubmt.training.setup import Run
+from hubmt.training.validation import validate
+
+LOG_EVERY_STEPS = 20
+SAVE_EVERY_SECONDS = 240
+
+
+class Trainer:
+    def __init__(self, run: Run, started: float, on_records: Callable[[Path], None]) -> None:
+        """`started` is when this attempt began on the `time.monotonic` clock; set-up counts as spent."""
+        self.run, self.recipe, self.accelerator = run, run.recipe, run.accelerator
+        self.on_records = on_records
+        self.order = BatchOrder(run.train_pairs, run.recipe.batch_tokens, run.recipe.seed)
+        self.schedule = Schedule(run.recipe, self.order.steps_an_epoch)
+        self.progress = Progress()
+        run.model.to(self.accelerator.device).train()
+        # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
+        self.average = copy.deepcopy(run.model).eval().requires_grad_(False)
+        self.model, self.optimizer = self.accelerator.prepare(run.model, Optimizer(run.model, run.recipe))
+        if run.resumed:
+            self._restore(run.folder.read_checkpoint())
+        self.clock_zero, self.saved_at = started - self.progress.seconds, self.progress.seconds
+
+    def train(self) -> None:
+        progress, schedule = self.progress, self.schedule
+        spent = schedule.spent(progress)
+        monitor = Monitor(self.accelerator, self.run.folder, progress, self.order.steps_an_epoch, spent)
+        with monitor.bar, deferred_interrupts() as interrupt:
+            if self.run.record["init_from"] and progress.step == 0:
+                monitor.log_validation(self._validate())  # The score to beat.
+            while progress.finished_budget is None:
+                started, rows = time.monotonic(), self.order[progress.step]
+                rate, tokens = schedule.learning_rate(progress), self.run.train_pairs.target_tokens(rows)
+                loss = self.update(rows, rate)
+                progress.step += 1
+                progress.target_tokens += tokens
+                update_average(self.average, self.run.model, self.recipe.average_decay, progress.step)
+
+                interrupted = self._read_clock(interrupt.is_set())
+                over = schedule.is_over(progress)
+                validating = over or progress.step % self.recipe.validate_every == 0
+                saving = validating or interrupted or progress.seconds - self.saved_at > SAVE_EVERY_SECONDS
+                monitor.count_step(loss, tokens, rate, started, schedule.spent(progress))
+                if saving or progress.step % LOG_EVERY_STEPS == 0:
+                    monitor.log_training()
+                if validating:
+                    monitor.log_validation(scores := self._validate())
+                    schedule.judge(progress, scores)
+                if over:
+                    progress.finished_budget = schedule.budget
+                if saving:
+                    self._save()
+                if interrupted:
+                    say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
+                    raise KeyboardInterrupt
+
+    def update(self, rows: np.ndarray, rate: float) -> Tensor:
+        """One update on the mean loss over all of the batch's tokens. Returns this process's summed loss."""
+        accelerator, pairs = self.accelerator, self.run.train_pairs
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        # Seeding each step leaves no random state to save.
+        torch.manual_seed(
+            np.random.SeedSequence([self.recipe.seed, self.progress.step, rank]).generate_state(1)[0]
+        )
+        shares = pairs.divide(rows[rank::processes], self.recipe.micro_batch_tokens)
+        # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
+        shares, weight = (shares, 1) if shares else ([rows[:1]], 0)
+        total = torch.zeros((), device=accelerator.device)
+        for share in shares:
+            with nullcontext() if share is shares[-1] else accelerator.no_sync(self.model):
+                with accelerator.autocast():
+                    batch = pairs.batch(share, accelerator.device)
+                    projection = self.run.model.get_output_embeddings()
+                    loss, likelihood = batch_loss(self.model, projection, batch, self.recipe.label_smoothing)
+                # Gradients are averaged over processes, which the factor undoes.
+                accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
+            total += weight * likelihood
+        accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return total
+
+    def _read_clock(self, interrupted: bool = False) -> bool:
+        """Give all processes one time and one answer to "interrupted?", so that they take the same turns."""
+        times, signals = zip(*gather_object([(time.monotonic() - self.clock_zero, interrupted)]), strict=True)
+        self.progress.seconds = max(times)
+        return any(signals)
+
+    def _validate(self) -> dict[str, Any]:
+        run, progress = self.run, self.progress
+        self._read_clock()
+        before = progress.seconds
+        scores = validate(self.average, run.tokenizer, run.valid_corpus, run.valid_pairs, self.accelerator)
+        self._read_clock()
+        progress.validation_seconds = progress.seconds - before
+        return {"step": progress.step} | scores
+
+    def _stateful(self) -> dict[str, Any]:
+        parts = {"model": self.run.model, "average": self.average, "optimizer": self.optimizer}
+        return parts | ({"scaler": self.accelerator.scaler} if self.accelerator.scaler else {})
+
+    def _save(self) -> None:
+        """The checkpoint goes first: from it a resumed run can redo the rest."""
+        self.saved_at = self.progress.seconds
+        if self.accelerator.is_main_process:
+            state = {name: part.state_dict() for name, part in self._stateful().items()}
+            state["progress"] = dataclasses.asdict(self.progress)
+            self.run.folder.save_checkpoint(self.progress.step, state)
+            self.publish()
+
+    def publish(self) -> None:
+        """Bring the model and the records in the folder up to this step."""
+        folder, progress = self.run.folder, self.progress
+        if progress.best is None:
+            return
+        if progress.best["step"] == progress.step:
+            folder.save(self.average)
+        draw_curves(progress.history, progress.best["step"], folder.path / "curves.png")
+        self.run.record.update(
+            steps=progress.step,
+            epochs=round(progress.step / self.order.steps_an_epoch, 2),
+            minutes=round(progress.seconds / 60, 2),
+            best=progress.best,
+        )
+        folder.write_record(self.run.record)
+        self.on_records(folder.path)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        for name, part in self._stateful().items():
+            if name in state:  # The scaler is absent if the run began without fp16.
+                part.load_state_dict(state[name])
+        self.progress = Progress(**state["progress"])

@@ -1,0 +1,95 @@
+"""Muon for the matrices inside the layers, AdamW for the rest, and a running average of the weights."""
+
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
+from transformers import PreTrainedModel
+
+from hubmt.training.recipe import Recipe
+
+ADAM_BETAS = 0.9, 0.98
+MOMENTUM = 0.95
+NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
+NEWTON_SCHULZ_STEPS = 5
+
+
+class Optimizer(torch.optim.Optimizer):
+    """Both rules in one optimizer, since Accelerate's loss scaling can drive only one.
+
+    `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate.
+    """
+
+    def __init__(self, model: PreTrainedModel, recipe: Recipe) -> None:
+        tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+        tables.add(model.get_output_embeddings().weight)
+        kinds = defaultdict(list)
+        for weight in model.parameters():
+            muon = recipe.optimizer == "muon" and weight.ndim == 2 and weight not in tables
+            kinds[weight.shape if muon else None, weight.ndim > 1].append(weight)
+        groups = [
+            {"params": weights, "muon": shape is not None, "weight_decay": recipe.weight_decay * decays}
+            for (shape, decays), weights in kinds.items()
+        ]
+        super().__init__(groups, {"lr": recipe.learning_rate})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            rule = self._muon if group["muon"] else self._adamw
+            rule(group["params"], group["lr"], group["weight_decay"])
+
+    def _muon(self, weights: list[Tensor], rate: float, decay: float) -> None:
+        """Nesterov momentum, orthogonalised, for a stack of matrices of one shape."""
+        gradients = torch.stack(self._gradients(weights))
+        state = self.state[weights[0]]
+        if not state:
+            state["momentum"] = torch.zeros_like(gradients)
+        updates = orthogonalise(gradients.lerp_(state["momentum"].lerp_(gradients, 1 - MOMENTUM), MOMENTUM))
+        # This gives the update the usual size of AdamW's, so that both can share one learning rate.
+        scale = 0.2 * max(weights[0].shape) ** 0.5
+        torch._foreach_mul_(weights, 1 - rate * decay)
+        torch._foreach_add_(weights, updates.unbind(), alpha=-rate * scale)
+
+    def _adamw(self, weights: list[Tensor], rate: float, decay: float) -> None:
+        for weight in weights:
+            if not self.state[weight]:
+                zeros = {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
+                self.state[weight] = zeros | {"steps": weight.new_zeros(())}
+        means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
+        adamw(
+            *(weights, self._gradients(weights), means, squares, [], steps),
+            beta1=ADAM_BETAS[0],
+            beta2=ADAM_BETAS[1],
+            lr=rate,
+            weight_decay=decay,
+            eps=1e-8,
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    @staticmethod
+    def _gradients(weights: list[Tensor]) -> list[Tensor]:
+        return [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Each matrix of (count, rows, columns) with its singular values brought near 1."""
+    tall = matrices.size(1) > matrices.size(2)
+    wide = matrices.mT if tall else matrices
+    wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    a, b, c = NEWTON_SCHULZ
+    for _ in range(NEWTON_SCHULZ_STEPS):
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
+    return wide.mT if tall else wide
+
+
+@torch.no_grad()
+def update_average(average: nn.Module, model: nn.Module, decay: float, step: int) -> None:
+    """Move `average` toward `model`. It forgets faster at first, so the starting weights do not linger."""
+    share = max(1 - decay, 9 / (step + 8))
+    torch._foreach_lerp_(list(average.parameters()), list(model.parameters()), share)

@@ -1,0 +1,78 @@
+"""Where a run stands: its budget, its learning rate, its best model and when to stop."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from hubmt.training.recipe import Recipe
+
+LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
+
+
+@dataclass
+class Progress:
+    """Plain values only, so that a checkpoint opens without unpickling any object."""
+
+    step: int = 0
+    target_tokens: int = 0
+    seconds: float = 0.0
+    validation_seconds: float = 0.0
+    best: dict[str, Any] | None = None
+    lowest_loss: float = math.inf
+    stale_validations: int = 0
+    stop_step: int | None = None
+    finished_budget: list[float | None] | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Schedule:
+    def __init__(self, recipe: Recipe, steps_an_epoch: int) -> None:
+        self.recipe = recipe
+        self.budget = [recipe.max_steps, recipe.max_epochs, recipe.max_minutes]
+        by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
+        self.steps = min(recipe.max_steps or math.inf, by_epochs)
+        self.seconds = 60 * (recipe.max_minutes or math.inf)
+
+    def spent(self, progress: Progress) -> float:
+        """The share of the budget that is gone. Time is kept back for the last validation."""
+        by_time = (progress.seconds + progress.validation_seconds) / self.seconds
+        return min(1.0, max(progress.step / self.steps, by_time))
+
+    def is_over(self, progress: Progress) -> bool:
+        return progress.step > 0 and (self.spent(progress) == 1 or progress.step == progress.stop_step)
+
+    def learning_rate(self, progress: Progress) -> float:
+        """A straight rise, times a straight fall that reaches zero as the budget ends or the run stops."""
+        spent = self.spent(progress)
+        rise = max(
+            (progress.step + 1) / self.recipe.warmup_steps, max(spent, 1 / self.steps) / LONGEST_WARMUP
+        )
+        fall = 1 - spent
+        if progress.stop_step is not None:
+            fall *= (progress.stop_step - progress.step) / self.recipe.validate_every
+        return self.recipe.learning_rate * min(1.0, rise) * fall
+
+    def judge(self, progress: Progress, scores: dict[str, Any]) -> None:
+        """Take in a validation. When patience runs out, one more interval is spent decaying the rate."""
+        key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by == "loss" else 1
+        # Early on the score can stay flat while the loss falls. Then the later model is the better one.
+        best = progress.best is None or (sign * scores[key], -scores["valid_loss"]) > (
+            sign * progress.best[key],
+            -progress.best["valid_loss"],
+        )
+        improved = best or scores["valid_loss"] < progress.lowest_loss
+        progress.best = scores if best else progress.best
+        progress.lowest_loss = min(progress.lowest_loss, scores["valid_loss"])
+        progress.stale_validations = 0 if improved else progress.stale_validations + 1
+        if progress.stop_step is None and progress.stale_validations >= (self.recipe.patience or math.inf):
+            progress.stop_step = progress.step + self.recipe.validate_every
+
+    def reopen(self, progress: Progress) -> bool:
+        """Whether there is work left. A finished run has more only under a larger budget."""
+        if progress.finished_budget is None:
+            return True
+        limits = zip(self.budget, progress.finished_budget, strict=True)
+        if self.spent(progress) == 1 or not any((new or math.inf) > (old or math.inf) for new, old in limits):
+            return False
+        progress.finished_budget, progress.stop_step, progress.stale_validations = None, None, 0
+        return True

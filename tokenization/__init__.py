@@ -1,0 +1,1 @@
+"""Tokenizer code. It is copied into every model folder, so it imports nothing from `hubmt`."""
