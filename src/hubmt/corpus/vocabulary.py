@@ -45,7 +45,14 @@ def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> Hu
     backend.post_processor = processors.TemplateProcessing(
         single=f"$A {EOS}", special_tokens=[(EOS, backend.token_to_id(EOS))]
     )
-    return HubmtTokenizer(tokenizer_object=backend, pad_token=PAD, bos_token=BOS, eos_token=EOS)
+    return HubmtTokenizer(
+        tokenizer_object=backend,
+        pad_token=PAD,
+        bos_token=BOS,
+        eos_token=EOS,
+        split_special_tokens=True,  # "</s>" typed by a user is text, not a command.
+        clean_up_tokenization_spaces=False,
+    )
 
 
 def pieces_needed(tokenizer: HubmtTokenizer, corpus: Dataset) -> dict[str, float]:

@@ -47,8 +47,9 @@ def pick_recipe(
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps_an_epoch = planned / tokens, tokens / draft.batch_tokens
     picked |= {
-        "dropout": 0.1 if epochs <= 20 else 0.2,
-        "learning_rate": round(5e-3 * math.sqrt(128 / draft.width) / (4 if parent else 1), 5),
+        # The more often each pair is seen, the more the model must be kept from learning it by heart.
+        "dropout": min(6, max(1, round(0.9 * math.log2(epochs)))) / 20,
+        "learning_rate": round(7e-3 * math.sqrt(128 / draft.width) / (4 if parent else 1), 5),
         "warmup_steps": round(min(2000, max(20, epochs * steps_an_epoch / 30))),
         "validate_every": round(min(5000, max(20, min(epochs / 8, 5) * steps_an_epoch))),
     }

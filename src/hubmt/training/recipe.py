@@ -53,7 +53,7 @@ class Recipe:
     batch_tokens: Count = 2048
     micro_batch_tokens: Count | None = None
     optimizer: Literal["muon", "adamw"] = "muon"
-    learning_rate: Positive = 5e-3
+    learning_rate: Positive = 7e-3
     warmup_steps: Count = 100
     weight_decay: Share = 0.1
     label_smoothing: Share = 0.1

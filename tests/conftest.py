@@ -1,0 +1,139 @@
+import io
+import os
+import random
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # Before the libraries read it: everything must work with no network.
+
+import pytest
+from hypothesis import settings
+
+import hubmt
+from hubmt.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl", "pig", "ram"]
+SMALL = {
+    "width": 48,
+    "heads": 4,
+    "feed_forward": 96,
+    "encoder_layers": 2,
+    "decoder_layers": 1,
+    "batch_tokens": 384,
+    "max_tokens": 16,
+    "precision": "fp32",
+}
+
+
+def toy_sentences(count, seed):
+    rng = random.Random(seed)
+    return [" ".join(rng.choices(WORDS, k=rng.randint(2, 7))) for _ in range(count)]
+
+
+def backwards(sentence):
+    return " ".join(reversed(sentence.split()))
+
+
+def write_pairs(prefix, sources, targets):
+    for language, lines in (("en", sources), ("de", targets)):
+        Path(f"{prefix}.{language}").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return prefix
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A corpus whose "translation" is the words in reverse order, and the means to make others."""
+    folder = tmp_path_factory.mktemp("toy")
+    train = toy_sentences(3000, seed=1)
+    unseen = [line for line in dict.fromkeys(toy_sentences(150, seed=2)) if line not in set(train)]
+    valid, test = unseen[:20], unseen[20:70]
+    return SimpleNamespace(
+        train=write_pairs(folder / "train", train, map(backwards, train)),
+        valid=write_pairs(folder / "valid", valid, map(backwards, valid)),
+        test=write_pairs(folder / "test", test, map(backwards, test)),
+        train_sources=train,
+        test_sources=test,
+        backwards=backwards,
+        write=write_pairs,
+    )
+
+
+@pytest.fixture(scope="session")
+def train(toy):
+    """`hubmt.train` with a very small model on the toy corpus, unless told otherwise."""
+
+    def run(output_dir, settings=None, **arguments):
+        usual = {"train": toy.train, "valid": toy.valid, "source_lang": "en", "target_lang": "de"}
+        return hubmt.train(output_dir=output_dir, settings=SMALL | (settings or {}), **usual | arguments)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def train_flags(toy):
+    """The same as `train`, as flags."""
+    corpus = ["--train", toy.train, "--valid", toy.valid, "--source-lang", "en", "--target-lang", "de"]
+    return [*map(str, corpus), *(f"--set={key}={value}" for key, value in SMALL.items())]
+
+
+@pytest.fixture(scope="session")
+def reverser(train, tmp_path_factory):
+    """The folder of a model trained on the toy corpus. Tests must not change it."""
+    settings = {"dropout": 0, "decoder_layers": 2, "validate_every": 200, "data_terms": "Toy terms"}
+    return train(tmp_path_factory.mktemp("runs") / "reverser", settings, max_steps=400)
+
+
+@pytest.fixture
+def reverser_copy(reverser, tmp_path):
+    return shutil.copytree(reverser, tmp_path / "copy")
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs the command in this process. `refusal` also checks that it ends in one clear line."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capfd.readouterr()
+        try:
+            code = main([*map(str, arguments)])
+        except SystemExit as stop:
+            code = stop.code
+        out, err = capfd.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    def refusal(*arguments, stdin=b""):
+        result = run(*arguments, stdin=stdin)
+        line = result.err.splitlines()[-1]
+        assert result.code != 0
+        assert result.out == ""
+        assert line.startswith("error: ")
+        return line
+
+    run.refusal = refusal
+    return run
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Every file under a folder with its bytes, to show that nothing changed."""
+    return lambda folder: {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def multi30k():
+    folder = ROOT.parent / "shared" / "data" / "multi30k"
+    if not folder.is_dir():
+        pytest.skip("Multi30k is not in ../shared/data, and its terms keep it out of this repository")
+    return folder

@@ -1,0 +1,68 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from hubmt.corpus.lines import read_lines
+from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.protocols import moses_tokens
+
+FILES = {
+    "test.de": [
+        "Ein Hund läuft über die große Wiese.",
+        "Zwei Männer, die „Hallo“ rufen.",
+        "Es regnet heute.",
+    ],
+    "second": ["Ein Hund rennt über eine Wiese.", "Zwei Männer rufen laut.", "Heute regnet es."],
+    "output": ["ein Hund rennt über die große Wiese.", 'Zwei Männer, die "Hallo" rufen.', ""],
+    "test.ja": ["私は猫が好きです。", "今日は雨が降っています。", "駅はどこですか。"],
+    "output.ja": ["私は犬が好きです。", "今日は雨です。", "駅はどこですか。"],
+}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, lines in FILES.items():
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("--target-lang de --hypotheses output", "test.de -i output"),
+        ("--target-lang de --hypotheses output --reference second", "test.de second -i output"),
+        (
+            "--target-lang de --hypotheses output --protocol lowercase",
+            "test.de -i output -lc --chrf-lowercase",
+        ),
+        ("--target-lang de --hypotheses output --tokenize intl", "test.de -i output -tok intl"),
+        ("--target-lang ja --hypotheses output.ja", "test.ja -i output.ja -tok char"),
+    ],
+)
+def test_scores_and_signatures_equal_sacrebleus_own_command_line(cli, ours, theirs):
+    report = json.loads(cli("eval", "--test", "test", "--json", *ours.split()).out)
+    for name, metric in {"bleu": "bleu", "chrf": "chrf", "chrf++": "chrf --chrf-word-order 2"}.items():
+        command = [sys.executable, "-m", "sacrebleu", *f"{theirs} -w 6 -f json -m {metric}".split()]
+        expected = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        assert 0 < report[name] == pytest.approx(expected["score"], abs=1e-5)
+        assert report["signatures"][name] == expected["signature"]
+
+
+@pytest.mark.parametrize(
+    ("language", "tokenizer"), [("de", "13a"), ("zh-Hant", "zh"), ("JA", "char"), ("khm_Khmr", "char")]
+)
+def test_the_bleu_tokenizer_suits_the_target_language(language, tokenizer):
+    assert f"|tok:{tokenizer}|" in Scorer(language).score(["a"], [["a"]])["signatures"]["bleu"]
+
+
+def test_moses_sees_no_difference_in_case_or_quotation_marks():
+    translation, reference = ['zwei männer, die "hallo" rufen.'], [FILES["test.de"][1:2]]
+    assert Scorer("de", "moses").score(translation, reference)["bleu"] == pytest.approx(100)
+    assert Scorer("de", "lowercase").score(translation, reference)["bleu"] < 60
+
+
+def test_moses_gives_the_reference_that_multi30k_papers_score_against(multi30k):
+    published = read_lines(multi30k / "test.lc.norm.tok.de")
+    assert moses_tokens(read_lines(multi30k / "test.de"), "de") == published

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from datasets import Dataset
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hubmt.corpus.reader import read_corpus
+from hubmt.corpus.vocabulary import learn_tokenizer
+from hubmt.loading import find_model, read_tokenizer
+from hubmt.training.batches import BatchOrder, Pairs
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return learn_tokenizer(["a a"], 300)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), max_size=80), st.integers(1, 300))
+def test_an_epoch_holds_each_pair_within_the_limit_once_and_whole(tokenizer, lengths, batch_tokens):
+    lengths = [(1, 1), *lengths]
+    corpus = Dataset.from_list(
+        [{"source": "a " * source, "target": "a " * target} for source, target in lengths]
+    )
+    pairs = Pairs(corpus, tokenizer, max_tokens=25)
+    order, seen = BatchOrder(pairs, batch_tokens, seed=1), []
+    for step in range(order.steps_an_epoch, 2 * order.steps_an_epoch):
+        batch = pairs.batch(order[step], "cpu")
+        words = [((side != 0).sum(1) - 1).tolist() for side in (batch.source, batch.target)]
+        assert sum(np.maximum(*words) + 1) <= batch_tokens + 25
+        seen += zip(*words, strict=True)
+    assert sorted(seen) == sorted(pair for pair in lengths if max(pair) < 25)
+    assert pairs.too_long == len(lengths) - len(seen)
+
+
+def test_real_batches_have_little_padding_and_differ_between_epochs(multi30k):
+    pairs = Pairs(read_corpus(multi30k / "train", "en", "de"), read_tokenizer(find_model("en-de")), 128)
+    order = BatchOrder(pairs, 2048, seed=1)
+    batches = [pairs.batch(order[step], "cpu") for step in range(order.steps_an_epoch)]
+    sides = [side for batch in batches for side in (batch.source, batch.target)]
+    assert sum((side == 0).sum() for side in sides) < 0.05 * sum(side.numel() for side in sides)
+    assert set(order[0]) != set(order[order.steps_an_epoch])

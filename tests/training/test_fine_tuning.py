@@ -1,0 +1,32 @@
+import json
+
+import hubmt
+
+
+def fine_tune(cli, corpus, folder, steps):
+    languages = ["--source-lang", "en", "--target-lang", "de"]
+    flags = ["--train", corpus, "--output-dir", folder, "--max-steps", steps, "--set", "data_terms=New terms"]
+    return cli("train", "--init-from", "en-de", *languages, *flags)
+
+
+def test_fine_tuning_helps_on_the_new_domain_and_carries_the_old_terms(cli, root, tmp_path):
+    cooking = root / "examples/cooking"
+    result = fine_tune(cli, cooking / "train", tmp_path, steps=40)
+    before, after = (
+        json.loads(cli("eval", "--model", model, "--test", cooking / "test", "--json").out)["chrf"]
+        for model in ("en-de", tmp_path)
+    )
+    assert after > before + 10
+    assert "badly" not in result.err
+    assert hubmt.load(tmp_path).tokenizer.get_vocab() == hubmt.load().tokenizer.get_vocab()
+    card = (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert card.index("non-commercial") < card.index("New terms")
+
+
+def test_a_vocabulary_that_fits_badly_draws_a_warning(cli, toy, tmp_path):
+    numbers = dict(zip(["one", "two", "three", "four"], ["один", "два", "три", "четыре"], strict=True))
+    sources = [f"{a} {b} {c}" for a in numbers for b in numbers for c in numbers]
+    targets = [" ".join(map(numbers.get, source.split())) for source in sources]
+    err = fine_tune(cli, toy.write(tmp_path / "c", sources, targets), tmp_path / "run", steps=1).err
+    assert "fits the target text badly" in err
+    assert "fits the source text badly" not in err

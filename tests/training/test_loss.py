@@ -1,0 +1,34 @@
+import pytest
+import torch
+from torch.nn import functional
+
+from hubmt.training.loss import ProjectedCrossEntropy
+
+
+def inputs():
+    torch.manual_seed(0)  # 600 tokens by 5,000 pieces take three chunks, the last a short one.
+    states, weight = torch.randn(600, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
+    return states, weight, torch.randint(5000, (600,))
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_the_fused_loss_has_pytorchs_value_and_gradients(smoothing):
+    states, weight, labels = inputs()
+    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, labels, smoothing, True)
+    expected = functional.cross_entropy(states @ weight.T, labels, label_smoothing=smoothing)
+    torch.testing.assert_close(loss / 600, expected)
+    torch.testing.assert_close(likelihood / 600, functional.cross_entropy(states @ weight.T, labels))
+    ours, theirs = (torch.autograd.grad(value, (states, weight)) for value in (loss / 600, expected))
+    torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_in_16_bits_the_gradients_stay_close(dtype):
+    states, weight, labels = inputs()
+    expected = functional.cross_entropy(states @ weight.T, labels, label_smoothing=0.1, reduction="sum")
+    with torch.autocast("cpu", dtype):
+        loss, _ = ProjectedCrossEntropy.apply(states, weight, labels, 0.1, True)
+    for ours, theirs in zip(
+        *(torch.autograd.grad(x, (states, weight)) for x in (loss, expected)), strict=True
+    ):
+        assert (ours - theirs).norm() < 0.03 * theirs.norm()

@@ -1,0 +1,66 @@
+import dataclasses
+
+import pytest
+from datasets import Dataset
+
+from hubmt import HubmtError
+from hubmt.training.defaults import GPU_FLOPS, pick_recipe
+from hubmt.training.recipe import SHIPPED, Recipe, read_settings
+
+
+def corpus_of(pairs, characters=80):
+    return Dataset.from_dict({"source": ["x" * characters] * pairs, "target": ["y"] * pairs})
+
+
+def test_a_stored_recipe_reads_back_the_same(tmp_path):
+    recipe = Recipe(learning_rate=1e-5, trackers=["tensorboard"], data_name="no", data_terms="${HOME}: 1.0")
+    (tmp_path / "r.yaml").write_text(recipe.to_yaml())
+    assert Recipe(**read_settings(tmp_path / "r.yaml")) == recipe
+
+
+def test_a_typed_recipe_is_read_as_meant(tmp_path):
+    (tmp_path / "r.yaml").write_bytes(b"\xef\xbb\xbfheads: 16\r\nsize: base\r\n\r\nlearning_rate: 5e-4\r\n")
+    expected = {"width": 512, "heads": 16, "feed_forward": 2048, "learning_rate": 0.0005}
+    assert read_settings(tmp_path / "r.yaml") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"dropuot: 0.1", "unknown recipe key 'dropuot'. Did you mean dropout"),
+        (b"dropout: 1.5", "dropout is 1.5"),
+        (b"learning_rate: .nan", "learning_rate is nan"),
+        (b"dropout: [", "not valid YAML"),
+        (b"data_name: \xe4", "not valid YAML"),
+        (b"dropout=0.1", "holds no settings"),
+        (b"format_version: 2\nnew_key: 1", "recipe format 2"),
+    ],
+)
+def test_a_bad_recipe_is_refused_in_one_line(tmp_path, text, cause):
+    (tmp_path / "r.yaml").write_bytes(text)
+    with pytest.raises(HubmtError, match=cause) as refusal:
+        read_settings(tmp_path / "r.yaml")
+    assert "\n" not in str(refusal.value)
+
+
+def test_every_shipped_recipe_opens_by_name():
+    assert {read_settings(path.stem)["format_version"] for path in SHIPPED.glob("*.yaml")} == {1}
+
+
+def test_the_manual_explains_every_key(root):
+    manual = (root / "docs/training.md").read_text(encoding="utf-8")
+    assert [field.name for field in dataclasses.fields(Recipe) if f"`{field.name}`" not in manual] == []
+
+
+def test_the_size_grows_with_the_corpus_the_device_and_the_budget():
+    small, large = corpus_of(20_000), corpus_of(1_000_000)
+    assert pick_recipe({}, small, GPU_FLOPS, None).width == 128
+    assert pick_recipe({}, large, GPU_FLOPS, None).width == 512
+    assert pick_recipe({"max_minutes": 20}, large, GPU_FLOPS, None).width == 256
+    assert pick_recipe({"max_minutes": 20}, large, 1e11, None).width == 128
+
+
+def test_long_sentences_raise_the_length_limit_unless_the_user_set_it():
+    assert pick_recipe({}, corpus_of(10), 1e11, None).max_tokens == 128
+    assert pick_recipe({}, corpus_of(10, 600), 1e11, None).max_tokens == 256
+    assert pick_recipe({"max_tokens": 50}, corpus_of(10, 600), 1e11, None).max_tokens == 50

@@ -1,0 +1,61 @@
+"""However a batch is shared out, the update is the same."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+# No dropout, whose masks depend on the sharing, and no clipping, which would hide a wrong scale.
+EXACT = {"dropout": 0, "clip_norm": 1e6, "learning_rate": 1e-3}
+
+
+@pytest.fixture(scope="module")
+def uneven(toy, tmp_path_factory):
+    """Targets of very different lengths, so that no two shares of a batch hold as many tokens."""
+    targets = ["ant", "bee " * 14, "cat dog", "eel " * 9, "fox gnu hen"]
+    return toy.write(tmp_path_factory.mktemp("uneven") / "c", ["ant bee"] * 5, targets)
+
+
+def assert_same_run(one, other):
+    states = [torch.load(max(run.glob("checkpoints/*.pt")), weights_only=True) for run in (one, other)]
+    moments = [state["optimizer"]["state"] for state in states]  # These are the gradients themselves.
+    torch.testing.assert_close(*moments, atol=1e-6, rtol=1e-3)
+    matrices = [{name: x for name, x in state["model"].items() if x.ndim == 2} for state in states]
+    torch.testing.assert_close(*matrices, atol=2e-5, rtol=1e-3)
+    logs = [list(map(json.loads, (run / "metrics.jsonl").read_text().splitlines())) for run in (one, other)]
+    for key in ("loss", "target_tokens", "valid_loss", "valid_chrf"):
+        ours, theirs = ([line[key] for line in log if key in line] for log in logs)
+        assert ours == pytest.approx(theirs, rel=1e-4)
+
+
+def test_gradient_accumulation_gives_the_same_update(train, uneven, tmp_path):
+    whole = train(tmp_path / "whole", EXACT, train=uneven, max_steps=3)
+    parts = train(tmp_path / "parts", EXACT | {"micro_batch_tokens": 12}, train=uneven, max_steps=3)
+    assert_same_run(whole, parts)
+
+
+@pytest.mark.parametrize(
+    "sharing",
+    [{"micro_batch_tokens": 12}, {"batch_tokens": 14}],
+    ids=["uneven tokens and micro-batches", "a process left with no pair"],
+)
+def test_two_processes_give_the_same_update_as_one(train, train_flags, uneven, root, tmp_path, sharing):
+    one = train(tmp_path / "one", EXACT | sharing, train=uneven, max_steps=3)
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=1", "--nproc_per_node=2"]
+    launch += [
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+        root / "train.py",
+    ]
+    flags = ["--train", uneven, *train_flags[2:], "--output-dir", tmp_path / "two", "--max-steps", "3"]
+    flags += [f"--set={key}={value}" for key, value in (EXACT | sharing).items()]
+    environment = os.environ | {"ACCELERATE_USE_CPU": "true"}
+    result = subprocess.run([*launch, *flags], env=environment, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("2 processes") == 1
+    assert result.stdout == f"{tmp_path / 'two'}\n"
+    assert_same_run(one, tmp_path / "two")
