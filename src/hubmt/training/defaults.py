@@ -38,8 +38,10 @@ def pick_recipe(
     else:
         picked |= inherit_shape(settings, parent)
         picked["max_tokens"] = max(picked["max_tokens"], parent.max_tokens)
-    # Small corpora need many updates more than they need exact ones.
-    picked["batch_tokens"] = min(16_384, max(512, 2 ** round(math.log2(3 * math.sqrt(tokens)))))
+    # Small corpora and short runs need many updates more than they need exact ones.
+    picked["batch_tokens"] = batch_near(3 * math.sqrt(tokens))
+    planned = planned_tokens(Recipe(**picked | settings), tokens, flops)
+    picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
 
     draft = Recipe(**picked | settings)
     if draft.width % draft.heads or draft.width % 2:
@@ -56,6 +58,10 @@ def pick_recipe(
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 4096  # Larger passes only cost a CPU memory.
     return Recipe(**picked | settings)
+
+
+def batch_near(tokens: float) -> int:
+    return min(16_384, max(512, 2 ** round(math.log2(tokens))))
 
 
 def estimated_lengths(corpus: Dataset) -> np.ndarray:
