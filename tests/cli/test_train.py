@@ -4,8 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-
-import hubmt
+import torch
 
 
 def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_flags, toy, tmp_path):
@@ -15,6 +14,8 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     assert (trained.returncode, trained.stdout) == (0, f"{tmp_path}\n"), trained.stderr
     assert "tokens/s" in trained.stderr
     assert " left" in trained.stderr
+    if torch.get_num_threads() > 1:  # The launcher's own default is one thread.
+        assert "1 thread," not in trained.stderr
     command = [sys.executable, root / "eval.py", "--model", tmp_path, "--test", toy.valid]
     assert "20 sentences" in subprocess.run(command, capture_output=True, text=True).stdout
 
@@ -49,7 +50,7 @@ def test_bad_input_gets_one_clear_line_and_writes_nothing(
 def test_fp16_on_a_cpu_is_refused_however_it_is_asked_for(
     cli, train_flags, tmp_path, monkeypatch, flag, launcher
 ):
-    if hubmt.load().model.device.type != "cpu":
+    if torch.accelerator.is_available():
         pytest.skip("this machine has a GPU")
     monkeypatch.setitem(os.environ, "ACCELERATE_MIXED_PRECISION", launcher)
     line = cli.refusal("train", *train_flags, "--output-dir", tmp_path, f"--set=precision={flag}")

@@ -3,8 +3,10 @@
 import os
 import platform
 import re
+import sys
 from pathlib import Path
 
+import psutil
 import torch
 from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState
@@ -19,6 +21,19 @@ from hubmt.training.recipe import Recipe
 def use_cpu() -> bool:
     # Accelerate joins several CPU processes into one run only when it is told to use the CPU.
     return parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+
+
+def claim_cpu_cores() -> None:
+    """Undo `accelerate launch`'s default of one thread where a single process trains on the CPU.
+
+    With `--cpu` the launcher counts the cores itself, and any number that it passes on then stands.
+    """
+    launched = "ACCELERATE_DYNAMO_BACKEND" in os.environ and not parse_flag_from_env("ACCELERATE_USE_CPU")
+    alone_on_cpu = use_cpu() and PartialState(cpu=True).num_processes == 1
+    if launched and alone_on_cpu and os.environ.get("OMP_NUM_THREADS") == "1":
+        cores = psutil.cpu_count(logical=False) or 1
+        allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else cores
+        torch.set_num_threads(min(cores, allowed))
 
 
 def rough_flops() -> float:

@@ -23,7 +23,7 @@ from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
 from hubmt.training.batches import Pairs
 from hubmt.training.defaults import pick_recipe, recall_recipe
 from hubmt.training.folder import RunFolder
-from hubmt.training.hardware import make_accelerator, rough_flops
+from hubmt.training.hardware import claim_cpu_cores, make_accelerator, rough_flops
 from hubmt.training.recipe import SHAPE_KEYS, Recipe, Settings
 
 POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
@@ -55,6 +55,7 @@ class Run:
 
 def set_up(request: Request, folder: RunFolder) -> Run:
     """Every process does all of this and comes to the same result, so none waits for another."""
+    claim_cpu_cores()
     resumed = folder.holds_a_run()
     corpus = read_corpora(request.train, request.source_lang, request.target_lang)
     valid = read_corpus(request.valid, request.source_lang, request.target_lang) if request.valid else None
