@@ -48,10 +48,11 @@ def pick_recipe(
         raise HubmtError(f"width is {draft.width}, but must be even and a multiple of heads ({draft.heads}).")
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps_an_epoch = planned / tokens, tokens / draft.batch_tokens
+    rate = 7e-3 * math.sqrt(128 / draft.width) / (4 if parent else 1) / (2 if draft.optimizer == "adamw" else 1)
     picked |= {
         # The more often each pair is seen, the more the model must be kept from learning it by heart.
         "dropout": min(6, max(1, round(0.9 * math.log2(epochs)))) / 20,
-        "learning_rate": round(7e-3 * math.sqrt(128 / draft.width) / (4 if parent else 1), 5),
+        "learning_rate": round(rate, 5),
         "warmup_steps": round(min(2000, max(20, epochs * steps_an_epoch / 30))),
         "validate_every": round(min(5000, max(20, min(epochs / 8, 5) * steps_an_epoch))),
     }

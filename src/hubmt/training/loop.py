@@ -46,6 +46,7 @@ class Trainer:
 
     def train(self) -> None:
         progress, schedule = self.progress, self.schedule
+        self._read_clock()
         spent = schedule.spent(progress)
         monitor = Monitor(self.accelerator, self.run.folder, progress, self.order.steps_an_epoch, spent)
         with monitor.bar, deferred_interrupts() as interrupt:

@@ -1,0 +1,20 @@
+"""Translate stdin with the model folder in argv, through `AutoModel` alone. The install checks run this."""
+
+import sys
+
+sys.modules["hubmt"] = None  # type: ignore[assignment]  # Any import of it now fails, installed or not.
+
+from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
+
+folder, sentences = sys.argv[1], sys.stdin.read().splitlines()
+tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
+model = AutoModel.from_pretrained(folder, trust_remote_code=True)
+assert type(AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=True)) is type(model)
+assert (
+    model(**tokenizer(sentences[:2], text_target=sentences[:2], return_tensors="pt", padding=True)).loss > 0
+)
+assert tokenizer.decode(tokenizer("a </s> b").input_ids, skip_special_tokens=True) == "a </s> b"
+
+for start in range(0, len(sentences), 100):
+    inputs = tokenizer(sentences[start : start + 100], return_tensors="pt", padding=True)
+    print(*tokenizer.batch_decode(model.generate(**inputs, num_beams=5), skip_special_tokens=True), sep="\n")
