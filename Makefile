@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R src/hubmt build/typed && cp -R modeling tokenization build/typed/hubmt
-	$(BIN)/mypy build/typed/hubmt scripts train.py eval.py
+	$(BIN)/mypy build/typed/hubmt scripts benchmarks train.py eval.py
 
 .venv/installed: pyproject.toml | .venv/torch
 	$(PIP) --editable .

@@ -1,4 +1,4 @@
-"""The Transformer's parts: positions, dropout, attention and the two kinds of layer."""
+"""The Transformer's parts: positions, attention and the two kinds of layer."""
 
 import math
 from typing import Any, NamedTuple
@@ -9,13 +9,21 @@ from torch.nn import functional
 from transformers import EncoderDecoderCache
 
 from .configuration_transformer import HubmtTransformerConfig
+from .dropout import Dropout
+
+
+class View(NamedTuple):
+    """Which keys the queries may look at, and a list for each layer's weights if the caller wants them."""
+
+    allowed: Tensor  # Broadcasts to (batch, heads, queries, keys).
+    weights: list[Tensor] | None = None
 
 
 class Memory(NamedTuple):
     """The encoded source, as the decoder sees it."""
 
     states: Tensor  # (batch, source, width)
-    mask: Tensor  # (batch, 1, 1, source), true at real tokens
+    view: View
 
 
 def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
@@ -29,32 +37,23 @@ def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tens
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
-class Dropout(nn.Dropout):
-    """Dropout that cuts four 16-bit draws from each random number: a CPU makes them on one thread."""
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        if not self.training or not 0 < self.p < 1 or hidden.device.type != "cpu":
-            return super().forward(hidden)
-        bits = torch.empty((hidden.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
-        draws = bits.view(torch.int16)[: hidden.numel()].view(hidden.shape)
-        threshold = int(self.p * 2**16) - 2**15
-        return hidden * draws.ge_(threshold).to(hidden.dtype).div_(1 - self.p)
-
-
 def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """(batch, length, parts * width) -> `parts` tensors of (batch, heads, length, width / heads)."""
     return projected.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    """softmax(QK'/sqrt(d))V over the keys where `mask` is true, as (batch, length, width)."""
-    if query.device.type == "cpu":
+def attend(query: Tensor, key: Tensor, value: Tensor, view: View) -> Tensor:
+    """softmax(QK'/sqrt(d))V over the keys in view, as (batch, length, width)."""
+    if query.device.type == "cpu" or view.weights is not None:
         # At sentence lengths two plain products beat the CPU's flash kernel, above all going backward.
         scores = query @ key.transpose(-1, -2)
-        bias = torch.where(mask, 0.0, torch.finfo(scores.dtype).min / 2).to(scores.dtype)
-        mixed = bias.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(-1) @ value
+        bias = torch.where(view.allowed, 0.0, torch.finfo(scores.dtype).min / 2).to(scores.dtype)
+        weights = bias.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(-1)
+        if view.weights is not None:
+            view.weights.append(weights)
+        mixed = weights @ value
     else:
-        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
+        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=view.allowed)
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -65,11 +64,11 @@ class SelfAttention(nn.Module):
         self.query_key_value = nn.Linear(config.width, 3 * config.width)
         self.output = nn.Linear(config.width, config.width)
 
-    def forward(self, hidden: Tensor, mask: Tensor, cache: EncoderDecoderCache | None = None) -> Tensor:
+    def forward(self, hidden: Tensor, view: View, cache: EncoderDecoderCache | None = None) -> Tensor:
         query, key, value = split_heads(self.query_key_value(hidden), 3, self.heads)
         if cache is not None:
             key, value = cache.self_attention_cache.update(key, value, self.layer)
-        return self.output(attend(query, key, value, mask))
+        return self.output(attend(query, key, value, view))
 
 
 class CrossAttention(nn.Module):
@@ -89,7 +88,7 @@ class CrossAttention(nn.Module):
             key, value = split_heads(self.key_value(memory.states), 2, self.heads)
             if cache is not None:
                 cache.cross_attention_cache.update(key, value, self.layer)
-        return self.output(attend(query, key, value, memory.mask))
+        return self.output(attend(query, key, value, memory.view))
 
 
 class FeedForward(nn.Module):
@@ -112,9 +111,9 @@ class EncoderLayer(nn.Module):
         self.feed_forward = FeedForward(config)
         self.dropout = Dropout(config.dropout)
 
-    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, hidden: Tensor, view: View) -> Tensor:
         """hidden: (batch, source, width)."""
-        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), mask))
+        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), view))
         return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))
 
 
@@ -130,9 +129,9 @@ class DecoderLayer(nn.Module):
         self.dropout = Dropout(config.dropout)
 
     def forward(
-        self, hidden: Tensor, mask: Tensor, memory: Memory, cache: EncoderDecoderCache | None
+        self, hidden: Tensor, view: View, memory: Memory, cache: EncoderDecoderCache | None
     ) -> Tensor:
         """hidden: (batch, target, width)."""
-        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), mask, cache))
+        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), view, cache))
         hidden = hidden + self.dropout(self.cross_attention(self.cross_norm(hidden), memory, cache))
         return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))

@@ -22,7 +22,7 @@ check_automodel() {
 check_commands() {
     fresh/bin/hubmt translate "$sentences" | diff expected -
     fresh/bin/hubmt train --train "$root/examples/cooking/train" --source-lang en --target-lang de \
-        --recipe multi30k-tiny --output-dir "run-$1" --max-steps 3
+        --recipe multi30k-attention --output-dir "run-$1" --max-steps 3
     echo "Chop the onions." | fresh/bin/hubmt translate --model "run-$1" --beams 1 >/dev/null
     echo "The $1 install translates and trains."
 }

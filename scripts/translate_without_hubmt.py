@@ -4,7 +4,7 @@ import sys
 
 sys.modules["hubmt"] = None  # type: ignore[assignment]  # Any import of it now fails, installed or not.
 
-from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer  # noqa: E402
 
 folder, sentences = sys.argv[1], sys.stdin.read().splitlines()
 tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
@@ -13,7 +13,7 @@ assert type(AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=True
 assert (
     model(**tokenizer(sentences[:2], text_target=sentences[:2], return_tensors="pt", padding=True)).loss > 0
 )
-assert tokenizer.decode(tokenizer("a </s> b").input_ids, skip_special_tokens=True) == "a </s> b"
+assert tokenizer("a </s> b").input_ids.count(tokenizer.eos_token_id) == 1
 
 for start in range(0, len(sentences), 100):
     inputs = tokenizer(sentences[start : start + 100], return_tensors="pt", padding=True)

@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import sys
+from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,14 +22,30 @@ ROOT = Path(__file__).parent.parent
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl", "pig", "ram"]
 SMALL = {
     "width": 48,
-    "heads": 4,
-    "feed_forward": 96,
     "encoder_layers": 2,
     "decoder_layers": 1,
     "batch_tokens": 384,
     "max_tokens": 16,
     "precision": "fp32",
 }
+# Whatever is listed here goes through every test that asks for `architecture`.
+ARCHITECTURES = {
+    "transformer": {"heads": 4, "feed_forward": 96, "decoder_layers": 2},
+    "lstm-attention-bpe": {"architecture": "rnn", "embedding_width": 32, "encoder_layers": 1},
+    "gru-reversed-words": {
+        "architecture": "rnn",
+        "cell": "gru",
+        "attention": "none",
+        "bidirectional": False,
+        "reverse_source": True,
+        "tokenizer": "words",
+        "tie_word_embeddings": False,
+        "width": 96,
+        "embedding_width": 32,
+        "encoder_layers": 1,
+    },
+}
+TRANSFORMER = {"heads": 4, "feed_forward": 96}
 
 
 def toy_sentences(count, seed):
@@ -70,7 +87,10 @@ def train(toy):
 
     def run(output_dir, settings=None, **arguments):
         usual = {"train": toy.train, "valid": toy.valid, "source_lang": "en", "target_lang": "de"}
-        return hubmt.train(output_dir=output_dir, settings=SMALL | (settings or {}), **usual | arguments)
+        settings = SMALL | ({} if "architecture" in (settings or {}) else TRANSFORMER) | (settings or {})
+        if "batch_sentences" in settings:
+            del settings["batch_tokens"]
+        return hubmt.train(output_dir=output_dir, settings=settings, **usual | arguments)
 
     return run
 
@@ -79,14 +99,35 @@ def train(toy):
 def train_flags(toy):
     """The same as `train`, as flags."""
     corpus = ["--train", toy.train, "--valid", toy.valid, "--source-lang", "en", "--target-lang", "de"]
-    return [*map(str, corpus), *(f"--set={key}={value}" for key, value in SMALL.items())]
+    return [*map(str, corpus), *(f"--set={key}={value}" for key, value in (SMALL | TRANSFORMER).items())]
 
 
 @pytest.fixture(scope="session")
-def reverser(train, tmp_path_factory):
-    """The folder of a model trained on the toy corpus. Tests must not change it."""
-    settings = {"dropout": 0, "decoder_layers": 2, "validate_every": 200, "data_terms": "Toy terms"}
-    return train(tmp_path_factory.mktemp("runs") / "reverser", settings, max_steps=400)
+def reversers(train, tmp_path_factory):
+    """By architecture, the folder of a model trained on the toy corpus. Tests must not change it."""
+
+    @cache
+    def trained(name):
+        settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": 200, "data_terms": "Toy terms"}
+        return train(tmp_path_factory.mktemp("runs") / name, settings, max_steps=400)
+
+    return trained
+
+
+@pytest.fixture(scope="session")
+def reverser(reversers):
+    return reversers("transformer")
+
+
+@pytest.fixture(scope="session", params=ARCHITECTURES)
+def architecture(request, reversers):
+    """Each architecture in turn: its `settings`, and a function that gives its trained `folder`."""
+    return SimpleNamespace(settings=ARCHITECTURES[request.param], folder=partial(reversers, request.param))
+
+
+@pytest.fixture(scope="session")
+def architecture_names():
+    return {settings.get("architecture", "transformer") for settings in ARCHITECTURES.values()}
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 import torch
@@ -14,17 +12,6 @@ from hubmt.loading import find_model
 def edit_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-def test_automodel_translates_as_hubmt_does_where_hubmt_cannot_be_imported(reverser, toy, root, tmp_path):
-    result = subprocess.run(
-        [sys.executable, root / "scripts/translate_without_hubmt.py", reverser],
-        input="\n".join(toy.test_sources),
-        env=os.environ | {"HF_HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.stdout.splitlines() == hubmt.load(reverser).translate(toy.test_sources), result.stderr
 
 
 def test_load_runs_no_code_from_the_folder(reverser_copy):

@@ -8,17 +8,23 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
+from transformers import PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.configuration_transformer import FORMAT_VERSION, HubmtTransformerConfig
+from hubmt.modeling.configuration_seq2seq import FORMAT_VERSION
+from hubmt.modeling.modeling_rnn import HubmtRNN
+from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.modeling.torch_backend import TorchBackend
 from hubmt.modeling.translator import Translator
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
+from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 
 EMBEDDED = "en-de"
-ARCHITECTURES: dict[str, Any] = {HubmtTransformerConfig.model_type: HubmtTransformer}
+ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
+MODEL_TYPES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
+TOKENIZERS = {tokenizer.__name__: tokenizer for tokenizer in (HubmtTokenizer, HubmtWordTokenizer)}
 MODEL_FILES = (
     "config.json",
     "generation_config.json",
@@ -82,7 +88,7 @@ def read_config(folder: Path) -> dict[str, Any]:
         config = dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
         raise damaged(path, error) from error
-    if config.get("model_type") not in ARCHITECTURES:
+    if config.get("model_type") not in MODEL_TYPES:
         raise HubmtError(
             f"{folder} holds the architecture {config.get('model_type')!r}, which hubmt does not know. "
             "Give a model made by `hubmt train`."
@@ -95,8 +101,8 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def read_model(folder: Path) -> HubmtTransformer:
-    architecture = ARCHITECTURES[read_config(folder)["model_type"]]
+def read_model(folder: Path) -> Seq2SeqModel:
+    architecture = MODEL_TYPES[read_config(folder)["model_type"]]
     if missing := [name for name in MODEL_FILES if not (folder / name).is_file()]:
         raise HubmtError(
             f"{folder} lacks {', '.join(missing)}. Copy the whole model folder, tokenizer included."
@@ -112,9 +118,14 @@ def read_model(folder: Path) -> HubmtTransformer:
     return model
 
 
-def read_tokenizer(folder: Path) -> HubmtTokenizer:
+def read_tokenizer(folder: Path) -> PreTrainedTokenizerFast:
+    path = folder / "tokenizer_config.json"
     try:
-        return HubmtTokenizer.from_pretrained(folder, trust_remote_code=False)
+        tokenizer_class = TOKENIZERS[json.loads(path.read_bytes())["tokenizer_class"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise damaged(path, "it names no tokenizer of hubmt's") from error
+    try:
+        return tokenizer_class.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # `tokenizers` raises plain Exception.
         raise damaged(folder / "tokenizer.json", error) from error
 

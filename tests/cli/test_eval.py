@@ -1,6 +1,10 @@
 import json
+import math
 
 import pytest
+import torch
+
+import hubmt
 
 
 def test_saved_translations_score_as_the_model_did(cli, reverser, toy, tmp_path):
@@ -34,3 +38,37 @@ def test_the_table_gives_each_score_with_its_signature(cli, toy):
 )
 def test_bad_input_gets_one_clear_line(cli, toy, flags, cause):
     assert cause in cli.refusal("eval", "--test", toy.test, *flags.format(toy=toy).split())
+
+
+def test_both_losses_equal_a_count_made_one_token_at_a_time(cli, architecture, toy, tmp_path):
+    sources = toy.test_sources[:6]  # Against copies, a model that reverses guesses wrong, and the two differ.
+    test = toy.write(tmp_path / "t", [*sources, "", "ant " * 30], [*sources, "", "bee"])
+    report = json.loads(cli("eval", "--model", architecture.folder(), "--test", test, "--json").out)
+    translator = hubmt.load(architecture.folder(), device="cpu")
+    for name in ("teacher_forced", "free_running"):
+        losses = []
+        for source in sources:
+            pair, fed = translator.tokenizer(source, text_target=source), [1]
+            for label in pair.labels:
+                output = translator.model(
+                    torch.tensor([pair.input_ids]), decoder_input_ids=torch.tensor([fed])
+                )
+                losses.append(-output.logits[0, -1].log_softmax(-1)[label].item())
+                fed.append(label if name == "teacher_forced" else output.logits[0, -1].argmax().item())
+        loss = sum(losses) / len(losses)
+        expected = {"loss": loss, "perplexity": math.exp(loss), "bits_per_token": loss * math.log2(math.e)}
+        assert report[name] == pytest.approx(expected, rel=1e-4)
+    assert (report["loss_sentences"], report["sentences"]) == (6, 7)
+    assert report["teacher_forced"] != report["free_running"]
+
+
+def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reverser, toy):
+    out = cli(
+        "eval", "--model", reverser, "--test", toy.test, "--samples", 2, "--protocol", "sentence-mean"
+    ).out
+    source = toy.test_sources[25]
+    assert out.startswith("50 sentences, protocol sentence-mean, 1 beam\n")
+    assert "\nfree-running " in out
+    assert out.endswith(
+        f"line 26    {source}\nreference  {toy.backwards(source)}\nmodel      {toy.backwards(source)}\n"
+    )

@@ -3,6 +3,9 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from hubmt.corpus.lines import read_lines
 from hubmt.scoring.metrics import Scorer
@@ -21,7 +24,7 @@ FILES = {
 }
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, lines in FILES.items():
@@ -41,7 +44,7 @@ def files(tmp_path, monkeypatch):
         ("--target-lang ja --hypotheses output.ja", "test.ja -i output.ja -tok char"),
     ],
 )
-def test_scores_and_signatures_equal_sacrebleus_own_command_line(cli, ours, theirs):
+def test_scores_and_signatures_equal_sacrebleus_own_command_line(files, cli, ours, theirs):
     report = json.loads(cli("eval", "--test", "test", "--json", *ours.split()).out)
     for name, metric in {"bleu": "bleu", "chrf": "chrf", "chrf++": "chrf --chrf-word-order 2"}.items():
         command = [sys.executable, "-m", "sacrebleu", *f"{theirs} -w 6 -f json -m {metric}".split()]
@@ -66,3 +69,27 @@ def test_moses_sees_no_difference_in_case_or_quotation_marks():
 def test_moses_gives_the_reference_that_multi30k_papers_score_against(multi30k):
     published = read_lines(multi30k / "test.lc.norm.tok.de")
     assert moses_tokens(read_lines(multi30k / "test.de"), "de") == published
+
+
+WORDS = st.lists(st.sampled_from(["a", "b", "ü"]), max_size=7)
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(WORDS, WORDS.filter(len), WORDS.filter(len)), min_size=1, max_size=6))
+def test_sentence_mean_is_the_mean_of_nltks_sentence_bleu(rows):
+    scores = [
+        sentence_bleu(rest, first, smoothing_function=SmoothingFunction().method1) for first, *rest in rows
+    ]
+    translations, *references = (
+        [", ".join(words).upper() for words in file] for file in zip(*rows, strict=True)
+    )
+    ours = Scorer("de", "sentence-mean").score(translations, references)
+    assert ours["bleu"] == pytest.approx(100 * sum(scores) / len(scores))
+    assert "|smooth:floor[0.10]|mean:sentence|" in ours["signatures"]["bleu"]
+
+
+def test_sentence_mean_takes_the_first_500_sentences_and_counts_an_unknown_word_as_wrong():
+    scorer, reference = Scorer("de", "sentence-mean"), [""] * 3 + ["a b c d"] * 600
+    report = scorer.score(reference[:503] + ["x"] * 100, [reference])
+    assert (report["sentences"], report["bleu"]) == (500, pytest.approx(100))
+    assert scorer.score(["a b c d <unk>"], [["a b c d"]])["bleu"] == pytest.approx(100 * (1 / 5) ** 0.25)

@@ -4,10 +4,12 @@ from datasets import Dataset
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.vocabulary import learn_tokenizer
 from hubmt.loading import find_model, read_tokenizer
-from hubmt.training.batches import BatchOrder, Pairs
+from hubmt.training.batches import BatchOrder
+from hubmt.training.recipe import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def test_an_epoch_holds_each_pair_within_the_limit_once_and_whole(tokenizer, len
         [{"source": "a " * source, "target": "a " * target} for source, target in lengths]
     )
     pairs = Pairs(corpus, tokenizer, max_tokens=25)
-    order, seen = BatchOrder(pairs, batch_tokens, seed=1), []
+    order, seen = BatchOrder(pairs, Recipe(batch_tokens=batch_tokens)), []
     for step in range(order.steps_an_epoch, 2 * order.steps_an_epoch):
         batch = pairs.batch(order[step], "cpu")
         words = [((side != 0).sum(1) - 1).tolist() for side in (batch.source, batch.target)]
@@ -33,9 +35,17 @@ def test_an_epoch_holds_each_pair_within_the_limit_once_and_whole(tokenizer, len
     assert pairs.too_long == len(lengths) - len(seen)
 
 
+def test_batches_by_sentence_count_have_that_many_but_for_one(tokenizer):
+    corpus = Dataset.from_dict({"source": ["a " * (row % 9) for row in range(50)], "target": ["a"] * 50})
+    order = BatchOrder(Pairs(corpus, tokenizer, max_tokens=25), Recipe(batch_sentences=16))
+    batches = [order[step] for step in range(order.steps_an_epoch)]
+    assert sorted(map(len, batches)) == [2, 16, 16, 16]
+    assert sorted(np.concatenate(batches)) == list(range(50))
+
+
 def test_real_batches_have_little_padding_and_differ_between_epochs(multi30k):
     pairs = Pairs(read_corpus(multi30k / "train", "en", "de"), read_tokenizer(find_model("en-de")), 128)
-    order = BatchOrder(pairs, 2048, seed=1)
+    order = BatchOrder(pairs, Recipe(batch_tokens=2048))
     batches = [pairs.batch(order[step], "cpu") for step in range(order.steps_an_epoch)]
     sides = [side for batch in batches for side in (batch.source, batch.target)]
     assert sum((side == 0).sum() for side in sides) < 0.05 * sum(side.numel() for side in sides)

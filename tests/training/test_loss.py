@@ -12,13 +12,16 @@ def inputs():
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
-def test_the_fused_loss_has_pytorchs_value_and_gradients(smoothing):
+@pytest.mark.parametrize("biased", [False, True])
+def test_the_fused_loss_has_pytorchs_value_and_gradients(smoothing, biased):
     states, weight, labels = inputs()
-    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, labels, smoothing, True)
-    expected = functional.cross_entropy(states @ weight.T, labels, label_smoothing=smoothing)
+    bias = torch.randn(5000, requires_grad=True) if biased else None
+    logits, leaves = functional.linear(states, weight, bias), (states, weight, bias)[: 2 + biased]
+    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing)
+    expected = functional.cross_entropy(logits, labels, label_smoothing=smoothing)
     torch.testing.assert_close(loss / 600, expected)
-    torch.testing.assert_close(likelihood / 600, functional.cross_entropy(states @ weight.T, labels))
-    ours, theirs = (torch.autograd.grad(value, (states, weight)) for value in (loss / 600, expected))
+    torch.testing.assert_close(likelihood / 600, functional.cross_entropy(logits, labels))
+    ours, theirs = (torch.autograd.grad(value, leaves) for value in (loss / 600, expected))
     torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
 
 
@@ -27,7 +30,7 @@ def test_in_16_bits_the_gradients_stay_close(dtype):
     states, weight, labels = inputs()
     expected = functional.cross_entropy(states @ weight.T, labels, label_smoothing=0.1, reduction="sum")
     with torch.autocast("cpu", dtype):
-        loss, _ = ProjectedCrossEntropy.apply(states, weight, labels, 0.1, True)
+        loss, _ = ProjectedCrossEntropy.apply(states, weight, None, labels, 0.1)
     for ours, theirs in zip(
         *(torch.autograd.grad(x, (states, weight)) for x in (loss, expected)), strict=True
     ):

@@ -4,8 +4,8 @@ import pytest
 from datasets import Dataset
 
 from hubmt import HubmtError
-from hubmt.training.defaults import GPU_FLOPS, pick_recipe
-from hubmt.training.recipe import SHIPPED, Recipe, read_settings
+from hubmt.training.defaults import GPU_FLOPS, pick_recipe, recall_recipe
+from hubmt.training.recipe import SHIPPED, Recipe, check_settings, read_settings, recipe_of
 
 
 def corpus_of(pairs, characters=80):
@@ -21,7 +21,7 @@ def test_a_stored_recipe_reads_back_the_same(tmp_path):
 def test_a_typed_recipe_is_read_as_meant(tmp_path):
     (tmp_path / "r.yaml").write_bytes(b"\xef\xbb\xbfheads: 16\r\nsize: base\r\n\r\nlearning_rate: 5e-4\r\n")
     expected = {"width": 512, "heads": 16, "feed_forward": 2048, "learning_rate": 0.0005}
-    assert read_settings(tmp_path / "r.yaml") == expected
+    assert recipe_of(read_settings(tmp_path / "r.yaml")) == Recipe(**expected)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_every_shipped_recipe_opens_by_name():
 
 
 def test_the_manual_explains_every_key(root):
-    manual = (root / "docs/training.md").read_text(encoding="utf-8")
+    manual = "".join((root / f"docs/{page}.md").read_text(encoding="utf-8") for page in ("training", "rnn"))
     assert [field.name for field in dataclasses.fields(Recipe) if f"`{field.name}`" not in manual] == []
 
 
@@ -64,3 +64,41 @@ def test_long_sentences_raise_the_length_limit_unless_the_user_set_it():
     assert pick_recipe({}, corpus_of(10), 1e11, None).max_tokens == 128
     assert pick_recipe({}, corpus_of(10, 600), 1e11, None).max_tokens == 256
     assert pick_recipe({"max_tokens": 50}, corpus_of(10, 600), 1e11, None).max_tokens == 50
+
+
+@pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
+def test_a_shipped_recipe_is_accepted_and_so_is_what_a_run_stores_of_it(name, tmp_path):
+    recipe = pick_recipe(read_settings(name), corpus_of(100), 1e11, None)
+    (tmp_path / "r.yaml").write_text(recipe.to_yaml())
+    assert (
+        pick_recipe(read_settings(tmp_path / "r.yaml"), corpus_of(9), 1e11, None).to_yaml()
+        == recipe.to_yaml()
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"cell": "gru"}, "cell does not apply with architecture = transformer"),
+        ({"teacher_forcing": 1}, "teacher_forcing does not apply"),
+        ({"architecture": "rnn", "heads": 4}, "heads does not apply with architecture = rnn"),
+        ({"architecture": "rnn", "size": "tiny"}, "size does not apply"),
+        ({"architecture": "rnn", "min_count": 2}, "min_count does not apply with tokenizer = bpe"),
+        ({"architecture": "rnn", "width": 33}, "must be even"),
+        (
+            {"architecture": "rnn", "tokenizer": "words", "tie_word_embeddings": True},
+            "tie_word_embeddings does",
+        ),
+        ({"tokenizer": "words"}, "tokenizer = words does not apply to the transformer"),
+        ({"batch_sentences": 8, "batch_tokens": 99}, "batch_tokens does not apply .* batch_sentences=null"),
+        ({"vocab_size": 100}, "259 or more"),
+    ],
+)
+def test_a_setting_that_does_not_apply_is_refused_by_name(settings, cause):
+    with pytest.raises(HubmtError, match=cause):
+        pick_recipe(check_settings(settings, "--set"), corpus_of(10), 1e11, None)
+
+
+def test_a_resumed_run_refuses_a_setting_that_does_not_apply_even_at_its_default():
+    with pytest.raises(HubmtError, match="cell does not apply"):
+        recall_recipe(Recipe(), {"cell": "lstm"}, "run")

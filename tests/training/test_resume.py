@@ -46,6 +46,17 @@ def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(
     assert (tmp_path / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
 
 
+def test_every_architecture_resumes_bit_for_bit(architecture, train, tmp_path):
+    settings = architecture.settings | {"validate_every": 4, "best_by": "loss", "dropout": 0.1}
+    settings |= {"teacher_forcing": 0.5} if settings.get("architecture") == "rnn" else {}
+    weights = train(tmp_path, settings, max_steps=8) / "model.safetensors"
+    unbroken = weights.read_bytes()
+    for path in (weights, tmp_path / "checkpoints/step-000000008.pt"):
+        path.unlink()
+    train(tmp_path, settings)
+    assert weights.read_bytes() == unbroken
+
+
 def test_a_truncated_checkpoint_falls_back_to_the_one_before(train, unbroken, finished):
     os.truncate(finished / "checkpoints/step-000000160.pt", 5000)
     (finished / "model.safetensors").unlink()
@@ -94,8 +105,8 @@ def test_a_model_without_checkpoints_is_never_overwritten(train, finished, conte
     assert contents(finished) == before
 
 
-def test_the_users_own_files_are_never_overwritten(train, unbroken, tmp_path):
-    assert {path.name for path in unbroken.iterdir() if path.is_file()} == set(WRITTEN)
+def test_the_users_own_files_are_never_overwritten(train, architecture, tmp_path):
+    assert {path.name for path in architecture.folder().iterdir() if path.is_file()} <= set(WRITTEN)
     (tmp_path / "README.md").write_text("mine")
     with pytest.raises(HubmtError, match=r"would overwrite .*README\.md"):
         train(tmp_path, max_steps=1)

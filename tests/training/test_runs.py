@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import pytest
 import torch
@@ -10,6 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hubmt
 from hubmt import HubmtError
 from hubmt.training.hardware import choose_precision
+from hubmt.training.recipe import Recipe
+from hubmt.training.schedule import Progress, Schedule
 
 
 def logged(folder, key):
@@ -33,6 +36,46 @@ def test_the_rate_warms_up_and_decays(train, tmp_path):
     assert rates[20] == pytest.approx(0.01 * (20 / 40) * (181 / 200))
     assert rates[100] == pytest.approx(0.01 * 101 / 200)
     assert rates[200] == pytest.approx(0.01 / 200)
+
+
+@pytest.mark.parametrize("name", ["cosine", "constant"])
+def test_the_other_schedules_equal_pytorchs_own(name):
+    recipe = Recipe(schedule=name, warmup_steps=0, learning_rate=0.01, max_epochs=5)
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=0.01)
+    theirs = torch.optim.lr_scheduler.CosineAnnealingLR(
+        optimizer, 50, eta_min=0 if name == "cosine" else 0.01
+    )
+    for step in range(50):
+        assert Schedule(recipe, 10).learning_rate(Progress(step)) == pytest.approx(theirs.get_last_lr()[0])
+        optimizer.step()
+        theirs.step()
+
+
+@pytest.mark.parametrize(("best_by", "step"), [("loss", 1), ("free_loss", 2), ("bleu", 3), ("chrf", 4)])
+def test_the_best_model_is_chosen_by_the_measure_asked_for(best_by, step):
+    schedule, progress = Schedule(Recipe(best_by=best_by), 10), Progress()
+    usual = {"valid_loss": 5, "valid_free_loss": 5, "valid_bleu": 5, "valid_chrf": 5}
+    for number, (key, value) in enumerate(zip(usual, [4, 4, 6, 6], strict=True), start=1):
+        schedule.judge(progress, usual | {"step": number, key: value})
+    assert progress.best["step"] == step
+
+
+def test_a_run_tells_its_lengths_and_parameters_and_splits_as_asked(train, toy, tmp_path, capsys):
+    sources = [f"{'ant ' * (row % 10)}w{row}" for row in range(130)]
+    settings = {"architecture": "rnn", "tokenizer": "words", "embedding_width": 8, "batch_sentences": 30}
+    settings |= {"max_pairs": 100, "valid_share": 0.2, "validate_every": "epoch", "max_epochs": 2}
+    settings |= {"best_by": "free_loss", "bleu_tokenizer": "none", "max_output_tokens": 3}
+    folder = train(tmp_path / "run", settings, train=toy.write(tmp_path / "c", sources, sources), valid=None)
+    err = capsys.readouterr().err
+    assert "80 pairs to train on, 20 to validate; vocabularies of 5 source and 5 target words" in err
+    assert re.search(
+        r"percentiles 50/90/95/99/100: source [78]/1[12]/12/12/12, target [67]/1[01]/11/11/11", err
+    )
+    assert "source embeddings 40" in err
+    assert "| source embeddings | 40 |" in (folder / "README.md").read_text(encoding="utf-8")
+    assert list(logged(folder, "valid_free_loss")) == [3, 6]
+    assert "|tok:none|" in logged(folder, "signatures")[6]["bleu"]
+    assert hubmt.load(folder).model.generation_config.max_length == 1 + 3
 
 
 def test_a_run_bounded_by_minutes_ends_with_its_rate_decayed(train, tmp_path):
@@ -98,9 +141,16 @@ def test_tensorboard_gets_the_curves_on_request(train, tmp_path):
     assert events.Scalars("valid_loss")[-1].value == pytest.approx(logged(tmp_path, "valid_loss")[3])
 
 
-def test_bf16_follows_fp32_closely_but_not_exactly(train, tmp_path):
+def test_bf16_follows_fp32_closely_but_not_exactly(architecture, train, tmp_path):
     full, half = (
-        logged(train(tmp_path / precision, {"precision": precision, "dropout": 0}, max_steps=5), "loss")[5]
+        logged(
+            train(
+                tmp_path / precision,
+                architecture.settings | {"precision": precision, "dropout": 0},
+                max_steps=5,
+            ),
+            "loss",
+        )[5]
         for precision in ("fp32", "bf16")
     )
     assert 0 < abs(half - full) < 0.01 * full

@@ -39,10 +39,14 @@ def test_gradient_accumulation_gives_the_same_update(train, uneven, tmp_path):
 
 @pytest.mark.parametrize(
     "sharing",
-    [{"micro_batch_tokens": 12}, {"batch_tokens": 14}],
-    ids=["uneven tokens and micro-batches", "a process left with no pair"],
+    [
+        {"micro_batch_tokens": 12},
+        {"batch_tokens": 14},
+        {"architecture": "rnn", "embedding_width": 16, "tokenizer": "words", "best_by": "free_loss"},
+    ],
+    ids=["uneven tokens and micro-batches", "a process left with no pair", "an untied RNN"],
 )
-def test_two_processes_give_the_same_update_as_one(train, train_flags, uneven, root, tmp_path, sharing):
+def test_two_processes_give_the_same_update_as_one(train, toy, uneven, root, tmp_path, sharing):
     one = train(tmp_path / "one", EXACT | sharing, train=uneven, max_steps=3)
     launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=1", "--nproc_per_node=2"]
     launch += [
@@ -51,8 +55,8 @@ def test_two_processes_give_the_same_update_as_one(train, train_flags, uneven, r
         "--local-addr=127.0.0.1",
         root / "train.py",
     ]
-    flags = ["--train", uneven, *train_flags[2:], "--output-dir", tmp_path / "two", "--max-steps", "3"]
-    flags += [f"--set={key}={value}" for key, value in (EXACT | sharing).items()]
+    flags = ["--train", uneven, "--valid", toy.valid, "--source-lang", "en", "--target-lang", "de"]
+    flags += ["--recipe", one / "recipe.yaml", "--output-dir", tmp_path / "two"]
     environment = os.environ | {"ACCELERATE_USE_CPU": "true"}
     result = subprocess.run([*launch, *flags], env=environment, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr

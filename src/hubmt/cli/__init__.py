@@ -6,10 +6,10 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from hubmt.cli import evaluate, train, translate
+from hubmt.cli import align, compare, evaluate, train, translate
 from hubmt.messages import HubmtError
 
-COMMANDS = {"train": train, "eval": evaluate, "translate": translate}
+COMMANDS = {"train": train, "eval": evaluate, "compare": compare, "translate": translate, "align": align}
 
 
 class Parser(argparse.ArgumentParser):

@@ -1,22 +1,53 @@
 """Flags that several commands share."""
 
 import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
-from hubmt.messages import say
+from hubmt.messages import HubmtError, say
+from hubmt.scoring.protocols import BEAMS, PROTOCOLS
 
 
-def positive_int(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+def whole_number(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
     return int(text)
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def positive_int(text: str) -> int:
+    return whole_number(text, least=1)
+
+
+def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a model folder, a Hub id, or en-de, the embedded model (default)")
-    parser.add_argument("--beams", type=positive_int, default=5, metavar="N", help="1 is greedy (default: 5)")
+
+
+def add_beams_argument(parser: argparse.ArgumentParser, default: int | None = BEAMS) -> None:
+    usual = default or f"{BEAMS}, or 1 under sentence-mean"
+    parser.add_argument(
+        "--beams", type=positive_int, default=default, metavar="N", help=f"1 is greedy (default: {usual})"
+    )
+
+
+def add_batch_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--batch-size", type=positive_int, default=64, metavar="N", help="sentences at a time (default: 64)"
     )
+
+
+def add_test_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--test", required=True, metavar="CORPUS", help="data/test for data/test.en and data/test.de")
+    add_beams_argument(parser, default=None)
+    add_batch_argument(parser)
+    add("--protocol", choices=PROTOCOLS, default="raw", help="how text is prepared (default: raw)")
+    add("--tokenize", metavar="NAME", help="sacreBLEU's BLEU tokenizer (default: by target language)")
+    add("--reference", action="append", default=[], type=Path, metavar="FILE", help="one more reference")
+    add("--source-lang", metavar="CODE", help="the source file's ending (default: the model's)")
+    add("--target-lang", metavar="CODE", help="the reference file's ending (default: the model's)")
+    add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")
+    add("--json", action="store_true", help="print one JSON object")
 
 
 def chosen_model(arguments: argparse.Namespace) -> str:
@@ -24,3 +55,25 @@ def chosen_model(arguments: argparse.Namespace) -> str:
         say("Using en-de, the embedded model. It knows English image captions only; --model picks another.")
         return "en-de"
     return arguments.model
+
+
+def chosen_beams(arguments: argparse.Namespace) -> int:
+    return arguments.beams or PROTOCOLS[arguments.protocol].beams
+
+
+def chosen_language(arguments: argparse.Namespace, side: str, configs: Iterable[dict[str, Any]]) -> str:
+    """The flag's, or else the one that the models agree on."""
+    if code := vars(arguments)[f"{side}_lang"]:
+        return code
+    codes = sorted({code for config in configs if (code := config.get(f"{side}_lang"))})
+    if len(codes) != 1:
+        problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
+        raise HubmtError(f"the {side} language {problem}. Give --{side}-lang, the ending of its file.")
+    return codes[0]
+
+
+def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise HubmtError(f"{flag} would overwrite the test file {path}. Name another file.")

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
-from hubmt.cli.options import add_model_arguments, chosen_model
+from hubmt.cli.options import add_batch_argument, add_beams_argument, add_model_argument, chosen_model
 from hubmt.corpus.lines import decode_lines, open_lines
 
 # Lines sorted by length together: enough for even batches, few enough that output keeps coming.
@@ -15,7 +15,9 @@ BLOCK_LINES = 2000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="UTF-8 text (default: stdin)")
-    add_model_arguments(parser)
+    add_model_argument(parser)
+    add_beams_argument(parser)
+    add_batch_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -11,10 +11,11 @@ from hubmt.messages import HubmtError, count
 MOST_HELD_OUT = 1000
 
 
-def hold_out(corpus: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+def hold_out(corpus: Dataset, seed: int, share: float | None = None) -> tuple[Dataset, Dataset]:
     """Training and validation pairs with no source in common, whatever its case or spacing.
 
-    A tenth of the different sources is held out, up to 1,000, each with its first translation.
+    That share of the different sources is held out, or else a tenth and at most 1,000. Each comes with its
+    first translation.
     """
     first_rows: dict[str, int] = {}
     keys = (source_key(source) for block in sentences(corpus, "source") for source in block)
@@ -24,7 +25,8 @@ def hold_out(corpus: Dataset, seed: int) -> tuple[Dataset, Dataset]:
             f"the corpus has only {count(len(first_rows), 'different source')}, so none can be held out "
             "for validation. Give more pairs, or --valid."
         )
-    size = min(MOST_HELD_OUT, max(1, len(first_rows) // 10))
+    wanted = round(share * len(first_rows)) if share else min(MOST_HELD_OUT, len(first_rows) // 10)
+    size = min(max(1, wanted), len(first_rows) - 1)
     held = np.sort(np.random.default_rng(seed).choice(np.unique(groups), size, replace=False))
     return corpus.select(np.flatnonzero(~np.isin(groups, held))), corpus.select(held)
 

@@ -1,9 +1,11 @@
 """Learn the joint BPE, and judge how well an existing one fits a corpus."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from datasets import Dataset
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+from transformers import PreTrainedTokenizerFast
 
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
 
@@ -16,7 +18,7 @@ SMALLEST_VOCABULARY = len(SPECIAL_TOKENS) + 256
 WORD = r" ?[\p{L}\p{M}\x{200C}\x{200D}]{1,64}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,16}|\s"
 
 
-def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> HubmtTokenizer:
+def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> PreTrainedTokenizerFast:
     """A cased, lossless BPE over bytes, with fewer pieces than asked where the text has too few repeats."""
     backend = Tokenizer(models.BPE())
     backend.normalizer = normalizers.Sequence(
@@ -42,20 +44,28 @@ def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> Hu
         show_progress=False,
     )
     backend.train_from_iterator(sentences, trainer)
+    return wrap(HubmtTokenizer, backend)
+
+
+def wrap(
+    tokenizer_class: type[PreTrainedTokenizerFast], backend: Tokenizer, **stored: Any
+) -> PreTrainedTokenizerFast:
+    """The transformers tokenizer that ends each sentence with the end token. `stored` is saved with it."""
     backend.post_processor = processors.TemplateProcessing(
         single=f"$A {EOS}", special_tokens=[(EOS, backend.token_to_id(EOS))]
     )
-    return HubmtTokenizer(
+    return tokenizer_class(
         tokenizer_object=backend,
         pad_token=PAD,
         bos_token=BOS,
         eos_token=EOS,
         split_special_tokens=True,  # "</s>" typed by a user is text, not a command.
         clean_up_tokenization_spaces=False,
+        **stored,
     )
 
 
-def pieces_needed(tokenizer: HubmtTokenizer, corpus: Dataset) -> dict[str, float]:
+def pieces_needed(tokenizer: PreTrainedTokenizerFast, corpus: Dataset) -> dict[str, float]:
     """For each side, its length under `tokenizer` over its length under a vocabulary made for the corpus.
 
     That vocabulary is learned on half of a sample and measured on the rest, so it cannot win by rote.
@@ -63,7 +73,7 @@ def pieces_needed(tokenizer: HubmtTokenizer, corpus: Dataset) -> dict[str, float
     sample = corpus[:: max(1, len(corpus) // 10_000)]
     own = learn_tokenizer(sample["source"][1::2] + sample["target"][1::2], len(tokenizer))
 
-    def length(encode: HubmtTokenizer, column: str) -> int:
+    def length(encode: PreTrainedTokenizerFast, column: str) -> int:
         return sum(map(len, encode(sample[column][::2], verbose=False).input_ids))
 
     return {column: length(tokenizer, column) / length(own, column) for column in ("source", "target")}

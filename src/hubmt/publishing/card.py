@@ -7,7 +7,7 @@ from typing import Any
 from huggingface_hub import ModelCardData
 
 from hubmt.files import write_text
-from hubmt.loading import read_config
+from hubmt.loading import MODEL_TYPES, read_config
 from hubmt.scoring.protocols import base_language
 from hubmt.training.folder import RunFolder
 from hubmt.training.recipe import Recipe
@@ -40,7 +40,8 @@ def write_card(folder: Path, usage: str = USAGE) -> None:
         data_and_terms(config, record),
         scores(record),
         training(record, recipe),
-        limits(config),
+        parameters(record),
+        limits(config, recipe),
     ]
     own_text = path.read_text(encoding="utf-8", errors="replace").partition(END)[2] if path.exists() else ""
     write_text(path, "\n\n".join([*sections, END]) + own_text)
@@ -64,15 +65,20 @@ def metadata(config: dict[str, Any]) -> str:
 
 
 def introduction(config: dict[str, Any], record: dict[str, Any]) -> str:
+    shape = MODEL_TYPES[config["model_type"]].config_class.from_dict(dict(config))
     origin = (
         f"fine-tuned from {plain(record['init_from'])}" if record["init_from"] else "trained from scratch"
     )
     return (
         f"# Translation model: {plain(config['source_lang'])} → {plain(config['target_lang'])}\n\n"
-        f"A Transformer of {record['parameters']:,} parameters, {origin} with hubmt. It has "
-        f"{config['encoder_layers']} encoder and {config['decoder_layers']} decoder layers of width "
-        f"{config['width']}, and one cased vocabulary of {config['vocab_size']:,} pieces."
+        f"A model of {record['parameters']:,} parameters, {origin} with hubmt: {shape.describe()}, with "
+        f"{shape.describe_vocabulary()}."
     )
+
+
+def parameters(record: dict[str, Any]) -> str:
+    rows = [f"| {name} | {number:,} |" for name, number in record["components"].items()]
+    return "\n".join(["## Parameters\n", "| component | parameters |", "|---|--:|", *rows])
 
 
 def data_and_terms(config: dict[str, Any], record: dict[str, Any]) -> str:
@@ -104,17 +110,23 @@ def training(record: dict[str, Any], recipe: Recipe) -> str:
         f"## Training\n\n{record['steps']:,} steps ({record['epochs']:g} epochs) in {record['minutes']:.1f} "
         f"minutes on {plain('; then '.join(record['hardware']))}. The weights are those of step "
         f"{record['best']['step']:,}. Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
-        f"{recipe.batch_tokens:,} tokens a batch, dropout {recipe.dropout:g}, seed {recipe.seed}; "
+        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}; "
         "`recipe.yaml` has every setting."
     )
 
 
-def limits(config: dict[str, Any]) -> str:
+def limits(config: dict[str, Any], recipe: Recipe) -> str:
     domains = [data["domain"] for data in config["training_data"]]
     known = (
         " and ".join(map(plain, dict.fromkeys(domains))) if all(domains) else "text like its training data"
     )
-    return (
-        f"## Limits\n\n- It knows {known} only. On other text its output can be fluent and wrong.\n"
-        f"- It translates one sentence at a time, of at most {config['max_tokens']} tokens."
-    )
+    words = recipe.tokenizer == "words"
+    notes = {
+        f"It knows {known} only. On other text its output can be fluent and wrong.": True,
+        f"It translates one sentence at a time, of at most {config['max_tokens']} tokens.": True,
+        f"It writes at most {recipe.max_output_tokens} tokens.": recipe.max_output_tokens,
+        "It cannot read a word outside its vocabulary, and writes `<unk>` for one.": words,
+        "It writes no capitals.": words and recipe.lowercase,
+        "It reads and writes no punctuation.": words and recipe.word_split == "letters",
+    }
+    return "## Limits\n\n" + "\n".join(f"- {note}" for note, holds in notes.items() if holds)

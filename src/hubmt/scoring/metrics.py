@@ -9,6 +9,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from hubmt.messages import HubmtError
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS, base_language
+from hubmt.scoring.sentence_mean import SentenceMeanBLEU
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
 
@@ -38,14 +39,18 @@ class Scorer:
     """Scores translations into one language under one protocol."""
 
     def __init__(self, language: str, protocol: str = "raw", tokenize: str | None = None) -> None:
-        self.language, self.protocol = base_language(language), PROTOCOLS[protocol]
+        self.language, self.protocol_name, self.protocol = (
+            base_language(language),
+            protocol,
+            PROTOCOLS[protocol],
+        )
         tokenize = tokenize or UNSPACED_TOKENIZERS.get(self.language, self.protocol.bleu_tokenizer)
         if tokenize not in BLEU.TOKENIZERS:
             raise HubmtError(f"no BLEU tokenizer is named {tokenize!r}. Use {', '.join(BLEU.TOKENIZERS)}.")
-        lowercase = self.protocol.lowercase
+        lowercase, kind = self.protocol.lowercase, SentenceMeanBLEU if self.protocol.sentence_mean else BLEU
         try:
             # `force` only silences advice against tokenized text, which some corpora and `moses` are.
-            bleu = BLEU(lowercase=lowercase, tokenize=tokenize, force=True)
+            bleu = kind(lowercase=lowercase, tokenize=tokenize, force=True)
         except (ImportError, RuntimeError) as error:
             advice = " ".join(str(error).split())
             raise HubmtError(f"the BLEU tokenizer {tokenize} is not installed. {advice}") from error
@@ -55,14 +60,22 @@ class Scorer:
             "chrf++": CHRF(lowercase=lowercase, word_order=2),
         }
 
+    def prepare(
+        self, systems: list[list[str]], references: list[list[str]]
+    ) -> tuple[list[list[str]], list[list[str]]]:
+        """The lines that are scored, as they are scored. A row that is blank in every file is no sentence."""
+        rows = [row for row in zip(*systems, *references, strict=True) if any(row)]
+        files = zip(*rows[: self.protocol.first_sentences], strict=True)
+        prepared = [self.protocol.prepare(list(lines), self.language) for lines in files]
+        return prepared[: len(systems)], prepared[len(systems) :]
+
     def score(self, translations: list[str], references: list[list[str]]) -> dict[str, Any]:
         """Each metric from 0 to 100, and `signatures`. `references` holds one list of lines a reference."""
-        translations, *references = (
-            self.protocol.prepare(lines, self.language) for lines in (translations, *references)
-        )
+        (translations,), references = self.prepare([translations], references)
         with TemporaryDirectory() as cache:  # `evaluate` makes a cache folder even when it stores nothing.
-            return SacreBleu(keep_in_memory=True, cache_dir=cache).compute(
+            scores = SacreBleu(keep_in_memory=True, cache_dir=cache).compute(
                 predictions=translations,
                 references=[list(row) for row in zip(*references, strict=True)],
                 metrics=self.metrics,
             )
+        return {"sentences": len(translations), "protocol": self.protocol_name} | scores

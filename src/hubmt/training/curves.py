@@ -1,35 +1,40 @@
-"""curves.png: loss, validation scores and learning rate against the step."""
+"""curves.png: loss, perplexity, validation scores and learning rate against the step."""
 
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from hubmt.files import staged
+from hubmt.scoring.likelihood import perplexity
 
+LOSSES = {"loss": "training", "valid_loss": "validation", "valid_free_loss": "validation, free-running"}
 PANELS = {
-    "Loss (nats a token)": {"loss": "training", "valid_loss": "validation"},
+    "Loss (nats a token)": LOSSES,
+    "Perplexity": LOSSES,
     "Validation score (greedy)": {"valid_chrf": "chrF", "valid_bleu": "BLEU"},
     "Learning rate": {"learning_rate": "rate"},
 }
 
 
 def draw_curves(history: list[dict[str, Any]], best_step: int, path: Path) -> None:
-    figure = Figure(figsize=(12, 3.6), layout="constrained")
-    for axes, (title, curves) in zip(
-        figure.subplots(1, len(PANELS), sharex=True), PANELS.items(), strict=True
-    ):
-        for key, label in curves.items():
-            lines = [line for line in history if key in line]
-            marker = "o" if key.startswith("valid") or len(lines) < 5 else ""
-            axes.plot(
-                *([line[name] for line in lines] for name in ("step", key)), marker=marker, ms=4, label=label
-            )
+    figure = Figure(figsize=(10, 6.4), layout="constrained")
+    panels = dict(zip(PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
+    for title, axes in panels.items():
+        measure = perplexity if title == "Perplexity" else float
+        for key, label in PANELS[title].items():
+            if lines := [line for line in history if key in line]:
+                marker = "o" if key.startswith("valid") or len(lines) < 5 else ""
+                steps, values = [line["step"] for line in lines], [measure(line[key]) for line in lines]
+                axes.plot(steps, values, marker=marker, ms=3, linewidth=1, label=label)
         axes.axvline(best_step, color="grey", linestyle=":", label="saved model")
-        axes.set(title=title, xlabel="step")
+        axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.grid(alpha=0.3)
         axes.legend()
+    panels["Perplexity"].set_yscale("log")
+    panels["Perplexity"].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
+    figure.supxlabel("step", fontsize="medium")
     with staged(path.parent) as staging:
         figure.savefig(staging / path.name, dpi=100)

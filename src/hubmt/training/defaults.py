@@ -7,13 +7,23 @@ import numpy as np
 from datasets import Dataset
 
 from hubmt.corpus.reader import sentences
+from hubmt.corpus.vocabulary import SMALLEST_VOCABULARY
 from hubmt.messages import HubmtError
-from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
-from hubmt.training.recipe import BUDGET_KEYS, SHAPE_KEYS, SIZES, Recipe, Settings
+from hubmt.training.networks import count_parameters
+from hubmt.training.recipe import BUDGET_KEYS, SIZES, Recipe, Settings, recipe_of, refuse_inapplicable
 
 BYTES_A_TOKEN = 4
-# A size is picked once the corpus has this many tokens on its longer side, with this vocabulary.
-SIZE_STEPS = {"tiny": (0, 4096), "small": (1_500_000, 8192), "base": (15_000_000, 16_000)}
+# From this many tokens on the corpus's longer side: this vocabulary, and the architecture's next shape.
+VOCABULARY_STEPS = {0: 4096, 1_500_000: 8192, 15_000_000: 16_000}
+SHAPES: dict[str, list[Settings]] = {
+    "transformer": list(SIZES.values()),
+    "rnn": [
+        {"width": 256, "embedding_width": 128, "encoder_layers": 1, "decoder_layers": 1},
+        {"width": 512, "embedding_width": 256, "encoder_layers": 2, "decoder_layers": 1},
+        {"width": 1024, "embedding_width": 512, "encoder_layers": 2, "decoder_layers": 2},
+    ],
+}
+WORDS_A_LANGUAGE = 30_000
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
 CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 
@@ -24,31 +34,30 @@ FREE_KEYS = (
 )
 
 
-def pick_recipe(
-    settings: Settings, corpus: Dataset, flops: float, parent: HubmtTransformerConfig | None
-) -> Recipe:
-    """The recipe for a new run on a machine of about `flops`, fine-tuning `parent` if there is one."""
+def pick_recipe(settings: Settings, corpus: Dataset, flops: float, inherited: Settings | None) -> Recipe:
+    """The recipe for a new run on a machine of about `flops`. A fine-tuned model `inherited` its shape."""
+    refuse_contradictions(settings, inherited or {})
     lengths = estimated_lengths(corpus)
     tokens = max(1, int(lengths.sum()))
-    picked: Settings = {"max_tokens": 128 if np.percentile(lengths, 99) <= 100 else 256}
     if all(settings.get(key) is None for key in BUDGET_KEYS):
         settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
-    if parent is None:
-        picked |= pick_shape(settings, tokens, flops)
-    else:
-        picked |= inherit_shape(settings, parent)
-        picked["max_tokens"] = max(picked["max_tokens"], parent.max_tokens)
-    # Small corpora and short runs need many updates more than they need exact ones.
-    picked["batch_tokens"] = batch_near(3 * math.sqrt(tokens))
-    planned = planned_tokens(Recipe(**picked | settings), tokens, flops)
-    picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
+    picked = dict(inherited or pick_shape(settings, tokens, flops))
+    picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
+    if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
+        picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(lengths))
+    else:  # Small corpora and short runs need many updates more than they need exact ones.
+        picked["batch_tokens"] = batch_near(3 * math.sqrt(tokens))
+        planned = planned_tokens(recipe_of(picked | settings), tokens, flops)
+        picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
 
-    draft = Recipe(**picked | settings)
-    if draft.width % draft.heads or draft.width % 2:
-        raise HubmtError(f"width is {draft.width}, but must be even and a multiple of heads ({draft.heads}).")
-    planned = planned_tokens(draft, tokens, flops)
-    epochs, steps_an_epoch = planned / tokens, tokens / draft.batch_tokens
-    rate = 7e-3 * math.sqrt(128 / draft.width) / (4 if parent else 1) / (2 if draft.optimizer == "adamw" else 1)
+    draft = recipe_of(picked | settings)
+    epochs, steps_an_epoch = planned_tokens(draft, tokens, flops) / tokens, tokens / draft.batch_tokens
+    rate = (
+        7e-3
+        * math.sqrt(128 / draft.width)
+        / (4 if inherited else 1)
+        / (2 if draft.optimizer == "adamw" else 1)
+    )
     picked |= {
         # The more often each pair is seen, the more the model must be kept from learning it by heart.
         "dropout": min(6, max(1, round(0.9 * math.log2(epochs)))) / 20,
@@ -58,7 +67,33 @@ def pick_recipe(
     }
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 4096  # Larger passes only cost a CPU memory.
-    return Recipe(**picked | settings)
+    return recipe_of(picked | settings)
+
+
+def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
+    asked = recipe_of(inherited | settings)
+    for key, value in inherited.items():
+        if key != "max_tokens" and getattr(asked, key) != value:
+            raise HubmtError(
+                f"{key} is set to {settings[key]}, but the --init-from model has {value}. "
+                "Fine-tuning keeps the shape and the vocabulary, so leave that setting out."
+            )
+    refuse_inapplicable(settings, asked)
+    if asked.tokenizer == "words" and asked.architecture == "transformer":
+        raise HubmtError(
+            "tokenizer = words does not apply to the transformer, which needs one vocabulary for both "
+            "languages. Leave it out, or use --set architecture=rnn."
+        )
+    if asked.tokenizer == "words" and settings.get("tie_word_embeddings"):
+        raise HubmtError(
+            "tie_word_embeddings does not apply with tokenizer = words, which has two vocabularies. "
+            "Use --set tie_word_embeddings=false."
+        )
+    if asked.tokenizer == "bpe" and asked.vocab_size < SMALLEST_VOCABULARY:
+        raise HubmtError(
+            f"vocab_size is {asked.vocab_size}, but a BPE holds every byte. "
+            f"Give {SMALLEST_VOCABULARY} or more."
+        )
 
 
 def batch_near(tokens: float) -> int:
@@ -75,51 +110,43 @@ def estimated_lengths(corpus: Dataset) -> np.ndarray:
 
 
 def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
-    """The largest size that the corpus can feed and that the time allows five tokens a parameter."""
-    for size in reversed(SIZES):
-        least_tokens, vocab_size = SIZE_STEPS[size]
-        shape: Settings = SIZES[size] | {"vocab_size": vocab_size if tokens >= 200_000 else 2048}
-        draft = Recipe(**shape | settings)
-        seconds = 60 * (draft.max_minutes or 24 * 60)
-        if tokens >= least_tokens and seconds * flops / (6 * parameters(draft)) >= 5 * parameters(draft):
+    """The largest shape that the corpus can feed and that the time allows five tokens a parameter."""
+    asked = recipe_of(settings)
+    steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
+    for (least_tokens, pieces), size in reversed(list(steps)):
+        shape = size | {"vocab_size": pieces if tokens >= 200_000 else 2048}
+        if asked.tokenizer == "words":
+            shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
+        if least_tokens == 0:
             break
+        if tokens >= least_tokens:
+            parameters = count_parameters(recipe_of(shape | settings))
+            if 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters) >= 5 * parameters:
+                break
     return shape
-
-
-def inherit_shape(settings: Settings, parent: HubmtTransformerConfig) -> Settings:
-    shape = {key: getattr(parent, key) for key in (*SHAPE_KEYS, "vocab_size")}
-    for key, value in shape.items():
-        if settings.get(key, value) != value:
-            raise HubmtError(
-                f"{key} is set to {settings[key]}, but the --init-from model has {value}. "
-                "Fine-tuning keeps the shape and the vocabulary, so leave that setting out."
-            )
-    return shape
-
-
-def parameters(recipe: Recipe) -> int:
-    """Weights in the matrices. Training takes about six operations for each, for each token."""
-    attention, feed_forward = 4 * recipe.width**2, 2 * recipe.width * recipe.feed_forward
-    encoder = recipe.encoder_layers * (attention + feed_forward)
-    return encoder + recipe.decoder_layers * (2 * attention + feed_forward) + recipe.vocab_size * recipe.width
 
 
 def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,
-        (recipe.max_minutes or math.inf) * 60 * flops / (6 * parameters(recipe)),
+        (recipe.max_minutes or math.inf)
+        * 60
+        * flops
+        / (6 * count_parameters(recipe)),  # Six operations a weight.
     )
 
 
 def recall_recipe(stored: Recipe, settings: Settings, folder: str) -> Recipe:
     """The stored recipe with the changes that a resumed run may take. A new budget replaces the old whole."""
+    known = stored.applicable()
     for key, value in settings.items():
-        if key not in FREE_KEYS and value != getattr(stored, key):
+        if key not in FREE_KEYS and value != known.get(key, value):
             raise HubmtError(
                 f"{folder} holds a run with {key} = {getattr(stored, key)}, not {value}. "
                 "Leave that setting out to resume it, or give another --output-dir."
             )
+    refuse_inapplicable(settings, stored)
     budget: Settings = {key: settings.get(key) for key in BUDGET_KEYS}
-    changes = {key: value for key, value in settings.items() if key not in BUDGET_KEYS}
+    changes = {key: value for key, value in settings.items() if key in known and key not in BUDGET_KEYS}
     return dataclasses.replace(stored, **changes, **(budget if any(budget.values()) else {}))

@@ -10,13 +10,13 @@ from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
+from hubmt import modeling, tokenization
 from hubmt.files import STAGING_PREFIX, staged, write_text
 from hubmt.loading import MODEL_FILES
 from hubmt.messages import HubmtError, say
-from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
-from hubmt.training.recipe import Recipe, read_settings
+from hubmt.training.recipe import Recipe, read_settings, recipe_of
 
 FORMAT_VERSION = 1
 KEPT_CHECKPOINTS = 2
@@ -24,7 +24,7 @@ KEPT_CHECKPOINTS = 2
 WRITTEN = (
     *MODEL_FILES,
     *("README.md", "recipe.yaml", "run.json", "metrics.jsonl", "curves.png"),
-    *("configuration_transformer.py", "modeling_transformer.py", "layers.py", "tokenization_bpe.py"),
+    *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
 )
 
 
@@ -70,7 +70,7 @@ class RunFolder:
             yield
 
     def read_recipe(self) -> Recipe:
-        return Recipe(**read_settings(self.path / "recipe.yaml"))
+        return recipe_of(read_settings(self.path / "recipe.yaml"))
 
     def write_recipe(self, recipe: Recipe) -> None:
         write_text(self.path / "recipe.yaml", recipe.to_yaml())
@@ -99,7 +99,7 @@ class RunFolder:
         with self.metrics.open("a", encoding="utf-8") as file:
             file.write(f"{json.dumps(line)}\n")
 
-    def save(self, part: PreTrainedModel | HubmtTokenizer) -> None:
+    def save(self, part: PreTrainedModel | PreTrainedTokenizerFast) -> None:
         with staged(self.path) as staging:
             part.save_pretrained(staging)
 

@@ -8,12 +8,12 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from hubmt.files import write_text
-from hubmt.messages import count, say
+from hubmt.messages import say
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import describe_hardware
 from hubmt.training.loop import Trainer
 from hubmt.training.recipe import BUDGET_KEYS
-from hubmt.training.schedule import Progress
+from hubmt.training.report import announce, conclude
 from hubmt.training.setup import Request, Run, set_up
 
 
@@ -28,14 +28,14 @@ def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], Non
         progress = trainer.progress
         work_left = trainer.schedule.reopen(progress)
         if work_left:
-            announce(run, trainer.order.steps_an_epoch, progress.step)
+            announce(run, trainer.order.steps_an_epoch, trainer.schedule.validate_every, progress.step)
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
             store(run, trainer, work_left)
         if not work_left:
             say(f"The run in {output_dir} has finished. A larger --max-steps or --max-minutes extends it.")
             return
-        accelerator.init_trackers("hubmt", {k: str(v) for k, v in dataclasses.asdict(run.recipe).items()})
+        accelerator.init_trackers("hubmt", {k: str(v) for k, v in run.recipe.applicable().items()})
         try:
             trainer.train()
         finally:
@@ -63,37 +63,3 @@ def store(run: Run, trainer: Trainer, work_left: bool) -> None:
         config["training_data"] = run.model.config.training_data
         write_text(folder.path / "config.json", json.dumps(config, indent=2, sort_keys=True) + "\n")
     trainer.publish()
-
-
-def announce(run: Run, steps_an_epoch: int, step: int) -> None:
-    recipe, record = run.recipe, run.record
-    limits = {key.removeprefix("max_"): getattr(recipe, key) for key in BUDGET_KEYS}
-    budget = " or ".join(f"{limit:,.12g} {unit}" for unit, limit in limits.items() if limit)
-    lines = {
-        "Data": f"{count(record['train_pairs'], 'pair')} to train on, {record['valid_pairs']:,} to validate; "
-        f"vocabulary {len(run.tokenizer):,}; at most {recipe.max_tokens} tokens a sentence",
-        "Model": f"{recipe.encoder_layers}+{recipe.decoder_layers} layers, width {recipe.width}, "
-        f"{record['parameters']:,} parameters, dropout {recipe.dropout}",
-        "Updates": f"{recipe.optimizer}, {recipe.batch_tokens:,} tokens a step, "
-        f"{count(steps_an_epoch, 'step')} an epoch, peak rate {recipe.learning_rate:g} "
-        f"after {count(recipe.warmup_steps, 'step')}",
-        "Budget": f"{budget}, validating every {count(recipe.validate_every, 'step')}",
-        "Device": describe_hardware(run.accelerator),
-    }
-    say("\n".join(f"{name:<8} {text}" for name, text in lines.items()))
-    if run.resumed:
-        say(f"Resuming {run.folder.path} at step {step:,}.")
-
-
-def conclude(run: Run, progress: Progress) -> None:
-    best, first = progress.best, progress.history[0]
-    assert best is not None, "a run ends with a validation"
-    if progress.step == progress.stop_step:
-        say("Stopped early: validation had ceased to improve (see `patience`).")
-    say(
-        f"Saved the model of step {best['step']:,} in {run.folder.path}. On validation, greedy:\n"
-        f"  BLEU {best['valid_bleu']:.2f}  {best['signatures']['bleu']}\n"
-        f"  chrF {best['valid_chrf']:.2f}  {best['signatures']['chrf']}"
-    )
-    if first["step"] == 0 and first["valid_chrf"] > best["valid_chrf"]:
-        say(f"warning: the --init-from model scored higher (chrF {first['valid_chrf']:.2f}). Keep using it.")

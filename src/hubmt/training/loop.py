@@ -33,7 +33,7 @@ class Trainer:
         """`started` is when this attempt began on the `time.monotonic` clock; set-up counts as spent."""
         self.run, self.recipe, self.accelerator = run, run.recipe, run.accelerator
         self.on_records = on_records
-        self.order = BatchOrder(run.train_pairs, run.recipe.batch_tokens, run.recipe.seed)
+        self.order = BatchOrder(run.train_pairs, run.recipe)
         self.schedule = Schedule(run.recipe, self.order.steps_an_epoch)
         self.progress = Progress()
         run.model.to(self.accelerator.device).train()
@@ -55,14 +55,12 @@ class Trainer:
             while progress.finished_budget is None:
                 started, rows = time.monotonic(), self.order[progress.step]
                 rate, tokens = schedule.learning_rate(progress), self.run.train_pairs.target_tokens(rows)
-                loss = self.update(rows, rate)
-                progress.step += 1
+                loss = self.step(rows, rate)
                 progress.target_tokens += tokens
-                update_average(self.average, self.run.model, self.recipe.average_decay, progress.step)
 
                 interrupted = self._read_clock(interrupt.is_set())
                 over = schedule.is_over(progress)
-                validating = over or progress.step % self.recipe.validate_every == 0
+                validating = over or progress.step % schedule.validate_every == 0
                 saving = validating or interrupted or progress.seconds - self.saved_at > SAVE_EVERY_SECONDS
                 monitor.count_step(loss, tokens, rate, started, schedule.spent(progress))
                 if saving or progress.step % LOG_EVERY_STEPS == 0:
@@ -78,7 +76,7 @@ class Trainer:
                     say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                     raise KeyboardInterrupt
 
-    def update(self, rows: np.ndarray, rate: float) -> Tensor:
+    def step(self, rows: np.ndarray, rate: float) -> Tensor:
         """One update on the mean loss over all of the batch's tokens. Returns this process's summed loss."""
         accelerator, pairs = self.accelerator, self.run.train_pairs
         rank, processes = accelerator.process_index, accelerator.num_processes
@@ -99,11 +97,14 @@ class Trainer:
                 # Gradients are averaged over processes, which the factor undoes.
                 accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
             total += weight * likelihood
-        accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
+        if self.recipe.clip_norm:
+            accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self.optimizer.step()
         self.optimizer.zero_grad()
+        self.progress.step += 1
+        update_average(self.average, self.run.model, self.recipe.average_decay, self.progress.step)
         return total
 
     def _read_clock(self, interrupted: bool = False) -> bool:
@@ -116,7 +117,7 @@ class Trainer:
         run, progress = self.run, self.progress
         self._read_clock()
         before = progress.seconds
-        scores = validate(self.average, run.tokenizer, run.valid_corpus, run.valid_pairs, self.accelerator)
+        scores = validate(self.average, run)
         self._read_clock()
         progress.validation_seconds = progress.seconds - before
         return {"step": progress.step} | scores

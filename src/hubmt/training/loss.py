@@ -4,8 +4,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from hubmt.training.batches import Batch
+from hubmt.corpus.pairs import Batch
 
 # Logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
 CHUNK_LOGITS = {"cpu": 2**20}
@@ -19,7 +20,7 @@ def batch_loss(
     states = model(input_ids=batch.source, labels=batch.target, return_states=True)
     states = states.flatten(0, 1).index_select(0, batch.real)  # (tokens, width)
     labels = batch.target.flatten()[batch.real]
-    return ProjectedCrossEntropy.apply(states, projection.weight, labels, smoothing, torch.is_grad_enabled())
+    return ProjectedCrossEntropy.apply(states, projection.weight, projection.bias, labels, smoothing)
 
 
 class ProjectedCrossEntropy(torch.autograd.Function):
@@ -30,28 +31,35 @@ class ProjectedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, labels: Tensor, smoothing: float, with_gradients: bool
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float
     ) -> tuple[Tensor, Tensor]:
-        vocabulary = weight.size(0)
-        rows = max(64, CHUNK_LOGITS.get(states.device.type, GPU_CHUNK_LOGITS) // vocabulary)
+        vocabulary, width = weight.shape
+        # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
+        rows = max(width, CHUNK_LOGITS.get(states.device.type, GPU_CHUNK_LOGITS) // vocabulary)
         likelihood, uniform = torch.zeros(2, device=states.device)
         states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
+        bias_gradient = None if bias is None else torch.zeros_like(bias)
         for start in range(0, len(states), rows):
             chunk, truth = states[start : start + rows], labels[start : start + rows, None]
-            log_probabilities = (chunk @ weight.T).log_softmax(-1, dtype=torch.float32)
+            logits = functional.linear(chunk, weight, bias)
+            log_probabilities = logits.log_softmax(-1, dtype=torch.float32)
             likelihood = likelihood - log_probabilities.gather(1, truth).sum()
-            uniform = uniform - log_probabilities.sum() / vocabulary
-            if with_gradients:
-                gradient = log_probabilities.exp_().sub_(smoothing / vocabulary)
-                gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, smoothing - 1))
-                states_gradient[start : start + rows] = gradient @ weight
-                weight_gradient += gradient.T @ chunk
-        ctx.save_for_backward(states_gradient, weight_gradient)
+            if smoothing:
+                uniform = uniform - log_probabilities.sum() / vocabulary
+            gradient = log_probabilities.exp_()
+            if smoothing:
+                gradient.sub_(smoothing / vocabulary)
+            gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, smoothing - 1))
+            if bias_gradient is not None:
+                bias_gradient += gradient.sum(0)
+            gradient = logits.copy_(gradient)  # In the precision of the products, converted once.
+            states_gradient[start : start + rows] = gradient @ weight
+            weight_gradient += gradient.T @ chunk
+        ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(likelihood)
         return (1 - smoothing) * likelihood + smoothing * uniform, likelihood
 
     @staticmethod
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
-        states_gradient, weight_gradient = ctx.saved_tensors
-        scale = output_gradients[0]
-        return states_gradient * scale, weight_gradient * scale, None, None, None
+        scaled = [None if saved is None else saved * output_gradients[0] for saved in ctx.saved_tensors]
+        return *scaled, None, None

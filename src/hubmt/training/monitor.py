@@ -76,9 +76,11 @@ class Monitor:
     def log_validation(self, scores: dict[str, Any]) -> None:
         self._require_finite(scores["valid_loss"])
         self._log(scores)
+        free = f" (free-running {scores['valid_free_loss']:.3f})" if "valid_free_loss" in scores else ""
         say(
             f"step {scores['step']:,} (epoch {scores['step'] / self.steps_an_epoch:.1f}): validation loss "
-            f"{scores['valid_loss']:.3f}, BLEU {scores['valid_bleu']:.2f}, chrF {scores['valid_chrf']:.2f}"
+            f"{scores['valid_loss']:.3f}{free}, "
+            f"BLEU {scores['valid_bleu']:.2f}, chrF {scores['valid_chrf']:.2f}"
         )
 
     def _require_finite(self, loss: float) -> None:

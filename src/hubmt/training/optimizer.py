@@ -10,7 +10,7 @@ from transformers import PreTrainedModel
 
 from hubmt.training.recipe import Recipe
 
-ADAM_BETAS = 0.9, 0.98
+ADAM_BETA1 = 0.9
 MOMENTUM = 0.95
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
 NEWTON_SCHULZ_STEPS = 5
@@ -34,6 +34,7 @@ class Optimizer(torch.optim.Optimizer):
             for (shape, decays), weights in kinds.items()
         ]
         super().__init__(groups, {"lr": recipe.learning_rate})
+        self.beta2 = recipe.adam_beta2
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -61,8 +62,8 @@ class Optimizer(torch.optim.Optimizer):
         means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
         adamw(
             *(weights, self._gradients(weights), means, squares, [], steps),
-            beta1=ADAM_BETAS[0],
-            beta2=ADAM_BETAS[1],
+            beta1=ADAM_BETA1,
+            beta2=self.beta2,
             lr=rate,
             weight_decay=decay,
             eps=1e-8,

@@ -11,8 +11,7 @@ import yaml
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from hubmt.corpus.vocabulary import SMALLEST_VOCABULARY
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, count
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "recipes"
@@ -21,7 +20,16 @@ SIZES = {
     "small": {"width": 256, "heads": 4, "feed_forward": 1024},
     "base": {"width": 512, "heads": 8, "feed_forward": 2048},
 }
-SHAPE_KEYS = ("width", "heads", "feed_forward", "encoder_layers", "decoder_layers")
+# Keys that mean something only under one value of another key.
+OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
+    ("architecture", "transformer"): ("size", "heads", "feed_forward"),
+    ("architecture", "rnn"): (
+        *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
+        *("teacher_forcing", "forcing_draw"),
+    ),
+    ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
+    ("batch_sentences", None): ("batch_tokens",),
+}
 BUDGET_KEYS = ("max_steps", "max_epochs", "max_minutes")
 
 Settings = dict[str, Any]
@@ -40,24 +48,44 @@ class Recipe:
 
     format_version: Count = FORMAT_VERSION
 
-    vocab_size: Annotated[int, Field(ge=SMALLEST_VOCABULARY, le=1_000_000)] = 4096
-    max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
+    max_pairs: Count | None = None
+    valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
 
+    tokenizer: Literal["bpe", "words"] = "bpe"
+    vocab_size: Annotated[int, Field(ge=5, le=1_000_000)] = 4096
+    min_count: Count = 2
+    lowercase: bool = False
+    word_split: Literal["spaces", "letters"] = "spaces"
+    max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
+    max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
+
+    architecture: Literal["transformer", "rnn"] = "transformer"
     width: Count = 128
     heads: Count = 4
     feed_forward: Count = 512
     encoder_layers: Count = 6
     decoder_layers: Count = 2
     dropout: Share = 0.1
+    cell: Literal["lstm", "gru"] = "lstm"
+    embedding_width: Count = 128
+    bidirectional: bool = True
+    reverse_source: bool = False
+    attention: Literal["none", "additive"] = "additive"
+    tie_word_embeddings: bool = True
+    teacher_forcing: Annotated[float, Field(ge=0, le=1)] = 1.0
+    forcing_draw: Literal["step", "batch"] = "step"
 
+    batch_sentences: Count | None = None
     batch_tokens: Count = 2048
     micro_batch_tokens: Count | None = None
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive = 7e-3
-    warmup_steps: Count = 100
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    warmup_steps: Annotated[int, Field(ge=0)] = 100
+    adam_beta2: Share = 0.98
     weight_decay: Share = 0.1
     label_smoothing: Share = 0.1
-    clip_norm: Positive = 1.0
+    clip_norm: Positive | None = 1.0
     average_decay: Share = 0.99
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
@@ -65,8 +93,9 @@ class Recipe:
     max_steps: Count | None = None
     max_epochs: Positive | None = None
     max_minutes: Positive | None = None
-    validate_every: Count = 500
-    best_by: Literal["chrf", "bleu", "loss"] = "chrf"
+    validate_every: Count | Literal["epoch"] = 500
+    best_by: Literal["chrf", "bleu", "loss", "free_loss"] = "chrf"
+    bleu_tokenizer: str | None = None
     patience: Count | None = 5
     trackers: Names = dataclasses.field(default_factory=list)
 
@@ -74,20 +103,47 @@ class Recipe:
     data_domain: str | None = None
     data_terms: str | None = None
 
+    def inapplicable(self) -> dict[str, tuple[str, Any]]:
+        """The keys that mean nothing to this recipe, each with the setting under which it would."""
+        return {
+            key: needs
+            for needs, keys in OWN_KEYS.items()
+            for key in keys
+            if getattr(self, needs[0]) != needs[1]
+        }
+
+    def applicable(self) -> Settings:
+        left_out = self.inapplicable()
+        return {key: value for key, value in dataclasses.asdict(self).items() if key not in left_out}
+
+    def describe_batch(self) -> str:
+        return (
+            count(self.batch_sentences, "pair") if self.batch_sentences else count(self.batch_tokens, "token")
+        )
+
     def to_yaml(self) -> str:
-        return yaml.safe_dump(dataclasses.asdict(self), sort_keys=False, allow_unicode=True)
+        return yaml.safe_dump(self.applicable(), sort_keys=False, allow_unicode=True)
+
+
+def refuse_inapplicable(settings: Settings, recipe: Recipe) -> None:
+    for key, (chooser, needed) in recipe.inapplicable().items():
+        if key in settings:
+            raise HubmtError(
+                f"{key} does not apply with {chooser} = {getattr(recipe, chooser)}. "
+                f"Leave it out, or use --set {chooser}={needed or 'null'}."
+            )
 
 
 def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
-    """The settings with the right types, and `size` spelled out as the keys that it stands for."""
+    """The settings with the right types, and beside `size` the keys that it stands for."""
     settings = {str(key): value for key, value in given.items()}
     if isinstance(version := settings.get("format_version"), int) and version > FORMAT_VERSION:
         raise HubmtError(
             f"{origin} is in recipe format {version}, and this hubmt reads up to {FORMAT_VERSION}. "
             "Upgrade hubmt."
         )
-    if "size" in settings:
-        if (size := str(settings.pop("size"))) not in SIZES:
+    if (size := settings.pop("size", None)) is not None:
+        if (size := str(size)) not in SIZES:
             raise HubmtError(f"{origin}: no size is named {size!r}. Use {', '.join(SIZES)}.")
         settings = SIZES[size] | settings
     known = ["size", *(field.name for field in dataclasses.fields(Recipe))]
@@ -102,7 +158,11 @@ def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
         raise HubmtError(
             f"{origin}: {problem['loc'][0]} is {problem['input']!r}. {problem['msg']}."
         ) from error
-    return {key: getattr(recipe, key) for key in settings}
+    return {key: getattr(recipe, key) for key in settings} | ({"size": size} if size else {})
+
+
+def recipe_of(settings: Settings) -> Recipe:
+    return Recipe(**{key: value for key, value in settings.items() if key != "size"})
 
 
 def read_settings(recipe: str | os.PathLike[str]) -> Settings:

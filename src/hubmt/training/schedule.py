@@ -1,12 +1,19 @@
 """Where a run stands: its budget, its learning rate, its best model and when to stop."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from hubmt.training.recipe import Recipe
 
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
+# The share of the peak rate, by the share of the budget that is spent.
+FALLS: dict[str, Callable[[float], float]] = {
+    "linear": lambda spent: 1 - spent,
+    "cosine": lambda spent: (1 + math.cos(math.pi * spent)) / 2,
+    "constant": lambda spent: 1.0,
+}
 
 
 @dataclass
@@ -28,6 +35,7 @@ class Progress:
 class Schedule:
     def __init__(self, recipe: Recipe, steps_an_epoch: int) -> None:
         self.recipe = recipe
+        self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
         self.budget = [recipe.max_steps, recipe.max_epochs, recipe.max_minutes]
         by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
         self.steps = min(recipe.max_steps or math.inf, by_epochs)
@@ -42,30 +50,28 @@ class Schedule:
         return progress.step > 0 and (self.spent(progress) == 1 or progress.step == progress.stop_step)
 
     def learning_rate(self, progress: Progress) -> float:
-        """A straight rise, times a straight fall that reaches zero as the budget ends or the run stops."""
-        spent = self.spent(progress)
-        rise = max(
-            (progress.step + 1) / self.recipe.warmup_steps, max(spent, 1 / self.steps) / LONGEST_WARMUP
-        )
-        fall = 1 - spent
+        """A straight rise, times the schedule's fall, times a last fall to zero if the run stops early."""
+        spent, warmup = self.spent(progress), self.recipe.warmup_steps
+        rise = max((progress.step + 1) / warmup, max(spent, 1 / self.steps) / LONGEST_WARMUP) if warmup else 1
+        fall = FALLS[self.recipe.schedule](spent)
         if progress.stop_step is not None:
-            fall *= (progress.stop_step - progress.step) / self.recipe.validate_every
+            fall *= (progress.stop_step - progress.step) / self.validate_every
         return self.recipe.learning_rate * min(1.0, rise) * fall
 
     def judge(self, progress: Progress, scores: dict[str, Any]) -> None:
         """Take in a validation. When patience runs out, one more interval is spent decaying the rate."""
-        key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by == "loss" else 1
+        key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by.endswith("loss") else 1
         # Early on the score can stay flat while the loss falls. Then the later model is the better one.
         best = progress.best is None or (sign * scores[key], -scores["valid_loss"]) > (
             sign * progress.best[key],
             -progress.best["valid_loss"],
         )
-        improved = best or scores["valid_loss"] < progress.lowest_loss
+        improved = best or (sign > 0 and scores["valid_loss"] < progress.lowest_loss)
         progress.best = scores if best else progress.best
         progress.lowest_loss = min(progress.lowest_loss, scores["valid_loss"])
         progress.stale_validations = 0 if improved else progress.stale_validations + 1
         if progress.stop_step is None and progress.stale_validations >= (self.recipe.patience or math.inf):
-            progress.stop_step = progress.step + self.recipe.validate_every
+            progress.stop_step = progress.step + self.validate_every
 
     def reopen(self, progress: Progress) -> bool:
         """Whether there is work left. A finished run has more only under a larger budget."""

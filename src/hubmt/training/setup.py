@@ -3,30 +3,26 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import Accelerator
 from datasets import Dataset
-from transformers import GenerationConfig
+from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.reader import CorpusPath, fingerprint, read_corpora, read_corpus, sentences
+from hubmt.corpus.pairs import Pairs
+from hubmt.corpus.reader import CorpusPath, fingerprint, read_corpora, read_corpus
 from hubmt.corpus.split import hold_out
-from hubmt.corpus.vocabulary import learn_tokenizer, pieces_needed
 from hubmt.loading import find_model, read_model, read_tokenizer
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
-from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
-from hubmt.training.batches import Pairs
+from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
+from hubmt.scoring.metrics import Scorer
 from hubmt.training.defaults import pick_recipe, recall_recipe
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import claim_cpu_cores, make_accelerator, rough_flops
-from hubmt.training.recipe import SHAPE_KEYS, Recipe, Settings
-
-POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
+from hubmt.training.networks import inherited_settings, new_model, parameters_by_component
+from hubmt.training.recipe import Recipe, Settings
+from hubmt.training.text import encode, new_tokenizer, warn_of_poor_fit
 
 
 @dataclass(frozen=True)
@@ -46,11 +42,12 @@ class Run:
     recipe: Recipe
     record: dict[str, Any]  # run.json: what the run is, and later how it went.
     accelerator: Accelerator
-    model: HubmtTransformer
-    tokenizer: HubmtTokenizer
+    model: Seq2SeqModel
+    tokenizer: PreTrainedTokenizerFast
     train_pairs: Pairs
     valid_pairs: Pairs
     valid_corpus: Dataset
+    scorer: Scorer
 
 
 def set_up(request: Request, folder: RunFolder) -> Run:
@@ -66,7 +63,7 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         "valid_sha256": None if valid is None else fingerprint(valid),
         "init_from": public_name(request.init_from) if request.init_from else None,
     }
-    parent = tokenizer = None
+    parent = tokenizer = inherited = None
     if resumed:
         record = same_run(record, folder)
         recipe = recall_recipe(folder.read_recipe(), request.settings, str(folder.path))
@@ -75,16 +72,26 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         if request.init_from:
             source = find_model(request.init_from)
             parent, tokenizer = read_model(source), read_tokenizer(source)
-            warn_of_poor_fit(tokenizer, corpus, request)
+            inherited = inherited_settings(parent.config, tokenizer)
+            warn_of_poor_fit(tokenizer, corpus, request.init_from)
         record["inherited_data"] = parent.config.training_data if parent else []
-        recipe = pick_recipe(request.settings, corpus, rough_flops(), parent.config if parent else None)
+        used = first_pairs(corpus, request.settings.get("max_pairs"))
+        recipe = pick_recipe(request.settings, used, rough_flops(), inherited)
+    scorer = Scorer(request.target_lang, "lowercase" if recipe.lowercase else "raw", recipe.bleu_tokenizer)
     accelerator = make_accelerator(recipe, folder.path / "logs")
 
+    if recipe.max_pairs and recipe.max_pairs < len(corpus):
+        say(
+            f"note: only the first {count(recipe.max_pairs, 'pair')} of {len(corpus):,} are used (max_pairs)."
+        )
+    corpus = first_pairs(corpus, recipe.max_pairs)
+    if valid is not None and recipe.valid_share:
+        say("note: --valid is given, so no pairs are held out (valid_share).")
     if valid is None:
-        corpus, valid = hold_out(corpus, recipe.seed)
+        corpus, valid = hold_out(corpus, recipe.seed, recipe.valid_share)
         say(f"No --valid: {count(len(valid), 'pair')} held out, and their sources removed from training.")
     if tokenizer is None:
-        tokenizer = new_tokenizer(corpus, recipe.vocab_size)
+        tokenizer = new_tokenizer(corpus, recipe)
     tokenizer.model_max_length = recipe.max_tokens
     train_pairs = encode(corpus, tokenizer, recipe.max_tokens, "training", "left out")
     valid_pairs = encode(
@@ -102,13 +109,28 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         "domain": recipe.data_domain,
         "terms": recipe.data_terms,
     }
-    model = new_model(recipe, tokenizer, request, [*record["inherited_data"], data])
+    languages = {"source_lang": request.source_lang, "target_lang": request.target_lang}
+    model = new_model(recipe, tokenizer, **languages, training_data=[*record["inherited_data"], data])
     if parent is not None:
         model.load_state_dict(parent.state_dict())
-    record["parameters"] = model.num_parameters()
+    record |= {"parameters": model.num_parameters(), "components": parameters_by_component(model)}
     return Run(
-        folder, resumed, recipe, record, accelerator, model, tokenizer, train_pairs, valid_pairs, valid
+        folder,
+        resumed,
+        recipe,
+        record,
+        accelerator,
+        model,
+        tokenizer,
+        train_pairs,
+        valid_pairs,
+        valid,
+        scorer,
     )
+
+
+def first_pairs(corpus: Dataset, most: int | None) -> Dataset:
+    return corpus.take(most) if most and most < len(corpus) else corpus
 
 
 def public_name(location: str | os.PathLike[str]) -> str:
@@ -134,58 +156,3 @@ def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
                 "or give another --output-dir."
             )
     return stored
-
-
-def warn_of_poor_fit(tokenizer: HubmtTokenizer, corpus: Dataset, request: Request) -> None:
-    for side, ratio in pieces_needed(tokenizer, corpus).items():
-        if ratio >= POOR_FIT:
-            say(
-                f"warning: the vocabulary of {request.init_from} fits the {side} text badly: it needs "
-                f"{ratio:.1f} times the pieces of one made for it. Training from scratch may do better."
-            )
-
-
-def new_tokenizer(corpus: Dataset, vocab_size: int) -> HubmtTokenizer:
-    tokenizer = learn_tokenizer(chain(sentences(corpus, "source"), sentences(corpus, "target")), vocab_size)
-    if len(tokenizer) < vocab_size:
-        say(
-            f"note: the corpus is too small for {vocab_size:,} pieces. The vocabulary has {len(tokenizer):,}."
-        )
-    return tokenizer
-
-
-def encode(corpus: Dataset, tokenizer: HubmtTokenizer, max_tokens: int, role: str, fate: str) -> Pairs:
-    pairs = Pairs(corpus, tokenizer, max_tokens)
-    if len(pairs.rows) == 0:
-        raise HubmtError(
-            f"every {role} pair is longer than {max_tokens} tokens. "
-            "Put one sentence on each line, or raise the limit with --set max_tokens=N."
-        )
-    if pairs.too_long:
-        say(
-            f"note: {count(pairs.too_long, f'{role} pair')} of {len(corpus):,} over the limit of "
-            f"{max_tokens} tokens (max_tokens): {fate}."
-        )
-    return pairs
-
-
-def new_model(
-    recipe: Recipe, tokenizer: HubmtTokenizer, request: Request, training_data: list[dict[str, Any]]
-) -> HubmtTransformer:
-    special_ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}
-    config = HubmtTransformerConfig(
-        **{key: getattr(recipe, key) for key in (*SHAPE_KEYS, "dropout", "max_tokens")},
-        **special_ids,
-        vocab_size=len(tokenizer),
-        source_lang=request.source_lang,
-        target_lang=request.target_lang,
-        training_data=training_data,
-    )
-    torch.manual_seed(recipe.seed)
-    model = HubmtTransformer(config)
-    model.generation_config = GenerationConfig(
-        **special_ids,
-        decoder_start_token_id=tokenizer.bos_token_id,
-        max_length=recipe.max_tokens + 1,  # `generate` counts the start token.
-    )
-    return model

@@ -2,42 +2,34 @@
 
 from typing import Any
 
-import torch
-from accelerate import Accelerator
 from accelerate.utils import gather_object
-from datasets import Dataset
-from transformers import PreTrainedModel
 
+from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.torch_backend import TorchBackend
 from hubmt.modeling.translator import Translator
-from hubmt.scoring.metrics import Scorer
-from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
-from hubmt.training.batches import Pairs
-from hubmt.training.loss import batch_loss
-
-BATCH_TOKENS = 2048
+from hubmt.scoring.likelihood import free_running, summed_loss, teacher_forced
+from hubmt.training.setup import Run
 
 
-def validate(
-    model: PreTrainedModel, tokenizer: HubmtTokenizer, corpus: Dataset, pairs: Pairs, accelerator: Accelerator
-) -> dict[str, Any]:
-    """The scores of greedy translations, as `hubmt eval --beams 1` gives them, and the unsmoothed loss."""
-    rank, processes = accelerator.process_index, accelerator.num_processes
-    with torch.no_grad():
-        loss = sum(
-            float(batch_loss(model, model.get_output_embeddings(), pairs.batch(rows, model.device), 0)[1])
-            for rows in pairs.divide(pairs.by_length(pairs.rows)[rank::processes], BATCH_TOKENS)
-        )
-    text = corpus[:]
-    own = Translator(TorchBackend(model, tokenizer)).translate(text["source"][rank::processes], beams=1)
+def validate(model: Seq2SeqModel, run: Run) -> dict[str, Any]:
+    """The unsmoothed loss and the scores of greedy translations, as `hubmt eval --beams 1` gives them."""
+    rank, processes = run.accelerator.process_index, run.accelerator.num_processes
+    pairs, text = run.valid_pairs, run.valid_corpus[:]
+    feeds = {"valid_loss": teacher_forced}
+    if run.recipe.best_by == "free_loss":
+        feeds["valid_free_loss"] = free_running
+    losses = {
+        key: summed_loss(model, pairs, pairs.rows[rank::processes], feed) for key, feed in feeds.items()
+    }
+    own = Translator(TorchBackend(model, run.tokenizer)).translate(text["source"][rank::processes], beams=1)
 
-    translations, total = [""] * len(corpus), 0.0
-    for index, (share, share_loss) in enumerate(gather_object([(own, loss)])):
+    shares = gather_object([(own, losses)])
+    translations = [""] * len(text["source"])
+    for index, (share, _) in enumerate(shares):
         translations[index::processes] = share
-        total += share_loss
-    scores = Scorer(model.config.target_lang).score(translations, [text["target"]])
+    scores = run.scorer.score(translations, [text["target"]])
     return {
-        "valid_loss": total / pairs.target_tokens(pairs.rows),
+        **{key: sum(sums[key] for _, sums in shares) / pairs.target_tokens(pairs.rows) for key in losses},
         "valid_bleu": scores["bleu"],
         "valid_chrf": scores["chrf"],
         "signatures": {name: scores["signatures"][name] for name in ("bleu", "chrf")},

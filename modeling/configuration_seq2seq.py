@@ -1,0 +1,58 @@
+"""What every architecture's config holds: the vocabulary, the languages and the model's history."""
+
+from typing import Any, ClassVar
+
+from transformers import PretrainedConfig
+
+FORMAT_VERSION = 1
+
+
+class Seq2SeqConfig(PretrainedConfig):
+    """`max_tokens` is the longest sentence, end token included, that the model was set up to read or write.
+
+    `training_data` lists every corpus behind the weights with its terms. It lives here so that it
+    survives `save_pretrained` and fine-tuning by other tools.
+    """
+
+    code: ClassVar[tuple[str, str]]  # The config's and the model's `file.Class`, for `trust_remote_code`.
+    keys_to_ignore_at_inference = ["cache", "past_key_values"]  # noqa: RUF012
+    # `generate` sizes its cache by `num_hidden_layers`, and only the decoder has one.
+    attribute_map = {"hidden_size": "width", "num_hidden_layers": "decoder_layers"}  # noqa: RUF012
+
+    def __init__(
+        self,
+        vocab_size: int = 16000,
+        max_tokens: int = 128,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        training_data: list[dict[str, Any]] | None = None,
+        format_version: int = FORMAT_VERSION,
+        pad_token_id: int = 0,
+        bos_token_id: int = 1,
+        eos_token_id: int = 2,
+        **kwargs: Any,
+    ) -> None:
+        self.vocab_size = vocab_size
+        self.max_tokens = max_tokens
+        self.source_lang = source_lang
+        self.target_lang = target_lang
+        self.training_data = training_data or []
+        self.format_version = format_version
+        self.pad_token_id = pad_token_id
+        self.bos_token_id = bos_token_id
+        self.eos_token_id = eos_token_id
+        config, model = self.code
+        fixed: dict[str, Any] = {
+            "is_encoder_decoder": True,
+            "decoder_start_token_id": bos_token_id,
+            # `register_for_auto_class` records one Auto class, and the model answers to two.
+            "auto_map": {"AutoConfig": config, "AutoModel": model, "AutoModelForSeq2SeqLM": model},
+        }
+        super().__init__(**kwargs | fixed)
+
+    def describe(self) -> str:
+        """The architecture in a phrase, for logs and the model card."""
+        raise NotImplementedError
+
+    def describe_vocabulary(self) -> str:
+        return f"one cased vocabulary of {self.vocab_size:,} pieces"

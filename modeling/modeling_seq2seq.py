@@ -1,0 +1,120 @@
+"""What every architecture shares: the `forward` that transformers expects, its loss, and generation."""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import Cache, DynamicCache, EncoderDecoderCache, GenerationMixin, PreTrainedModel
+from transformers.modeling_outputs import Seq2SeqLMOutput
+
+from .configuration_seq2seq import Seq2SeqConfig
+
+IGNORED_LABEL = -100
+# transformers 5.24 renamed `past_key_values` to `cache`. Published code has to run on both sides of that.
+CACHE_FIELD = (
+    "cache" if "cache" in {field.name for field in dataclasses.fields(Seq2SeqLMOutput)} else "past_key_values"
+)
+
+
+class Decoded(NamedTuple):
+    """Attention weights, where they are kept, are (batch, heads, target, keys) for each layer."""
+
+    states: Tensor  # (batch, target, the projection's input width)
+    self_weights: list[Tensor] | None
+    cross_weights: list[Tensor] | None
+
+
+class Seq2SeqModel(PreTrainedModel, GenerationMixin):
+    """An architecture supplies `encoder`, `projection` and `decode`.
+
+    It also names `GenerationMixin` as a direct base, or `AutoModel` wraps it in a new class on each load.
+    """
+
+    config: Seq2SeqConfig
+    encoder: Any
+    projection: nn.Linear
+    _tied_weights_keys = {  # noqa: RUF012 (heeded only if the config says `tie_word_embeddings`)
+        "decoder.embedding.weight": "encoder.embedding.weight",
+        "projection.weight": "encoder.embedding.weight",
+    }
+
+    def decode(
+        self, ids: Tensor, encoded: Any, mask: Tensor, cache: EncoderDecoderCache | None, keep_weights: bool
+    ) -> Decoded:
+        """ids: (batch, target), the tokens after those in the cache. mask: (batch, source), true if real."""
+        raise NotImplementedError
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.embedding
+
+    def get_output_embeddings(self) -> nn.Linear:
+        return self.projection
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        encoder_outputs: Any = None,
+        cache: EncoderDecoderCache | None = None,
+        past_key_values: EncoderDecoderCache | None = None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = None,
+        return_dict: bool | None = None,
+        return_states: bool = False,
+    ) -> Any:
+        """Logits for the next token at each target position, and the mean loss if `labels` are given.
+
+        Both sides are padded on the right, so `decoder_attention_mask` is accepted but not needed.
+        Labels that are -100 or padding carry no loss. With `return_states` the result is the decoder's
+        states alone, for a trainer that projects only the real tokens.
+        """
+        if decoder_input_ids is None:
+            if labels is None:
+                raise ValueError("Pass `labels` or `decoder_input_ids`; to translate, call `generate`.")
+            decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        keep_weights = self.config.output_attentions if output_attentions is None else output_attentions
+        if attention_mask is None and input_ids is not None:
+            attention_mask = input_ids != self.config.pad_token_id
+        encoded = encoder_outputs or self.encoder(input_ids, attention_mask, keep_weights)
+        if attention_mask is None:
+            attention_mask = encoded[0].new_ones(encoded[0].shape[:2])
+        if cache is None:
+            cache = past_key_values
+        if cache is None and use_cache:
+            cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+        decoded = self.decode(decoder_input_ids, encoded, attention_mask.bool(), cache, keep_weights)
+        if return_states:
+            return decoded.states
+        fields: dict[str, Any] = {"logits": self.projection(decoded.states), CACHE_FIELD: cache}
+        if labels is not None:
+            labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED_LABEL)
+            fields["loss"] = functional.cross_entropy(
+                fields["logits"].flatten(0, 1).float(), labels.flatten()
+            )
+        weights = {
+            "encoder_attentions": getattr(encoded, "attentions", None),
+            "decoder_attentions": decoded.self_weights,
+            "cross_attentions": decoded.cross_weights,
+        }
+        fields |= {name: tuple(layers) for name, layers in weights.items() if keep_weights and layers}
+        output = Seq2SeqLMOutput(**fields)
+        return output.to_tuple() if return_dict is False else output
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        """The labels moved one place right, behind the start token."""
+        shifted = functional.pad(labels[:, :-1], (1, 0), value=self.config.bos_token_id)
+        return shifted.masked_fill(shifted == IGNORED_LABEL, self.config.pad_token_id)
+
+    def prepare_inputs_for_generation(self, input_ids: Tensor, *_: Any, **kwargs: Any) -> dict[str, Any]:
+        # The cache is found by type, so another renaming could not make it vanish behind a cut input.
+        cache = next((value for value in kwargs.values() if isinstance(value, Cache)), None)
+        return {
+            "decoder_input_ids": input_ids[:, 0 if cache is None else cache.get_seq_length() :],
+            "cache": cache,
+            **{name: kwargs.get(name) for name in ("encoder_outputs", "attention_mask", "output_attentions")},
+        }

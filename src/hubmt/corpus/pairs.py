@@ -1,0 +1,76 @@
+"""A corpus as token ids, and padded batches of its pairs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import Tensor
+from transformers import PreTrainedTokenizerFast
+
+from hubmt.corpus.reader import sentences
+
+
+class Side:
+    """One language's sentences, as one flat array of ids."""
+
+    def __init__(self, blocks: Iterator[list[list[int]]], pad_id: int) -> None:
+        ids, lengths = [], []
+        for block in blocks:
+            ids.append(np.fromiter(chain.from_iterable(block), np.int32))
+            lengths.append(np.fromiter(map(len, block), np.int64))
+        self.ids, self.lengths, self.pad_id = np.concatenate(ids), np.concatenate(lengths), pad_id
+        self.starts = self.lengths.cumsum() - self.lengths
+
+    def padded(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, longest), padded on the right."""
+        columns = np.arange(self.lengths[rows].max())
+        ids = self.ids.take(self.starts[rows, None] + columns, mode="clip")
+        return np.where(columns < self.lengths[rows, None], ids, self.pad_id).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: Tensor  # (pairs, source)
+    target: Tensor  # (pairs, target)
+    real: Tensor  # Where the flattened target is not padding. Found on the host, so a GPU need not be asked.
+
+
+class Pairs:
+    """A tokenized corpus. `rows` are the pairs within the length limit."""
+
+    def __init__(self, corpus: Dataset, tokenizer: PreTrainedTokenizerFast, max_tokens: int) -> None:
+        self.source, self.target = (
+            Side(
+                (tokenizer(**{role: block}, verbose=False).input_ids for block in sentences(corpus, column)),
+                tokenizer.pad_token_id,
+            )
+            for column, role in (("source", "text"), ("target", "text_target"))
+        )
+        self.lengths = np.maximum(self.source.lengths, self.target.lengths)
+        self.rows = np.flatnonzero(self.lengths <= max_tokens)
+        self.too_long = len(self.lengths) - len(self.rows)
+
+    def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
+        source, target = self.source.padded(rows), self.target.padded(rows)
+        arrays = source, target, np.flatnonzero(target != self.target.pad_id)
+        return Batch(*(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays))
+
+    def target_tokens(self, rows: np.ndarray) -> int:
+        return int(self.target.lengths[rows].sum())
+
+    def by_length(self, rows: np.ndarray) -> np.ndarray:
+        """Sorted by source length, then by target length up and down in turn, so neighbours are alike."""
+        source, target = self.source.lengths[rows], self.target.lengths[rows]
+        return rows[np.lexsort((np.where(source % 2, -target, target), source))]
+
+    def divide(self, rows: np.ndarray, tokens: int | None) -> list[np.ndarray]:
+        """`rows` in even runs of about `tokens` or fewer, counting the longer side of each pair."""
+        if tokens is None or len(rows) == 0:
+            return [rows] if len(rows) else []
+        ends = self.lengths[rows].cumsum()
+        borders = np.linspace(0, ends[-1], math.ceil(ends[-1] / tokens) + 1)[1:-1]
+        return [run for run in np.split(rows, ends.searchsorted(borders, side="right")) if len(run)]

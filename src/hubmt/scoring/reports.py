@@ -1,0 +1,77 @@
+"""The reports of `hubmt eval` and `hubmt compare`, as text for a terminal."""
+
+from typing import Any
+
+from hubmt.messages import count
+from hubmt.scoring.metrics import METRIC_NAMES
+
+FEEDS = {"teacher_forced": "teacher-forced", "free_running": "free-running"}
+LIKELIHOOD_DIGITS = {"loss": 4, "perplexity": 2, "bits_per_token": 2}
+SIGNIFICANT = 0.05
+
+
+def table(rows: list[list[str]]) -> str:
+    """Names on the left, figures to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ([name.ljust(first), *map(str.rjust, figures, widths)] for name, *figures in rows)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def heading(report: dict[str, Any]) -> str:
+    decoding = f", {count(report['beams'], 'beam')}" if report["beams"] else ""
+    return f"{count(report['sentences'], 'sentence')}, protocol {report['protocol']}{decoding}"
+
+
+def sample_text(sample: dict[str, Any], translations: list[tuple[str, str]]) -> str:
+    lines = [
+        (f"line {sample['line']:,}", sample["source"]),
+        ("reference", sample["reference"]),
+        *translations,
+    ]
+    width = max(len(name) for name, _ in lines)
+    return "\n".join(f"{name:<{width}}  {text}" for name, text in lines)
+
+
+def evaluation_text(report: dict[str, Any]) -> str:
+    scores = [
+        f"{name:<7}{report[key]:6.2f}  {report['signatures'][key]}" for key, name in METRIC_NAMES.items()
+    ]
+    parts = ["\n".join([heading(report), *scores])]
+    if report["teacher_forced"]:
+        rows = [
+            [name, *(f"{report[key][figure]:,.{digits}f}" for figure, digits in LIKELIHOOD_DIGITS.items())]
+            for key, name in FEEDS.items()
+        ]
+        parts.append(
+            table(
+                [[count(report["loss_sentences"], "sentence"), "loss", "perplexity", "bits a token"], *rows]
+            )
+        )
+    parts += [sample_text(sample, [("model", sample["translation"])]) for sample in report["samples"]]
+    return "\n\n".join(parts)
+
+
+def comparison_text(report: dict[str, Any]) -> str:
+    models = report["models"]
+    rows = [
+        [
+            "model",
+            "parameters",
+            "sentences/s",
+            *(cell for name in METRIC_NAMES.values() for cell in (name, "p")),
+        ]
+    ]
+    for model in models:
+        row = [model["model"], f"{model['parameters']:,}", f"{model['sentences_per_second']:,.1f}"]
+        for key in METRIC_NAMES:
+            p_value = model["p_values"][key]
+            verdict = "" if p_value is None else f"{p_value:.3f}{'*' if p_value < SIGNIFICANT else ' '}"
+            row += [f"{model[key]:.2f} ± {model['intervals'][key]:.2f}", verdict]
+        rows.append(row)
+    legend = f"±: 95% confidence interval. p: paired test against the first model; * if under {SIGNIFICANT}."
+    signatures = [f"{name:<7}{report['signatures'][key]}" for key, name in METRIC_NAMES.items()]
+    names = [model["model"] for model in models]
+    samples = [
+        sample_text(one, list(zip(names, one["translations"], strict=True))) for one in report["samples"]
+    ]
+    return "\n\n".join([f"{heading(report)}\n{table(rows)}", "\n".join([legend, *signatures]), *samples])
