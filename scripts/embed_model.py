@@ -33,6 +33,7 @@ def embed(run: Path) -> None:
     # Half the size on disk. config.json still says float32, so that is how the weights load.
     halved = {name: weight.half() for name, weight in load_file(run / "model.safetensors").items()}
     save_file(halved, DESTINATION / "model.safetensors", metadata={"format": "pt"})
+    (DESTINATION / "README.md").unlink(missing_ok=True)
     write_card(DESTINATION, USAGE)
     shutil.copyfile(DESTINATION / "README.md", "model_card.md")
 

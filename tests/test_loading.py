@@ -70,3 +70,8 @@ def test_a_mistyped_path_is_not_looked_up_on_the_hub(cli, tmp_path, monkeypatch,
 
 def test_a_hub_id_that_cannot_be_had_gets_one_line(cli):
     assert "the Hub gave no such model" in cli.refusal("translate", "--model", "nobody/nothing")
+
+
+def test_another_models_tokenizer_is_refused(cli, reverser_copy):
+    hubmt.load().tokenizer.save_pretrained(reverser_copy)
+    assert "tokenizer is another model's" in cli.refusal("translate", "--model", reverser_copy)

@@ -43,13 +43,18 @@ class HubmtWordTokenizer(PreTrainedTokenizerFast):
             model_input_names=self.model_input_names,
         )
 
-    def __call__(self, text: Any = None, *args: Any, text_target: Any = None, **kwargs: Any) -> BatchEncoding:
+    def __call__(
+        self, text: Any = None, text_pair: Any = None, text_target: Any = None, **kwargs: Any
+    ) -> BatchEncoding:
         if text is None:
             return super().__call__(text_target=text_target, **kwargs)
-        encoded = self.source(text, *args, **kwargs)
+        encoded = self.source(text, text_pair, **kwargs)
         if text_target is not None:
             encoded["labels"] = super().__call__(text_target=text_target, **kwargs)["input_ids"]
         return encoded
+
+    def tokenize(self, *args: Any, **kwargs: Any) -> Any:
+        return self.source.tokenize(*args, **kwargs)
 
     def encode(self, *args: Any, **kwargs: Any) -> Any:
         return self.source.encode(*args, **kwargs)

@@ -8,7 +8,7 @@ from typing import Any
 from hubmt.messages import HubmtError
 from hubmt.publishing.card import write_card
 from hubmt.training.job import run_job
-from hubmt.training.recipe import check_settings, read_settings
+from hubmt.training.recipe import check_settings, overridden, read_settings
 from hubmt.training.setup import Request
 
 Location = str | os.PathLike[str]
@@ -36,11 +36,12 @@ def train(
     if not corpora:
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
     flags = {"max_steps": max_steps, "max_minutes": max_minutes, "seed": seed}
-    chosen = (
-        (read_settings(recipe) if recipe else {})
-        | check_settings(settings or {}, "--set")
-        | check_settings({key: value for key, value in flags.items() if value is not None}, "the flags")
+    overrides = check_settings(settings or {}, "--set") | check_settings(
+        {key: value for key, value in flags.items() if value is not None}, "the flags"
     )
+    chosen = overridden({} if recipe is None else read_settings(recipe), overrides)
+    if output_dir == "":
+        raise HubmtError("--output-dir is empty. Name a folder.")
     folder = Path(output_dir).expanduser()
     run_job(Request(corpora, valid, source_lang, target_lang, chosen, init_from), folder, write_card)
     return folder

@@ -47,17 +47,19 @@ def load(
     It runs in fp32 on `device`; by default on a CUDA GPU if there is one.
     """
     folder = find_model(model, revision)
-    network = read_model(folder)
+    network, tokenizer = read_model_and_tokenizer(folder)
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         network.to(device)
     except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without the device.
         raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.") from error
-    return Translator(TorchBackend(network, read_tokenizer(folder)))
+    return Translator(TorchBackend(network, tokenizer))
 
 
 def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
     """The local folder that holds the model, downloaded first if it is on the Hub."""
+    if model == "":
+        raise HubmtError("the model's name is empty. Give a model folder, a Hub id (owner/name) or en-de.")
     path = Path(model).expanduser()
     if model == EMBEDDED:
         if (path / "config.json").exists():
@@ -99,6 +101,14 @@ def read_config(folder: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}. Upgrade hubmt."
         )
     return config
+
+
+def read_model_and_tokenizer(folder: Path) -> tuple[Seq2SeqModel, PreTrainedTokenizerFast]:
+    model, tokenizer = read_model(folder), read_tokenizer(folder)
+    source = tokenizer.source if isinstance(tokenizer, HubmtWordTokenizer) else tokenizer
+    if (len(source), len(tokenizer)) != (model.encoder.embedding.num_embeddings, model.config.vocab_size):
+        raise damaged(folder, "its tokenizer is another model's")
+    return model, tokenizer
 
 
 def read_model(folder: Path) -> Seq2SeqModel:

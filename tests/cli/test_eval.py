@@ -72,3 +72,19 @@ def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reve
     assert out.endswith(
         f"line 26    {source}\nreference  {toy.backwards(source)}\nmodel      {toy.backwards(source)}\n"
     )
+
+
+def test_what_could_make_a_score_mislead_is_pointed_out(cli, reverser, train, toy, tmp_path):
+    test = toy.write(tmp_path / "t", ["ant", "", "bee"], ["ant", "cat", "bee"])
+    short = toy.write(tmp_path / "short", [], ["ant", "bee", ""])
+    err = cli("eval", "--model", reverser, "--test", test, "--source-lang", "de", "--target-lang", "en").err
+    assert "1 pair blank on one side, the first at line 2" in err
+    assert "not the other way" in err
+    assert (
+        "lacks no line"
+        in cli("eval", "--test", test, "--target-lang", "de", "--hypotheses", f"{short}.de").err
+    )
+    lower = train(
+        tmp_path / "run", {"architecture": "rnn", "tokenizer": "words", "lowercase": True}, max_steps=1
+    )
+    assert "--protocol lowercase" in cli("eval", "--model", lower, "--test", test).err

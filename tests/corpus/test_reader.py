@@ -52,7 +52,7 @@ def test_a_pair_blank_on_one_side_is_left_out_and_reported(read, capsys):
         (ENGLISH, "Eins.\n", r"c\.en has 3 lines but .*c\.de has 1\."),
         (ENGLISH, "Titel\n" + GERMAN, r"c\.de has 4 lines but .*c\.en has 3\."),
         ("", "\n\n", r"c\.en is empty"),
-        ("a\n\n", "\nb\n", "no line with text on both sides"),
+        (ENGLISH, "Eins.\nGrüße\n\n", r"c\.en has 3 lines but .*c\.de has 2\."),
         (ENGLISH, GERMAN.encode("cp1252"), r"c\.de, line 3, is not UTF-8"),
         (ENGLISH.encode("utf-16"), GERMAN, r"c\.en, line 1, is not UTF-8"),
         (ENGLISH.encode("utf-16-le"), GERMAN, r"c\.en, line 1, has NUL bytes"),
@@ -66,7 +66,10 @@ def test_a_bad_corpus_is_refused_with_its_place_and_cause(read, english, german,
 
 def test_corpora_are_joined_and_either_file_names_its_corpus(read, tmp_path):
     read(ENGLISH, GERMAN)
-    assert read_corpora([tmp_path / "c", tmp_path / "c.de"], "en", "de")["source"][:] == PAIRS["source"] * 2
+    assert (
+        read_corpora([tmp_path / "c", tmp_path / "c.de", tmp_path / "c."], "en", "de")["source"][:]
+        == PAIRS["source"] * 3
+    )
 
 
 def test_no_held_out_source_stays_in_training_in_any_spelling():

@@ -43,6 +43,8 @@ def test_a_source_lies_between_start_and_end_and_a_target_only_ends(reloaded):
     assert (pair.input_ids < 3).int().tolist() == [[1, 0, 0, 1], [1, 0, 1, 1]]
     assert pair.attention_mask.sum(1).tolist() == [4, 3]
     assert pair.labels[0, 1:].tolist() == [reloaded.eos_token_id, reloaded.pad_token_id]
+    assert reloaded.tokenize("The dog") == ["The", "dog"]
+    assert reloaded("cat", None, "Der Hund").labels == pair.labels[1].tolist()
     assert reloaded.encode("The dog") == pair.input_ids[0].tolist()
 
 

@@ -140,9 +140,16 @@ def test_attention_weights_come_on_request_from_forward_and_from_generate(archit
 
 def test_init_from_goes_on_from_the_same_model(architecture, toy, tmp_path, capsys):
     corpus = {"train": toy.train, "valid": toy.valid, "source_lang": "en", "target_lang": "de"}
-    hubmt.train(**corpus, init_from=architecture.folder(), output_dir=tmp_path, max_steps=1)
+    hubmt.train(
+        **corpus,
+        init_from=architecture.folder(),
+        recipe=architecture.folder() / "recipe.yaml",
+        settings={"learning_rate": 1e-6},
+        output_dir=tmp_path,
+        max_steps=1,
+    )
     assert "badly" not in capsys.readouterr().err
-    assert exact_share(tmp_path, toy.test_sources, map(toy.backwards, toy.test_sources)) >= 0.8
+    assert exact_share(tmp_path, toy.test_sources, map(toy.backwards, toy.test_sources)) >= 0.9
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from huggingface_hub import ModelCard
 
 from hubmt.publishing.card import write_card
@@ -35,5 +36,21 @@ def test_terms_can_be_added_to_a_finished_run(train, tmp_path):
 def test_text_added_below_the_card_survives_rewriting(reverser_copy):
     path = reverser_copy / "README.md"
     path.write_bytes(edited := path.read_bytes() + b"\n## Thanks\n")
+    write_card(reverser_copy)
+    assert path.read_bytes() == edited
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda card: card.replace("- hubmt\n", "- hubmt\n- mine\nlicense: mit\n"),
+        lambda card: card.replace("- hubmt\n", "- hubmt\nlicense: [\n"),
+        lambda card: "# All my own\n",
+    ],
+    ids=["metadata", "metadata with a slip", "the whole card"],
+)
+def test_the_users_own_card_survives_rewriting(reverser_copy, edit):
+    path = reverser_copy / "README.md"
+    path.write_bytes(edited := edit(path.read_bytes().decode()).encode())
     write_card(reverser_copy)
     assert path.read_bytes() == edited

@@ -5,7 +5,7 @@ from datasets import Dataset
 
 from hubmt import HubmtError
 from hubmt.training.defaults import GPU_FLOPS, pick_recipe, recall_recipe
-from hubmt.training.recipe import SHIPPED, Recipe, check_settings, read_settings, recipe_of
+from hubmt.training.recipe import SHIPPED, Recipe, check_settings, overridden, read_settings, recipe_of
 
 
 def corpus_of(pairs, characters=80):
@@ -32,6 +32,8 @@ def test_a_typed_recipe_is_read_as_meant(tmp_path):
         (b"learning_rate: .nan", "learning_rate is nan"),
         (b"dropout: [", "not valid YAML"),
         (b"data_name: \xe4", "not valid YAML"),
+        (b"dropout: 0.1\nseed: 1\ndropout: 0.2", "sets dropout more than once"),
+        (b"max_steps: yes", "takes a number"),
         (b"dropout=0.1", "holds no settings"),
         (b"format_version: 2\nnew_key: 1", "recipe format 2"),
     ],
@@ -102,3 +104,18 @@ def test_a_setting_that_does_not_apply_is_refused_by_name(settings, cause):
 def test_a_resumed_run_refuses_a_setting_that_does_not_apply_even_at_its_default():
     with pytest.raises(HubmtError, match="cell does not apply"):
         recall_recipe(Recipe(), {"cell": "lstm"}, "run")
+
+
+@pytest.mark.parametrize(
+    "change", [{"tokenizer": "bpe"}, {"tokenizer": "bpe", "architecture": "transformer"}]
+)
+def test_an_override_drops_the_recipes_keys_that_it_leaves_no_meaning(change):
+    recipe = pick_recipe(overridden(read_settings("multi30k-gru"), change), corpus_of(10), 1e11, None)
+    assert (recipe.tokenizer, recipe.dropout) == ("bpe", 0.5)
+    assert "cell" in overridden({"cell": "gru"}, change)  # Wrong in the file itself, so still to be refused.
+
+
+def test_no_shipped_recipe_claims_to_know_the_users_data():
+    assert not [
+        key for path in SHIPPED.glob("*.yaml") for key in read_settings(path) if key.startswith("data_")
+    ]

@@ -9,6 +9,7 @@ import time
 import pytest
 import yaml
 
+import hubmt
 from hubmt import HubmtError
 from hubmt.training.folder import WRITTEN, RunFolder
 
@@ -69,7 +70,7 @@ def test_a_truncated_checkpoint_falls_back_to_the_one_before(train, unbroken, fi
 def test_a_finished_run_is_left_as_it_is(train, finished, contents, capsys, max_steps):
     before = contents(finished)
     train(finished, max_steps=max_steps)
-    assert "has finished" in capsys.readouterr().err
+    assert "has finished. A larger --max-steps extends it" in capsys.readouterr().err
     assert contents(finished) == before
 
 
@@ -127,3 +128,32 @@ def test_a_save_that_fails_midway_leaves_the_model_whole(finished, contents):
     with pytest.raises(OSError, match="No space"):
         RunFolder(finished).save(FullDisk())
     assert contents(finished) == before
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("heads: 4", "heads: 2"), ("seed: 1", "seed: 2"), ("muon", "adamw")]
+)
+def test_an_edited_recipe_cannot_change_what_the_run_is(train, finished, contents, old, new):
+    path = finished / "recipe.yaml"
+    path.write_text(path.read_text().replace(old, new))
+    before = contents(finished)
+    with pytest.raises(HubmtError, match="but the run was started with"):
+        train(finished, max_steps=500)
+    assert contents(finished) == before
+
+
+def test_a_finished_run_leaves_the_users_changes_to_the_model_alone(train, finished, contents):
+    model = hubmt.load(finished).model
+    model.generation_config.num_beams = 3
+    model.decoder.norm.bias.data.add_(1)
+    model.save_pretrained(finished)
+    before = contents(finished)
+    train(finished)
+    assert contents(finished) == before
+
+
+def test_going_back_to_an_older_checkpoint_keeps_the_better_model(train, unbroken, finished):
+    os.truncate(finished / "checkpoints/step-000000160.pt", 5000)
+    train(finished, max_steps=121)
+    assert (finished / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
+    assert json.loads((finished / "run.json").read_text())["best"]["step"] == 160

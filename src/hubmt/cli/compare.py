@@ -4,7 +4,7 @@ import argparse
 import json
 import time
 
-from hubmt.cli.options import add_test_arguments, chosen_beams, chosen_language
+from hubmt.cli.options import add_test_arguments, chosen_beams, chosen_language, note_mismatches
 from hubmt.messages import HubmtError
 
 MOST_LINES = 20_000  # sacreBLEU holds every resample at once, at about 100 kB a line.
@@ -37,6 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     models, systems = [], []
     for name, translator in zip(names, translators, strict=True):
+        note_mismatches(name, translator, languages, arguments.protocol)
         translator.translate(test.sources[:8], beams)  # The first call pays for one-time set-up.
         started = time.perf_counter()
         systems.append(translator.translate(test.sources, beams, arguments.batch_size))

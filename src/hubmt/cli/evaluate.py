@@ -12,6 +12,7 @@ from hubmt.cli.options import (
     chosen_beams,
     chosen_language,
     chosen_model,
+    note_mismatches,
 )
 from hubmt.files import write_text
 
@@ -39,11 +40,13 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     from hubmt.scoring.likelihood import likelihoods
     from hubmt.scoring.metrics import Scorer
 
-    translator, beams = load(chosen_model(arguments)), chosen_beams(arguments)
+    name, beams = chosen_model(arguments), chosen_beams(arguments)
+    translator = load(name)
     model = translator.model
     languages = [chosen_language(arguments, side, [vars(model.config)]) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
     test = read_exam(arguments.test, languages, arguments.reference)
+    note_mismatches(name, translator, languages, arguments.protocol)
     if arguments.save_translations:
         check_destination("--save-translations", arguments.save_translations, inputs=test.paths)
     translations = translator.translate(test.sources, beams, arguments.batch_size)
@@ -61,7 +64,6 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
 def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
     from hubmt.corpus.lines import read_aligned
     from hubmt.corpus.reader import corpus_files
-    from hubmt.scoring.exam import require_text
     from hubmt.scoring.metrics import Scorer
 
     configs = []
@@ -71,7 +73,6 @@ def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
         configs.append(read_config(find_model(arguments.model)))
     target = chosen_language(arguments, "target", configs)
     scorer = Scorer(target, arguments.protocol, arguments.tokenize)
-    paths = [*corpus_files(arguments.test, [target]), *arguments.reference, arguments.hypotheses]
-    *references, translations = read_aligned(paths)
-    require_text(paths[:-1], references)
+    paths = [*corpus_files(arguments.test, [target]), *arguments.reference]
+    *references, translations = read_aligned(paths, output=arguments.hypotheses)
     return scorer.score(translations, references) | dict.fromkeys(NEED_A_MODEL) | {"samples": []}

@@ -9,6 +9,17 @@ from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
 
 
+class Once(argparse.Action):
+    """For a corpus flag, where a second one looks as if it would add to the first."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, given: argparse.Namespace, value: Any, flag: Any = None
+    ) -> None:
+        if getattr(given, self.dest) is not None:
+            parser.error(f"{flag} takes one corpus, and was given twice")
+        setattr(given, self.dest, value)
+
+
 def whole_number(text: str, least: int = 0) -> int:
     if not text.isdecimal() or int(text) < least:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
@@ -38,7 +49,13 @@ def add_batch_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--test", required=True, metavar="CORPUS", help="data/test for data/test.en and data/test.de")
+    add(
+        "--test",
+        required=True,
+        action=Once,
+        metavar="CORPUS",
+        help="data/test for data/test.en and data/test.de",
+    )
     add_beams_argument(parser, default=None)
     add_batch_argument(parser)
     add("--protocol", choices=PROTOCOLS, default="raw", help="how text is prepared (default: raw)")
@@ -70,6 +87,15 @@ def chosen_language(arguments: argparse.Namespace, side: str, configs: Iterable[
         problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
         raise HubmtError(f"the {side} language {problem}. Give --{side}-lang, the ending of its file.")
     return codes[0]
+
+
+def note_mismatches(name: str, translator: Any, languages: list[str], protocol: str) -> None:
+    """Say so if the model is about to be scored on what it was not made to do."""
+    config = translator.model.config
+    if languages == [config.target_lang, config.source_lang]:
+        say(f"warning: {name} translates {config.source_lang} to {config.target_lang}, not the other way.")
+    if protocol == "raw" and translator.tokenizer.init_kwargs.get("learned_with", {}).get("lowercase"):
+        say(f"note: {name} writes no capitals, which count here. --protocol lowercase ignores them.")
 
 
 def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:

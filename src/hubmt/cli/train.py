@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from hubmt.cli.options import Once
 from hubmt.messages import HubmtError, is_main_process
 
 
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CORPUS",
         help="data/train for data/train.en and data/train.de; repeat it to join corpora",
     )
-    add("--valid", metavar="CORPUS", help="validation pairs (default: held out from --train)")
+    add("--valid", action=Once, metavar="CORPUS", help="validation pairs (default: held out from --train)")
     add("--source-lang", required=True, metavar="CODE", help="the ending of the source files, such as en")
     add("--target-lang", required=True, metavar="CODE", help="the ending of the target files, such as de")
     add("--output-dir", required=True, metavar="DIR", help="the model folder; it holds the best model so far")

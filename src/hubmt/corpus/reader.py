@@ -8,8 +8,8 @@ from pathlib import Path
 
 from datasets import Dataset, concatenate_datasets
 
-from hubmt.corpus.lines import read_aligned
-from hubmt.messages import HubmtError, count, say
+from hubmt.corpus.lines import read_aligned, warn_of_half_pairs
+from hubmt.messages import HubmtError
 
 CorpusPath = str | os.PathLike[str]
 LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
@@ -24,12 +24,14 @@ def corpus_files(corpus: CorpusPath, languages: Sequence[str]) -> list[Path]:
             )
     if len(set(languages)) < len(languages):
         raise HubmtError(f"both languages are {languages[0]!r}. Each side needs a file ending of its own.")
+    if corpus == "":
+        raise HubmtError("a corpus's name is empty. Give the prefix of two files, such as data/train.")
     prefix = Path(corpus).expanduser()
     if prefix.is_dir() and not Path(f"{prefix}.{languages[0]}").exists():
         raise HubmtError(f"{corpus} is a folder. Give the prefix of two files, such as {prefix / 'train'}.")
     if prefix.is_file() and prefix.suffix[1:] in languages:
         prefix = prefix.with_suffix("")
-    paths = [Path(f"{prefix}.{language}") for language in languages]
+    paths = [Path(f"{str(prefix).removesuffix('.')}.{language}") for language in languages]
     for path in paths:
         if not path.is_file():
             raise HubmtError(
@@ -46,15 +48,8 @@ def read_corpora(corpora: Sequence[CorpusPath], source_lang: str, target_lang: s
 def read_corpus(corpus: CorpusPath, source_lang: str, target_lang: str) -> Dataset:
     """The pairs that have text on both sides."""
     sources, targets = read_aligned(corpus_files(corpus, [source_lang, target_lang]))
-    sides = [bool(source) + bool(target) for source, target in zip(sources, targets, strict=True)]
-    whole = [row for row, filled in enumerate(sides) if filled == 2]
-    if not whole:
-        raise HubmtError(f"{corpus} has no line with text on both sides. Check that the files go together.")
-    if 1 in sides:
-        say(
-            f"warning: {corpus}: left out {count(sides.count(1), 'pair')} blank on one side, the first at "
-            f"line {sides.index(1) + 1:,}. Check that the two files still line up from there."
-        )
+    whole = [row for row, pair in enumerate(zip(sources, targets, strict=True)) if all(pair)]
+    warn_of_half_pairs(corpus, sources, targets, "left out")
     return Dataset.from_dict(
         {"source": [sources[row] for row in whole], "target": [targets[row] for row in whole]}
     )

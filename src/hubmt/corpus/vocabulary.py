@@ -44,7 +44,7 @@ def learn_tokenizer(sentences: Iterable[str | list[str]], vocab_size: int) -> Pr
         show_progress=False,
     )
     backend.train_from_iterator(sentences, trainer)
-    return wrap(HubmtTokenizer, backend)
+    return wrap(HubmtTokenizer, backend, learned_with={"vocab_size": vocab_size})
 
 
 def wrap(

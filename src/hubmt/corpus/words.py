@@ -41,7 +41,7 @@ def learn_words(
         "lowercase": lowercase,
         "word_split": word_split,
     }
-    return wrap(HubmtWordTokenizer, backend, source_words=source, word_rules=rules)
+    return wrap(HubmtWordTokenizer, backend, source_words=source, learned_with=rules)
 
 
 def unknown_shares(tokenizer: PreTrainedTokenizerFast, corpus: Dataset) -> dict[str, float]:

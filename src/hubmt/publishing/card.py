@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+import yaml
 from huggingface_hub import ModelCardData
+from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
 from hubmt.files import write_text
 from hubmt.loading import MODEL_TYPES, read_config
@@ -32,9 +34,12 @@ print(tokenizer.batch_decode(model.generate(**inputs, num_beams=5), skip_special
 
 def write_card(folder: Path, usage: str = USAGE) -> None:
     path, run = folder / "README.md", RunFolder(folder)
+    old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else END
+    if END not in old:  # The user has made the whole card their own.
+        return
     config, record, recipe = read_config(folder), run.read_record(), run.read_recipe()
     sections = [
-        metadata(config),
+        metadata(config, old),
         introduction(config, record),
         usage,
         data_and_terms(config, record),
@@ -43,8 +48,7 @@ def write_card(folder: Path, usage: str = USAGE) -> None:
         parameters(record),
         limits(config, recipe),
     ]
-    own_text = path.read_text(encoding="utf-8", errors="replace").partition(END)[2] if path.exists() else ""
-    write_text(path, "\n\n".join([*sections, END]) + own_text)
+    write_text(path, "\n\n".join([*sections, END]) + old.partition(END)[2])
 
 
 def plain(text: str) -> str:
@@ -52,7 +56,7 @@ def plain(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
 
 
-def metadata(config: dict[str, Any]) -> str:
+def metadata(config: dict[str, Any], old_card: str) -> str:
     # No licence is given: it depends on the terms of the data, which only the user can judge.
     languages = [base_language(config[side]) for side in ("source_lang", "target_lang")]
     data = ModelCardData(
@@ -61,7 +65,12 @@ def metadata(config: dict[str, Any]) -> str:
         pipeline_tag="translation",
         tags=["hubmt"],
     )
-    return f"---\n{data.to_yaml()}\n---"
+    head = REGEX_YAML_BLOCK.search(old_card)
+    try:
+        own = dict(yaml.safe_load(head[2]) or {}) if head else {}
+    except (yaml.YAMLError, TypeError, ValueError):  # A slip in it must neither end a run nor be erased.
+        return head[0].strip() if head else ""
+    return f"---\n{yaml.safe_dump(data.to_dict() | own, sort_keys=False, allow_unicode=True)}---"
 
 
 def introduction(config: dict[str, Any], record: dict[str, Any]) -> str:

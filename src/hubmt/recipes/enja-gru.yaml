@@ -42,7 +42,3 @@ validate_every: epoch
 best_by: bleu
 bleu_tokenizer: none  # The corpus is already split into words.
 patience: null
-
-data_name: small_parallel_enja (Yusuke Oda, from the Tanaka corpus)
-data_domain: short everyday sentences, lower-cased and split into words
-data_terms: those of the Tanaka corpus

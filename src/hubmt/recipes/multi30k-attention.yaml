@@ -20,7 +20,3 @@ learning_rate: 0.007
 warmup_steps: 100
 max_epochs: 12
 validate_every: 518
-
-data_name: Multi30k (Elliott, Frank, Sima'an and Specia, 2016)
-data_domain: image captions
-data_terms: non-commercial research and education only

@@ -39,7 +39,3 @@ max_epochs: 50
 validate_every: epoch
 best_by: free_loss
 patience: 12
-
-data_name: Multi30k (Elliott, Frank, Sima'an and Specia, 2016)
-data_domain: image captions
-data_terms: non-commercial research and education only

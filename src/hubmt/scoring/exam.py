@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hubmt.corpus.lines import read_aligned
+from hubmt.corpus.lines import read_aligned, warn_of_half_pairs
 from hubmt.corpus.reader import CorpusPath, corpus_files
-from hubmt.messages import HubmtError
 
 
 @dataclass(frozen=True)
@@ -27,12 +26,6 @@ class Exam:
 
 def read_exam(corpus: CorpusPath, languages: list[str], more_references: list[Path]) -> Exam:
     paths = [*corpus_files(corpus, languages), *more_references]
-    sources, *references = files = read_aligned(paths)
-    require_text(paths, files)
+    sources, *references = read_aligned(paths)
+    warn_of_half_pairs(corpus, sources, references[0], "scoring")
     return Exam(paths, sources, references)
-
-
-def require_text(paths: list[Path], files: list[list[str]]) -> None:
-    for path, lines in zip(paths, files, strict=True):
-        if not any(lines):
-            raise HubmtError(f"{path} is blank. It needs one sentence a line.")

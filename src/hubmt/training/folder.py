@@ -79,8 +79,10 @@ class RunFolder:
         path = self.path / "run.json"
         try:
             record = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise HubmtError(f"{path} is damaged. Restore it, or give another --output-dir.") from error
+        except (ValueError, FileNotFoundError) as error:
+            raise HubmtError(
+                f"{path} is damaged or missing. Restore it, or give another --output-dir."
+            ) from error
         if record["format_version"] > FORMAT_VERSION:
             raise HubmtError(
                 f"{self.path} is in run format {record['format_version']}, and this hubmt reads up to "

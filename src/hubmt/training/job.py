@@ -33,7 +33,7 @@ def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], Non
         if accelerator.is_main_process:
             store(run, trainer, work_left)
         if not work_left:
-            say(f"The run in {output_dir} has finished. A larger --max-steps or --max-minutes extends it.")
+            say(f"The run in {output_dir} has finished. A larger {limits_to_raise(run)} extends it.")
             return
         accelerator.init_trackers("hubmt", {k: str(v) for k, v in run.recipe.applicable().items()})
         try:
@@ -42,7 +42,8 @@ def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], Non
             for tracker in accelerator.trackers:
                 tracker.finish()
     accelerator.wait_for_everyone()  # The model is on disk when any process returns.
-    conclude(run, progress)
+    if accelerator.is_main_process:
+        conclude(run, progress)
 
 
 def store(run: Run, trainer: Trainer, work_left: bool) -> None:
@@ -63,3 +64,8 @@ def store(run: Run, trainer: Trainer, work_left: bool) -> None:
         config["training_data"] = run.model.config.training_data
         write_text(folder.path / "config.json", json.dumps(config, indent=2, sort_keys=True) + "\n")
     trainer.publish()
+
+
+def limits_to_raise(run: Run) -> str:
+    flags = {"max_steps": "--max-steps", "max_epochs": "--set max_epochs=N", "max_minutes": "--max-minutes"}
+    return " and ".join(flag for key, flag in flags.items() if getattr(run.recipe, key))

@@ -140,14 +140,18 @@ class Trainer:
         folder, progress = self.run.folder, self.progress
         if progress.best is None:
             return
-        if progress.best["step"] == progress.step:
+        # The folder can be ahead of the run, when that has had to go back to an older checkpoint.
+        saved = self.run.record.get("best") if folder.weights.exists() else None
+        if progress.best["step"] == progress.step and self.schedule.beats(progress.best, saved):
             folder.save(self.average)
-        draw_curves(progress.history, progress.best["step"], folder.path / "curves.png")
+            saved = progress.best
+        best = saved or progress.best
+        draw_curves(progress.history, best["step"], folder.path / "curves.png")
         self.run.record.update(
             steps=progress.step,
             epochs=round(progress.step / self.order.steps_an_epoch, 2),
             minutes=round(progress.seconds / 60, 2),
-            best=progress.best,
+            best=best,
         )
         folder.write_record(self.run.record)
         self.on_records(folder.path)

@@ -77,7 +77,8 @@ def inherited_settings(config: Seq2SeqConfig, tokenizer: PreTrainedTokenizerFast
         name for name, model in ARCHITECTURES.items() if isinstance(config, model.config_class)
     )
     shape = {key: getattr(config, key) for key in model_keys(architecture) if key not in NOT_INHERITED}
-    vocabulary = {"tokenizer": "bpe", "vocab_size": config.vocab_size}
-    if isinstance(tokenizer, HubmtWordTokenizer):
-        vocabulary = {"tokenizer": "words", **tokenizer.init_kwargs["word_rules"]}
+    kind = "words" if isinstance(tokenizer, HubmtWordTokenizer) else "bpe"
+    vocabulary = {"tokenizer": kind, "vocab_size": config.vocab_size} | tokenizer.init_kwargs.get(
+        "learned_with", {}
+    )
     return {"architecture": architecture} | vocabulary | shape

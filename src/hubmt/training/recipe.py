@@ -5,7 +5,7 @@ import difflib
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import yaml
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
@@ -137,7 +137,7 @@ def refuse_inapplicable(settings: Settings, recipe: Recipe) -> None:
 def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
     """The settings with the right types, and beside `size` the keys that it stands for."""
     settings = {str(key): value for key, value in given.items()}
-    if isinstance(version := settings.get("format_version"), int) and version > FORMAT_VERSION:
+    if (version := str(settings.get("format_version"))).isdecimal() and int(version) > FORMAT_VERSION:
         raise HubmtError(
             f"{origin} is in recipe format {version}, and this hubmt reads up to {FORMAT_VERSION}. "
             "Upgrade hubmt."
@@ -154,15 +154,24 @@ def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
     try:
         recipe = TypeAdapter(Recipe).validate_python(settings)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise HubmtError(
-            f"{origin}: {problem['loc'][0]} is {problem['input']!r}. {problem['msg']}."
-        ) from error
+        key = str(error.errors()[0]["loc"][0])
+        allowed = ", or ".join(problem["msg"] for problem in error.errors() if problem["loc"][0] == key)
+        empty = ", or null" if type(None) in get_args(Recipe.__annotations__[key]) else ""
+        raise HubmtError(f"{origin}: {key} is {settings[key]!r}. {allowed}{empty}.") from error
+    for key, value in settings.items():
+        if isinstance(value, bool) and not isinstance(getattr(recipe, key), bool):
+            raise HubmtError(f"{origin}: {key} is {value}, but takes a number.")
     return {key: getattr(recipe, key) for key in settings} | ({"size": size} if size else {})
 
 
 def recipe_of(settings: Settings) -> Recipe:
     return Recipe(**{key: value for key, value in settings.items() if key != "size"})
+
+
+def overridden(base: Settings, overrides: Settings) -> Settings:
+    """A key of `base` goes if the overrides leave it no meaning, as another tokenizer does `min_count`."""
+    lost = recipe_of(base | overrides).inapplicable().keys() - recipe_of(base).inapplicable().keys()
+    return {key: value for key, value in base.items() if key not in lost} | overrides
 
 
 def read_settings(recipe: str | os.PathLike[str]) -> Settings:
@@ -174,9 +183,11 @@ def read_settings(recipe: str | os.PathLike[str]) -> Settings:
             f"there is no recipe {recipe}. Give a YAML file or one of: {', '.join(sorted(shipped))}."
         )
     try:
-        settings = yaml.safe_load(path.read_bytes())
+        settings, tree = yaml.safe_load(path.read_bytes()), yaml.compose(path.read_bytes(), yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise HubmtError(f"{recipe} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(settings, dict):
+    if tree is None or not isinstance(settings, dict):
         raise HubmtError(f"{recipe} holds no settings. Write one `key: value` a line.")
+    if len(keys := [key.value for key, _ in tree.value]) > len(set(keys)):
+        raise HubmtError(f"{recipe} sets {max(keys, key=keys.count)} more than once. Keep one line of it.")
     return check_settings(settings, str(recipe))

@@ -43,11 +43,13 @@ def describe_lengths(pairs: Pairs) -> str:
 
 
 def conclude(run: Run, progress: Progress) -> None:
-    best, first = progress.best, progress.history[0]
-    assert best is not None, "a run ends with a validation"
+    record, first = run.record, progress.history[0]
+    best = record["best"]
     if progress.step == progress.stop_step:
         say("Stopped early: validation had ceased to improve (see `patience`).")
     say(
+        f"Trained for {record['epochs']:g} epochs in {record['minutes']:.1f} minutes "
+        f"({progress.seconds / max(record['epochs'], 0.01):,.0f} s an epoch, with validation).\n"
         f"Saved the model of step {best['step']:,} in {run.folder.path}. On validation, greedy:\n"
         f"  BLEU {best['valid_bleu']:.2f}  {best['signatures']['bleu']}\n"
         f"  chrF {best['valid_chrf']:.2f}  {best['signatures']['chrf']}"

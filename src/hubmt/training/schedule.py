@@ -58,15 +58,18 @@ class Schedule:
             fall *= (progress.stop_step - progress.step) / self.validate_every
         return self.recipe.learning_rate * min(1.0, rise) * fall
 
-    def judge(self, progress: Progress, scores: dict[str, Any]) -> None:
-        """Take in a validation. When patience runs out, one more interval is spent decaying the rate."""
+    def beats(self, scores: dict[str, Any], other: dict[str, Any] | None) -> bool:
         key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by.endswith("loss") else 1
         # Early on the score can stay flat while the loss falls. Then the later model is the better one.
-        best = progress.best is None or (sign * scores[key], -scores["valid_loss"]) > (
-            sign * progress.best[key],
-            -progress.best["valid_loss"],
+        return other is None or (sign * scores[key], -scores["valid_loss"]) > (
+            sign * other[key],
+            -other["valid_loss"],
         )
-        improved = best or (sign > 0 and scores["valid_loss"] < progress.lowest_loss)
+
+    def judge(self, progress: Progress, scores: dict[str, Any]) -> None:
+        """Take in a validation. When patience runs out, one more interval is spent decaying the rate."""
+        best, by_score = self.beats(scores, progress.best), not self.recipe.best_by.endswith("loss")
+        improved = best or (by_score and scores["valid_loss"] < progress.lowest_loss)
         progress.best = scores if best else progress.best
         progress.lowest_loss = min(progress.lowest_loss, scores["valid_loss"])
         progress.stale_validations = 0 if improved else progress.stale_validations + 1

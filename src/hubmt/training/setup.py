@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from accelerate import Accelerator
@@ -13,13 +12,14 @@ from transformers import PreTrainedTokenizerFast
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import CorpusPath, fingerprint, read_corpora, read_corpus
 from hubmt.corpus.split import hold_out
-from hubmt.loading import find_model, read_model, read_tokenizer
-from hubmt.messages import HubmtError, count, say
+from hubmt.loading import find_model, read_model_and_tokenizer, read_tokenizer
+from hubmt.messages import count, say
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.defaults import pick_recipe, recall_recipe
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import claim_cpu_cores, make_accelerator, rough_flops
+from hubmt.training.identity import fixed_settings, public_name, same_run, unedited_recipe
 from hubmt.training.networks import inherited_settings, new_model, parameters_by_component
 from hubmt.training.recipe import Recipe, Settings
 from hubmt.training.text import encode, new_tokenizer, warn_of_poor_fit
@@ -55,7 +55,11 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     claim_cpu_cores()
     resumed = folder.holds_a_run()
     corpus = read_corpora(request.train, request.source_lang, request.target_lang)
-    valid = read_corpus(request.valid, request.source_lang, request.target_lang) if request.valid else None
+    valid = (
+        read_corpus(request.valid, request.source_lang, request.target_lang)
+        if request.valid is not None
+        else None
+    )
     record: dict[str, Any] = {
         "source_lang": request.source_lang,
         "target_lang": request.target_lang,
@@ -66,30 +70,21 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     parent = tokenizer = inherited = None
     if resumed:
         record = same_run(record, folder)
-        recipe = recall_recipe(folder.read_recipe(), request.settings, str(folder.path))
+        recipe = recall_recipe(unedited_recipe(folder, record), request.settings, str(folder.path))
         tokenizer = read_tokenizer(folder.path)
     else:
-        if request.init_from:
-            source = find_model(request.init_from)
-            parent, tokenizer = read_model(source), read_tokenizer(source)
+        if request.init_from is not None:
+            parent, tokenizer = read_model_and_tokenizer(find_model(request.init_from))
             inherited = inherited_settings(parent.config, tokenizer)
             warn_of_poor_fit(tokenizer, corpus, request.init_from)
         record["inherited_data"] = parent.config.training_data if parent else []
         used = first_pairs(corpus, request.settings.get("max_pairs"))
         recipe = pick_recipe(request.settings, used, rough_flops(), inherited)
+        record["fixed_settings"] = fixed_settings(recipe)
     scorer = Scorer(request.target_lang, "lowercase" if recipe.lowercase else "raw", recipe.bleu_tokenizer)
     accelerator = make_accelerator(recipe, folder.path / "logs")
 
-    if recipe.max_pairs and recipe.max_pairs < len(corpus):
-        say(
-            f"note: only the first {count(recipe.max_pairs, 'pair')} of {len(corpus):,} are used (max_pairs)."
-        )
-    corpus = first_pairs(corpus, recipe.max_pairs)
-    if valid is not None and recipe.valid_share:
-        say("note: --valid is given, so no pairs are held out (valid_share).")
-    if valid is None:
-        corpus, valid = hold_out(corpus, recipe.seed, recipe.valid_share)
-        say(f"No --valid: {count(len(valid), 'pair')} held out, and their sources removed from training.")
+    corpus, valid = divide(corpus, valid, recipe)
     if tokenizer is None:
         tokenizer = new_tokenizer(corpus, recipe)
     tokenizer.model_max_length = recipe.max_tokens
@@ -114,45 +109,24 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     if parent is not None:
         model.load_state_dict(parent.state_dict())
     record |= {"parameters": model.num_parameters(), "components": parameters_by_component(model)}
-    return Run(
-        folder,
-        resumed,
-        recipe,
-        record,
-        accelerator,
-        model,
-        tokenizer,
-        train_pairs,
-        valid_pairs,
-        valid,
-        scorer,
-    )
+    text = train_pairs, valid_pairs, valid
+    return Run(folder, resumed, recipe, record, accelerator, model, tokenizer, *text, scorer)
+
+
+def divide(corpus: Dataset, valid: Dataset | None, recipe: Recipe) -> tuple[Dataset, Dataset]:
+    """The pairs to train on, and those to validate on."""
+    if recipe.max_pairs and recipe.max_pairs < len(corpus):
+        say(
+            f"note: only the first {count(recipe.max_pairs, 'pair')} of {len(corpus):,} are used (max_pairs)."
+        )
+    corpus = first_pairs(corpus, recipe.max_pairs)
+    if valid is not None and recipe.valid_share:
+        say("note: --valid is given, so no pairs are held out (valid_share).")
+    if valid is None:
+        corpus, valid = hold_out(corpus, recipe.seed, recipe.valid_share)
+        say(f"No --valid: {count(len(valid), 'pair')} held out, and their sources removed from training.")
+    return corpus, valid
 
 
 def first_pairs(corpus: Dataset, most: int | None) -> Dataset:
     return corpus.take(most) if most and most < len(corpus) else corpus
-
-
-def public_name(location: str | os.PathLike[str]) -> str:
-    """A name for records that get published: the last part of a path, so no local folders show."""
-    return Path(os.path.abspath(location)).name  # noqa: PTH100 (`resolve` would follow links)
-
-
-def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
-    """The stored record, if it describes the run that was asked for."""
-    stored = folder.read_record()
-    asked = asked | {"init_from": asked["init_from"] or stored["init_from"]}
-    differences = {
-        "source_lang": f"from the language {stored['source_lang']}",
-        "target_lang": f"into the language {stored['target_lang']}",
-        "train_sha256": "on a different training corpus",
-        "valid_sha256": "with a different validation corpus" if stored["valid_sha256"] else "without --valid",
-        "init_from": f"started from {stored['init_from'] or 'scratch'}, not from {asked['init_from']}",
-    }
-    for key, difference in differences.items():
-        if asked[key] != stored[key]:
-            raise HubmtError(
-                f"{folder.path} holds a run {difference}. Repeat that run's flags to resume it, "
-                "or give another --output-dir."
-            )
-    return stored

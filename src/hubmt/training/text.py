@@ -20,7 +20,10 @@ MANY_UNKNOWN = 0.1
 def new_tokenizer(corpus: Dataset, recipe: Recipe) -> PreTrainedTokenizerFast:
     size = recipe.vocab_size
     if recipe.tokenizer == "words":
-        return learn_words(corpus, size, recipe.min_count, recipe.lowercase, recipe.word_split)
+        tokenizer = learn_words(corpus, size, recipe.min_count, recipe.lowercase, recipe.word_split)
+        if (share := max(unknown_shares(tokenizer, corpus).values())) >= MANY_UNKNOWN:
+            say(f"warning: {share:.0%} of one side's words are unknown. See vocab_size and min_count.")
+        return tokenizer
     tokenizer = learn_tokenizer(chain(sentences(corpus, "source"), sentences(corpus, "target")), size)
     if len(tokenizer) < size:
         say(f"note: the corpus is too small for {size:,} pieces. The vocabulary has {len(tokenizer):,}.")

@@ -1,0 +1,51 @@
+"""What makes a run the run that it is. A resumed run is refused if any of it has changed."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from hubmt.messages import HubmtError
+from hubmt.training.defaults import FREE_KEYS
+from hubmt.training.folder import RunFolder
+from hubmt.training.recipe import Recipe, Settings
+
+
+def public_name(location: str | os.PathLike[str]) -> str:
+    """A name for records that get published: the last part of a path, so no local folders show."""
+    return Path(os.path.abspath(location)).name  # noqa: PTH100 (`resolve` would follow links)
+
+
+def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
+    """The stored record, if it describes the run that was asked for."""
+    stored = folder.read_record()
+    asked = asked | {"init_from": asked["init_from"] or stored["init_from"]}
+    differences = {
+        "source_lang": f"from the language {stored['source_lang']}",
+        "target_lang": f"into the language {stored['target_lang']}",
+        "train_sha256": "on a different training corpus",
+        "valid_sha256": "with a different validation corpus" if stored["valid_sha256"] else "without --valid",
+        "init_from": f"started from {stored['init_from'] or 'scratch'}, not from {asked['init_from']}",
+    }
+    for key, difference in differences.items():
+        if asked[key] != stored[key]:
+            raise HubmtError(
+                f"{folder.path} holds a run {difference}. Repeat that run's flags to resume it, "
+                "or give another --output-dir."
+            )
+    return stored
+
+
+def fixed_settings(recipe: Recipe) -> Settings:
+    return {key: value for key, value in recipe.applicable().items() if key not in FREE_KEYS}
+
+
+def unedited_recipe(folder: RunFolder, record: dict[str, Any]) -> Recipe:
+    """The folder's recipe.yaml, if it still says what the run was started with."""
+    recipe = folder.read_recipe()
+    for key, value in record["fixed_settings"].items():
+        if getattr(recipe, key) != value:
+            raise HubmtError(
+                f"{folder.path / 'recipe.yaml'} has {key} = {getattr(recipe, key)}, but the run was started "
+                f"with {value}. Put that back to resume it, or give another --output-dir."
+            )
+    return recipe
