@@ -1,0 +1,39 @@
+format_version: 1
+max_pairs: null
+valid_share: null
+tokenizer: bpe
+vocab_size: 4096
+max_tokens: 128
+max_output_tokens: null
+architecture: transformer
+width: 128
+heads: 4
+feed_forward: 512
+encoder_layers: 6
+decoder_layers: 2
+dropout: 0.15
+batch_sentences: null
+batch_tokens: 2048
+micro_batch_tokens: 4096
+optimizer: muon
+learning_rate: 0.007
+schedule: linear
+warmup_steps: 117
+adam_beta2: 0.98
+weight_decay: 0.1
+label_smoothing: 0.1
+clip_norm: 1.0
+average_decay: 0.99
+precision: auto
+seed: 1
+max_steps: null
+max_epochs: 26.0
+max_minutes: null
+validate_every: 438
+best_by: chrf
+bleu_tokenizer: null
+patience: 5
+trackers: []
+data_name: Multi30k (Elliott, Frank, Sima'an and Specia, 2016)
+data_domain: image captions
+data_terms: non-commercial research and education only
