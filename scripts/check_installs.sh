@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Tries the project in a fresh environment, outside the checkout. Needs `make lint` or `make test` first.
-#   1. With only torch and transformers, newest then oldest, AutoModel translates as `hubmt translate` does.
+#   1. With only torch and transformers, newest then oldest, AutoModel translates as `hubmt translate` does:
+#      the embedded Transformer, and an RNN with the word tokenizer.
 #   2. The wheel, and an install from the git URL (the last commit), each translate and train.
 # Usage: scripts/check_installs.sh [FILE of English sentences]
 set -euo pipefail
@@ -16,6 +17,7 @@ pip_install() { fresh/bin/python -m pip install --quiet "$@"; }
 
 check_automodel() {
     fresh/bin/python "$root/scripts/translate_without_hubmt.py" saved <"$sentences" | diff expected -
+    head -20 "$sentences" | fresh/bin/python "$root/scripts/translate_without_hubmt.py" rnn | diff expected-rnn -
     echo "AutoModel agrees on $(wc -l <expected) lines: $(fresh/bin/python -m pip freeze | grep ^transformers)"
 }
 
@@ -29,10 +31,14 @@ check_commands() {
 
 "$root/.venv/bin/hubmt" translate "$sentences" >expected
 "$root/.venv/bin/python" -c '
-import hubmt
+import sys, hubmt
 translator = hubmt.load()
 translator.model.save_pretrained("saved")
-translator.tokenizer.save_pretrained("saved")'
+translator.tokenizer.save_pretrained("saved")
+settings = {"architecture": "rnn", "tokenizer": "words", "width": 64, "max_output_tokens": 20}
+hubmt.train(train=sys.argv[1], source_lang="en", target_lang="de", output_dir="rnn", settings=settings, max_steps=60)
+' "$root/examples/cooking/train"
+head -20 "$sentences" | "$root/.venv/bin/hubmt" translate --model rnn >expected-rnn
 
 python3 -m venv fresh
 pip_install "torch==$(sed -n 's/^TORCH := //p' "$root/Makefile")"

@@ -16,8 +16,10 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     assert " left" in trained.stderr
     if torch.get_num_threads() > 1:  # The launcher's own default is one thread.
         assert "1 thread," not in trained.stderr
-    command = [sys.executable, root / "eval.py", "--model", tmp_path, "--test", toy.valid]
-    assert "20 sentences" in subprocess.run(command, capture_output=True, text=True).stdout
+    test = toy.write(tmp_path / "test", ["ant"], ["größer"])
+    command = [sys.executable, root / "eval.py", "--model", tmp_path, "--test", test]
+    result = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "reference  größer" in result.stdout.decode()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The `hubmt` command. Each command's module imports the heavy libraries only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -32,6 +33,8 @@ def build_parser() -> Parser:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8, as the input is, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
     arguments = build_parser().parse_args(argv)
     try:
         arguments.run(arguments)

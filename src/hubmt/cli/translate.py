@@ -29,5 +29,4 @@ def run(arguments: argparse.Namespace) -> None:
         lines = decode_lines(stream, "the input" if from_stdin else arguments.file)
         while block := list(islice(lines, 1 if stream.isatty() else BLOCK_LINES)):
             translations = translator.translate(block, arguments.beams, arguments.batch_size)
-            sys.stdout.buffer.write("".join(f"{line}\n" for line in translations).encode())
-            sys.stdout.buffer.flush()
+            print(*translations, sep="\n", flush=True)
