@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import EncoderDecoderCache, GenerationMixin
 from transformers.utils import ModelOutput
@@ -44,8 +45,8 @@ class Embedding(nn.Embedding):
         # A tied matrix is also the output layer, which keeps its entries too small to drive a cell.
         self.scale = config.embedding_width**0.5 / 2 if config.tie_word_embeddings else 1.0
 
-    def forward(self, ids: Tensor) -> Tensor:
-        return super().forward(ids) * self.scale
+    def forward(self, ids: Tensor, sparse: bool = False) -> Tensor:
+        return functional.embedding(ids, self.weight, sparse=sparse) * self.scale
 
 
 class Encoder(nn.Module):
@@ -170,8 +171,11 @@ class HubmtRNN(Seq2SeqModel, GenerationMixin):
         outputs: list[Tensor] = []
         tokens = self.decoder.embedding(ids).unbind(1)
         for token, forced in zip(tokens, self._draw_forcing(len(tokens)), strict=True):
-            if not forced:  # `max` is three times as quick as `argmax` on a CPU.
-                token = self.decoder.embedding(self.projection(outputs[-1].detach()).max(-1).indices)
+            if not forced:
+                with torch.no_grad():  # `max` is three times as quick as `argmax` on a CPU.
+                    guesses = self.projection(outputs[-1]).max(-1).indices
+                # Or each step would make a gradient of the whole table. The sum with the others' is dense.
+                token = self.decoder.embedding(guesses, sparse=True)
             output, state, step_weights = self.decoder(token, state, encoded, mask)
             outputs.append(output)
             weights.append(step_weights)

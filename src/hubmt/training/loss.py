@@ -33,16 +33,22 @@ class ProjectedCrossEntropy(torch.autograd.Function):
     def forward(
         ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float
     ) -> tuple[Tensor, Tensor]:
-        vocabulary, width = weight.shape
+        (vocabulary, width), device = weight.shape, states.device.type
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
-        rows = max(width, CHUNK_LOGITS.get(states.device.type, GPU_CHUNK_LOGITS) // vocabulary)
+        rows = min(len(states), max(width, CHUNK_LOGITS.get(device, GPU_CHUNK_LOGITS) // vocabulary))
         likelihood, uniform = torch.zeros(2, device=states.device)
         states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
         bias_gradient = None if bias is None else torch.zeros_like(bias)
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+        states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
+        # Every chunk uses these two: fresh memory of this size costs a CPU more than the softmax does.
+        low, exact = (weight.new_empty(rows, vocabulary, dtype=kind) for kind in (dtype, torch.float32))
         for start in range(0, len(states), rows):
             chunk, truth = states[start : start + rows], labels[start : start + rows, None]
-            logits = functional.linear(chunk, weight, bias)
-            log_probabilities = logits.log_softmax(-1, dtype=torch.float32)
+            logits = torch.mm(chunk, weight.T, out=low[: len(chunk)])
+            if bias is not None:
+                logits += bias
+            log_probabilities = torch.log_softmax(logits, -1, torch.float32, out=exact[: len(chunk)])
             likelihood = likelihood - log_probabilities.gather(1, truth).sum()
             if smoothing:
                 uniform = uniform - log_probabilities.sum() / vocabulary
@@ -52,14 +58,17 @@ class ProjectedCrossEntropy(torch.autograd.Function):
             gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, smoothing - 1))
             if bias_gradient is not None:
                 bias_gradient += gradient.sum(0)
-            gradient = logits.copy_(gradient)  # In the precision of the products, converted once.
+            if dtype == torch.float32:
+                weight_gradient.addmm_(gradient.T, chunk)
+            else:
+                gradient = logits.copy_(gradient)  # In the precision of the products, converted once.
+                weight_gradient += gradient.T @ chunk
             states_gradient[start : start + rows] = gradient @ weight
-            weight_gradient += gradient.T @ chunk
         ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(likelihood)
         return (1 - smoothing) * likelihood + smoothing * uniform, likelihood
 
     @staticmethod
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
-        scaled = [None if saved is None else saved * output_gradients[0] for saved in ctx.saved_tensors]
+        scaled = [None if saved is None else saved.mul_(output_gradients[0]) for saved in ctx.saved_tensors]
         return *scaled, None, None
