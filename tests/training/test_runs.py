@@ -160,3 +160,19 @@ def test_bf16_follows_fp32_closely_but_not_exactly(architecture, train, tmp_path
 def test_a_gpu_gets_bf16_only_if_it_has_it_in_hardware(monkeypatch, capability, precision):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
     assert choose_precision("auto", torch.device("cuda")) == precision
+
+
+@pytest.mark.parametrize(
+    ("name", "bf16", "amx", "precision"),
+    [
+        ("Intel(R) Xeon(R)", True, True, "bf16"),
+        ("Intel(R) Xeon(R)", True, False, "fp32"),
+        ("AMD EPYC", True, False, "bf16"),
+        ("AMD EPYC", False, False, "fp32"),
+    ],
+)
+def test_a_cpu_gets_bf16_only_if_that_is_faster(monkeypatch, name, bf16, amx, precision):
+    monkeypatch.setattr("hubmt.training.hardware.processor_name", lambda: name)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: amx)
+    assert choose_precision("auto", torch.device("cpu")) == precision

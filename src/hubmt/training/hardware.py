@@ -56,7 +56,9 @@ def choose_precision(asked: str, device: torch.device) -> str:
     # Older GPUs and most CPUs accept bf16 too, but emulate it more slowly than the alternative.
     if device.type == "cuda":
         return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"
+    # Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains.
+    gains = torch.cpu._is_amx_tile_supported() or "AMD" in processor_name()
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() and gains else "fp32"
 
 
 def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
