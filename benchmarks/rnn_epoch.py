@@ -18,6 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hubmt.corpus.reading import Reading
 from hubmt.modeling.modeling_rnn import reverse_real
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import describe_hardware
@@ -97,5 +98,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     corpora = [arguments.data / "train"], arguments.data / "valid"
     with TemporaryDirectory() as scratch:
-        request = Request(*corpora, "en", "de", read_settings("multi30k-lstm"), None)
+        request = Request(*corpora, Reading("en", "de"), read_settings("multi30k-lstm"))
         measure(set_up(request, RunFolder(Path(scratch))), arguments.steps)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
+from hubmt.corpus.overlap import SOURCES_FILE
 from hubmt.loading import EMBEDDED, MODEL_FILES
 from hubmt.publishing.card import write_card
 
@@ -28,7 +29,7 @@ translator.tokenizer.save_pretrained("my-en-de")
 
 def embed(run: Path) -> None:
     DESTINATION.mkdir(parents=True, exist_ok=True)
-    for name in (*MODEL_FILES, "recipe.yaml", "run.json"):
+    for name in (*MODEL_FILES, "recipe.yaml", "run.json", SOURCES_FILE):
         shutil.copyfile(run / name, DESTINATION / name)
     # Half the size on disk. config.json still says float32, so that is how the weights load.
     halved = {name: weight.half() for name, weight in load_file(run / "model.safetensors").items()}

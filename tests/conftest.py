@@ -5,15 +5,18 @@ import shutil
 import sys
 from functools import cache, partial
 from pathlib import Path
+from tempfile import mkdtemp
 from types import SimpleNamespace
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # Before the libraries read it: everything must work with no network.
+os.environ["HF_DATASETS_CACHE"] = mkdtemp()
 
 import pytest
 from hypothesis import settings
 
 import hubmt
 from hubmt.cli import main
+from hubmt.corpus.store import Corpus, write_shards
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,6 +49,10 @@ ARCHITECTURES = {
     },
 }
 TRANSFORMER = {"heads": 4, "feed_forward": 96}
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["HF_DATASETS_CACHE"])
 
 
 def toy_sentences(count, seed):
@@ -173,8 +180,29 @@ def root():
 
 
 @pytest.fixture(scope="session")
-def multi30k():
-    folder = ROOT.parent / "shared" / "data" / "multi30k"
+def corpus_of(tmp_path_factory):
+    def stored(sources, targets):
+        folder = tmp_path_factory.mktemp("corpus")
+        write_shards(
+            ((line, *pair) for line, pair in enumerate(zip(sources, targets, strict=True), 1)), folder
+        )
+        return Corpus.stored_in(folder)
+
+    return stored
+
+
+def shared_data(name):
+    folder = ROOT.parent / "shared" / "data" / name
     if not folder.is_dir():
-        pytest.skip("Multi30k is not in ../shared/data, and its terms keep it out of this repository")
+        pytest.skip(f"{name} is not in ../shared/data, and its terms keep it out of this repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def multi30k():
+    return shared_data("multi30k")
+
+
+@pytest.fixture(scope="session")
+def enms():
+    return shared_data("enms")

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from hubmt.corpus.reading import Reading
+from hubmt.files import output_folder
 from hubmt.messages import HubmtError
 from hubmt.publishing.card import write_card
 from hubmt.training.job import run_job
@@ -27,21 +29,31 @@ def train(
     max_minutes: float | None = None,
     seed: int | None = None,
     init_from: Location | None = None,
+    vocabulary_from: Location | None = None,
+    source_column: str | int | None = None,
+    target_column: str | int | None = None,
+    encoding: str = "utf-8",
 ) -> Path:
     """Train a model, or resume the run in `output_dir`, and return that folder.
 
     The arguments are the flags of `hubmt train`, with `settings` for `--set`. Bad input raises `HubmtError`.
     """
-    corpora = [train] if isinstance(train, str | os.PathLike) else list(train)
+    arguments = dict(locals())
+    folder = output_folder(arguments.pop("output_dir"))
+    run_job(build_request(**arguments), folder, write_card)
+    return folder
+
+
+def build_request(**given: Any) -> Request:
+    """`given` are the arguments of `train`, without the folder."""
+    corpora = [given["train"]] if isinstance(given["train"], str | os.PathLike) else list(given["train"])
     if not corpora:
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
-    flags = {"max_steps": max_steps, "max_minutes": max_minutes, "seed": seed}
-    overrides = check_settings(settings or {}, "--set") | check_settings(
-        {key: value for key, value in flags.items() if value is not None}, "the flags"
+    flags = {key: given[key] for key in ("max_steps", "max_minutes", "seed") if given[key] is not None}
+    overrides = check_settings(given["settings"] or {}, "--set") | check_settings(flags, "the flags")
+    settings = overridden({} if given["recipe"] is None else read_settings(given["recipe"]), overrides)
+    source, target = (
+        None if given[key] is None else str(given[key]) for key in ("source_column", "target_column")
     )
-    chosen = overridden({} if recipe is None else read_settings(recipe), overrides)
-    if output_dir == "":
-        raise HubmtError("--output-dir is empty. Name a folder.")
-    folder = Path(output_dir).expanduser()
-    run_job(Request(corpora, valid, source_lang, target_lang, chosen, init_from), folder, write_card)
-    return folder
+    reading = Reading(given["source_lang"], given["target_lang"], source, target, given["encoding"])
+    return Request(corpora, given["valid"], reading, settings, given["init_from"], given["vocabulary_from"])

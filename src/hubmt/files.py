@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hubmt.messages import HubmtError
+
 STAGING_PREFIX = ".staging-"
 
 
@@ -30,3 +32,11 @@ def staged(folder: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with staged(path.parent) as staging:
         (staging / path.name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def output_folder(name: str | os.PathLike[str]) -> Path:
+    if name == "":
+        raise HubmtError("--output-dir is empty. Name a folder.")
+    if (folder := Path(name).expanduser()).exists() and not folder.is_dir():
+        raise HubmtError(f"--output-dir {folder} is a file. Name a folder.")
+    return folder

@@ -19,12 +19,18 @@ from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.modeling.torch_backend import TorchBackend
 from hubmt.modeling.translator import Translator
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
+from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 
 EMBEDDED = "en-de"
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
 MODEL_TYPES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
-TOKENIZERS = {tokenizer.__name__: tokenizer for tokenizer in (HubmtTokenizer, HubmtWordTokenizer)}
+TOKENIZER_KINDS = {
+    HubmtTokenizer: "bpe",
+    HubmtLowercaseTokenizer: "lowercase-bpe",
+    HubmtWordTokenizer: "words",
+}
+TOKENIZERS = {tokenizer.__name__: tokenizer for tokenizer in TOKENIZER_KINDS}
 MODEL_FILES = (
     "config.json",
     "generation_config.json",

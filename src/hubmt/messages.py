@@ -1,4 +1,4 @@
-"""What the user is told. It all goes to stderr: stdout is for results."""
+"""What the user is told, and its wording. `say` writes to stderr: stdout is for results."""
 
 import os
 import sys
@@ -22,3 +22,15 @@ def say(message: str) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table(rows: list[list[str]]) -> str:
+    """Names on the left, figures to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = ([name.ljust(first), *map(str.rjust, figures, widths)] for name, *figures in rows)
+    return "\n".join("  ".join(line).rstrip() for line in lines)
+
+
+def clipped(text: str, most: int = 50) -> str:
+    """The user's text, short and in quotes, with nothing in it that a terminal would act on."""
+    return repr(text if len(text) <= most else f"{text[: most - 1]}…")

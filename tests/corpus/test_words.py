@@ -1,21 +1,22 @@
 import pytest
-from datasets import Dataset
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hubmt.corpus.words import learn_words, unknown_shares
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 
-CORPUS = Dataset.from_dict(
-    {
-        "source": ["The dog runs.", "The dog sits </s>", "the cat", "<unk> <pad>"],
-        "target": ["Der Hund läuft.", "Der Hund sitzt", "Der Kater läuft.", "<s> <s>"],
-    }
-)
 
+@pytest.fixture(scope="module")
+def learn(corpus_of):
+    corpus = corpus_of(
+        ["The dog runs.", "The dog sits </s>", "the cat", "<unk> <pad>"],
+        ["Der Hund läuft.", "Der Hund sitzt", "Der Kater läuft.", "<s> <s>"],
+    )
 
-def learn(vocab_size=100, min_count=1, lowercase=False, word_split="spaces"):
-    return learn_words(CORPUS, vocab_size, min_count, lowercase, word_split)
+    def learned(vocab_size=100, min_count=1, lowercase=False, word_split="spaces"):
+        return learn_words(corpus, vocab_size, min_count, lowercase, word_split)
+
+    return learned
 
 
 def through(tokenizer, text):
@@ -26,7 +27,7 @@ def through(tokenizer, text):
 
 
 @pytest.fixture(scope="module")
-def reloaded(tmp_path_factory):
+def reloaded(learn, tmp_path_factory):
     folder = tmp_path_factory.mktemp("words")
     learn().save_pretrained(folder)
     HubmtWordTokenizer.from_pretrained(folder).save_pretrained(folder)
@@ -48,13 +49,13 @@ def test_a_source_lies_between_start_and_end_and_a_target_only_ends(reloaded):
     assert reloaded.encode("The dog") == pair.input_ids[0].tolist()
 
 
-def test_the_cap_and_the_minimum_count_keep_the_most_frequent_words():
+def test_the_cap_and_the_minimum_count_keep_the_most_frequent_words(learn):
     assert through(learn(min_count=2), "The dog cat Hund sitzt")[0] == "The dog <unk> <unk> <unk>"
     assert len(learn(vocab_size=5)) == len(learn(vocab_size=5).source) == 5
     assert through(learn(vocab_size=5), "Der Hund")[1] == "Der <unk>"
 
 
-def test_letters_in_lower_case_drop_punctuation_and_capitals():
+def test_letters_in_lower_case_drop_punctuation_and_capitals(learn):
     tokenizer = learn(lowercase=True, word_split="letters")
     assert through(tokenizer, "THE dog-cat, LÄUFT!") == ("the dog cat <unk>", "<unk> <unk> <unk> läuft")
 
@@ -66,6 +67,6 @@ def test_no_typed_text_becomes_a_special_token(reloaded, text):
     assert not set(pair.input_ids[1:-1] + pair.labels[:-1]) & set(reloaded.all_special_ids)
 
 
-def test_the_share_of_unknown_words_is_counted_for_each_side(reloaded):
-    corpus = Dataset.from_dict({"source": ["The dog eats fish"], "target": ["Der Hund sitzt gern"]})
+def test_the_share_of_unknown_words_is_counted_for_each_side(reloaded, corpus_of):
+    corpus = corpus_of(["The dog eats fish"], ["Der Hund sitzt gern"])
     assert unknown_shares(reloaded, corpus) == {"source": 0.5, "target": 0.25}

@@ -3,6 +3,7 @@ import torch
 from torch import nn
 
 from hubmt.corpus.reader import read_corpus
+from hubmt.corpus.reading import Reading
 from hubmt.modeling.configuration_rnn import HubmtRNNConfig
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.training.networks import new_model, parameters_by_component
@@ -28,7 +29,7 @@ def logits(model, target=TARGET):
 @pytest.mark.parametrize(("cell", "parameters"), [("lstm", 13_344_016), ("gru", 12_555_536)])
 def test_the_reference_recipes_have_the_reference_systems_parameter_counts(multi30k, cell, parameters):
     recipe = recipe_of(read_settings(f"multi30k-{cell}"))
-    tokenizer = new_tokenizer(read_corpus(multi30k / "train", "en", "de"), recipe)
+    tokenizer = new_tokenizer(read_corpus(multi30k / "train", Reading("en", "de")), recipe)
     components = parameters_by_component(new_model(recipe, tokenizer))
     assert (len(tokenizer.source), len(tokenizer)) == (9766, 10_000)
     assert sum(components.values()) == parameters

@@ -1,11 +1,13 @@
 import numpy as np
+import pyarrow as pa
 import pytest
-from datasets import Dataset
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hubmt.corpus.encoding import encode, encode_corpus
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpus
+from hubmt.corpus.reading import Reading
 from hubmt.corpus.vocabulary import learn_tokenizer
 from hubmt.loading import find_model, read_tokenizer
 from hubmt.training.batches import BatchOrder
@@ -17,14 +19,16 @@ def tokenizer():
     return learn_tokenizer(["a a"], 300)
 
 
+def pairs_of(tokenizer, lengths):
+    sides = [pa.array(["a " * words for words in side]) for side in zip(*lengths, strict=True)]
+    return Pairs([encode(side, tokenizer, "source") for side in sides], 0, max_tokens=25)
+
+
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), max_size=80), st.integers(1, 300))
 def test_an_epoch_holds_each_pair_within_the_limit_once_and_whole(tokenizer, lengths, batch_tokens):
     lengths = [(1, 1), *lengths]
-    corpus = Dataset.from_list(
-        [{"source": "a " * source, "target": "a " * target} for source, target in lengths]
-    )
-    pairs = Pairs(corpus, tokenizer, max_tokens=25)
+    pairs = pairs_of(tokenizer, lengths)
     order, seen = BatchOrder(pairs, Recipe(batch_tokens=batch_tokens)), []
     for step in range(order.steps_an_epoch, 2 * order.steps_an_epoch):
         batch = pairs.batch(order[step], "cpu")
@@ -36,15 +40,15 @@ def test_an_epoch_holds_each_pair_within_the_limit_once_and_whole(tokenizer, len
 
 
 def test_batches_by_sentence_count_have_that_many_but_for_one(tokenizer):
-    corpus = Dataset.from_dict({"source": ["a " * (row % 9) for row in range(50)], "target": ["a"] * 50})
-    order = BatchOrder(Pairs(corpus, tokenizer, max_tokens=25), Recipe(batch_sentences=16))
+    order = BatchOrder(pairs_of(tokenizer, [(row % 9, 1) for row in range(50)]), Recipe(batch_sentences=16))
     batches = [order[step] for step in range(order.steps_an_epoch)]
     assert sorted(map(len, batches)) == [2, 16, 16, 16]
     assert sorted(np.concatenate(batches)) == list(range(50))
 
 
 def test_real_batches_have_little_padding_and_differ_between_epochs(multi30k):
-    pairs = Pairs(read_corpus(multi30k / "train", "en", "de"), read_tokenizer(find_model("en-de")), 128)
+    corpus = read_corpus(multi30k / "train", Reading("en", "de"))
+    pairs = Pairs(encode_corpus(corpus, read_tokenizer(find_model("en-de"))), 0, 128)
     order = BatchOrder(pairs, Recipe(batch_tokens=2048))
     batches = [pairs.batch(order[step], "cpu") for step in range(order.steps_an_epoch)]
     sides = [side for batch in batches for side in (batch.source, batch.target)]

@@ -1,15 +1,15 @@
 import dataclasses
 
 import pytest
-from datasets import Dataset
 
 from hubmt import HubmtError
 from hubmt.training.defaults import GPU_FLOPS, pick_recipe, recall_recipe
 from hubmt.training.recipe import SHIPPED, Recipe, check_settings, overridden, read_settings, recipe_of
 
 
-def corpus_of(pairs, characters=80):
-    return Dataset.from_dict({"source": ["x" * characters] * pairs, "target": ["y"] * pairs})
+@pytest.fixture
+def sized(corpus_of):
+    return lambda pairs, characters=80: corpus_of(["x" * characters] * pairs, ["y"] * pairs)
 
 
 def test_a_stored_recipe_reads_back_the_same(tmp_path):
@@ -54,28 +54,25 @@ def test_the_manual_explains_every_key(root):
     assert [field.name for field in dataclasses.fields(Recipe) if f"`{field.name}`" not in manual] == []
 
 
-def test_the_size_grows_with_the_corpus_the_device_and_the_budget():
-    small, large = corpus_of(20_000), corpus_of(1_000_000)
+def test_the_size_grows_with_the_corpus_the_device_and_the_budget(sized):
+    small, large = sized(20_000), sized(200_000, 400)
     assert pick_recipe({}, small, GPU_FLOPS, None).width == 128
     assert pick_recipe({}, large, GPU_FLOPS, None).width == 512
     assert pick_recipe({"max_minutes": 20}, large, GPU_FLOPS, None).width == 256
     assert pick_recipe({"max_minutes": 20}, large, 1e11, None).width == 128
 
 
-def test_long_sentences_raise_the_length_limit_unless_the_user_set_it():
-    assert pick_recipe({}, corpus_of(10), 1e11, None).max_tokens == 128
-    assert pick_recipe({}, corpus_of(10, 600), 1e11, None).max_tokens == 256
-    assert pick_recipe({"max_tokens": 50}, corpus_of(10, 600), 1e11, None).max_tokens == 50
+def test_long_sentences_raise_the_length_limit_unless_the_user_set_it(sized):
+    assert pick_recipe({}, sized(10), 1e11, None).max_tokens == 128
+    assert pick_recipe({}, sized(10, 600), 1e11, None).max_tokens == 256
+    assert pick_recipe({"max_tokens": 50}, sized(10, 600), 1e11, None).max_tokens == 50
 
 
 @pytest.mark.parametrize("name", [path.stem for path in SHIPPED.glob("*.yaml")])
-def test_a_shipped_recipe_is_accepted_and_so_is_what_a_run_stores_of_it(name, tmp_path):
-    recipe = pick_recipe(read_settings(name), corpus_of(100), 1e11, None)
+def test_a_shipped_recipe_is_accepted_and_so_is_what_a_run_stores_of_it(sized, name, tmp_path):
+    recipe = pick_recipe(read_settings(name), sized(100), 1e11, None)
     (tmp_path / "r.yaml").write_text(recipe.to_yaml())
-    assert (
-        pick_recipe(read_settings(tmp_path / "r.yaml"), corpus_of(9), 1e11, None).to_yaml()
-        == recipe.to_yaml()
-    )
+    assert pick_recipe(read_settings(tmp_path / "r.yaml"), sized(9), 1e11, None).to_yaml() == recipe.to_yaml()
 
 
 @pytest.mark.parametrize(
@@ -96,9 +93,9 @@ def test_a_shipped_recipe_is_accepted_and_so_is_what_a_run_stores_of_it(name, tm
         ({"vocab_size": 100}, "259 or more"),
     ],
 )
-def test_a_setting_that_does_not_apply_is_refused_by_name(settings, cause):
+def test_a_setting_that_does_not_apply_is_refused_by_name(sized, settings, cause):
     with pytest.raises(HubmtError, match=cause):
-        pick_recipe(check_settings(settings, "--set"), corpus_of(10), 1e11, None)
+        pick_recipe(check_settings(settings, "--set"), sized(10), 1e11, None)
 
 
 def test_a_resumed_run_refuses_a_setting_that_does_not_apply_even_at_its_default():
@@ -109,8 +106,8 @@ def test_a_resumed_run_refuses_a_setting_that_does_not_apply_even_at_its_default
 @pytest.mark.parametrize(
     "change", [{"tokenizer": "bpe"}, {"tokenizer": "bpe", "architecture": "transformer"}]
 )
-def test_an_override_drops_the_recipes_keys_that_it_leaves_no_meaning(change):
-    recipe = pick_recipe(overridden(read_settings("multi30k-gru"), change), corpus_of(10), 1e11, None)
+def test_an_override_drops_the_recipes_keys_that_it_leaves_no_meaning(sized, change):
+    recipe = pick_recipe(overridden(read_settings("multi30k-gru"), change), sized(10), 1e11, None)
     assert (recipe.tokenizer, recipe.dropout) == ("bpe", 0.5)
     assert "cell" in overridden({"cell": "gru"}, change)  # Wrong in the file itself, so still to be refused.
 

@@ -7,10 +7,18 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from hubmt.cli import align, compare, evaluate, train, translate
+from hubmt.cli import align, compare, evaluate, prepare, sweep, train, translate
 from hubmt.messages import HubmtError
 
-COMMANDS = {"train": train, "eval": evaluate, "compare": compare, "translate": translate, "align": align}
+COMMANDS = {
+    "prepare": prepare,
+    "train": train,
+    "sweep": sweep,
+    "eval": evaluate,
+    "compare": compare,
+    "translate": translate,
+    "align": align,
+}
 
 
 class Parser(argparse.ArgumentParser):

@@ -4,7 +4,13 @@ import argparse
 import json
 import time
 
-from hubmt.cli.options import add_test_arguments, chosen_beams, chosen_language, note_mismatches
+from hubmt.cli.options import (
+    add_test_arguments,
+    chosen_beams,
+    chosen_language,
+    chosen_reading,
+    note_mismatches,
+)
 from hubmt.messages import HubmtError
 
 MOST_LINES = 20_000  # sacreBLEU holds every resample at once, at about 100 kB a line.
@@ -28,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     configs = [vars(translator.model.config) for translator in translators]
     languages = [chosen_language(arguments, side, configs) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
-    test = read_exam(arguments.test, languages, arguments.reference)
+    test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
     if len(test.sources) > MOST_LINES:
         raise HubmtError(
             f"{arguments.test} has {len(test.sources):,} lines, and compare takes at most {MOST_LINES:,}. "

@@ -3,7 +3,7 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hubmt.cli.options import (
     add_model_argument,
@@ -12,16 +12,22 @@ from hubmt.cli.options import (
     chosen_beams,
     chosen_language,
     chosen_model,
+    chosen_reading,
     note_mismatches,
 )
 from hubmt.files import write_text
 
-NEED_A_MODEL = ("beams", "max_length", "loss_sentences", "teacher_forced", "free_running")
+if TYPE_CHECKING:
+    from hubmt.scoring.exam import Exam
+    from hubmt.scoring.metrics import Scorer
+
+NEED_A_MODEL = ("beams", "max_length", "loss_sentences", "teacher_forced", "free_running", "seen_in_training")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     add_test_arguments(parser)
+    parser.add_argument("--audit", action="store_true", help="also score on the references that look sound")
     files = parser.add_mutually_exclusive_group()
     files.add_argument("--hypotheses", type=Path, metavar="FILE", help="score this file, and run no model")
     files.add_argument("--save-translations", type=Path, metavar="FILE", help="write the model's output here")
@@ -45,7 +51,7 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     model = translator.model
     languages = [chosen_language(arguments, side, [vars(model.config)]) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
-    test = read_exam(arguments.test, languages, arguments.reference)
+    test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
     note_mismatches(name, translator, languages, arguments.protocol)
     if arguments.save_translations:
         check_destination("--save-translations", arguments.save_translations, inputs=test.paths)
@@ -53,7 +59,8 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     if arguments.save_translations:
         write_text(arguments.save_translations, "".join(f"{line}\n" for line in translations))
     return {
-        **scorer.score(translations, test.references),
+        **scores(arguments, scorer, test, translations),
+        "seen_in_training": test.seen_in_training(Path(model.name_or_path), scorer),
         "beams": beams,
         "max_length": model.generation_config.max_length,
         **likelihoods(model, translator.tokenizer, test.sources, test.references[0]),
@@ -62,17 +69,30 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
-    from hubmt.corpus.lines import read_aligned
-    from hubmt.corpus.reader import corpus_files
+    from hubmt.corpus.reader import lone_side
+    from hubmt.scoring.exam import read_beside, read_exam, read_references
     from hubmt.scoring.metrics import Scorer
 
     configs = []
-    if arguments.model and not arguments.target_lang:
+    if arguments.model:
         from hubmt.loading import find_model, read_config
 
         configs.append(read_config(find_model(arguments.model)))
     target = chosen_language(arguments, "target", configs)
     scorer = Scorer(target, arguments.protocol, arguments.tokenize)
-    paths = [*corpus_files(arguments.test, [target]), *arguments.reference]
-    *references, translations = read_aligned(paths, output=arguments.hypotheses)
-    return scorer.score(translations, references) | dict.fromkeys(NEED_A_MODEL) | {"samples": []}
+    if not arguments.audit and (path := lone_side(arguments.test, target)):
+        test = read_references([path, *arguments.reference], chosen_reading(arguments, ["source", target]))
+    else:
+        reading = chosen_reading(arguments, [chosen_language(arguments, "source", configs), target])
+        test = read_exam(arguments.test, reading, arguments.reference)
+    translations = read_beside(arguments.hypotheses, test.name, len(test.lines), system=True)
+    return scores(arguments, scorer, test, translations) | dict.fromkeys(NEED_A_MODEL) | {"samples": []}
+
+
+def scores(
+    arguments: argparse.Namespace, scorer: "Scorer", test: "Exam", translations: list[str]
+) -> dict[str, Any]:
+    from hubmt.scoring.audited import audited_scores
+
+    audit = audited_scores(test, translations, scorer) if arguments.audit else None
+    return scorer.score(translations, test.references) | {"audit": audit}

@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
+
+if TYPE_CHECKING:
+    from hubmt.corpus.reading import Reading
 
 
 class Once(argparse.Action):
@@ -28,6 +31,33 @@ def whole_number(text: str, least: int = 0) -> int:
 
 def positive_int(text: str) -> int:
     return whole_number(text, least=1)
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """The value stays text, for the recipe to convert to the key's type; only `null` means no value."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise HubmtError(f"--set {text} has no value. Write it as KEY=VALUE, such as dropout=0.2.")
+    return key, None if value == "null" else value
+
+
+def add_language_arguments(parser: argparse.ArgumentParser) -> None:
+    for side, example in (("source", "en"), ("target", "de")):
+        parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}")
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("where a corpus's defaults do not fit").add_argument
+    for side in ("source", "target"):
+        add(f"--{side}-column", metavar="NAME", help="by name, or by number from 1 (default: by language)")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+
+
+def chosen_reading(arguments: argparse.Namespace, languages: list[str]) -> "Reading":
+    from hubmt.corpus.reading import Reading
+
+    source, target = languages
+    return Reading(source, target, arguments.source_column, arguments.target_column, arguments.encoding)
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
@@ -54,17 +84,18 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         action=Once,
         metavar="CORPUS",
-        help="data/test for data/test.en and data/test.de",
+        help="a file, the prefix of two (data/test), a dataset, or hf:owner/name",
     )
     add_beams_argument(parser, default=None)
     add_batch_argument(parser)
     add("--protocol", choices=PROTOCOLS, default="raw", help="how text is prepared (default: raw)")
     add("--tokenize", metavar="NAME", help="sacreBLEU's BLEU tokenizer (default: by target language)")
     add("--reference", action="append", default=[], type=Path, metavar="FILE", help="one more reference")
-    add("--source-lang", metavar="CODE", help="the source file's ending (default: the model's)")
-    add("--target-lang", metavar="CODE", help="the reference file's ending (default: the model's)")
+    add("--source-lang", metavar="CODE", help="the test set's source language (default: the model's)")
+    add("--target-lang", metavar="CODE", help="its target language (default: the model's)")
     add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")
     add("--json", action="store_true", help="print one JSON object")
+    add_reading_arguments(parser)
 
 
 def chosen_model(arguments: argparse.Namespace) -> str:
@@ -85,7 +116,7 @@ def chosen_language(arguments: argparse.Namespace, side: str, configs: Iterable[
     codes = sorted({code for config in configs if (code := config.get(f"{side}_lang"))})
     if len(codes) != 1:
         problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
-        raise HubmtError(f"the {side} language {problem}. Give --{side}-lang, the ending of its file.")
+        raise HubmtError(f"the {side} language {problem}. Give --{side}-lang.")
     return codes[0]
 
 
@@ -94,8 +125,8 @@ def note_mismatches(name: str, translator: Any, languages: list[str], protocol: 
     config = translator.model.config
     if languages == [config.target_lang, config.source_lang]:
         say(f"warning: {name} translates {config.source_lang} to {config.target_lang}, not the other way.")
-    if protocol == "raw" and translator.tokenizer.init_kwargs.get("learned_with", {}).get("lowercase"):
-        say(f"note: {name} writes no capitals, which count here. --protocol lowercase ignores them.")
+    if protocol == "raw" and translator.tokenizer.backend_tokenizer.normalizer.normalize_str("A") == "a":
+        say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
 
 
 def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -1,1 +1,1 @@
-"""Read a parallel corpus, split it and learn its vocabulary."""
+"""Read a parallel corpus, filter, split and audit it, and learn its vocabulary."""

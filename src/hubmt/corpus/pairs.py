@@ -1,29 +1,22 @@
 """A corpus as token ids, and padded batches of its pairs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import torch
-from datasets import Dataset
 from torch import Tensor
-from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.reader import sentences
+from hubmt.corpus.encoding import Encoded
 
 
 class Side:
     """One language's sentences, as one flat array of ids."""
 
-    def __init__(self, blocks: Iterator[list[list[int]]], pad_id: int) -> None:
-        ids, lengths = [], []
-        for block in blocks:
-            ids.append(np.fromiter(chain.from_iterable(block), np.int32))
-            lengths.append(np.fromiter(map(len, block), np.int64))
-        self.ids, self.lengths, self.pad_id = np.concatenate(ids), np.concatenate(lengths), pad_id
-        self.starts = self.lengths.cumsum() - self.lengths
+    def __init__(self, ids: np.ndarray, lengths: np.ndarray, pad_id: int) -> None:
+        self.ids, self.lengths, self.pad_id = ids, lengths, pad_id
+        self.starts = lengths.cumsum(dtype=np.int64) - lengths
 
     def padded(self, rows: np.ndarray) -> np.ndarray:
         """(rows, longest), padded on the right."""
@@ -42,14 +35,8 @@ class Batch:
 class Pairs:
     """A tokenized corpus. `rows` are the pairs within the length limit."""
 
-    def __init__(self, corpus: Dataset, tokenizer: PreTrainedTokenizerFast, max_tokens: int) -> None:
-        self.source, self.target = (
-            Side(
-                (tokenizer(**{role: block}, verbose=False).input_ids for block in sentences(corpus, column)),
-                tokenizer.pad_token_id,
-            )
-            for column, role in (("source", "text"), ("target", "text_target"))
-        )
+    def __init__(self, sides: Sequence[Encoded], pad_id: int, max_tokens: int) -> None:
+        self.source, self.target = (Side(*side, pad_id) for side in sides)
         self.lengths = np.maximum(self.source.lengths, self.target.lengths)
         self.rows = np.flatnonzero(self.lengths <= max_tokens)
         self.too_long = len(self.lengths) - len(self.rows)

@@ -1,70 +1,159 @@
-"""The one reader behind every CORPUS argument. A corpus is a `Dataset` of `source` and `target` text."""
+"""The one reader behind every CORPUS argument. Whatever the format, a corpus is parsed once into Arrow."""
 
-import hashlib
+import json
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from datasets import Dataset, concatenate_datasets
+import numpy as np
+import pyarrow.compute as pc
+from datasets import Dataset
 
-from hubmt.corpus.lines import read_aligned, warn_of_half_pairs
-from hubmt.messages import HubmtError
+from hubmt.corpus.cache import cached, file_digest
+from hubmt.corpus.formats.aligned import named_for, read_aligned, read_zip, side_file
+from hubmt.corpus.formats.archives import unpacked
+from hubmt.corpus.formats.delimited import read_delimited
+from hubmt.corpus.formats.hub import is_saved_dataset, open_hub, open_saved
+from hubmt.corpus.formats.records import read_arrow, read_json_lines, read_parquet
+from hubmt.corpus.formats.spreadsheet import read_workbook
+from hubmt.corpus.formats.tmx import read_tmx
+from hubmt.corpus.reading import CorpusPath, Reading
+from hubmt.corpus.shifts import refuse_shift
+from hubmt.corpus.store import SIDES, Corpus, Row, write_shards
+from hubmt.messages import HubmtError, count, say
 
-CorpusPath = str | os.PathLike[str]
-LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-
-
-def corpus_files(corpus: CorpusPath, languages: Sequence[str]) -> list[Path]:
-    """The file for each language. Either file's own name stands for the prefix too."""
-    for language in languages:
-        if not LANGUAGE.fullmatch(language):
-            raise HubmtError(
-                f"{language!r} is no language code. Give the files' ending, such as en or pt-BR."
-            )
-    if len(set(languages)) < len(languages):
-        raise HubmtError(f"both languages are {languages[0]!r}. Each side needs a file ending of its own.")
-    if corpus == "":
-        raise HubmtError("a corpus's name is empty. Give the prefix of two files, such as data/train.")
-    prefix = Path(corpus).expanduser()
-    if prefix.is_dir() and not Path(f"{prefix}.{languages[0]}").exists():
-        raise HubmtError(f"{corpus} is a folder. Give the prefix of two files, such as {prefix / 'train'}.")
-    if prefix.is_file() and prefix.suffix[1:] in languages:
-        prefix = prefix.with_suffix("")
-    paths = [Path(f"{str(prefix).removesuffix('.')}.{language}") for language in languages]
-    for path in paths:
-        if not path.is_file():
-            raise HubmtError(
-                f"{path} does not exist. A corpus is given by its prefix: data/train stands for "
-                f"{' and '.join(f'data/train.{language}' for language in languages)}."
-            )
-    return paths
+# By file ending. The text formats may have .gz after it.
+TEXT_FORMATS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], read_delimited),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json_lines),
+    ".tmx": read_tmx,
+}
+PACKED_FORMATS = {".xlsx": read_workbook, ".parquet": read_parquet, ".zip": read_zip}
 
 
-def read_corpora(corpora: Sequence[CorpusPath], source_lang: str, target_lang: str) -> Dataset:
-    return concatenate_datasets([read_corpus(corpus, source_lang, target_lang) for corpus in corpora])
+@dataclass(frozen=True)
+class Origin:
+    """Where a CORPUS argument leads."""
+
+    name: str
+    rows: Callable[[list[str]], Iterator[Row]]  # It adds to the list what the user should be told.
+    files: Sequence[Path] = ()
+    version: str = ""  # Stands for the content where there are no files to hash.
+
+    @property
+    def path_name(self) -> str:
+        return str(self.files[0]) if self.files else self.name
+
+    @property
+    def line_aligned(self) -> bool:
+        return len(self.files) == 2 or any(path.suffix.lower() == ".zip" for path in self.files)
 
 
-def read_corpus(corpus: CorpusPath, source_lang: str, target_lang: str) -> Dataset:
-    """The pairs that have text on both sides."""
-    sources, targets = read_aligned(corpus_files(corpus, [source_lang, target_lang]))
-    whole = [row for row, pair in enumerate(zip(sources, targets, strict=True)) if all(pair)]
-    warn_of_half_pairs(corpus, sources, targets, "left out")
-    return Dataset.from_dict(
-        {"source": [sources[row] for row in whole], "target": [targets[row] for row in whole]}
+def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
+    """`role` is train, valid or test, and picks the split of a dataset that has several."""
+    name = os.fspath(corpus)
+    if not name:
+        raise HubmtError("a corpus's name is empty. Give a file, or the prefix of two, such as data/train.")
+    if name.startswith("hf:"):
+        return dataset_origin(name, open_hub(name, role), reading)
+    path = Path(name).expanduser()
+    if is_saved_dataset(path):
+        return dataset_origin(name, open_saved(path, None, role), reading)
+    folder, at, split = str(path).rpartition("@")
+    if at and is_saved_dataset(Path(folder)):
+        return dataset_origin(name, open_saved(Path(folder), split, role), reading)
+    if is_table(path, reading.languages):
+        return Origin(name, lambda notes: read_file(path, reading, notes), [path])
+    if path.is_dir() and not Path(f"{path}.{reading.source_lang}").exists():
+        raise HubmtError(
+            f"{name} is a folder, and not one that `datasets` saved. Give a file in it, or the prefix of "
+            f"two, such as {path / 'train'}."
+        )
+    files = [side_file(path, language, reading.languages) for language in reading.languages]
+    if files[0] == files[1]:
+        raise HubmtError(f"both sides would be {files[0]}. Each language needs a file of its own.")
+    return Origin(name, lambda notes: read_aligned(unpacked(files[0]), unpacked(files[1]), reading), files)
+
+
+def lone_side(corpus: CorpusPath, language: str) -> Path | None:
+    """The plain file for one language, if the corpus is a prefix that has one, or is that file."""
+    path = Path(corpus).expanduser()
+    return next(
+        filter(Path.is_file, [Path(f"{path}.{language}"), *[path] * (path.suffix == f".{language}")]), None
     )
 
 
-def sentences(corpus: Dataset, column: str) -> Iterator[list[str]]:
-    """One side of a corpus, a block at a time."""
-    for block in corpus.select_columns(column).iter(10_000):
-        yield block[column]
+def ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def fingerprint(corpus: Dataset) -> str:
-    """Names a corpus by its sentences, wherever it lies and however its files were saved."""
-    digest = hashlib.sha256()
-    for column in ("source", "target"):
-        for block in sentences(corpus, column):
-            digest.update("".join(f"{sentence}\n" for sentence in block).encode())
-    return digest.hexdigest()
+def is_table(path: Path, languages: tuple[str, ...]) -> bool:
+    """Whether it names one file with both sides, as opposed to a prefix or one side's file."""
+    if any(named_for([path.name], code, languages) for code in languages):
+        return False
+    known = ending(path) in TEXT_FORMATS or path.suffix.lower() in PACKED_FORMATS
+    if path.is_file() and not known and not Path(f"{path}.{languages[0]}").exists():
+        raise HubmtError(
+            f"{path} is in no format that its name shows. Save it as {', '.join(TEXT_FORMATS)}, "
+            f"{', '.join(PACKED_FORMATS)}, or as two files that end in .{' and .'.join(languages)}."
+        )
+    if known and not path.exists() and not Path(f"{path}.{languages[0]}").exists():
+        raise HubmtError(f"{path} does not exist. Check the path.")
+    return known and path.is_file()
+
+
+def read_file(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    if ending(path) in TEXT_FORMATS:
+        return TEXT_FORMATS[ending(path)](unpacked(path), reading, notes)
+    return PACKED_FORMATS[ending(path)](path, reading, notes)
+
+
+def dataset_origin(name: str, dataset: Dataset, reading: Reading) -> Origin:
+    tables = dataset.with_format("arrow").iter(10_000)
+    return Origin(name, lambda notes: read_arrow(tables, name, reading), version=dataset._fingerprint)
+
+
+def read_rows(origin: Origin, reading: Reading) -> Corpus:
+    """Every row that has text on either side."""
+
+    def build(folder: Path) -> None:
+        notes: list[str] = []
+        write_shards(origin.rows(notes), folder)
+        rows = Corpus.stored_in(folder)
+        source, target = (rows.measure(side, pc.utf8_length) for side in SIDES)
+        if not np.logical_and(source, target).any():
+            raise HubmtError(f"{origin.name} holds no pair with text on both sides. Check the file.")
+        if origin.line_aligned and not (source.all() and target.all()):
+            refuse_shift(origin.name, rows.measure("line"), source, target)
+        (folder / "notes.json").write_text(json.dumps([origin.path_name, notes]))
+
+    files = [(path.name, file_digest(path)) for path in origin.files]
+    folder = cached("pairs", (files, origin.version, reading), build)
+    first_name, notes = json.loads((folder / "notes.json").read_bytes())
+    for note in notes:  # The same content may have been read from another place.
+        say(note.replace(f": {first_name}", f": {origin.path_name}", 1))
+    return Corpus.stored_in(folder)
+
+
+def whole_rows(rows: Corpus, name: str, fate: str) -> np.ndarray:
+    """Which rows have text on both sides. The user is told of any others, and of their `fate`."""
+    whole = np.logical_and(*(rows.measure(side, pc.utf8_length) for side in SIDES))
+    if not whole.all():
+        half = rows.where(~whole)
+        say(
+            f"warning: {name}: {fate} {count(len(half), 'pair')} blank on one side, the first at "
+            f"line {half.first(1).column('line')[0]:,}. Check that the two sides line up."
+        )
+    return whole
+
+
+def read_corpus(corpus: CorpusPath, reading: Reading, role: str = "train") -> Corpus:
+    """The pairs that have text on both sides."""
+    origin = locate(corpus, reading, role)
+    rows = read_rows(origin, reading)
+    return rows.where(whole_rows(rows, origin.name, "left out"))
+
+
+def read_corpora(corpora: Sequence[CorpusPath], reading: Reading) -> Corpus:
+    return Corpus.joined([read_corpus(corpus, reading) for corpus in corpora])

@@ -1,35 +1,58 @@
-"""Hold validation pairs out of a corpus."""
-
-import unicodedata
+"""Hold pairs out of a corpus, so that no held-out source is also trained on, whatever its case or spacing."""
 
 import numpy as np
-from datasets import Dataset
 
-from hubmt.corpus.reader import sentences
+from hubmt.corpus.store import Corpus
 from hubmt.messages import HubmtError, count
 
 MOST_HELD_OUT = 1000
 
 
-def hold_out(corpus: Dataset, seed: int, share: float | None = None) -> tuple[Dataset, Dataset]:
-    """Training and validation pairs with no source in common, whatever its case or spacing.
+def first_rows(keys: np.ndarray) -> np.ndarray:
+    """For each row, whether it is the first with its key."""
+    first = np.zeros(len(keys), bool)
+    first[np.unique(keys, return_index=True)[1]] = True
+    return first
+
+
+def among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """`np.isin`, without its copies of both arrays."""
+    others = np.sort(others)
+    if len(others) == 0:
+        return np.zeros(len(keys), bool)
+    return others.take(others.searchsorted(keys), mode="clip") == keys
+
+
+def hold_out(corpus: Corpus, seed: int, share: float | None = None) -> tuple[Corpus, Corpus]:
+    """Training and validation pairs.
 
     That share of the different sources is held out, or else a tenth and at most 1,000. Each comes with its
     first translation.
     """
-    first_rows: dict[str, int] = {}
-    keys = (source_key(source) for block in sentences(corpus, "source") for source in block)
-    groups = np.fromiter((first_rows.setdefault(key, row) for row, key in enumerate(keys)), dtype=np.int64)
-    if len(first_rows) < 2:
+    keys = corpus.measure("key")
+    sources = np.flatnonzero(first_rows(keys))
+    if len(sources) < 2:
         raise HubmtError(
-            f"the corpus has only {count(len(first_rows), 'different source')}, so none can be held out "
+            f"the corpus has only {count(len(sources), 'different source')}, so none can be held out "
             "for validation. Give more pairs, or --valid."
         )
-    wanted = round(share * len(first_rows)) if share else min(MOST_HELD_OUT, len(first_rows) // 10)
-    size = min(max(1, wanted), len(first_rows) - 1)
-    held = np.sort(np.random.default_rng(seed).choice(np.unique(groups), size, replace=False))
-    return corpus.select(np.flatnonzero(~np.isin(groups, held))), corpus.select(held)
+    wanted = round(share * len(sources)) if share else min(MOST_HELD_OUT, len(sources) // 10)
+    held = np.random.default_rng(seed).choice(sources, min(max(1, wanted), len(sources) - 1), replace=False)
+    return corpus.where(~among(keys, keys[held])), corpus.take(held)
 
 
-def source_key(source: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", source).casefold().split())
+def draw_held_out(keys: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Rows with `size` different sources, in random order.
+
+    Sources that occur once come first, because any other takes its further translations out of training.
+    """
+    _, rows, repeats = np.unique(keys, return_index=True, return_counts=True)
+    if size >= len(rows):
+        raise HubmtError(
+            f"only {count(len(rows), 'different source')} passed the filters, too few to hold out {size:,} "
+            "and train on the rest. Lower --valid-size and --test-size."
+        )
+    random, once = np.random.default_rng(seed), repeats == 1
+    single = random.choice(rows[once], min(size, int(once.sum())), replace=False)
+    repeated = random.choice(rows[~once], size - len(single), replace=False)
+    return random.permutation(np.concatenate([single, repeated]))

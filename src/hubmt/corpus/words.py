@@ -2,11 +2,11 @@
 
 from itertools import chain
 
-from datasets import Dataset
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.reader import sentences
+from hubmt.corpus.encoding import ROLES
+from hubmt.corpus.store import Corpus
 from hubmt.corpus.vocabulary import SPECIAL_TOKENS, wrap
 from hubmt.tokenization.tokenization_words import UNKNOWN, HubmtWordTokenizer
 
@@ -15,7 +15,7 @@ WORDS = {"spaces": r"\S+", "letters": r"\w+"}
 
 
 def learn_words(
-    corpus: Dataset, vocab_size: int, min_count: int, lowercase: bool, word_split: str
+    corpus: Corpus, vocab_size: int, min_count: int, lowercase: bool, word_split: str
 ) -> PreTrainedTokenizerFast:
     """Each language's most frequent words, `vocab_size` at most with the four reserved tokens."""
     backend = Tokenizer(models.WordLevel())
@@ -29,7 +29,7 @@ def learn_words(
         trainer = trainers.WordLevelTrainer(
             vocab_size=vocab_size, min_frequency=min_count, show_progress=False
         )
-        backend.train_from_iterator(sentences(corpus, column), trainer)
+        backend.train_from_iterator(corpus.sentences(column), trainer)
         ranks = backend.get_vocab()
         return list(dict.fromkeys([*RESERVED, *sorted(ranks, key=ranks.__getitem__)]))[:vocab_size]
 
@@ -44,11 +44,11 @@ def learn_words(
     return wrap(HubmtWordTokenizer, backend, source_words=source, learned_with=rules)
 
 
-def unknown_shares(tokenizer: PreTrainedTokenizerFast, corpus: Dataset) -> dict[str, float]:
+def unknown_shares(tokenizer: PreTrainedTokenizerFast, corpus: Corpus) -> dict[str, float]:
     """For each side, the share of a sample's words that the vocabulary lacks."""
-    sample, shares = corpus[:: max(1, len(corpus) // 10_000)], {}
-    for column, role in (("source", "text"), ("target", "text_target")):
-        encoded = tokenizer(**{role: sample[column]}, add_special_tokens=False, verbose=False)
+    sample, shares = corpus.sample(10_000), {}
+    for column, role in ROLES.items():
+        encoded = tokenizer(**{role: sample.column(column)}, add_special_tokens=False, verbose=False)
         ids = list(chain.from_iterable(encoded.input_ids))
         shares[column] = ids.count(RESERVED.index(UNKNOWN)) / max(1, len(ids))
     return shares

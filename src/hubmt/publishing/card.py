@@ -8,9 +8,9 @@ import yaml
 from huggingface_hub import ModelCardData
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
+from hubmt.corpus.languages import base_language
 from hubmt.files import write_text
 from hubmt.loading import MODEL_TYPES, read_config
-from hubmt.scoring.protocols import base_language
 from hubmt.training.folder import RunFolder
 from hubmt.training.recipe import Recipe
 
@@ -105,10 +105,12 @@ def data_and_terms(config: dict[str, Any], record: dict[str, Any]) -> str:
 
 def scores(record: dict[str, Any]) -> str:
     best = record["best"]
+    seen = record.get("valid_seen")
+    overlap = f" Of their sources, {seen:,} also occur in the training data." if seen else ""
     # A table cell would end at the signature's bars, even inside backticks, so this is a list.
     return (
         f"## Scores\n\nGreedy decoding of the {record['valid_pairs']:,} validation pairs. These pairs also "
-        "chose the saved model, so they are no independent test.\n\n"
+        f"chose the saved model, so they are no independent test.{overlap}\n\n"
         f"- BLEU {best['valid_bleu']:.2f} (`{best['signatures']['bleu']}`)\n"
         f"- chrF {best['valid_chrf']:.2f} (`{best['signatures']['chrf']}`)"
     )
@@ -136,6 +138,8 @@ def limits(config: dict[str, Any], recipe: Recipe) -> str:
         f"It writes at most {recipe.max_output_tokens} tokens.": recipe.max_output_tokens,
         "It cannot read a word outside its vocabulary, and writes `<unk>` for one.": words,
         "It writes no capitals.": words and recipe.lowercase,
+        "It reads in lower case, and writes a capital only at the start.": recipe.tokenizer
+        == "lowercase-bpe",
         "It reads and writes no punctuation.": words and recipe.word_split == "letters",
     }
     return "## Limits\n\n" + "\n".join(f"- {note}" for note, holds in notes.items() if holds)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import torch
-from datasets import Dataset
 from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedTokenizerFast
 
+from hubmt.corpus.encoding import encode
 from hubmt.corpus.pairs import Batch, Pairs
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD, Seq2SeqModel
 
@@ -61,9 +62,8 @@ def likelihoods(
     model: Seq2SeqModel, tokenizer: PreTrainedTokenizerFast, sources: list[str], targets: list[str]
 ) -> dict[str, Any]:
     """Both ways of feeding, as means over the tokens of the whole pairs that are within the model's limit."""
-    pairs = Pairs(
-        Dataset.from_dict({"source": sources, "target": targets}), tokenizer, model.config.max_tokens
-    )
+    sides = encode(pa.array(sources), tokenizer, "source"), encode(pa.array(targets), tokenizer, "target")
+    pairs = Pairs(sides, tokenizer.pad_token_id, model.config.max_tokens)
     rows = np.array([row for row in pairs.rows if sources[row] and targets[row]])
     report: dict[str, Any] = {"loss_sentences": len(rows), "teacher_forced": None, "free_running": None}
     if len(rows):

@@ -7,8 +7,9 @@ import datasets
 import evaluate
 from sacrebleu.metrics import BLEU, CHRF
 
+from hubmt.corpus.languages import base_language
 from hubmt.messages import HubmtError
-from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS, base_language
+from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
 from hubmt.scoring.sentence_mean import SentenceMeanBLEU
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}

@@ -50,8 +50,3 @@ PROTOCOLS = {
         letter_runs, lowercase=True, bleu_tokenizer="none", sentence_mean=True, first_sentences=500, beams=1
     ),
 }
-
-
-def base_language(code: str) -> str:
-    """`zh` for `zh-Hant` or `ZH_tw`."""
-    return re.split("[-_]", code.lower())[0]

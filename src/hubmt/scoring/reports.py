@@ -2,19 +2,12 @@
 
 from typing import Any
 
-from hubmt.messages import count
+from hubmt.messages import clipped, count, table
 from hubmt.scoring.metrics import METRIC_NAMES
 
 FEEDS = {"teacher_forced": "teacher-forced", "free_running": "free-running"}
 LIKELIHOOD_DIGITS = {"loss": 4, "perplexity": 2, "bits_per_token": 2}
 SIGNIFICANT = 0.05
-
-
-def table(rows: list[list[str]]) -> str:
-    """Names on the left, figures to the right."""
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ([name.ljust(first), *map(str.rjust, figures, widths)] for name, *figures in rows)
-    return "\n".join("  ".join(line).rstrip() for line in lines)
 
 
 def heading(report: dict[str, Any]) -> str:
@@ -36,7 +29,11 @@ def evaluation_text(report: dict[str, Any]) -> str:
     scores = [
         f"{name:<7}{report[key]:6.2f}  {report['signatures'][key]}" for key, name in METRIC_NAMES.items()
     ]
+    if report["seen_in_training"] is not None:
+        scores.append(f"{report['seen_in_training']:,} of these sources also occur in the training data.")
     parts = ["\n".join([heading(report), *scores])]
+    if report["audit"]:
+        parts.append(audit_text(report))
     if report["teacher_forced"]:
         rows = [
             [name, *(f"{report[key][figure]:,.{digits}f}" for figure, digits in LIKELIHOOD_DIGITS.items())]
@@ -49,6 +46,22 @@ def evaluation_text(report: dict[str, Any]) -> str:
         )
     parts += [sample_text(sample, [("model", sample["translation"])]) for sample in report["samples"]]
     return "\n\n".join(parts)
+
+
+def audit_text(report: dict[str, Any]) -> str:
+    audit = report["audit"]
+    rows = [["references", "sentences", *METRIC_NAMES.values()]]
+    for name, number, scores in (
+        ("all", report["sentences"], report),
+        ("clean", audit["clean_sentences"], audit["clean"]),
+    ):
+        rows.append([name, f"{number:,}", *(f"{scores[key]:.2f}" if scores else "" for key in METRIC_NAMES)])
+    rows += [[f"marked {reason}", f"{number:,}", "", "", ""] for reason, number in audit["reasons"].items()]
+    firsts = {one["reason"]: one for one in reversed(audit["marked"])}
+    examples = [
+        f"{reason}, line {one['line']:,}: {clipped(one['reference'], 70)}" for reason, one in firsts.items()
+    ]
+    return "\n".join([table(rows), *reversed(examples)])
 
 
 def comparison_text(report: dict[str, Any]) -> str:

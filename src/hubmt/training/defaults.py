@@ -4,9 +4,9 @@ import dataclasses
 import math
 
 import numpy as np
-from datasets import Dataset
+import pyarrow.compute as pc
 
-from hubmt.corpus.reader import sentences
+from hubmt.corpus.store import SIDES, Corpus
 from hubmt.corpus.vocabulary import SMALLEST_VOCABULARY
 from hubmt.messages import HubmtError
 from hubmt.training.networks import count_parameters
@@ -34,7 +34,7 @@ FREE_KEYS = (
 )
 
 
-def pick_recipe(settings: Settings, corpus: Dataset, flops: float, inherited: Settings | None) -> Recipe:
+def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Settings | None) -> Recipe:
     """The recipe for a new run on a machine of about `flops`. A fine-tuned model `inherited` its shape."""
     refuse_contradictions(settings, inherited or {})
     lengths = estimated_lengths(corpus)
@@ -100,13 +100,9 @@ def batch_near(tokens: float) -> int:
     return min(16_384, max(512, 2 ** round(math.log2(tokens))))
 
 
-def estimated_lengths(corpus: Dataset) -> np.ndarray:
+def estimated_lengths(corpus: Corpus) -> np.ndarray:
     """Tokens on the longer side of each pair, guessed from bytes because there is no vocabulary yet."""
-    sides = [
-        np.fromiter((len(text.encode()) for block in sentences(corpus, side) for text in block), np.int32)
-        for side in ("source", "target")
-    ]
-    return np.maximum(*sides) / BYTES_A_TOKEN
+    return np.maximum(*(corpus.measure(side, pc.binary_length) for side in SIDES)) / BYTES_A_TOKEN
 
 
 def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:

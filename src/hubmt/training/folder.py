@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hubmt import modeling, tokenization
+from hubmt.corpus.overlap import SOURCES_FILE
 from hubmt.files import STAGING_PREFIX, staged, write_text
 from hubmt.loading import MODEL_FILES
 from hubmt.messages import HubmtError, say
@@ -23,7 +24,7 @@ KEPT_CHECKPOINTS = 2
 # Every name that a run writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
-    *("README.md", "recipe.yaml", "run.json", "metrics.jsonl", "curves.png"),
+    *("README.md", "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
     *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
 )
 
@@ -38,8 +39,6 @@ class RunFolder:
 
     def holds_a_run(self) -> bool:
         """True if there is a run to resume, false if a new one may start here; otherwise it refuses."""
-        if self.path.exists() and not self.path.is_dir():
-            raise HubmtError(f"--output-dir {self.path} is a file. Name a folder.")
         if self._checkpoint_files():
             return True
         if self.weights.exists():

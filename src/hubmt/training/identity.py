@@ -12,18 +12,23 @@ from hubmt.training.recipe import Recipe, Settings
 
 def public_name(location: str | os.PathLike[str]) -> str:
     """A name for records that get published: the last part of a path, so no local folders show."""
+    if str(location).startswith("hf:"):
+        return str(location)
     return Path(os.path.abspath(location)).name  # noqa: PTH100 (`resolve` would follow links)
 
 
 def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     """The stored record, if it describes the run that was asked for."""
     stored = folder.read_record()
-    asked = asked | {"init_from": asked["init_from"] or stored["init_from"]}
+    stored.setdefault("vocabulary_sha256", None)
+    # What only a run's start needs may be left out when it resumes.
+    asked = asked | {key: asked[key] or stored[key] for key in ("init_from", "vocabulary_sha256")}
     differences = {
         "source_lang": f"from the language {stored['source_lang']}",
         "target_lang": f"into the language {stored['target_lang']}",
         "train_sha256": "on a different training corpus",
         "valid_sha256": "with a different validation corpus" if stored["valid_sha256"] else "without --valid",
+        "vocabulary_sha256": "with a vocabulary learned on another corpus",
         "init_from": f"started from {stored['init_from'] or 'scratch'}, not from {asked['init_from']}",
     }
     for key, difference in differences.items():

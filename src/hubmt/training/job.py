@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
+from hubmt.corpus.overlap import write_sources
 from hubmt.files import write_text
 from hubmt.messages import say
 from hubmt.training.folder import RunFolder
@@ -59,6 +60,7 @@ def store(run: Run, trainer: Trainer, work_left: bool) -> None:
     folder.write_recipe(recipe)
     if not run.resumed:
         folder.save(run.tokenizer)
+        write_sources(folder.path, run.sources)
     elif folder.weights.exists():  # The description of the data may have been corrected.
         config = json.loads((folder.path / "config.json").read_bytes())
         config["training_data"] = run.model.config.training_data

@@ -15,6 +15,10 @@ from hubmt.training.folder import RunFolder
 from hubmt.training.schedule import Progress
 
 
+class DivergedError(HubmtError):
+    pass
+
+
 class Monitor:
     def __init__(
         self,
@@ -85,7 +89,7 @@ class Monitor:
 
     def _require_finite(self, loss: float) -> None:
         if not math.isfinite(loss):
-            raise HubmtError(
+            raise DivergedError(
                 f"training diverged by step {self.progress.step:,}: the loss is not finite. Start again in "
                 "another --output-dir with a lower learning_rate. Any model saved earlier is kept."
             )

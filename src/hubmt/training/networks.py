@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, PreTrainedTokenizerFast
 
-from hubmt.loading import ARCHITECTURES
+from hubmt.loading import ARCHITECTURES, TOKENIZER_KINDS
 from hubmt.messages import HubmtError
 from hubmt.modeling.configuration_seq2seq import Seq2SeqConfig
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
@@ -77,7 +77,7 @@ def inherited_settings(config: Seq2SeqConfig, tokenizer: PreTrainedTokenizerFast
         name for name, model in ARCHITECTURES.items() if isinstance(config, model.config_class)
     )
     shape = {key: getattr(config, key) for key in model_keys(architecture) if key not in NOT_INHERITED}
-    kind = "words" if isinstance(tokenizer, HubmtWordTokenizer) else "bpe"
+    kind = TOKENIZER_KINDS[type(tokenizer)]
     vocabulary = {"tokenizer": kind, "vocab_size": config.vocab_size} | tokenizer.init_kwargs.get(
         "learned_with", {}
     )

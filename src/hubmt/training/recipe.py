@@ -49,9 +49,10 @@ class Recipe:
     format_version: Count = FORMAT_VERSION
 
     max_pairs: Count | None = None
+    sample_pairs: Count | None = None
     valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
 
-    tokenizer: Literal["bpe", "words"] = "bpe"
+    tokenizer: Literal["bpe", "lowercase-bpe", "words"] = "bpe"
     vocab_size: Annotated[int, Field(ge=5, le=1_000_000)] = 4096
     min_count: Count = 2
     lowercase: bool = False
@@ -115,6 +116,10 @@ class Recipe:
     def applicable(self) -> Settings:
         left_out = self.inapplicable()
         return {key: value for key, value in dataclasses.asdict(self).items() if key not in left_out}
+
+    @property
+    def loses_case(self) -> bool:
+        return self.lowercase or self.tokenizer == "lowercase-bpe"
 
     def describe_batch(self) -> str:
         return (

@@ -20,6 +20,8 @@ def announce(run: Run, steps_an_epoch: int, validate_every: int, step: int) -> N
     lines = {
         "Data": f"{count(record['train_pairs'], 'pair')} to train on, {record['valid_pairs']:,} to validate; "
         f"{config.describe_vocabulary()}",
+        "Overlap": f"{record['valid_seen']:,} of the {record['valid_pairs']:,} validation sources also "
+        "occur in the training data",
         "Lengths": f"{describe_lengths(run.train_pairs)}; the limit is {recipe.max_tokens}",
         "Model": f"{config.describe()}, dropout {recipe.dropout}",
         "Weights": f"{record['parameters']:,} parameters: "

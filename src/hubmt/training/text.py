@@ -1,36 +1,51 @@
 """A run's text as token ids: its vocabulary, how well an inherited one fits, and what is too long."""
 
 from itertools import chain
+from pathlib import Path
 
-from datasets import Dataset
+import tokenizers
 from transformers import PreTrainedTokenizerFast
 
+from hubmt.corpus.cache import cached
+from hubmt.corpus.encoding import encode_corpus
 from hubmt.corpus.pairs import Pairs
-from hubmt.corpus.reader import sentences
-from hubmt.corpus.vocabulary import learn_tokenizer, pieces_needed
+from hubmt.corpus.store import SIDES, Corpus
+from hubmt.corpus.vocabulary import learn_lowercase, learn_tokenizer, pieces_needed
 from hubmt.corpus.words import learn_words, unknown_shares
+from hubmt.loading import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 from hubmt.training.recipe import Recipe
 
 POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
 MANY_UNKNOWN = 0.1
+VOCABULARY_SAMPLE = 500_000  # Pairs.
 
 
-def new_tokenizer(corpus: Dataset, recipe: Recipe) -> PreTrainedTokenizerFast:
-    size = recipe.vocab_size
+def new_tokenizer(corpus: Corpus, recipe: Recipe) -> PreTrainedTokenizerFast:
+    size, word_rules = recipe.vocab_size, (recipe.min_count, recipe.lowercase, recipe.word_split)
+
+    def build(folder: Path) -> None:
+        if len(corpus) >= VOCABULARY_SAMPLE:
+            say(f"Learning the vocabulary on {len(corpus):,} pairs.")
+        if recipe.tokenizer == "words":
+            learned = learn_words(corpus, size, *word_rules)
+        else:
+            learn = learn_tokenizer if recipe.tokenizer == "bpe" else learn_lowercase
+            learned = learn(chain.from_iterable(chain(*map(corpus.sentences, SIDES))), size)
+        learned.save_pretrained(folder)
+
+    inputs = corpus.fingerprint, recipe.tokenizer, size, word_rules, tokenizers.__version__
+    tokenizer = read_tokenizer(cached("vocabulary", inputs, build))
     if recipe.tokenizer == "words":
-        tokenizer = learn_words(corpus, size, recipe.min_count, recipe.lowercase, recipe.word_split)
         if (share := max(unknown_shares(tokenizer, corpus).values())) >= MANY_UNKNOWN:
             say(f"warning: {share:.0%} of one side's words are unknown. See vocab_size and min_count.")
-        return tokenizer
-    tokenizer = learn_tokenizer(chain(sentences(corpus, "source"), sentences(corpus, "target")), size)
-    if len(tokenizer) < size:
+    elif len(tokenizer) < size:
         say(f"note: the corpus is too small for {size:,} pieces. The vocabulary has {len(tokenizer):,}.")
     return tokenizer
 
 
-def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, corpus: Dataset, model: object) -> None:
+def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, corpus: Corpus, model: object) -> None:
     if isinstance(tokenizer, HubmtWordTokenizer):
         measures, limit, wording = (
             unknown_shares(tokenizer, corpus),
@@ -49,9 +64,9 @@ def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, corpus: Dataset, model:
 
 
 def encode(
-    corpus: Dataset, tokenizer: PreTrainedTokenizerFast, max_tokens: int, role: str, fate: str
+    corpus: Corpus, tokenizer: PreTrainedTokenizerFast, max_tokens: int, role: str, fate: str
 ) -> Pairs:
-    pairs = Pairs(corpus, tokenizer, max_tokens)
+    pairs = Pairs(encode_corpus(corpus, tokenizer), tokenizer.pad_token_id, max_tokens)
     if len(pairs.rows) == 0:
         raise HubmtError(
             f"every {role} pair is longer than {max_tokens} tokens. "

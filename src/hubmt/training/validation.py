@@ -4,6 +4,7 @@ from typing import Any
 
 from accelerate.utils import gather_object
 
+from hubmt.corpus.store import SIDES
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.torch_backend import TorchBackend
 from hubmt.modeling.translator import Translator
@@ -14,7 +15,7 @@ from hubmt.training.setup import Run
 def validate(model: Seq2SeqModel, run: Run) -> dict[str, Any]:
     """The unsmoothed loss and the scores of greedy translations, as `hubmt eval --beams 1` gives them."""
     rank, processes = run.accelerator.process_index, run.accelerator.num_processes
-    pairs, text = run.valid_pairs, run.valid_corpus[:]
+    pairs, text = run.valid_pairs, {side: run.valid_corpus.column(side) for side in SIDES}
     feeds = {"valid_loss": teacher_forced}
     if run.recipe.best_by == "free_loss":
         feeds["valid_free_loss"] = free_running

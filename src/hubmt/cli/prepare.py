@@ -1,0 +1,77 @@
+"""Filter, deduplicate and split raw corpora into training, validation and test files."""
+
+import argparse
+import json
+from typing import Any
+
+from hubmt.cli.options import (
+    add_language_arguments,
+    add_reading_arguments,
+    chosen_reading,
+    parse_setting,
+    positive_int,
+    whole_number,
+)
+from hubmt.files import output_folder
+from hubmt.messages import clipped, table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpora", nargs="+", metavar="CORPUS", help="a file, the prefix of two, a dataset, or hf:owner/name")
+    add_language_arguments(parser)
+    add("--output-dir", required=True, metavar="DIR", help="for the prefixes train, valid and test")
+    add("--filters", default="default", metavar="NAME", help="default, subtitles or none")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="one filter rule; repeatable")
+    add("--exclude", action="append", default=[], metavar="CORPUS", help="keep its sources out; repeatable")
+    add("--train-size", type=positive_int, metavar="N", help="pairs to draw (default: all that are left)")
+    for flag in ("--valid-size", "--test-size"):
+        add(flag, type=whole_number, metavar="N", help="pairs to hold out (default: 5%%, at most 2,000)")
+    add("--seed", type=whole_number, default=1, metavar="N", help="for the draws (default: 1)")
+    add("--write-all", action="store_true", help="also write every kept pair, to the prefix all")
+    add("--write-dropped", action="store_true", help="also write the dropped pairs, to dropped.jsonl")
+    add_reading_arguments(parser)
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from hubmt.corpus.filters import chosen_rules
+    from hubmt.corpus.prepare import Plan, prepare
+    from hubmt.corpus.sieve import Sizes
+
+    folder = output_folder(arguments.output_dir)
+    plan = Plan(
+        arguments.corpora,
+        arguments.exclude,
+        chosen_reading(arguments, [arguments.source_lang, arguments.target_lang]),
+        chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
+        Sizes(arguments.train_size, arguments.valid_size, arguments.test_size),
+        arguments.seed,
+        arguments.write_all,
+        arguments.write_dropped,
+    )
+    report = prepare(plan, folder)
+    if arguments.json:
+        print(json.dumps(report))
+    else:
+        print(f"{report_text(report)}\n\nWrote {', '.join(report['files'])} in {folder}")
+
+
+def report_text(report: dict[str, Any]) -> str:
+    counts = {
+        "read": report["read"],
+        "dropped": report["read"] - report["kept"],
+        **{f"  {reason}": number for reason, number in report["dropped"].items()},
+        "kept": report["kept"],
+        **{f"  {part}": number for part, number in report["parts"].items() if number or part != "unused"},
+    }
+    parts = [table([[name, f"{n:,}", f"{n / report['read']:.1%}"] for name, n in counts.items()])]
+    for reason in report["dropped"]:
+        if examples := [example for example in report["examples"] if example["reason"] == reason]:
+            lines = [
+                f"  {one['corpus']}, line {one['line']:,}: "
+                f"{clipped(one['source'])} → {clipped(one['target'])}"
+                for one in examples
+            ]
+            parts.append("\n".join([reason, *lines]))
+    return "\n\n".join(parts)

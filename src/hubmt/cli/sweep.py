@@ -1,0 +1,55 @@
+"""Train once for each value of some recipe keys, and choose among the runs on validation."""
+
+import argparse
+import json
+
+from hubmt.cli import train
+from hubmt.cli.options import parse_setting, positive_int
+from hubmt.files import output_folder
+from hubmt.messages import HubmtError, is_main_process
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--vary",
+        required=True,
+        action="append",
+        metavar="KEY=A,B,...",
+        help="a recipe key and its values; repeat it to try every combination",
+    )
+    add("--pairs", type=positive_int, metavar="N", help="train each run on a sample of this many pairs")
+    add("--json", action="store_true", help="print one JSON object")
+    train.add_arguments(
+        parser, folder="it gets a model folder for each run, the table, the plot and best.yaml"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    grid = parse_grid(arguments.vary)
+    flags = train.request_flags(arguments, but=("vary", "pairs", "json", "output_dir"))
+
+    from hubmt.api import build_request
+    from hubmt.publishing.card import write_card
+    from hubmt.training.sweep import run_sweep
+    from hubmt.training.sweep_report import sweep_text
+
+    given = {**flags["settings"], **{key: 1 for key, value in flags.items() if value is not None}}
+    if clash := grid.keys() & (given.keys() | ({"sample_pairs"} if arguments.pairs else set())):
+        raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
+    folder = output_folder(arguments.output_dir)
+    report = run_sweep(build_request(**flags), grid, arguments.pairs, folder, write_card)
+    if is_main_process():
+        print(json.dumps(report) if arguments.json else sweep_text(report, folder))
+
+
+def parse_grid(texts: list[str]) -> dict[str, list[str | None]]:
+    grid: dict[str, list[str | None]] = {}
+    for text in texts:
+        key, _, values = (part.strip() for part in text.partition("="))
+        if key in grid or not values.strip(" ,"):
+            raise HubmtError(f"--vary {text}: give each key once, with its values, as in dropout=0.1,0.3.")
+        if any(value.startswith("00") for value in values.split(",")):
+            raise HubmtError(f"--vary {text}: a comma starts the next value. Write 50,000 as 50000.")
+        grid[key] = [parse_setting(f"{key}={value}")[1] for value in values.split(",") if value.strip()]
+    return grid

@@ -1,0 +1,97 @@
+"""Two files with one sentence a line: loose, compressed, or in a zip as OPUS's Moses format has them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count as count_from
+from itertools import zip_longest
+from pathlib import Path, PurePosixPath
+
+from hubmt.corpus.formats.archives import File, opened_zip
+from hubmt.corpus.languages import closest
+from hubmt.corpus.reading import Reading
+from hubmt.corpus.store import Row
+from hubmt.messages import HubmtError, count
+
+
+def without_wrapping(name: str) -> str:
+    """`train.en` for `train.en.txt.gz`."""
+    for ending in (".gz", ".txt"):
+        name = name[: -len(ending)] if name.lower().endswith(ending) else name
+    return name
+
+
+def named_for(names: Sequence[str], language: str, readers: tuple[str, ...]) -> list[str]:
+    endings = [PurePosixPath(without_wrapping(name)).suffix[1:] for name in names]
+    return [names[place] for place in closest(endings, language, readers)]
+
+
+def side_file(prefix: Path, language: str, readers: tuple[str, ...]) -> Path:
+    """The prefix's file for one language. Either side's own name stands for the prefix too."""
+    if prefix.is_file() and any(named_for([prefix.name], code, readers) for code in readers):
+        if named_for([prefix.name], language, readers) and not any(
+            named_for([prefix.name], code, readers) for code in readers if code != language
+        ):
+            return prefix
+        prefix = prefix.with_name(without_wrapping(prefix.name)).with_suffix("")
+    exact = Path(f"{str(prefix).removesuffix('.')}.{language}")
+    if exact.is_file():
+        return exact
+    siblings = [
+        path.name
+        for path in sorted(exact.parent.glob("*"))
+        if without_wrapping(path.name).rpartition(".")[0] == exact.stem and path.is_file()
+    ]
+    found = named_for(siblings, language, readers)
+    if len(found) > 1:
+        raise HubmtError(
+            f"both {exact.with_name(found[0])} and {found[1]} could be the {language} side. "
+            "Give the language's full code, or move one away."
+        )
+    if not found:
+        raise HubmtError(
+            f"{exact} does not exist. Give a corpus file, or the prefix of two: data/train stands for "
+            f"{' and '.join(f'data/train.{code}' for code in readers)}."
+        )
+    return exact.with_name(found[0])
+
+
+def read_aligned(source: File, target: File, reading: Reading) -> Iterator[Row]:
+    """Blank lines at a file's end do not count, or one of them could hide a missing line."""
+    sides = zip_longest(*(map(str.strip, file.lines(reading)) for file in (source, target)), fillvalue="")
+    source_end = target_end = 0
+    for line, (source_text, target_text) in zip(count_from(1), sides):
+        if source_text:
+            source_end = line
+        if target_text:
+            target_end = line
+        elif not source_text:
+            continue
+        yield line, source_text, target_text
+    refuse_unequal({source.name: source_end, target.name: target_end})
+
+
+def refuse_unequal(lengths: dict[str, int]) -> None:
+    longest, shortest = max(lengths, key=lengths.__getitem__), min(lengths, key=lengths.__getitem__)
+    if lengths[longest] == 0:
+        raise HubmtError(f"{longest} is empty. It needs one sentence a line.")
+    if lengths[shortest] < lengths[longest]:
+        raise HubmtError(
+            f"{longest} has {count(lengths[longest], 'line')} but {shortest} has {lengths[shortest]:,}. "
+            "Both sides need one sentence a line."
+        )
+
+
+def read_zip(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    with opened_zip(path) as archive:
+        # macOS adds a hidden twin of each file, and OPUS an index that ends in .ids.
+        names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith("._")]
+        files = []
+        for language in reading.languages:
+            found = named_for(names, language, reading.languages)
+            if len(found) != 1:
+                raise HubmtError(
+                    f"{path} needs one file that ends in .{language}, and has {len(found)} among "
+                    f"{', '.join(map(repr, names[:8])) or 'no files'}. Check the language, or unpack it."
+                )
+            files.append(File(f"{path}/{found[0]}", partial(archive.open, found[0])))
+        yield from read_aligned(files[0], files[1], reading)

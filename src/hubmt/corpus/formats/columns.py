@@ -1,0 +1,70 @@
+"""Which two columns of a table or a record hold the pair, and what a value in them says."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from hubmt.corpus.languages import closest, words
+from hubmt.corpus.lines import LONGEST_LINE, too_long
+from hubmt.corpus.reading import Reading
+from hubmt.messages import HubmtError
+
+FLAGS = ("--source-column", "--target-column")
+ROLES = ({"source", "src"}, {"target", "tgt", "trg", "translation"})
+NAME_THEM = "Name the two to read with --source-column and --target-column"
+
+
+def candidates(labels: Sequence[str], reading: Reading) -> list[list[int]]:
+    """For each side, the places of the labels that could be its column."""
+    sides = []
+    for column, language, role in zip(reading.columns, reading.languages, ROLES, strict=True):
+        if column is None:
+            found = closest(labels, language, reading.languages) or [
+                place
+                for place, label in enumerate(labels)
+                if len(bare := set(words(label)) - {"text", "sentence"}) == 1 and bare <= role
+            ]
+        elif column.isdecimal() and column not in labels:
+            found = [int(column) - 1] if 0 < int(column) <= len(labels) else []
+        else:
+            found = [place for place, label in enumerate(labels) if words(label) == words(column)]
+        sides.append(found)
+    return sides
+
+
+def choose_columns(labels: Sequence[str], reading: Reading, where: str) -> list[int]:
+    sides = candidates(labels, reading)
+    for found, column, language, flag in zip(sides, reading.columns, reading.languages, FLAGS, strict=True):
+        if len(found) != 1:
+            wanted = f"for {language}" if column is None else repr(column)
+            raise HubmtError(
+                f"{where} has {'several columns' if found else 'no column'} {wanted} among "
+                f"{listed(labels)}. Name the one to read with {flag}."
+            )
+    if sides[0] == sides[1]:
+        raise HubmtError(f"{where}: both sides would be the column {labels[sides[0][0]]!r}. {NAME_THEM}.")
+    return [place for (place,) in sides]
+
+
+def listed(labels: Sequence[str]) -> str:
+    return ", ".join(repr(label[:30]) for label in labels[:12]) + ", …" * (len(labels) > 12)
+
+
+def as_text(value: Any, name: object, line: int) -> str:
+    """A cell or a field as one sentence. A line break inside it becomes a space."""
+    if value is None:
+        return ""
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    if not isinstance(value, str):
+        raise HubmtError(
+            f"{name}, line {line:,}, holds {str(value)[:40]} as a {type(value).__name__}, not as text. "
+            "Store it as text."
+        )
+    if len(value) > LONGEST_LINE:
+        raise too_long(name, line)
+    if not value.isprintable():
+        if re.search("[\0\ud800-\udfff]", value):
+            raise HubmtError(f"{name}, line {line:,}, holds a NUL or half of a character. Mend or remove it.")
+        value = " ".join(filter(None, map(str.strip, value.split("\n")))).lstrip("\ufeff")
+    return value.strip()

@@ -1,0 +1,104 @@
+"""CSV and TSV: which separator a file has, and whether its quotation marks are text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from hubmt.corpus.formats.archives import File
+from hubmt.corpus.formats.columns import NAME_THEM
+from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, header_place, read_table, with_text
+from hubmt.corpus.lines import LONGEST_LINE
+from hubmt.corpus.reading import Reading
+from hubmt.corpus.store import Row
+from hubmt.messages import HubmtError
+
+SEPARATORS = "\t,;|"
+QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+
+
+def read_delimited(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    head = list(islice(filter(str.strip, file.lines(reading)), 10 * HEAD_ROWS))
+    separator = find_separator(head, file.name, reading)
+    if separator == "\t" and not saved_with_quoting(file.lines(reading)):
+        rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(reading)), start=1)
+    else:
+        rows = quoted_rows(file.lines(reading), separator, file.name)
+    return read_table(rows, file.name, reading, notes, delimited=True)
+
+
+def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = True) -> Iterator[Cells]:
+    csv.field_size_limit(LONGEST_LINE)
+    # `csv` ends a row at a lone CR, so NUL, which no line holds, stands in for it.
+    hidden = (line.rstrip("\r\n ").replace("\r", "\0") + "\n" for line in lines)
+    reader, line = csv.reader(hidden, delimiter=separator, strict=strict, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            yield line, [cell.replace("\0", "\r") for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise HubmtError(
+            f"{name}, line {line:,}, has a quotation mark that does not close at its cell's end. "
+            'Put the whole cell in quotation marks, and write each one inside it as "".'
+        ) from error
+
+
+def find_separator(head: list[str], name: str, reading: Reading) -> str:
+    """The one that gives a header, or else the one that gives rows of equal width."""
+    even = {}
+    for separator in SEPARATORS:
+        if separator == "\t":
+            rows: list[Cells] = [(0, line.split("\t")) for line in head]
+        else:
+            rows = list(with_text(quoted_rows(head, separator, name, strict=False)))
+        if header_place([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], reading) is not None:
+            return separator
+        widths = Counter(len(cells) for _, cells in rows)
+        if usual := max(widths.keys() - {1}, key=widths.__getitem__, default=None):
+            even[separator] = widths[usual] / len(rows), usual == 2
+    if even.get("\t", (0, False))[0] >= 0.5:  # Sentences are full of the others, but seldom hold a tab.
+        return "\t"
+    best = [separator for separator in even if even[separator] == max(even.values())]
+    if len(best) > 1:
+        raise HubmtError(
+            f"{name} has no header, and its separator could be {best[0]!r} or {best[1]!r}. "
+            f"Add a first line such as {best[0].join(reading.languages)}."
+        )
+    if head and (not best or even[best[0]][0] < 0.5):
+        raise HubmtError(
+            f"{name} is no table: no tab, comma or semicolon divides its lines evenly. For line-aligned "
+            f"files give their prefix, with the endings .{' and .'.join(reading.languages)}. Otherwise add a "
+            f"header. {NAME_THEM}."
+        )
+    return best[0] if best else "\t"
+
+
+def saved_with_quoting(lines: Iterable[str]) -> bool:
+    """Whether a TSV's quotation marks were added by a spreadsheet, or belong to its sentences.
+
+    Read wrongly, the first kind gains marks, and the second loses them or has its rows run together.
+    """
+    widths: dict[bool, Counter[int]] = {True: Counter(), False: Counter()}  # By whether a quote is left open.
+    seen: set[str] = set()
+    for line in filter(str.strip, lines):
+        cells = list(map(str.strip, line.split("\t")))
+        seen.update(map(kind_of_cell, cells) if len(cells) > 1 else ())
+        unclosed = '"' in line and any(cell.count('"') % 2 and '"' in cell[0] + cell[-1] for cell in cells)
+        if unclosed or len(cells) > 1:
+            widths[unclosed][len(cells)] += 1
+    if widths[True].keys() - {width for width, _ in (widths[False] or widths[True]).most_common(1)}:
+        return True  # A quoted cell holds a tab or a line break.
+    if "stray" in seen:
+        return False
+    every_cell = not seen & {"bare", "bare comma"}  # As R and LibreOffice can write it.
+    for_commas = not seen & {"quoted", "bare comma"}  # As Excel does.
+    return "escaped" in seen or every_cell or for_commas
+
+
+def kind_of_cell(cell: str) -> str:
+    if '"' not in cell:
+        return "bare comma" if "," in cell else "bare" if cell and not cell.isdecimal() else "number"
+    if not QUOTED.fullmatch(cell):
+        return "stray"
+    return "escaped" if '""' in cell[1:-1] or "\r" in cell else "quoted comma" if "," in cell else "quoted"

@@ -1,0 +1,61 @@
+"""Datasets of the `datasets` library, in a folder or on the Hub."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset, DatasetDict, load_dataset_builder, load_from_disk
+
+from hubmt.messages import HubmtError, say
+
+ADDRESS = re.compile(r"hf:(?P<name>\w[\w.-]*/[\w.-]+)(?::(?P<config>[^@]+))?(?:@(?P<split>.+))?")
+SPLITS = {"train": ["train"], "valid": ["validation", "valid", "dev"], "test": ["test"]}
+
+
+def is_saved_dataset(path: Path) -> bool:
+    return (path / "state.json").is_file() or (path / "dataset_dict.json").is_file()
+
+
+def open_saved(path: Path, split: str | None, role: str) -> Dataset:
+    try:
+        saved = load_from_disk(str(path), keep_in_memory=False)
+    except Exception as error:  # Each of the libraries underneath has its own kinds.
+        raise HubmtError(f"{path} is damaged ({first_line(error)}). Save the dataset again.") from error
+    if isinstance(saved, DatasetDict):
+        return chosen_split(saved, str(path), split, role)
+    if split:
+        raise HubmtError(f"{path} has no splits. Leave out @{split}.")
+    return saved
+
+
+def open_hub(address: str, role: str) -> Dataset:
+    if not (parts := ADDRESS.fullmatch(address)):
+        raise HubmtError(f"{address} names no dataset. Write hf:owner/name, then any :config and @split.")
+    try:
+        builder = load_dataset_builder(parts["name"], parts["config"])
+        if builder.name == "csv":  # Or pandas would take the words NA and null for empty cells.
+            builder = load_dataset_builder(parts["name"], parts["config"], na_filter=False)
+        builder.download_and_prepare()
+        splits = builder.as_dataset()
+    except Exception as error:
+        raise HubmtError(
+            f"{address} could not be loaded ({first_line(error)}). Check the name, the config and the "
+            "network; a private dataset needs `hf auth login`."
+        ) from error
+    return chosen_split(splits, address.partition("@")[0], parts["split"], role)
+
+
+def chosen_split(splits: Any, name: str, split: str | None, role: str) -> Dataset:
+    """The named split, or else the role's own. A training split is never taken for a test unasked."""
+    found = [one for one in ([split] if split else SPLITS[role]) if one in splits]
+    if not found:
+        raise HubmtError(
+            f"{name} has no split {split or role!r}. Add one of {', '.join(f'@{one}' for one in splits)}."
+        )
+    if not split:
+        say(f"note: reading {name}@{found[0]}.")
+    return splits[found[0]]
+
+
+def first_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__

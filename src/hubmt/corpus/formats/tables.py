@@ -1,0 +1,111 @@
+"""Rows of cells to pairs: the header and any title above it. Shared by CSV, TSV and xlsx."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns, listed
+from hubmt.corpus.languages import names_a_language
+from hubmt.corpus.reading import Reading
+from hubmt.corpus.store import Row
+from hubmt.messages import HubmtError, count
+
+Cells = tuple[int, list[Any]]  # The line that the row starts on, and its cells.
+
+HEAD_ROWS = 30  # The header is looked for among this many rows.
+
+
+def labels_of(cells: list[Any]) -> list[str]:
+    return ["" if cell is None else str(cell).strip() for cell in cells]
+
+
+def filled_width(cells: list[Any]) -> int:
+    return max((place for place, label in enumerate(labels_of(cells), start=1) if label), default=0)
+
+
+def with_text(rows: Iterable[Cells]) -> Iterator[Cells]:
+    return (row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1]))
+
+
+def header_place(head: list[Cells], reading: Reading) -> int | None:
+    """The first row that names both sides. A column given by its number needs no name."""
+    names = [None if column and column.isdecimal() else column for column in reading.columns]
+    by_name = replace(reading, source_column=names[0], target_column=names[1])
+    one_is_enough = (names[0] == reading.source_column) != (names[1] == reading.target_column)
+    for place, (_, cells) in enumerate(head):
+        source, target = candidates(labels_of(cells), by_name)
+        if (source and target and len({*source, *target}) > 1) or (one_is_enough and (source or target)):
+            return place
+    return None
+
+
+def read_table(
+    rows: Iterable[Cells], name: str, reading: Reading, notes: list[str], *, delimited: bool
+) -> Iterator[Row]:
+    """In `delimited` text a row of another width means a stray separator, and so columns out of place."""
+    remaining = with_text(rows)
+    head = list(islice(remaining, HEAD_ROWS))
+    if not head:
+        return
+    header, start = None, header_place(head, reading)
+    if start is None:
+        start = next((at for at, row in enumerate(head) if sum(map(bool, labels_of(row[1]))) > 1), 0)
+        places = headerless_columns(head[start:], name, reading, notes)
+    else:
+        header = head[start][1]
+        places = choose_columns(labels_of(header), reading, f"{name}, line {head[start][0]:,},")
+    first_line, first = head[start]
+    if start:
+        notes.append(f"note: {name}: passed over {count(start, 'row')} above line {first_line:,} as a title.")
+    refuse_numbering(head[start + bool(header) :], places, name, reading)
+
+    width = len(first) if header else max(filled_width(first), max(places) + 1)
+    least = max(filled_width(first), max(places) + 1)
+    for line, cells in chain(head[start:], remaining):
+        if cells == header:  # Files that were joined have a header each.
+            continue
+        if len(cells) != len(first) and delimited and (len(cells) < least or filled_width(cells) > width):
+            raise HubmtError(
+                f"{name}, line {line:,}, has {count(len(cells), 'column')} but line {first_line:,} has "
+                f"{width}. Put quotation marks around a cell that holds the separator or a line break."
+            )
+        source, target = (as_text(cells[at] if at < len(cells) else None, name, line) for at in places)
+        if source or target:
+            yield line, source, target
+
+
+def headerless_columns(head: list[Cells], name: str, reading: Reading, notes: list[str]) -> list[int]:
+    line, labels = head[0][0], labels_of(head[0][1])
+    where = f"{name}, line {line:,},"
+    if not all(column and column.isdecimal() for column in reading.columns):
+        half_named = any(candidates(labels, reading)) or all(map(names_a_language, filter(None, labels)))
+        if half_named or any(reading.columns):
+            return choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
+        places = [place for place, label in enumerate(labels) if label]
+        if len(places) != 2:
+            raise HubmtError(
+                f"{where} has {count(len(places), 'column')} ({listed(labels)}) and no header for "
+                f"{' and '.join(reading.languages)}. {NAME_THEM}, by name or by number from 1."
+            )
+    else:
+        places = choose_columns([""] * len(labels), reading, where)
+    source, target = (repr(labels[place][:40]) for place in places)
+    notes.append(
+        f"note: {name} has no header that names the languages, so line {line:,} is its first pair: "
+        f"{source} as {reading.source_lang}, {target} as {reading.target_lang}."
+    )
+    return places
+
+
+def refuse_numbering(head: list[Cells], places: list[int], name: str, reading: Reading) -> None:
+    """`id` is Indonesian's code too, and a numbered list has two columns as a corpus does."""
+    numeric = [
+        all("".join(labels_of(cells[place : place + 1])).isdecimal() for _, cells in head) for place in places
+    ]
+    side = numeric.index(any(numeric))
+    if len(head) > 2 and sum(numeric) == 1 and reading.columns[side] is None:
+        raise HubmtError(
+            f"{name}: column {places[side] + 1} holds numbers, not text in {reading.languages[side]}. "
+            f"{NAME_THEM}."
+        )

@@ -1,0 +1,81 @@
+"""Translation memories in TMX."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from hubmt.corpus.formats.archives import File
+from hubmt.corpus.formats.columns import FLAGS, as_text, listed
+from hubmt.corpus.languages import closest
+from hubmt.corpus.reading import Reading
+from hubmt.corpus.store import Row
+from hubmt.messages import HubmtError
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+NATIVE_CODES = {"bpt", "ept", "it", "ph", "ut"}  # They hold the original document's markup, not its text.
+
+
+def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    """The file's own declaration gives its encoding."""
+    seen: dict[str, None] = {}
+    whole = False
+    for unit in units(file):
+        variants = unit.findall("{*}tuv")
+        languages = [variant.get(XML_LANG) or variant.get("lang") or "" for variant in variants]
+        pair: list[str] = []
+        used: list[int] = []
+        for code, column, flag in zip(reading.languages, reading.columns, FLAGS, strict=True):
+            found = closest(languages, column or code, reading.languages)
+            if len(found) > 1 or (found and found == used):
+                raise HubmtError(
+                    f"{file.name}, line {unit.sourceline:,}: it is not clear which of {listed(languages)} is "
+                    f"the {code} side. Name its full code with {flag}, and keep one variant of that."
+                )
+            segment, used = variants[found[0]].find("{*}seg") if found else None, found
+            pair.append(
+                as_text(None if segment is None else text_of(segment, file), file.name, unit.sourceline)
+            )
+        if not (whole := whole or all(pair)):
+            seen |= dict.fromkeys(languages)
+        if any(pair):
+            yield unit.sourceline, pair[0], pair[1]
+    if seen and not whole:
+        raise HubmtError(
+            f"{file.name} has no unit in both {' and '.join(reading.languages)}. It has {listed(list(seen))}."
+        )
+
+
+def units(file: File) -> Iterator[Any]:
+    with file.open() as stream:
+        events = etree.iterparse(stream, ("start", "end"), tag=("{*}tmx", "{*}tu"), resolve_entities=False)
+        try:
+            for event, element in events:
+                if element.getparent() is None:
+                    declared = element.getroottree().docinfo.internalDTD
+                    if declared is not None and declared.entities():
+                        raise no_entities(file.name)
+                elif event == "end":
+                    yield element
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            raise HubmtError(
+                f"{file.name} is not well-formed XML: {' '.join(error.msg.split())}. Export it again."
+            ) from error
+
+
+def text_of(element: Any, file: File) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        if child.tag is etree.Entity:
+            raise no_entities(f"{file.name}, line {element.sourceline:,},")
+        if isinstance(child.tag, str) and etree.QName(child).localname not in NATIVE_CODES:
+            parts.append(text_of(child, file))
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
+def no_entities(where: str) -> HubmtError:
+    return HubmtError(f"{where} has XML entities of its own, which are never expanded. Write out their text.")

@@ -1,0 +1,132 @@
+"""`hubmt prepare`: from raw corpora to a folder of clean training, validation and test files."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from hubmt.corpus.filters import Rules, active_filters
+from hubmt.corpus.lengths import draw_lengths
+from hubmt.corpus.reader import locate, read_rows
+from hubmt.corpus.reading import CorpusPath, Reading
+from hubmt.corpus.sieve import CODES, PARTS, REASONS, Sizes, deal, sift
+from hubmt.corpus.store import SIDES, Corpus, as_lines
+from hubmt.files import staged
+from hubmt.messages import HubmtError
+
+FORMAT_VERSION = 1
+EXAMPLES = 3
+PREFIXES = ("train", "valid", "test", "all")
+REPORT, PLOT, DROPPED = "report.json", "lengths.png", "dropped.jsonl"
+# They stay inside a sentence for hubmt, but other tools would end the line there and shift the rest.
+LINE_BREAKS = r"[\r\v\f\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
+
+
+@dataclass(frozen=True)
+class Plan:
+    corpora: Sequence[CorpusPath]
+    exclude: Sequence[CorpusPath]
+    reading: Reading
+    rules: Rules
+    sizes: Sizes
+    seed: int
+    write_all: bool
+    write_dropped: bool
+
+
+def prepare(plan: Plan, folder: Path) -> dict[str, Any]:
+    """Write the folder, and return its report."""
+    reading = plan.reading
+    origins = [locate(corpus, reading) for corpus in plan.corpora]
+    outside = [locate(corpus, reading, "test") for corpus in plan.exclude]
+    names = [
+        *(f"{prefix}.{code}" for prefix in PREFIXES for code in reading.languages),
+        REPORT,
+        PLOT,
+        DROPPED,
+    ]
+    stale = earlier_files(folder, names, [path for origin in [*origins, *outside] for path in origin.files])
+
+    parts = [(origin.name, read_rows(origin, reading)) for origin in origins]
+    corpus = Corpus.joined([rows for _, rows in parts])
+    excluded = [np.zeros(0, np.uint64), *(read_rows(origin, reading).measure("key") for origin in outside)]
+    fates = sift(corpus, plan.rules, np.sort(np.concatenate(excluded)))
+    fates = deal(corpus, fates, plan.sizes, plan.seed)
+    kept = fates < len(PARTS)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with staged(folder) as staging:
+        for prefix in PREFIXES if plan.write_all else PREFIXES[:-1]:
+            chosen = kept if prefix == "all" else fates == CODES[prefix]
+            write_pairs(corpus.where(chosen), staging / prefix, reading)
+        if plan.write_dropped:
+            with (staging / DROPPED).open("w", encoding="utf-8", newline="\n") as file:
+                records = described(parts, fates, ~kept)
+                file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+        draw_lengths(corpus, kept, reading.languages, staging / PLOT)
+        report = build_report(plan, parts, fates)
+        report["files"] = sorted([REPORT, *(path.name for path in staging.iterdir())])
+        (staging / REPORT).write_text(json.dumps(report, indent=2) + "\n")
+    for name in stale - set(report["files"]):
+        (folder / name).unlink()
+    return report
+
+
+def earlier_files(folder: Path, names: list[str], inputs: list[Path]) -> set[str]:
+    """The files that an earlier `prepare` wrote here. Any others in the way are refused."""
+    try:
+        ours = set(json.loads((folder / REPORT).read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = set()
+    present = {name for name in names if (folder / name).exists()}
+    for name in sorted(present):
+        if name not in ours or any(map((folder / name).samefile, inputs)):
+            raise HubmtError(f"prepare would overwrite {folder / name}. Give another --output-dir.")
+    if others := ours - set(names):
+        raise HubmtError(f"{folder} holds another language pair ({min(others)}). Give another --output-dir.")
+    return present
+
+
+def write_pairs(corpus: Corpus, prefix: Path, reading: Reading) -> None:
+    for side, language in zip(SIDES, reading.languages, strict=True):
+        with Path(f"{prefix}.{language}").open("wb") as file:
+            for block in corpus.blocks(side):
+                texts = block[side]
+                if pc.any(pc.match_substring_regex(texts, LINE_BREAKS)).as_py():
+                    texts = pc.replace_substring_regex(texts, LINE_BREAKS, " ")
+                file.write(as_lines(texts))
+
+
+def described(parts: list[tuple[str, Corpus]], fates: np.ndarray, wanted: np.ndarray) -> Iterator[dict]:
+    """The wanted rows, each with its reason and its place in the user's files."""
+    names, codes, start = list(CODES), iter(fates[wanted]), 0
+    for name, rows in parts:
+        for block in rows.where(wanted[start : start + len(rows)]).blocks("line", *SIDES):
+            yield from ({"reason": names[next(codes)], "corpus": name} | row for row in block.to_pylist())
+        start += len(rows)
+
+
+def build_report(plan: Plan, parts: list[tuple[str, Corpus]], fates: np.ndarray) -> dict[str, Any]:
+    counts = {name: int(np.count_nonzero(fates == code)) for name, code in CODES.items()}
+    shown = np.zeros(len(fates), bool)
+    for reason in REASONS:
+        shown[np.flatnonzero(fates == CODES[reason])[:EXAMPLES]] = True
+    checked = {"empty", *active_filters(plan.rules)} | (
+        {"duplicate"} if plan.rules.dedupe != "none" else set()
+    )
+    checked |= {"excluded"} if plan.exclude else set()
+    return {
+        "format_version": FORMAT_VERSION,
+        "read": len(fates),
+        "kept": sum(counts[part] for part in PARTS),
+        "dropped": {reason: counts[reason] for reason in REASONS if counts[reason] or reason in checked},
+        "parts": {part: counts[part] for part in PARTS},
+        "examples": list(described(parts, fates, shown)),
+        "rules": dataclasses.asdict(plan.rules),
+        "seed": plan.seed,
+    }

@@ -1,0 +1,127 @@
+"""A corpus as it is held: Arrow shards on disk, mapped one at a time, and a choice of their rows."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets import Dataset
+from xxhash import xxh3_64_intdigest
+
+Row = tuple[int, str, str]  # The line that it starts on, the source and the target.
+
+SIDES = ("source", "target")
+SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string(), "key": pa.uint64()})
+SHARD_ROWS, SHARD_CHARACTERS = 100_000, 20_000_000
+
+
+def text_keys(texts: Iterable[str]) -> np.ndarray:
+    """A number for each text, the same whatever its case or spacing. Model folders store these: keep them."""
+    plain = (" ".join(unicodedata.normalize("NFC", text).casefold().split()).encode() for text in texts)
+    return np.fromiter(map(xxh3_64_intdigest, plain), np.uint64)
+
+
+def as_lines(texts: pa.Array) -> pa.Buffer:
+    """The texts in UTF-8, each with a line feed after it."""
+    lines = pc.binary_join_element_wise(texts, "", "\n")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
+
+
+def write_shards(rows: Iterable[Row], folder: Path) -> None:
+    remaining, number = iter(rows), 0
+    while True:
+        lines, sources, targets, characters = [], [], [], 0
+        for line, source, target in remaining:
+            lines.append(line)
+            sources.append(source)
+            targets.append(target)
+            characters += len(source) + len(target)
+            if characters > SHARD_CHARACTERS or len(lines) == SHARD_ROWS:
+                break
+        if not lines:
+            return
+        with pa.ipc.new_stream(folder / f"{number:06d}-{len(lines)}.arrow", SCHEMA) as writer:
+            writer.write(pa.record_batch([lines, sources, targets, text_keys(sources)], SCHEMA))
+        number += 1
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Not one `Dataset`: every page of that would count as memory in use, and its `select` reads by row."""
+
+    shards: Sequence[Path]
+    chosen: np.ndarray  # For each row of the shards, whether it belongs.
+
+    @classmethod
+    def stored_in(cls, folder: Path) -> "Corpus":
+        shards = sorted(folder.glob("*.arrow"))
+        return cls(shards, np.ones(sum(map(shard_rows, shards)), bool))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        shards = [shard for part in parts for shard in part.shards]
+        return cls(shards, np.concatenate([part.chosen for part in parts]))
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.chosen))
+
+    def blocks(self, *columns: str) -> Iterator[pa.RecordBatch]:
+        start = 0
+        for shard in self.shards:
+            chosen = self.chosen[start : start + shard_rows(shard)]
+            start += len(chosen)
+            if chosen.any():
+                (block,) = Dataset.from_file(str(shard)).data.table.select(columns).to_batches()
+                yield block if chosen.all() else block.filter(chosen)
+
+    def measure(self, column: str, measure: Callable[[pa.Array], Any] = np.array) -> np.ndarray:
+        """A number for each row."""
+        parts = [np.asarray(measure(block[column])) for block in self.blocks(column)]
+        return np.concatenate(parts) if parts else np.zeros(0, np.uint64)
+
+    def sentences(self, side: str) -> Iterator[list[str]]:
+        """One side, a block at a time."""
+        return (block[side].to_pylist() for block in self.blocks(side))
+
+    def column(self, name: str) -> list[Any]:
+        """All of it in memory, so only for a small corpus."""
+        return [value for block in self.sentences(name) for value in block]
+
+    def where(self, wanted: np.ndarray) -> "Corpus":
+        chosen = self.chosen.copy()
+        chosen[self.chosen] = wanted
+        return Corpus(self.shards, chosen)
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        """Those rows, in the corpus's own order."""
+        wanted = np.zeros(len(self), bool)
+        wanted[rows] = True
+        return self.where(wanted)
+
+    def first(self, most: int | None) -> "Corpus":
+        return self.take(np.arange(most)) if most and most < len(self) else self
+
+    def sample(self, most: int | None, seed: int = 0) -> "Corpus":
+        """Drawn from the whole corpus. With one seed, a smaller sample is part of a larger one."""
+        if most is None or most >= len(self):
+            return self
+        return self.take(np.random.default_rng(seed).permutation(len(self))[:most])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names a corpus by its sentences, wherever it lies and however its files were saved."""
+        digest = hashlib.sha256()
+        for side in SIDES:
+            for block in self.blocks(side):
+                digest.update(as_lines(block[side]))
+        return digest.hexdigest()
+
+
+def shard_rows(shard: Path) -> int:
+    return int(shard.stem.partition("-")[2])

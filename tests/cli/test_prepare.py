@@ -1,0 +1,151 @@
+import json
+
+import pytest
+
+GOOD = ("This is a good line.", "Das ist eine gute Zeile.")
+SUBTITLE_FAULTS = {
+    "music": ("♪ la la la la la ♪", GOOD[1]),
+    "html": (GOOD[0], "<i>Das ist schräg</i> gesetzt."),
+    "only_a_note": ("[a door slams shut]", GOOD[1]),
+    "too_few_words": ("Absolutely wonderful.", GOOD[1]),
+    "too_many_words": ("a " * 81, "b " * 81),
+    "too_few_chars": ("a b c d e", GOOD[1]),
+    "too_many_chars": ("a b " + "c" * 397, GOOD[1]),
+    "word_ratio": ("One two three", "a " * 10),
+    "empty": ("Nothing on the other side.", ""),
+    "duplicate": (GOOD[0].upper(), "Eine andere gute Zeile."),
+}
+AT_THE_LIMITS = [
+    ("a " * 80, "b " * 80),
+    ("a b c d ef", "b " * 9),
+    ("a b " + "c" * 396, "d " * 9),
+    ("(laughs) That is so (true)", "3 < 4 und 5 > 2 ..."),
+]
+
+
+@pytest.fixture
+def prepare(cli, toy, tmp_path):
+    """Runs the command on these pairs. Gives the report, with each prefix's pairs under its name."""
+
+    def run(pairs, *flags):
+        raw, out = toy.write(tmp_path / "raw", *zip(*pairs, strict=True)), tmp_path / "out"
+        result = cli(
+            "prepare", raw, "--source-lang=en", "--target-lang=de", "--output-dir", out, "--json", *flags
+        )
+        assert result.code == 0, result.err
+        report = json.loads(result.out)
+        assert report["read"] == report["kept"] + sum(report["dropped"].values())
+        for path in out.glob("*.en"):
+            sides = (
+                file.read_text(encoding="utf-8").splitlines() for file in (path, path.with_suffix(".de"))
+            )
+            report[path.stem] = list(zip(*sides, strict=True))
+        return report
+
+    return run
+
+
+def numbered(count):
+    return [(f"Sentence {number}", f"Satz {number}") for number in range(count)]
+
+
+def test_the_subtitle_rules_drop_each_fault_and_keep_what_is_at_a_limit(prepare, tmp_path):
+    pairs = [GOOD, *SUBTITLE_FAULTS.values(), *AT_THE_LIMITS]
+    report = prepare(pairs, "--filters=subtitles", "--write-all", "--write-dropped")
+    assert report["dropped"] == dict.fromkeys(SUBTITLE_FAULTS, 1)
+    assert report["all"] == [(source.strip(), target.strip()) for source, target in [GOOD, *AT_THE_LIMITS]]
+    dropped = list(map(json.loads, (tmp_path / "out/dropped.jsonl").read_bytes().splitlines()))
+    assert dropped == report["examples"]
+    assert [(one["line"], one["reason"]) for one in dropped] == list(enumerate(SUBTITLE_FAULTS, start=2))
+    assert (tmp_path / "out/lengths.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_rule_can_be_moved_or_turned_off_and_a_rerun_leaves_nothing_stale(prepare):
+    pairs = [GOOD, *SUBTITLE_FAULTS.values()]
+    changes = ["--set=min_words=2", "--set=music=false", "--set=max_chars=null"]
+    assert prepare(pairs, "--filters=subtitles", "--write-all")["kept"] == 1
+    report = prepare(pairs, "--filters=subtitles", *changes)
+    assert (report["kept"], "all" in report) == (4, False)
+
+
+@pytest.mark.parametrize(
+    "translation",
+    ["ልጆቹ ትምህርት ቤት ሄዱ።", "ក្មេងៗបានទៅសាលារៀនហើយ។", "बच्चे स्कूल चले गए हैं।", "子供は登校した。", "SÃO JOÃO já foi."],
+)
+def test_the_default_rules_suit_any_script(prepare, translation):
+    source = "The children have already gone to school"
+    good = [(f"{source} {number}.", translation) for number in range(9)] + [("007", "007")]
+    bad = [(source * 6, translation), (source, translation * 7), (source, source), (source, "fÃ¼r"), good[0]]
+    report = prepare([*good, *bad], "--write-all")
+    assert report["all"] == good
+    assert {reason: n for reason, n in report["dropped"].items() if n} == {
+        "length_ratio": 2,
+        "untranslated": 1,
+        "garbled": 1,
+        "duplicate": 1,
+    }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_source_is_in_two_parts_even_if_each_has_two_translations(prepare, seed):
+    pairs = numbered(40) + [(source.upper(), f"{target}!") for source, target in numbered(38)]
+    report = prepare(pairs, "--valid-size=5", "--test-size=4", f"--seed={seed}")
+    sources = [{source.lower() for source, _ in report[part]} for part in ("train", "valid", "test")]
+    assert list(map(len, sources)) == [31, 5, 4]
+    assert len(set.union(*sources)) == 40
+    assert report["dropped"]["held_out_source"] == 7
+
+
+def test_the_seed_fixes_the_draws_and_the_training_size_does_not_move_the_test_set(prepare):
+    first, again, larger, other = (
+        prepare(numbered(400), *flags.split())
+        for flags in ("--train-size=50", "--train-size=50", "--train-size=99", "--train-size=50 --seed=2")
+    )
+    assert first == again
+    assert first["parts"] == {"train": 50, "valid": 20, "test": 20, "unused": 310}
+    assert first["test"] == larger["test"] != other["test"]
+    assert set(first["train"]) < set(larger["train"]) < set(numbered(400))
+
+
+def test_an_outside_test_set_is_kept_out(prepare, tmp_path):
+    (tmp_path / "outside.csv").write_text("en,de\nSENTENCE  3,anders\nunrelated,fremd\n")
+    report = prepare(numbered(5), "--exclude", tmp_path / "outside.csv", "--write-all")
+    assert report["all"] == [pair for pair in numbered(5) if pair[0] != "Sentence 3"]
+
+
+def test_written_files_stay_aligned_for_tools_that_split_lines_elsewhere(prepare):
+    assert prepare([("a\rb\u2028c", "d\te"), ("f", "g")])["train"] == [("a b c", "d\te"), ("f", "g")]
+
+
+def test_the_text_report_shows_counts_and_examples_as_inert_text(cli, toy, tmp_path):
+    raw = toy.write(tmp_path / "raw", ["good", "<b>\x1b[2J"], ["gut", "fett"])
+    out = cli("prepare", raw, "--source-lang=en", "--target-lang=de", "--output-dir", tmp_path / "out").out
+    assert ["html", "1", "50.0%"] in [line.split() for line in out.splitlines()]
+    assert "raw, line 2: '<b>\\x1b[2J' → 'fett'" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--filters strict", "Use default, subtitles, none"),
+        ("--set words=3", "no filter rule is named 'words'"),
+        ("--set max_word_ratio=0.5", "1 or more"),
+        ("--set min_chars=nan", "Give a number"),
+        ("--set html=2", "true or false"),
+        ("--set min_chars=2000", "above max_chars"),
+        ("--filters subtitles", "commonest reason is too_few_words"),
+        ("--valid-size 9", "too few to hold out"),
+        ("--exclude missing.csv", "missing.csv does not exist"),
+        ("--encoding rot13", "no text encoding"),
+        ("--output-dir .", "would overwrite train.de"),
+        ("--output-dir train.en", "is a file"),
+    ],
+)
+def test_bad_input_gets_one_clear_line_and_writes_nothing(
+    cli, toy, tmp_path, monkeypatch, contents, flags, cause
+):
+    monkeypatch.chdir(tmp_path)
+    toy.write("train", *zip(*numbered(10), strict=True))
+    before, usual = contents(tmp_path), ["train", "--source-lang=en", "--target-lang=de", "--output-dir=out"]
+    assert cause in cli.refusal("prepare", *usual, *flags.split())
+    assert contents(tmp_path) == before

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+import yaml
+
+
+def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, tmp_path):
+    command = ["sweep", *train_flags, "--output-dir", tmp_path, "--max-steps=40", "--vary"]
+    small = json.loads(cli(*command, "sample_pairs=8", "--json").out)
+    weights = tmp_path / "sample_pairs=8/model.safetensors"
+    written = weights.stat().st_mtime_ns
+    report = json.loads(cli(*command, "sample_pairs=8,2048", "--json").out)
+    first, second = report["runs"]
+    assert (first, weights.stat().st_mtime_ns) == (small["runs"][0], written)
+    assert (first["pairs"], second["pairs"]) == (8, 2048)
+    assert report["chrf_per_doubling"] == pytest.approx((second["chrf"] - first["chrf"]) / 8)
+    assert report["best"] == max(report["runs"], key=lambda run: run["chrf"])["folder"]
+    assert f"changes chrF by {report['chrf_per_doubling']:+.2f}" in cli(*command, "sample_pairs=8,2048").out
+    assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_run_that_diverges_is_a_result_and_the_winner_trains_on_everything(cli, train_flags, tmp_path):
+    flags = ["--output-dir", tmp_path, "--max-steps=5", "--pairs=100", "--vary=learning_rate=1e30,0.003"]
+    rows = [line.split() for line in cli("sweep", *train_flags, *flags).out.splitlines()]
+    assert (rows[1][-1], rows[2][1], rows[2][-1]) == ("diverged", "100", "best")
+    assert "Data" not in cli("sweep", *train_flags, *flags).err
+    winner = yaml.safe_load((tmp_path / "best.yaml").read_text())
+    assert (winner["learning_rate"], winner["sample_pairs"]) == (0.003, None)
+    again = cli("train", *train_flags, "--recipe", tmp_path / "best.yaml", "--output-dir", tmp_path / "full")
+    assert "3,000 pairs to train on" in again.err
+
+
+@pytest.mark.parametrize(
+    ("vary", "cause"),
+    [
+        ("dropout", "with its values"),
+        ("dropout=0.1,lots", "dropout is 'lots'"),
+        ("droput=0.1", "Did you mean dropout"),
+        ("cell=gru,lstm", "cell does not apply"),
+        ("max_steps=1,2", "both varied and set"),
+        ("seed=1,2", "Give --valid"),
+        ("sample_pairs=50,000,100,000", "Write 50,000 as 50000"),
+        ("heads=4,5", "multiple of heads"),
+    ],
+)
+def test_every_value_is_checked_before_anything_trains(cli, toy, tmp_path, vary, cause):
+    flags = ["--train", toy.train, "--source-lang=en", "--target-lang=de", "--max-steps=1"]
+    assert cause in cli.refusal("sweep", *flags, "--output-dir", tmp_path / "sweep", "--vary", vary)
+    assert not list(tmp_path.iterdir())
