@@ -1,12 +1,13 @@
 """Work that is done once for a corpus and kept: its pairs in Arrow, its vocabulary and its token ids."""
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-import datasets
 import xxhash
 from filelock import FileLock
+from huggingface_hub.constants import HF_HOME
 
 VERSION = 1  # Raise it when the same input should give another entry, as after a fix to a reader.
 
@@ -17,7 +18,9 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
     One process builds it. Any others wait on a file lock which, unlike a barrier, has no time limit.
     """
     name = f"{kind}-{xxhash.xxh3_128_hexdigest(ascii((VERSION, inputs)).encode())}"
-    entry = Path(datasets.config.HF_DATASETS_CACHE) / "hubmt" / name
+    entry = (
+        Path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets")).expanduser() / "hubmt" / name
+    )
     if entry.is_dir():
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)

@@ -4,8 +4,9 @@ import codecs
 import io
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from hubmt.messages import HubmtError
 
@@ -16,24 +17,32 @@ NAME_THE_ENCODING = (
 )
 
 
-def raw_lines(stream: IO[bytes], name: object, encoding: str | None = None) -> Iterator[str]:
-    """Each line with its line end. `encoding` is None where no flag can change it from UTF-8."""
+def line_blocks(stream: IO[bytes], name: object, encoding: str | None = None) -> Iterator[list[str]]:
+    """The lines, as many at a time as have arrived. `encoding` is None where no flag can change it."""
     advice, encoding = NAME_THE_ENCODING if encoding else SAVE_AS_UTF8, encoding or "utf-8"
-    # Only "\n" ends a line: U+2028, form feeds and lone CRs occur inside real sentences.
-    text, number = io.TextIOWrapper(stream, encoding, newline="\n"), 0
+    chunks = iter(partial(cast(io.BufferedIOBase, stream).read1, LONGEST_LINE // 4), b"")
+    done, rest = 0, ""
     try:
-        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), start=1):
-            if "\0" in line:
+        for chunk in codecs.iterdecode(chunks, encoding):
+            if "\0" in chunk:
+                number = done + chunk.count("\n", 0, chunk.index("\0")) + 1
                 raise HubmtError(f"{name}, line {number:,}, has NUL bytes, as UTF-16 does. {advice}")
-            if number == 1 and "\r" in line.strip() and not line.endswith("\n"):
-                raise HubmtError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
-            if len(line) > LONGEST_LINE:
-                raise too_long(name, number)
-            yield line.lstrip("\ufeff")  # Files that were joined have a byte-order mark each.
+            # Only "\n" ends a line: U+2028, form feeds and lone CRs occur inside real sentences.
+            lines = (text := rest + chunk).split("\n")
+            if len(lines[0]) > LONGEST_LINE:
+                raise too_long(name, done + 1)
+            if "\ufeff" in text:  # Files that were joined have a byte-order mark each.
+                lines = [line.lstrip("\ufeff") for line in lines]
+            rest = lines.pop()
+            done += len(lines)
+            yield lines
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):  # Decoding runs a chunk ahead of the lines.
-            number += error.object[: error.start].decode(encoding, "ignore").count("\n")
-        raise HubmtError(f"{name}, line {number + 1:,}, is not {encoding.upper()}. {advice}") from error
+        if isinstance(error, UnicodeDecodeError):
+            done += error.object[: error.start].decode(encoding, "ignore").count("\n")
+        raise HubmtError(f"{name}, line {done + 1:,}, is not {encoding.upper()}. {advice}") from error
+    if done == 0 and "\r" in rest.strip():
+        raise HubmtError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    yield [rest] if rest else []
 
 
 def too_long(name: object, line: int) -> HubmtError:
@@ -57,7 +66,7 @@ def refuse_needless_encoding(head: bytes, name: object, encoding: str) -> None:
 
 def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
     """The lines without the white space around them."""
-    return map(str.strip, raw_lines(stream, name))
+    return map(str.strip, chain.from_iterable(line_blocks(stream, name)))
 
 
 def open_lines(path: Path) -> IO[bytes]:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hubmt.corpus.filters import Rules, active_filters
-from hubmt.corpus.lengths import draw_lengths
 from hubmt.corpus.reader import locate, read_rows
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.sieve import CODES, PARTS, REASONS, Sizes, deal, sift
@@ -60,16 +60,23 @@ def prepare(plan: Plan, folder: Path) -> dict[str, Any]:
     kept = fates < len(PARTS)
 
     folder.mkdir(parents=True, exist_ok=True)
-    with staged(folder) as staging:
-        for prefix in PREFIXES if plan.write_all else PREFIXES[:-1]:
-            chosen = kept if prefix == "all" else fates == CODES[prefix]
-            write_pairs(corpus.where(chosen), staging / prefix, reading)
+    with staged(folder) as staging, ThreadPoolExecutor(1) as writer:
+        chosen = {prefix: fates == CODES[prefix] for prefix in PARTS[:3]} | (
+            {"all": kept} if plan.write_all else {}
+        )
+        writing = [
+            writer.submit(write_pairs, corpus.where(chosen[name]), staging / name, reading) for name in chosen
+        ]
         if plan.write_dropped:
             with (staging / DROPPED).open("w", encoding="utf-8", newline="\n") as file:
                 records = described(parts, fates, ~kept)
                 file.writelines(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records)
+        from hubmt.corpus.lengths import draw_lengths  # Matplotlib loads while the files are written.
+
         draw_lengths(corpus, kept, reading.languages, staging / PLOT)
         report = build_report(plan, parts, fates)
+        for files in writing:
+            files.result()
         report["files"] = sorted([REPORT, *(path.name for path in staging.iterdir())])
         (staging / REPORT).write_text(json.dumps(report, indent=2) + "\n")
     for name in stale - set(report["files"]):

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
-from datasets import Dataset
+from tqdm import tqdm
 
 from hubmt.corpus.cache import cached, file_digest
 from hubmt.corpus.formats.aligned import named_for, read_aligned, read_zip, side_file
@@ -109,7 +110,7 @@ def read_file(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
     return PACKED_FORMATS[ending(path)](path, reading, notes)
 
 
-def dataset_origin(name: str, dataset: Dataset, reading: Reading) -> Origin:
+def dataset_origin(name: str, dataset: Any, reading: Reading) -> Origin:
     tables = dataset.with_format("arrow").iter(10_000)
     return Origin(name, lambda notes: read_arrow(tables, name, reading), version=dataset._fingerprint)
 
@@ -119,7 +120,8 @@ def read_rows(origin: Origin, reading: Reading) -> Corpus:
 
     def build(folder: Path) -> None:
         notes: list[str] = []
-        write_shards(origin.rows(notes), folder)
+        with tqdm(desc="Reading", unit=" pairs", unit_scale=True, delay=3) as bar:
+            write_shards(origin.rows(notes), folder, bar.update)
         rows = Corpus.stored_in(folder)
         source, target = (rows.measure(side, pc.utf8_length) for side in SIDES)
         if not np.logical_and(source, target).any():

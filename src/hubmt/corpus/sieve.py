@@ -1,8 +1,11 @@
 """Decide each pair's fate in `hubmt prepare`: the part that it goes to, or the reason that it is dropped."""
 
 from dataclasses import dataclass
+from itertools import chain
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
@@ -16,6 +19,7 @@ REASONS = ("empty", *FILTERS, "excluded", "duplicate", "held_out_source")
 CODES = {name: code for code, name in enumerate([*PARTS, *REASONS])}
 TRAIN = CODES["train"]  # Every pair's fate until it has another.
 MOST_HELD_OUT = 2000
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,24 @@ class Sizes:
 
 def sift(corpus: Corpus, rules: Rules, excluded: np.ndarray) -> np.ndarray:
     """A code for each row. `excluded` are the keys of the sources to keep out."""
-    ratio, thresholds, fates = usual_ratio(corpus), active_filters(rules), []
-    with tqdm(desc="Filtering", total=len(corpus), unit="", unit_scale=True, delay=3) as bar:
-        for pairs in corpus.blocks(*SIDES, "key"):
-            block = Block(pairs, rules, ratio)
-            verdicts = {
-                "empty": block.characters.min(0) == 0,
-                **{reason: FILTERS[reason][1](block, value) for reason, value in thresholds.items()},
-                "excluded": among(np.asarray(pairs["key"]), excluded),
-            }
-            codes = [CODES[reason] for reason in verdicts]
-            fates.append(np.select(list(verdicts.values()), codes, TRAIN).astype(np.uint8))
-            bar.update(len(pairs))
+    ratio, thresholds = usual_ratio(corpus), active_filters(rules)
+
+    def judge(pairs: pa.RecordBatch) -> np.ndarray:
+        block = Block(pairs, rules, ratio)
+        verdicts = {
+            "empty": block.characters.min(0) == 0,
+            **{reason: FILTERS[reason][1](block, value) for reason, value in thresholds.items()},
+            "excluded": among(np.asarray(pairs["key"]), excluded),
+        }
+        return np.select(list(verdicts.values()), [CODES[reason] for reason in verdicts], TRAIN).astype(
+            np.uint8
+        )
+
+    with ThreadPool(min(MOST_THREADS, pa.cpu_count())) as pool:  # Arrow works without Python's lock.
+        judged = pool.imap(lambda shard: list(map(judge, shard.blocks(*SIDES, "key"))), corpus.by_shard())
+        fates = list(
+            chain.from_iterable(tqdm(judged, "Filtering", len(corpus.shards), unit="block", delay=3))
+        )
     return without_repeats(corpus, np.concatenate(fates), rules.dedupe)
 
 

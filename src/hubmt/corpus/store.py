@@ -4,14 +4,14 @@ import hashlib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate, count, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import Dataset
 from xxhash import xxh3_64_intdigest
 
 Row = tuple[int, str, str]  # The line that it starts on, the source and the target.
@@ -19,12 +19,13 @@ Row = tuple[int, str, str]  # The line that it starts on, the source and the tar
 SIDES = ("source", "target")
 SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string(), "key": pa.uint64()})
 SHARD_ROWS, SHARD_CHARACTERS = 100_000, 20_000_000
+RUN_ROWS = 200  # Rows are handled this many at a time, which keeps the loops over them out of Python.
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
     """A number for each text, the same whatever its case or spacing. Model folders store these: keep them."""
-    plain = (" ".join(unicodedata.normalize("NFC", text).casefold().split()).encode() for text in texts)
-    return np.fromiter(map(xxh3_64_intdigest, plain), np.uint64)
+    words = map(str.split, map(str.casefold, map(partial(unicodedata.normalize, "NFC"), texts)))
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, map(" ".join, words))), np.uint64)
 
 
 def as_lines(texts: pa.Array) -> pa.Buffer:
@@ -33,27 +34,37 @@ def as_lines(texts: pa.Array) -> pa.Buffer:
     return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 
 
-def write_shards(rows: Iterable[Row], folder: Path) -> None:
-    remaining, number = iter(rows), 0
-    while True:
-        lines, sources, targets, characters = [], [], [], 0
-        for line, source, target in remaining:
-            lines.append(line)
-            sources.append(source)
-            targets.append(target)
-            characters += len(source) + len(target)
-            if characters > SHARD_CHARACTERS or len(lines) == SHARD_ROWS:
-                break
+def write_shards(rows: Iterable[Row], folder: Path, on_shard: Callable[[int], object] = int) -> None:
+    remaining = iter(rows)
+    for number in count():
+        lines: list[int] = []
+        sources: list[str] = []
+        targets: list[str] = []
+        characters = 0
+        while (
+            len(lines) < SHARD_ROWS
+            and characters < SHARD_CHARACTERS
+            and (run := [*islice(remaining, RUN_ROWS)])
+        ):
+            run_lines, run_sources, run_targets = zip(*run, strict=True)
+            lines += run_lines
+            sources += run_sources
+            targets += run_targets
+            characters += len("".join(run_sources + run_targets))
         if not lines:
             return
         with pa.ipc.new_stream(folder / f"{number:06d}-{len(lines)}.arrow", SCHEMA) as writer:
             writer.write(pa.record_batch([lines, sources, targets, text_keys(sources)], SCHEMA))
-        number += 1
+        on_shard(len(lines))
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Not one `Dataset`: every page of that would count as memory in use, and its `select` reads by row."""
+    """Each shard is a file that `Dataset.from_file` opens.
+
+    They are not joined into one `Dataset`: every page of that would count as memory in use, and its `select`
+    reads by row.
+    """
 
     shards: Sequence[Path]
     chosen: np.ndarray  # For each row of the shards, whether it belongs.
@@ -71,14 +82,17 @@ class Corpus:
     def __len__(self) -> int:
         return int(np.count_nonzero(self.chosen))
 
+    def by_shard(self) -> list["Corpus"]:
+        borders = list(accumulate(map(shard_rows, self.shards)))
+        return [
+            Corpus([shard], part)
+            for shard, part in zip(self.shards, np.split(self.chosen, borders), strict=False)
+        ]
+
     def blocks(self, *columns: str) -> Iterator[pa.RecordBatch]:
-        start = 0
-        for shard in self.shards:
-            chosen = self.chosen[start : start + shard_rows(shard)]
-            start += len(chosen)
-            if chosen.any():
-                (block,) = Dataset.from_file(str(shard)).data.table.select(columns).to_batches()
-                yield block if chosen.all() else block.filter(chosen)
+        for part in filter(len, self.by_shard()):
+            block = pa.ipc.open_stream(pa.memory_map(str(part.shards[0]))).read_next_batch().select(columns)
+            yield block if part.chosen.all() else block.filter(part.chosen)
 
     def measure(self, column: str, measure: Callable[[pa.Array], Any] = np.array) -> np.ndarray:
         """A number for each row."""

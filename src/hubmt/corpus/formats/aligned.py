@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count as count_from
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path, PurePosixPath
 
 from hubmt.corpus.formats.archives import File, opened_zip
 from hubmt.corpus.languages import closest
 from hubmt.corpus.reading import Reading
-from hubmt.corpus.store import Row
+from hubmt.corpus.store import RUN_ROWS, Row
 from hubmt.messages import HubmtError, count
 
 
@@ -57,16 +57,20 @@ def side_file(prefix: Path, language: str, readers: tuple[str, ...]) -> Path:
 
 def read_aligned(source: File, target: File, reading: Reading) -> Iterator[Row]:
     """Blank lines at a file's end do not count, or one of them could hide a missing line."""
-    sides = zip_longest(*(map(str.strip, file.lines(reading)) for file in (source, target)), fillvalue="")
+    sides = [map(str.strip, file.lines(reading)) for file in (source, target)]
     source_end = target_end = 0
-    for line, (source_text, target_text) in zip(count_from(1), sides):
-        if source_text:
-            source_end = line
-        if target_text:
-            target_end = line
-        elif not source_text:
+    for start in count_from(1, RUN_ROWS):
+        sources, targets = (list(islice(side, RUN_ROWS)) for side in sides)
+        if len(sources) == len(targets) == RUN_ROWS and all(sources) and all(targets):  # The usual case.
+            source_end = target_end = start + RUN_ROWS - 1
+            yield from zip(count_from(start), sources, targets)
             continue
-        yield line, source_text, target_text
+        for line, pair in enumerate(zip_longest(sources, targets, fillvalue=""), start):
+            source_end, target_end = line if pair[0] else source_end, line if pair[1] else target_end
+            if any(pair):
+                yield line, *pair
+        if not (sources or targets):
+            break
     refuse_unequal({source.name: source_end, target.name: target_end})
 
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from hubmt.corpus.lines import raw_lines, refuse_needless_encoding
+from hubmt.corpus.lines import line_blocks, refuse_needless_encoding
 from hubmt.corpus.reading import Reading
 from hubmt.messages import HubmtError
 
@@ -25,12 +26,15 @@ class File:
     open: Callable[[], IO[bytes]]
 
     def lines(self, reading: Reading) -> Iterator[str]:
+        return chain.from_iterable(self._blocks(reading))
+
+    def _blocks(self, reading: Reading) -> Iterator[list[str]]:
         with refusing_damage(self.name):
             if not reading.is_utf8:
                 with self.open() as stream:
                     refuse_needless_encoding(stream.read(1 << 20), self.name, reading.encoding)
             with self.open() as stream:
-                yield from raw_lines(stream, self.name, reading.encoding)
+                yield from line_blocks(stream, self.name, reading.encoding)
 
 
 def refuse_expansion(name: object, unpacked: int, packed: int) -> None:

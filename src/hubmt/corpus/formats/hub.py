@@ -1,10 +1,8 @@
-"""Datasets of the `datasets` library, in a folder or on the Hub."""
+"""Datasets of the `datasets` library, in a folder or on the Hub. It takes a second to import."""
 
 import re
 from pathlib import Path
 from typing import Any
-
-from datasets import Dataset, DatasetDict, load_dataset_builder, load_from_disk
 
 from hubmt.messages import HubmtError, say
 
@@ -16,7 +14,9 @@ def is_saved_dataset(path: Path) -> bool:
     return (path / "state.json").is_file() or (path / "dataset_dict.json").is_file()
 
 
-def open_saved(path: Path, split: str | None, role: str) -> Dataset:
+def open_saved(path: Path, split: str | None, role: str) -> Any:
+    from datasets import DatasetDict, load_from_disk
+
     try:
         saved = load_from_disk(str(path), keep_in_memory=False)
     except Exception as error:  # Each of the libraries underneath has its own kinds.
@@ -28,7 +28,9 @@ def open_saved(path: Path, split: str | None, role: str) -> Dataset:
     return saved
 
 
-def open_hub(address: str, role: str) -> Dataset:
+def open_hub(address: str, role: str) -> Any:
+    from datasets import load_dataset_builder
+
     if not (parts := ADDRESS.fullmatch(address)):
         raise HubmtError(f"{address} names no dataset. Write hf:owner/name, then any :config and @split.")
     try:
@@ -45,7 +47,7 @@ def open_hub(address: str, role: str) -> Dataset:
     return chosen_split(splits, address.partition("@")[0], parts["split"], role)
 
 
-def chosen_split(splits: Any, name: str, split: str | None, role: str) -> Dataset:
+def chosen_split(splits: Any, name: str, split: str | None, role: str) -> Any:
     """The named split, or else the role's own. A training split is never taken for a test unasked."""
     found = [one for one in ([split] if split else SPLITS[role]) if one in splits]
     if not found:
