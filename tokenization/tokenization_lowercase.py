@@ -9,10 +9,11 @@ from transformers import PreTrainedTokenizerFast
 # Words and signs are decoded with a space between each two. These take out the ones that nobody writes.
 SPACES = (
     (re.compile(r" (?=[.,?!;:)\]}”»])|(?<=[(\[{“‘«]) "), ""),
-    (re.compile(r"(?<=\S) - (?=\S)"), "-"),
+    (re.compile(r"(?<=\w) - (?=\w)"), "-"),
     (re.compile(r"(?<=\w) (['’]) (?=(?:s|t|d|m|ll|re|ve)\b)"), r"\1"),
     (re.compile(r'" ?([^"]*?) ?("|$)'), r'"\1\2'),
-    (re.compile(r"(?<!\w)' ([^']*?) ?('|$)"), r"'\1\2"),
+    (re.compile(r"(?<!\w)' ([^']*?) ?'(?!\w)"), r"'\1'"),
+    (re.compile(r"^' |(?<=\w) ' (?=\w)"), "'"),
 )
 
 

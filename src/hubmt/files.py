@@ -34,9 +34,13 @@ def write_text(path: Path, text: str) -> None:
         (staging / path.name).write_text(text, encoding="utf-8", newline="\n")
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (`Path`'s own raises for a mistyped ~name)
+
+
 def output_folder(name: str | os.PathLike[str]) -> Path:
     if name == "":
         raise HubmtError("--output-dir is empty. Name a folder.")
-    if (folder := Path(name).expanduser()).exists() and not folder.is_dir():
+    if (folder := user_path(name)).exists() and not folder.is_dir():
         raise HubmtError(f"--output-dir {folder} is a file. Name a folder.")
     return folder

@@ -11,6 +11,7 @@ from huggingface_hub.errors import HFValidationError
 from transformers import PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
+from hubmt.files import user_path
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.configuration_seq2seq import FORMAT_VERSION
 from hubmt.modeling.modeling_rnn import HubmtRNN
@@ -66,7 +67,7 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     """The local folder that holds the model, downloaded first if it is on the Hub."""
     if model == "":
         raise HubmtError("the model's name is empty. Give a model folder, a Hub id (owner/name) or en-de.")
-    path = Path(model).expanduser()
+    path = user_path(model)
     if model == EMBEDDED:
         if (path / "config.json").exists():
             say(f"note: {EMBEDDED} names the embedded model. For the folder here, write ./{EMBEDDED}")

@@ -76,12 +76,13 @@ def test_the_default_rules_suit_any_script(prepare, translation):
     source = "The children have already gone to school"
     good = [(f"{source} {number}.", translation) for number in range(9)] + [("007", "007")]
     bad = [(source * 6, translation), (source, translation * 7), (source, source), (source, "fÃ¼r"), good[0]]
+    bad.append((source, "Привет".encode().decode("cp1252")))
     report = prepare([*good, *bad], "--write-all")
     assert report["all"] == good
     assert {reason: n for reason, n in report["dropped"].items() if n} == {
         "length_ratio": 2,
         "untranslated": 1,
-        "garbled": 1,
+        "garbled": 2,
         "duplicate": 1,
     }
 
@@ -136,6 +137,7 @@ def test_the_text_report_shows_counts_and_examples_as_inert_text(cli, toy, tmp_p
         ("--filters subtitles", "commonest reason is too_few_words"),
         ("--valid-size 9", "too few to hold out"),
         ("--exclude missing.csv", "missing.csv does not exist"),
+        ("--exclude ~nobody-here/test", "test.en does not exist"),
         ("--encoding rot13", "no text encoding"),
         ("--output-dir .", "would overwrite train.de"),
         ("--output-dir train.en", "is a file"),

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from hubmt.corpus.encoding import ROLES, encode, encode_corpus
+from hubmt.tokenization.tokenization_lowercase import tidy
 from hubmt.training.recipe import Recipe
 from hubmt.training.text import new_tokenizer
 
@@ -60,3 +61,4 @@ def test_the_lowercase_tokenizer_is_as_specified_and_tidies_once_saved(learn, tm
     assert 6 not in tokenizer("[EOS]").input_ids[:-1]
     ids = tokenizer([line.upper() for line in MALAY]).input_ids
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == [*MALAY[:3], "[Muzik] 'ya'"]
+    assert tidy("- hari jum ' at ? - ya .") == "- Hari jum'at? - ya."

@@ -93,6 +93,12 @@ TABLES = {
     "regions": [(" EN-us", "de_DE "), *PAIRS],
     "names": [("ENGLISH", "Deutsch"), *PAIRS],
     "longer names": [("English (UK)", "sentence_deu_Latn"), *PAIRS],
+    "countries": [("German (Germany)", "EnglishText"), *(pair[::-1] for pair in PAIRS)],
+    "a title that names the languages": [
+        ("English", "German"),
+        ("Nr", "Source", "Target"),
+        *((1, *pair) for pair in PAIRS),
+    ],
     "roles": [("Source text", "Target"), *PAIRS],
     "title and empty rows": [("Corpus, v2",), (), ("en", "de"), *PAIRS[:2], ("", ""), (), *PAIRS[2:]],
     "more columns": [("id", "German", "note", "English"), *((1, de, "", en) for en, de in PAIRS)],
@@ -149,6 +155,9 @@ def test_a_hub_address_reads_a_dataset_repository(tmp_path, monkeypatch):
     (repository := tmp_path / "owner/name").mkdir(parents=True)
     (repository / "train.csv").write_text(as_csv(TABLES["plain"]), encoding="utf-8")
     assert pairs_in("hf:owner/name") == pairs_in("hf:owner/name:default@train", "test") == PAIRS
+    (tmp_path / "owner/nested").mkdir()
+    (tmp_path / "owner/nested/test.parquet").write_bytes(OTHER_FORMATS["nested.parquet"])
+    assert pairs_in("hf:owner/nested", "test") == PAIRS
     with pytest.raises(HubmtError, match="hf:owner/missing could not be loaded"):
         pairs_in("hf:owner/missing")
 
@@ -172,6 +181,12 @@ def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, pairs, separa
         ("excel.tsv", 'en\tde\n"Yes, sir"\tJa\n', [("Yes, sir", "Ja")]),
         ("break.tsv", 'en\tde\r\n"One\r\ntwo"\t"a\tb"\r\n', [("One two", "a\tb")]),
         ("return.csv", "en,de\na\rb,c\n", [("a\rb", "c")]),
+        ("r.tsv", '"en"\t"de"\t"fit"\n"Yes"\t"Ja"\t0.9\n', [("Yes", "Ja")]),
+        ("title.csv", "English, German\nen;de\na;b\nc;d\n", [("a", "b"), ("c", "d")]),
+        ("late.tsv", "Dog\tHund\nEnglish.\tDeutsch.\n", [("Dog", "Hund"), ("English.", "Deutsch.")]),
+        ("lacks.jsonl", '{"en": "a", "de": "b"}\n{"en": "c"}\n{"EN": "d", "de": "e"}',
+         [("a", "b"), ("d", "e")]),
+        ("break.tmx", as_tmx([{"en": "a<ph>&lt;br/></ph>b", "de": "x"}]), [("a b", "x")]),
         ("hint.csv", "sep=;\nen;de\na,b;c\n", [("a,b", "c")]),
         ("number.jsonl", '{"en": 1.50, "de": 7}\n{"en": NaN, "de": "x"}', [("1.50", "7")]),
         ("tags.tmx", as_tmx([{"en": "A <bpt>&lt;b></bpt><hi>b</hi>\n  c<!--d-->", "de": "x"}]),
@@ -212,7 +227,14 @@ REFUSED = {
     "nothing.csv": ("", "holds no pair"),
     "windows.csv": ("en,de\na,ü\n".encode("cp1252"), "line 2, is not UTF-8.*--encoding cp1252"),
     "array.json": ('[\n{"en": "a", "de": "b"}]', "line 1, is not one JSON object"),
-    "lacks.jsonl": ('{"en": "a", "de": "b"}\n{"en": "c"}', "line 2, has no column for de"),
+    "lacks.jsonl": ('{"en": "a", "de": "b"}\n{"x": "c"}', "line 2, has no column for en"),
+    "codes.tsv": ("eng\tYes\tdeu\tJa\neng\tNo\tdeu\tNein\n", "4 columns .* no header"),
+    "words.tsv": ("Dog\tHund\nCat\tKatze\nEnglish\tDeutsch\nFish\tFisch", "rows above it read as pairs"),
+    "origin.csv": ("text,translation,source\nYes,Ja,web\n", "several columns for en"),
+    "mixed.csv": ("source_lang,source,target\nde,Ja,Yes\n", "no column for en"),
+    "stray.csv": ("en,de,note\nYes, Tom,Ja,\n", "line 2, has 4 columns"),
+    "odd.csv": ("My German lines,Their English\nJa,Yes\n", "no column for en"),
+    "unrelated.zip": (as_zip({"train.en": "a", "test.de": "a"}), "differ in more than"),
     "list.jsonl": ('{"en": "a", "de": ["b"]}', "line 1, holds .* not as text"),
     "half.jsonl": ('{"en": "a", "de": "\\ud800"}', "half of a character"),
     "date.xlsx": (as_xlsx([("en", "de"), ("May 1", datetime.date(2020, 5, 1))]), "line 2, holds 2020-05-01"),
@@ -251,3 +273,21 @@ def test_an_id_column_is_not_taken_for_indonesian(read):
     opus = {"id": "0", "translation": {"en": "Yes", "id": "Ya"}}
     assert read("b.parquet", as_parquet([opus]), **languages) == [("Yes", "Ya")]
     assert read("b.jsonl", json.dumps(opus), **languages) == [("Yes", "Ya")]
+    assert read("c.csv", "id,English,Indonesian\ns1,Yes,Ya", **languages) == [("Yes", "Ya")]
+    assert read("c.jsonl", '{"id": "s1", "source": "Yes", "target": "Ya"}', **languages) == [("Yes", "Ya")]
+
+
+@pytest.mark.parametrize(
+    ("label", "code"), [("Bahasa Malaysia", "ms"), ("Tagalog", "tl"), ("Simplified Chinese", "zh")]
+)
+def test_a_language_is_known_by_its_everyday_name(read, label, code):
+    assert read("a.csv", f"{label},English\nb,a", languages=("en", code)) == [("a", "b")]
+
+
+def test_a_column_number_that_the_header_contradicts_is_refused(read):
+    with pytest.raises(HubmtError, match="'de', the other language, as column 2"):
+        read("a.csv", "en,de,note\na,b,c", source_column="2", target_column="3")
+    assert read("b.tsv", "eng\ta\tdeu\tb\neng\tc\tdeu\td", source_column="2", target_column="4") == [
+        ("a", "b"),
+        ("c", "d"),
+    ]

@@ -115,7 +115,7 @@ def test_stray_blank_lines_that_shift_pairs_are_refused_and_missing_translations
     rng = random.Random(seed)
     english = ["e" * rng.randint(8, 120) for _ in range(80)]
     german = ["d" * round(len(line) * rng.uniform(1, 1.3)) for line in english]
-    early, late = rng.randint(1, 20), rng.randint(32, 70)
+    early, late = rng.randint(1, 20), rng.randint(40, 70)
     with pytest.raises(HubmtError, match="out of step"):
         read(
             "\n".join([*english[:early], "", *english[early:]]),
@@ -123,3 +123,10 @@ def test_stray_blank_lines_that_shift_pairs_are_refused_and_missing_translations
         )
     english[early] = german[late] = ""
     assert len(read("\n".join(english), "\n".join(german))) == 78
+
+
+def test_a_shift_is_found_in_real_sentences_of_much_the_same_length(read, enms):
+    english, malay = ((enms / f"talpco/all.{code}").read_bytes().split(b"\n")[:500] for code in ("en", "ms"))
+    for other in ([*malay[:480], b"", *malay[480:]], [*malay, b"Spare."]):
+        with pytest.raises(HubmtError, match=r"lines 21 to .* are out of step"):
+            read(b"\n".join([*english[:20], b"", *english[20:]]), b"\n".join(other))

@@ -9,6 +9,8 @@ import xxhash
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
+from hubmt.files import user_path
+
 VERSION = 1  # Raise it when the same input should give another entry, as after a fix to a reader.
 
 
@@ -18,9 +20,7 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
     One process builds it. Any others wait on a file lock which, unlike a barrier, has no time limit.
     """
     name = f"{kind}-{xxhash.xxh3_128_hexdigest(ascii((VERSION, inputs)).encode())}"
-    entry = (
-        Path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets")).expanduser() / "hubmt" / name
-    )
+    entry = user_path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets")) / "hubmt" / name
     if entry.is_dir():
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)

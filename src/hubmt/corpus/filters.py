@@ -19,9 +19,13 @@ SLACK_CHARACTERS = 10  # Added to both lengths before their ratio is taken: shor
 
 MUSIC = "[♪♫]"
 HTML_TAG = r"</?[A-Za-z][A-Za-z0-9]*(\s[^<>]*)?/?>"
-ONLY_A_NOTE = r"^(\[[^\]]*\]|\([^)]*\)|[-‐–—.…\s]+)$"
-# The replacement character, or the first bytes of UTF-8 as cp1252 shows them.
-GARBLED = r"\x{FFFD}|â€|Ã[\x{80}-\x{9F}\x{A1}-\x{AA}\x{AC}-\x{B8}\x{BA}\x{BC}-\x{BF}Ÿ]"
+ONLY_A_NOTE = r"^(\[[^\]]*\]|\([^)]*\)|[-‐–—.…\s])+$"
+# The replacement character, or UTF-8 as cp1252 shows it: a Latin letter, or two of any script in a row.
+LATER_BYTE = r"[\x{80}-\x{BF}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+GARBLED = (
+    r"\x{FFFD}|â€|Ã[\x{80}-\x{9F}\x{A1}-\x{AA}\x{AC}-\x{B8}\x{BA}\x{BC}-\x{BF}Ÿ]"
+    f"|([Â-ß]{LATER_BYTE}|[à-ï]{LATER_BYTE}{{2}}){{2}}"
+)
 
 
 @dataclass(frozen=True)

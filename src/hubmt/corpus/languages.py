@@ -9,7 +9,13 @@ from babel.core import get_global
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 # Words that people put beside a language in a header: "English text", "sentence_eng", "Bahasa Melayu".
-FILLERS = {"text", "sentence", "sentences", "translation", "language", "lang", "bahasa", "source", "target"}
+FILLERS = {
+    *("text", "sentence", "sentences", "phrase", "phrases", "word", "words", "segment", "string", "subtitle"),
+    *("source", "original", "target", "translation", "translated", "language", "lang", "bahasa"),
+}
+# Names in common use that CLDR lacks.
+OTHER_NAMES = {"malaysia": "ms", "bengali": "bn", "tagalog": "fil", "farsi": "fa", "mandarin": "zh"}
+SCRIPTS = {"simplified": "hans", "traditional": "hant"}
 
 
 def base_language(code: str) -> str:
@@ -18,7 +24,8 @@ def base_language(code: str) -> str:
 
 
 def words(label: str) -> list[str]:
-    return [word for word in re.split(r"[\s_()\[\]:.\"-]+", label.casefold()) if word]
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|\.(?=\w)", " ", label)
+    return [word for word in re.split(r"[\s_()\[\]:/\"-]+", spaced.casefold()) if word]
 
 
 def shortest_code(code: str) -> str:
@@ -45,20 +52,30 @@ def closeness(label: str, code: str, readers: tuple[str, ...]) -> int:
     found, (language, *variety) = words(label), words(code)
     if found == [language, *variety]:
         return 3
-    language, found = shortest_code(language), [word for word in found if word not in FILLERS]
+    language = shortest_code(language)
+    found = [OTHER_NAMES.get(word, word) for word in found if word not in FILLERS]
+    found = [SCRIPTS.get(word, word) for word in sorted(found, key=SCRIPTS.__contains__)]
     for end in range(len(found), 0, -1):
         name, rest = " ".join(found[:end]), found[end:]
         if shortest_code(name) == language or name in names(language, readers):
             if rest == variety:
                 return 2
             others = set(map(base_language, readers)) - {name}  # en-ms is a pair, not Montserrat's English.
-            return int(not rest or (not variety and all(map(is_variety, rest)) and others.isdisjoint(rest)))
+            return int(
+                not rest
+                or (
+                    not variety
+                    and (all(map(is_variety, rest)) or is_variety(" ".join(rest)))
+                    and others.isdisjoint(rest)
+                )
+            )
     return 0
 
 
 def is_variety(word: str) -> bool:
     english = Locale("en")
-    return word.upper() in english.territories or word.title() in english.scripts or word == "uk"
+    places = {"uk", *(name.casefold() for pair in english.territories.items() for name in pair)}
+    return word in places or word.title() in english.scripts
 
 
 def closest(labels: Sequence[str], code: str, readers: tuple[str, ...]) -> list[int]:
@@ -72,3 +89,7 @@ def names_a_language(label: str) -> bool:
     """Whether it reads as any language's English name or two-letter code."""
     label = label.casefold()
     return label in english_names() or (len(label) == 2 and label in english_names().values())
+
+
+def mentions(label: str, code: str) -> bool:
+    return any(name in label.casefold() for name in names(shortest_code(code), ()))

@@ -22,6 +22,7 @@ from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.shifts import refuse_shift
 from hubmt.corpus.store import SIDES, Corpus, Row, write_shards
+from hubmt.files import user_path
 from hubmt.messages import HubmtError, count, say
 
 # By file ending. The text formats may have .gz after it.
@@ -41,14 +42,11 @@ class Origin:
     rows: Callable[[list[str]], Iterator[Row]]  # It adds to the list what the user should be told.
     files: Sequence[Path] = ()
     version: str = ""  # Stands for the content where there are no files to hash.
+    line_aligned: bool = False
 
     @property
     def path_name(self) -> str:
         return str(self.files[0]) if self.files else self.name
-
-    @property
-    def line_aligned(self) -> bool:
-        return len(self.files) == 2 or any(path.suffix.lower() == ".zip" for path in self.files)
 
 
 def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
@@ -57,15 +55,23 @@ def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
     if not name:
         raise HubmtError("a corpus's name is empty. Give a file, or the prefix of two, such as data/train.")
     if name.startswith("hf:"):
-        return dataset_origin(name, open_hub(name, role), reading)
-    path = Path(name).expanduser()
+        if not isinstance(found := open_hub(name, role), list):
+            return dataset_origin(name, found, reading)
+        return Origin(
+            name,
+            lambda notes: (row for one in found for row in read_delimited(unpacked(one), reading, notes)),
+            found,
+        )
+    path = user_path(name)
     if is_saved_dataset(path):
         return dataset_origin(name, open_saved(path, None, role), reading)
     folder, at, split = str(path).rpartition("@")
     if at and is_saved_dataset(Path(folder)):
         return dataset_origin(name, open_saved(Path(folder), split, role), reading)
     if is_table(path, reading.languages):
-        return Origin(name, lambda notes: read_file(path, reading, notes), [path])
+        return Origin(
+            name, lambda notes: read_file(path, reading, notes), [path], line_aligned=ending(path) == ".zip"
+        )
     if path.is_dir() and not Path(f"{path}.{reading.source_lang}").exists():
         raise HubmtError(
             f"{name} is a folder, and not one that `datasets` saved. Give a file in it, or the prefix of "
@@ -74,12 +80,17 @@ def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
     files = [side_file(path, language, reading.languages) for language in reading.languages]
     if files[0] == files[1]:
         raise HubmtError(f"both sides would be {files[0]}. Each language needs a file of its own.")
-    return Origin(name, lambda notes: read_aligned(unpacked(files[0]), unpacked(files[1]), reading), files)
+    return Origin(
+        name,
+        lambda notes: read_aligned(unpacked(files[0]), unpacked(files[1]), reading),
+        files,
+        line_aligned=True,
+    )
 
 
 def lone_side(corpus: CorpusPath, language: str) -> Path | None:
     """The plain file for one language, if the corpus is a prefix that has one, or is that file."""
-    path = Path(corpus).expanduser()
+    path = user_path(corpus)
     return next(
         filter(Path.is_file, [Path(f"{path}.{language}"), *[path] * (path.suffix == f".{language}")]), None
     )

@@ -6,17 +6,19 @@ import numpy as np
 
 from hubmt.messages import HubmtError
 
-FEWEST_LINES = 6  # A shorter stretch says too little.
-CLEARLY_BETTER = 0.5
+FEWEST_LINES = 8  # A shorter stretch says too little.
+SURE = 3  # Standard errors.
 
 
-def misfit(source: np.ndarray, target: np.ndarray) -> float:
-    """A translation's length follows its source's, so their ratio varies little where lines match."""
-    return float(np.log((source + 5) / (target + 5)).std())
+def fit(one: np.ndarray, other: np.ndarray) -> float:
+    """A translation's length follows its source's. This is their correlation, as Fisher's z."""
+    if np.ptp(one) == 0 or np.ptp(other) == 0:
+        return 0
+    return float(np.arctanh(0.999 * np.corrcoef(np.log(one + 5), np.log(other + 5))[0, 1]))
 
 
 def refuse_shift(name: str, lines: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
-    """Stray blank lines in one file and, further down, in the other shift every pair between them.
+    """A stray blank line shifts every pair after it, until the other file has a spare line too.
 
     `source` and `target` are the rows' lengths. Missing translations leave the same blanks, and no shift.
     """
@@ -27,20 +29,22 @@ def refuse_shift(name: str, lines: np.ndarray, source: np.ndarray, target: np.nd
         rows = rows[np.isin(rows, filled[0][moved])]
         if is_shifted(source[rows], target[rows], source[filled[0][moved]], target[filled[1][moved]]):
             raise shifted(name, lines[min(filled[0][moved][0], filled[1][moved][0])], lines[rows[-1]])
-    for first, last in pairwise(np.flatnonzero((source == 0) | (target == 0))):
-        if last - first > 3 * FEWEST_LINES and (source[first] == 0) != (source[last] == 0):
-            late, early = (source, target) if source[first] == 0 else (target, source)
-            between = slice(first + 1, last)
-            if is_shifted(late[between], early[between], late[first + 1 : last + 1], early[first:last]):
-                raise shifted(name, lines[first], lines[last])
+    for first, last in pairwise([*np.flatnonzero((source == 0) | (target == 0)), len(lines)]):
+        late, early = (source, target) if source[first] == 0 else (target, source)
+        between = slice(first + 1, last)
+        if is_shifted(late[between], early[between], late[between], early[first : last - 1]):
+            raise shifted(name, lines[first], lines[last - 1])
 
 
 def is_shifted(one: np.ndarray, other: np.ndarray, one_closed: np.ndarray, other_closed: np.ndarray) -> bool:
-    return len(one) >= FEWEST_LINES and misfit(one_closed, other_closed) < CLEARLY_BETTER * misfit(one, other)
+    """Whether the lengths match surely better with the gaps closed."""
+    if len(one) < FEWEST_LINES:
+        return False
+    return fit(one_closed, other_closed) - fit(one, other) > SURE * (2 / (len(one) - 3)) ** 0.5
 
 
 def shifted(name: str, first: int, last: int) -> HubmtError:
     return HubmtError(
-        f"{name}: lines {first:,} to {last:,} are out of step, because each file has a blank line where the "
-        "other has none. Delete the stray blank lines."
+        f"{name}: lines {first:,} to {last:,} are out of step, because one file has a blank line where the "
+        "other has none. Delete the stray blank line, and check where the two meet again."
     )

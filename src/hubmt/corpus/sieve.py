@@ -77,7 +77,7 @@ def deal(corpus: Corpus, fates: np.ndarray, sizes: Sizes, seed: int) -> np.ndarr
         commonest = list(CODES)[np.bincount(fates).argmax()]
         raise HubmtError(
             f"no pair passed the filters, and the commonest reason is {commonest}. "
-            "Choose other --filters, or change a rule with --set."
+            "Check --filters, any --set and any --exclude."
         )
     usual = min(MOST_HELD_OUT, max(1, sources // 20)) if sources >= 3 else 0
     valid, test = (usual if size is None else size for size in (sizes.valid, sizes.test))

@@ -11,6 +11,7 @@ import yaml
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
+from hubmt.files import user_path
 from hubmt.messages import HubmtError, count
 
 FORMAT_VERSION = 1
@@ -182,7 +183,7 @@ def overridden(base: Settings, overrides: Settings) -> Settings:
 def read_settings(recipe: str | os.PathLike[str]) -> Settings:
     """The settings in a YAML file, or in the shipped recipe of that name."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
-    path = shipped.get(str(recipe), Path(recipe).expanduser())
+    path = shipped.get(str(recipe), user_path(recipe))
     if not path.is_file():
         raise HubmtError(
             f"there is no recipe {recipe}. Give a YAML file or one of: {', '.join(sorted(shipped))}."

@@ -98,4 +98,8 @@ def read_zip(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
                     f"{', '.join(map(repr, names[:8])) or 'no files'}. Check the language, or unpack it."
                 )
             files.append(File(f"{path}/{found[0]}", partial(archive.open, found[0])))
+        if len({without_wrapping(file.name).rpartition(".")[0] for file in files}) > 1:
+            raise HubmtError(
+                f"{files[0].name} and {files[1].name} differ in more than their endings. Unpack the pair."
+            )
         yield from read_aligned(files[0], files[1], reading)

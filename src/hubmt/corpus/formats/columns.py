@@ -10,7 +10,8 @@ from hubmt.corpus.reading import Reading
 from hubmt.messages import HubmtError
 
 FLAGS = ("--source-column", "--target-column")
-ROLES = ({"source", "src"}, {"target", "tgt", "trg", "translation"})
+ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
+NUMBERINGS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
 NAME_THEM = "Name the two to read with --source-column and --target-column"
 
 
@@ -19,17 +20,27 @@ def candidates(labels: Sequence[str], reading: Reading) -> list[list[int]]:
     sides = []
     for column, language, role in zip(reading.columns, reading.languages, ROLES, strict=True):
         if column is None:
-            found = closest(labels, language, reading.languages) or [
-                place
-                for place, label in enumerate(labels)
-                if len(bare := set(words(label)) - {"text", "sentence"}) == 1 and bare <= role
-            ]
+            found = named_for(labels, language, role, reading)
         elif column.isdecimal() and column not in labels:
             found = [int(column) - 1] if 0 < int(column) <= len(labels) else []
         else:
             found = [place for place, label in enumerate(labels) if words(label) == words(column)]
         sides.append(found)
     return sides
+
+
+def named_for(labels: Sequence[str], language: str, role: set[str], reading: Reading) -> list[int]:
+    """By the language if possible, and otherwise by a word such as `source`."""
+    plain = ["" if label.lower() in NUMBERINGS else label for label in labels]
+    if found := closest(plain, language, reading.languages):
+        return found
+    parts = [set(words(label)) - {"text", "sentence"} for label in labels]
+    # With a column such as source_lang, `source` may be either language. Beside `text` it may be the origin.
+    if not any(part & role and part & {"lang", "language"} for part in parts):
+        found = [place for place, part in enumerate(parts) if len(part) == 1 and part <= role]
+    if found and "source" in role:
+        found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
+    return found or closest(labels, language, reading.languages)
 
 
 def choose_columns(labels: Sequence[str], reading: Reading, where: str) -> list[int]:
@@ -42,7 +53,12 @@ def choose_columns(labels: Sequence[str], reading: Reading, where: str) -> list[
                 f"{listed(labels)}. Name the one to read with {flag}."
             )
     if sides[0] == sides[1]:
-        raise HubmtError(f"{where}: both sides would be the column {labels[sides[0][0]]!r}. {NAME_THEM}.")
+        raise HubmtError(f"{where} would give both sides the column {labels[sides[0][0]]!r}. {NAME_THEM}.")
+    for (place,), column, other in zip(sides, reading.columns, reversed(reading.languages), strict=True):
+        if column and column.isdecimal() and closest([labels[place]], other, reading.languages):
+            raise HubmtError(
+                f"{where} has {labels[place]!r}, the other language, as column {column}. {NAME_THEM}."
+            )
     return [place for (place,) in sides]
 
 

@@ -21,7 +21,7 @@ QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 def read_delimited(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
     head = list(islice(filter(str.strip, file.lines(reading)), 10 * HEAD_ROWS))
     separator = find_separator(head, file.name, reading)
-    if separator == "\t" and not saved_with_quoting(file.lines(reading)):
+    if separator == "\t" and not is_quoted(file, head, reading, notes):
         rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(reading)), start=1)
     else:
         rows = quoted_rows(file.lines(reading), separator, file.name)
@@ -46,17 +46,17 @@ def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = 
 
 def find_separator(head: list[str], name: str, reading: Reading) -> str:
     """The one that gives a header, or else the one that gives rows of equal width."""
-    even = {}
-    for separator in SEPARATORS:
-        if separator == "\t":
-            rows: list[Cells] = [(0, line.split("\t")) for line in head]
-        else:
-            rows = list(with_text(quoted_rows(head, separator, name, strict=False)))
+    even, tables = {}, {"\t": [(0, line.split("\t")) for line in head]}
+    tables |= {mark: list(with_text(quoted_rows(head, mark, name, strict=False))) for mark in SEPARATORS[1:]}
+    headed = set()
+    for separator, rows in tables.items():
         if header_place([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], reading) is not None:
-            return separator
+            headed.add(separator)
         widths = Counter(len(cells) for _, cells in rows)
         if usual := max(widths.keys() - {1}, key=widths.__getitem__, default=None):
             even[separator] = widths[usual] / len(rows), usual == 2
+    if headed:  # A title such as "English, German" gives a header too, but not even rows.
+        return max(sorted(headed), key=even.__getitem__)
     if even.get("\t", (0, False))[0] >= 0.5:  # Sentences are full of the others, but seldom hold a tab.
         return "\t"
     best = [separator for separator in even if even[separator] == max(even.values())]
@@ -74,14 +74,17 @@ def find_separator(head: list[str], name: str, reading: Reading) -> str:
     return best[0] if best else "\t"
 
 
-def saved_with_quoting(lines: Iterable[str]) -> bool:
+def is_quoted(file: File, head: list[str], reading: Reading, notes: list[str]) -> bool:
     """Whether a TSV's quotation marks were added by a spreadsheet, or belong to its sentences.
 
     Read wrongly, the first kind gains marks, and the second loses them or has its rows run together.
     """
+    header = header_place([(0, line.split("\t")) for line in head[:HEAD_ROWS]], reading)
+    if header is not None and head[header].count('"') >= 4:
+        return True
     widths: dict[bool, Counter[int]] = {True: Counter(), False: Counter()}  # By whether a quote is left open.
     seen: set[str] = set()
-    for line in filter(str.strip, lines):
+    for line in filter(str.strip, file.lines(reading)):
         cells = list(map(str.strip, line.split("\t")))
         seen.update(map(kind_of_cell, cells) if len(cells) > 1 else ())
         unclosed = '"' in line and any(cell.count('"') % 2 and '"' in cell[0] + cell[-1] for cell in cells)
@@ -93,6 +96,8 @@ def saved_with_quoting(lines: Iterable[str]) -> bool:
         return False
     every_cell = not seen & {"bare", "bare comma"}  # As R and LibreOffice can write it.
     for_commas = not seen & {"quoted", "bare comma"}  # As Excel does.
+    if "escaped" not in seen and (every_cell or for_commas) and seen & {"quoted", "quoted comma"}:
+        notes.append(f"note: {file.name}: quotation marks around whole cells are taken as a spreadsheet's.")
     return "escaped" in seen or every_cell or for_commas
 
 

@@ -29,22 +29,27 @@ def open_saved(path: Path, split: str | None, role: str) -> Any:
 
 
 def open_hub(address: str, role: str) -> Any:
-    from datasets import load_dataset_builder
+    """A `Dataset`, or the paths of CSV files. In those pandas would turn NA to nothing and 007 to 7."""
+    from datasets import DownloadManager, load_dataset_builder
 
     if not (parts := ADDRESS.fullmatch(address)):
         raise HubmtError(f"{address} names no dataset. Write hf:owner/name, then any :config and @split.")
+    choice = address.partition("@")[0], parts["split"], role
     try:
         builder = load_dataset_builder(parts["name"], parts["config"])
-        if builder.name == "csv":  # Or pandas would take the words NA and null for empty cells.
-            builder = load_dataset_builder(parts["name"], parts["config"], na_filter=False)
+        if builder.name == "csv":
+            return list(
+                map(Path, DownloadManager().download(list(chosen_split(builder.config.data_files, *choice))))
+            )
         builder.download_and_prepare()
-        splits = builder.as_dataset()
+        return chosen_split(builder.as_dataset(), *choice)
+    except HubmtError:
+        raise
     except Exception as error:
         raise HubmtError(
             f"{address} could not be loaded ({first_line(error)}). Check the name, the config and the "
             "network; a private dataset needs `hf auth login`."
         ) from error
-    return chosen_split(splits, address.partition("@")[0], parts["split"], role)
 
 
 def chosen_split(splits: Any, name: str, split: str | None, role: str) -> Any:

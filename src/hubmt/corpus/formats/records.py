@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from hubmt.corpus.formats.archives import File, refuse_expansion
-from hubmt.corpus.formats.columns import NAME_THEM, as_text, choose_columns
+from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
@@ -23,12 +23,19 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def chosen_fields(fields: list[str], reading: Reading, where: str) -> list[str]:
-    """An inner field goes by its own name, unless a flag gives it in full."""
+def labels_of(fields: list[str], reading: Reading) -> list[str]:
+    """An inner field goes by its own name, unless a flag gives it in full or another has that name too."""
     if "translation.id" in fields:  # OPUS's sets on the Hub have a row number beside their Indonesian.
-        fields = [field for field in fields if field != "id"]
-    labels = [field if field in reading.columns else field.rpartition(".")[2] for field in fields]
-    return [fields[place] for place in choose_columns(labels, reading, where)]
+        fields = ["" if field == "id" else field for field in fields]
+    own = [field.rpartition(".")[2] for field in fields]
+    return [
+        field if field in reading.columns or own.count(name) > 1 else name
+        for field, name in zip(fields, own, strict=True)
+    ]
+
+
+def chosen_fields(fields: list[str], reading: Reading, where: str) -> list[str]:
+    return [fields[place] for place in choose_columns(labels_of(fields, reading), reading, where)]
 
 
 def read_json_lines(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
@@ -47,10 +54,13 @@ def read_json_lines(file: File, reading: Reading, notes: list[str]) -> Iterator[
                 f"{file.name}, line {line:,}, is not one JSON object. Write one a line, such as "
                 f"{json.dumps(dict.fromkeys(reading.languages, '...'))}."
             ) from error
-        if not fields or not all(field in record for field in fields):
-            fields = chosen_fields(list(record), reading, f"{file.name}, line {line:,},")
-            refuse_identifier(fields, record, file.name, reading)
-        source, target = (as_text(record[field], file.name, line) for field in fields)
+        if not all(field in record for field in fields) or not fields:
+            # A record may spell its fields another way, or lack one side, which then counts as blank.
+            sides = candidates(labels_of(list(record), reading), reading)
+            if all(sides) or not any(field in record for field in fields):
+                fields = chosen_fields(list(record), reading, f"{file.name}, line {line:,},")
+                refuse_identifier(fields, record, file.name, reading)
+        source, target = (as_text(record.get(field), file.name, line) for field in fields)
         if source or target:
             yield line, source, target
 

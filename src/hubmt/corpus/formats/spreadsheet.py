@@ -66,7 +66,7 @@ def sheet_rows(sheet: Any) -> Iterator[Cells]:
 def shown(cell: Any) -> Any:
     """What the cell reads on the screen, where that is sure. Dates and other formats stay as they are."""
     value = cell.value
-    if cell.data_type == "e" and value != "#N/A":
+    if cell.data_type == "e":
         return Formula(value)
     if isinstance(value, str):  # Excel writes control characters in this way.
         return re.sub("_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), value)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns, listed
-from hubmt.corpus.languages import names_a_language
+from hubmt.corpus.languages import mentions, names_a_language
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
@@ -33,11 +33,30 @@ def header_place(head: list[Cells], reading: Reading) -> int | None:
     names = [None if column and column.isdecimal() else column for column in reading.columns]
     by_name = replace(reading, source_column=names[0], target_column=names[1])
     one_is_enough = (names[0] == reading.source_column) != (names[1] == reading.target_column)
-    for place, (_, cells) in enumerate(head):
-        source, target = candidates(labels_of(cells), by_name)
-        if (source and target and len({*source, *target}) > 1) or (one_is_enough and (source or target)):
-            return place
+
+    def naming(cells: list[Any]) -> list[tuple[int, str]]:
+        source, target = candidates(labels := labels_of(cells), by_name)
+        named = (source and target and len({*source, *target}) > 1) or one_is_enough
+        return [(place, labels[place]) for place in source + target] if named else []
+
+    for place, (cells, below) in enumerate(pairwise([*(cells for _, cells in head), []])):
+        if naming(cells) and cells != below:
+            if naming(cells) == naming(below):
+                return None  # Every row names its languages, as Tatoeba's do.
+            if not (naming(below) and filled_width(below) > filled_width(cells)):  # Then this is its title.
+                return place
     return None
+
+
+def refuse_late_header(head: list[Cells], start: int, places: list[int], name: str, reading: Reading) -> None:
+    """A word list may well have the pair English, Deutsch, and the rows above it are then no title."""
+    line, header = head[start][0], labels_of(head[start][1])
+    full = [cells for _, cells in head[:start] if len(cells) == len(header) and all(labels_of(cells))]
+    if len(full) > 1 and tuple(header[place].lower() for place in places) != reading.languages:
+        raise HubmtError(
+            f"{name}, line {line:,}, reads as a header, but the rows above it read as pairs. "
+            "Make the header the first row."
+        )
 
 
 def read_table(
@@ -55,21 +74,25 @@ def read_table(
     else:
         header = head[start][1]
         places = choose_columns(labels_of(header), reading, f"{name}, line {head[start][0]:,},")
+        refuse_late_header(head, start, places, name, reading)
     first_line, first = head[start]
     if start:
         notes.append(f"note: {name}: passed over {count(start, 'row')} above line {first_line:,} as a title.")
     refuse_numbering(head[start + bool(header) :], places, name, reading)
 
-    width = len(first) if header else max(filled_width(first), max(places) + 1)
-    least = max(filled_width(first), max(places) + 1)
+    width = max(filled_width(first), max(places) + 1)
     for line, cells in chain(head[start:], remaining):
         if cells == header:  # Files that were joined have a header each.
             continue
-        if len(cells) != len(first) and delimited and (len(cells) < least or filled_width(cells) > width):
-            raise HubmtError(
-                f"{name}, line {line:,}, has {count(len(cells), 'column')} but line {first_line:,} has "
-                f"{width}. Put quotation marks around a cell that holds the separator or a line break."
-            )
+        if delimited and len(cells) != len(first):
+            # Separators at a row's end are harmless only after a side. Elsewhere they may be a shifted blank.
+            padded = filled_width(cells) <= width == max(places) + 1
+            if len(cells) < width or (len(cells) > len(first) and not padded):
+                raise HubmtError(
+                    f"{name}, line {line:,}, has {count(len(cells), 'column')} but line {first_line:,} has "
+                    f"{width}. Give each row every column, and put quotation marks around a cell that holds "
+                    "the separator or a line break."
+                )
         source, target = (as_text(cells[at] if at < len(cells) else None, name, line) for at in places)
         if source or target:
             yield line, source, target
@@ -80,10 +103,13 @@ def headerless_columns(head: list[Cells], name: str, reading: Reading, notes: li
     where = f"{name}, line {line:,},"
     if not all(column and column.isdecimal() for column in reading.columns):
         half_named = any(candidates(labels, reading)) or all(map(names_a_language, filter(None, labels)))
-        if half_named or any(reading.columns):
-            return choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
+        both_mentioned = len(labels) > 1 and any(
+            all(map(mentions, labels, order)) for order in (reading.languages, reading.languages[::-1])
+        )
+        if (half_named or both_mentioned or any(reading.columns)) and not all(candidates(labels, reading)):
+            choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
         places = [place for place, label in enumerate(labels) if label]
-        if len(places) != 2:
+        if len(places) != 2 or all(candidates(labels, reading)):
             raise HubmtError(
                 f"{where} has {count(len(places), 'column')} ({listed(labels)}) and no header for "
                 f"{' and '.join(reading.languages)}. {NAME_THEM}, by name or by number from 1."

@@ -1,5 +1,6 @@
 """Translation memories in TMX."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,6 +74,8 @@ def text_of(element: Any, file: File) -> str:
             raise no_entities(f"{file.name}, line {element.sourceline:,},")
         if isinstance(child.tag, str) and etree.QName(child).localname not in NATIVE_CODES:
             parts.append(text_of(child, file))
+        elif isinstance(child.tag, str) and re.fullmatch(r"<br\W*>|\\[nt]|\s+", child.text or "", re.I):
+            parts.append(" ")
         parts.append(child.tail or "")
     return "".join(parts)
 
