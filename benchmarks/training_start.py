@@ -51,7 +51,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         for name, steps in starts.items():
             print(
-                f"{name}: {start(arguments.corpus, arguments.processes, Path(scratch, name), steps)}",
+                f"\n{name}: {start(arguments.corpus, arguments.processes, Path(scratch, name), steps)}",
                 flush=True,
             )
         for entry in sorted(filter(Path.is_dir, Path(scratch, "cache/hubmt").iterdir())):

@@ -49,9 +49,10 @@ def conclude(run: Run, progress: Progress) -> None:
     best = record["best"]
     if progress.step == progress.stop_step:
         say("Stopped early: validation had ceased to improve (see `patience`).")
+    epochs = record["epochs"]
+    pace = f" ({progress.seconds / epochs:,.0f} s an epoch, with validation)" if epochs >= 1 else ""
     say(
-        f"Trained for {record['epochs']:g} epochs in {record['minutes']:.1f} minutes "
-        f"({progress.seconds / max(record['epochs'], 0.01):,.0f} s an epoch, with validation).\n"
+        f"Trained for {epochs:g} epochs in {record['minutes']:.1f} minutes{pace}.\n"
         f"Saved the model of step {best['step']:,} in {run.folder.path}. On validation, greedy:\n"
         f"  BLEU {best['valid_bleu']:.2f}  {best['signatures']['bleu']}\n"
         f"  chrF {best['valid_chrf']:.2f}  {best['signatures']['chrf']}"
