@@ -55,4 +55,4 @@ class Seq2SeqConfig(PretrainedConfig):
         raise NotImplementedError
 
     def describe_vocabulary(self) -> str:
-        return f"one cased vocabulary of {self.vocab_size:,} pieces"
+        return f"one joint vocabulary of {self.vocab_size:,} pieces"
