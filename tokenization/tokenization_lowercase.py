@@ -8,6 +8,7 @@ from transformers import PreTrainedTokenizerFast
 
 # Words and signs are decoded with a space between each two. These take out the ones that nobody writes.
 SPACES = (
+    (re.compile(r"^ +| +$|(?<= ) +"), ""),  # Where an unknown word was left out.
     (re.compile(r" (?=[.,?!;:)\]}”»])|(?<=[(\[{“‘«]) "), ""),
     (re.compile(r"(?<=\w) - (?=\w)"), "-"),
     (re.compile(r"(?<=\w) (['’]) (?=(?:s|t|d|m|ll|re|ve)\b)"), r"\1"),

@@ -61,4 +61,5 @@ def test_the_lowercase_tokenizer_is_as_specified_and_tidies_once_saved(learn, tm
     assert 6 not in tokenizer("[EOS]").input_ids[:-1]
     ids = tokenizer([line.upper() for line in MALAY]).input_ids
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == [*MALAY[:3], "[Muzik] 'ya'"]
+    assert tokenizer.decode(tokenizer("€ dia € tidur €").input_ids, skip_special_tokens=True) == "Dia tidur"
     assert tidy("- hari jum ' at ? - ya .") == "- Hari jum'at? - ya."
