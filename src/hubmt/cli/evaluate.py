@@ -92,7 +92,9 @@ def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
 def scores(
     arguments: argparse.Namespace, scorer: "Scorer", test: "Exam", translations: list[str]
 ) -> dict[str, Any]:
-    from hubmt.scoring.audited import audited_scores
+    audit = None
+    if arguments.audit:
+        from hubmt.scoring.audited import audited_scores
 
-    audit = audited_scores(test, translations, scorer) if arguments.audit else None
+        audit = audited_scores(test, translations, scorer)
     return scorer.score(translations, test.references) | {"audit": audit}

@@ -34,8 +34,8 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.training.sweep import run_sweep
     from hubmt.training.sweep_report import sweep_text
 
-    given = {**flags["settings"], **{key: 1 for key, value in flags.items() if value is not None}}
-    if clash := grid.keys() & (given.keys() | ({"sample_pairs"} if arguments.pairs else set())):
+    given = {key for key, value in (flags | {"sample_pairs": arguments.pairs}).items() if value is not None}
+    if clash := grid.keys() & (given | flags["settings"].keys()):
         raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
     folder = output_folder(arguments.output_dir)
     report = run_sweep(build_request(**flags), grid, arguments.pairs, folder, write_card)

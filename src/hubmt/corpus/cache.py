@@ -1,9 +1,11 @@
 """Work that is done once for a corpus and kept: its pairs in Arrow, its vocabulary and its token ids."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import xxhash
 from filelock import FileLock
@@ -38,8 +40,6 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
 
 
 def file_digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
+    algorithm: Any = xxhash.xxh3_128
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()

@@ -3,17 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from hubmt.corpus.store import SIDES, Corpus
+from hubmt.corpus.store import Corpus
 
 BARS = 50
 
 
 def draw_lengths(corpus: Corpus, kept: np.ndarray, languages: tuple[str, str], path: Path) -> None:
-    lengths = [corpus.measure(side, pc.utf8_length) for side in SIDES]
+    lengths = corpus.lengths()
     step = int(max(np.percentile(side, 99.5) for side in lengths)) // (BARS - 1) + 1
     figure = Figure(figsize=(10, 3.8))
     figure.subplots_adjust(left=0.08, right=0.98, bottom=0.14, top=0.91, wspace=0.06)

@@ -55,7 +55,7 @@ def prepare(plan: Plan, folder: Path) -> dict[str, Any]:
     parts = [(origin.name, read_rows(origin, reading)) for origin in origins]
     corpus = Corpus.joined([rows for _, rows in parts])
     excluded = [np.zeros(0, np.uint64), *(read_rows(origin, reading).measure("key") for origin in outside)]
-    fates = sift(corpus, plan.rules, np.sort(np.concatenate(excluded)))
+    fates = sift(corpus, plan.rules, np.concatenate(excluded))
     fates = deal(corpus, fates, plan.sizes, plan.seed)
     kept = fates < len(PARTS)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 from tqdm import tqdm
 
 from hubmt.corpus.cache import cached, file_digest
@@ -21,7 +20,7 @@ from hubmt.corpus.formats.spreadsheet import read_workbook
 from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.shifts import refuse_shift
-from hubmt.corpus.store import SIDES, Corpus, Row, write_shards
+from hubmt.corpus.store import Corpus, Row, write_shards
 from hubmt.files import user_path
 from hubmt.messages import HubmtError, count, say
 
@@ -134,7 +133,7 @@ def read_rows(origin: Origin, reading: Reading) -> Corpus:
         with tqdm(desc="Reading", unit=" pairs", unit_scale=True, delay=3) as bar:
             write_shards(origin.rows(notes), folder, bar.update)
         rows = Corpus.stored_in(folder)
-        source, target = (rows.measure(side, pc.utf8_length) for side in SIDES)
+        source, target = rows.lengths()
         if not np.logical_and(source, target).any():
             raise HubmtError(f"{origin.name} holds no pair with text on both sides. Check the file.")
         if origin.line_aligned and not (source.all() and target.all()):
@@ -151,7 +150,7 @@ def read_rows(origin: Origin, reading: Reading) -> Corpus:
 
 def whole_rows(rows: Corpus, name: str, fate: str) -> np.ndarray:
     """Which rows have text on both sides. The user is told of any others, and of their `fate`."""
-    whole = np.logical_and(*(rows.measure(side, pc.utf8_length) for side in SIDES))
+    whole = np.logical_and(*rows.lengths())
     if not whole.all():
         half = rows.where(~whole)
         say(

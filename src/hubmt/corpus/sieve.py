@@ -6,7 +6,6 @@ from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from tqdm import tqdm
 
 from hubmt.corpus.filters import FILTERS, Block, Rules, active_filters
@@ -53,7 +52,7 @@ def sift(corpus: Corpus, rules: Rules, excluded: np.ndarray) -> np.ndarray:
 
 
 def usual_ratio(corpus: Corpus) -> float:
-    source, target = map(corpus.sample(10_000).measure, SIDES, [pc.utf8_length] * 2)
+    source, target = corpus.sample(10_000).lengths()
     whole = np.logical_and(source, target)
     return float(np.median(source[whole] / target[whole])) if whole.any() else 1.0
 

@@ -99,6 +99,10 @@ class Corpus:
         parts = [np.asarray(measure(block[column])) for block in self.blocks(column)]
         return np.concatenate(parts) if parts else np.zeros(0, np.uint64)
 
+    def lengths(self) -> list[np.ndarray]:
+        """For each side, the characters in each row."""
+        return [self.measure(side, pc.utf8_length) for side in SIDES]
+
     def sentences(self, side: str) -> Iterator[list[str]]:
         """One side, a block at a time."""
         return (block[side].to_pylist() for block in self.blocks(side))

@@ -49,13 +49,11 @@ def read_exam(corpus: CorpusPath, reading: Reading, more_references: list[Path])
     origin = locate(corpus, reading, "test")
     rows = read_rows(origin, reading)
     whole_rows(rows, origin.name, "scoring")
-    lines = rows.column("line")
-    pairs = dict(zip(lines, zip(rows.column("source"), rows.column("target"), strict=True), strict=True))
+    lines, sources, first = map(rows.column, ("line", "source", "target"))
     if origin.line_aligned:  # Other files go with these line for line, so blank lines keep their places.
+        by_line = [dict(zip(lines, side, strict=True)) for side in (sources, first)]
         lines = list(range(1, lines[-1] + 1))
-        sources, first = ([pairs.get(line, ("", ""))[side] for line in lines] for side in (0, 1))
-    else:
-        sources, first = rows.column("source"), rows.column("target")
+        sources, first = ([side.get(line, "") for line in lines] for side in by_line)
     more = [read_beside(path, origin.name, len(lines)) for path in more_references]
     return Exam(origin.name, [*origin.files, *more_references], lines, sources, [first, *more])
 

@@ -102,14 +102,15 @@ def headerless_columns(head: list[Cells], name: str, reading: Reading, notes: li
     line, labels = head[0][0], labels_of(head[0][1])
     where = f"{name}, line {line:,},"
     if not all(column and column.isdecimal() for column in reading.columns):
-        half_named = any(candidates(labels, reading)) or all(map(names_a_language, filter(None, labels)))
+        sides = candidates(labels, reading)
+        half_named = any(sides) or all(map(names_a_language, filter(None, labels)))
         both_mentioned = len(labels) > 1 and any(
             all(map(mentions, labels, order)) for order in (reading.languages, reading.languages[::-1])
         )
-        if (half_named or both_mentioned or any(reading.columns)) and not all(candidates(labels, reading)):
+        if (half_named or both_mentioned or any(reading.columns)) and not all(sides):
             choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
         places = [place for place, label in enumerate(labels) if label]
-        if len(places) != 2 or all(candidates(labels, reading)):
+        if len(places) != 2 or all(sides):
             raise HubmtError(
                 f"{where} has {count(len(places), 'column')} ({listed(labels)}) and no header for "
                 f"{' and '.join(reading.languages)}. {NAME_THEM}, by name or by number from 1."
