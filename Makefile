@@ -20,14 +20,14 @@ quickstart: .venv/installed
 	$(BIN)/hubmt eval --model runs/quickstart --test $(COOKING)/test
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # mypy cannot follow `package-dir`, so it reads a copy laid out as the installed package is.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
-	cp -R src/hubmt build/typed && cp -R modeling tokenization build/typed/hubmt
+	cp -R src/hubmt build/typed && cp -R demo modeling tokenization build/typed/hubmt
 	$(BIN)/mypy build/typed/hubmt scripts benchmarks train.py eval.py
 
 .venv/installed: pyproject.toml | .venv/torch

@@ -74,7 +74,7 @@ def measure(run: Run, steps: int | None) -> None:
     assert sum(weight.numel() for weight in plain.model.parameters()) == run.model.num_parameters()
     ways: dict[str, Any] = {
         "plain": (plain.step, plain.order),
-        "hubmt": (lambda rows: ours.step(rows, 1e-3), ours.order),
+        "hubmt": (lambda rows: ours.step(run.train_pairs, rows, 1e-3), ours.order),
     }
     seconds, tokens = dict.fromkeys(ways, 0.0), dict.fromkeys(ways, 0)
     steps = min(steps or len(plain.order), len(plain.order))

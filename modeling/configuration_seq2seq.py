@@ -4,14 +4,17 @@ from typing import Any, ClassVar
 
 from transformers import PretrainedConfig
 
-FORMAT_VERSION = 1
+from .formats import FORMAT_VERSION
+
+PIPELINE = "pipeline_translation.TranslationPipeline"
 
 
 class Seq2SeqConfig(PretrainedConfig):
     """`max_tokens` is the longest sentence, end token included, that the model was set up to read or write.
 
     `training_data` lists every corpus behind the weights with its terms. It lives here so that it
-    survives `save_pretrained` and fine-tuning by other tools.
+    survives `save_pretrained` and fine-tuning by other tools. `stand_ins` says that the model was taught
+    to copy the characters which take the place of URLs and the like (see `spans.py`).
     """
 
     code: ClassVar[tuple[str, str]]  # The config's and the model's `file.Class`, for `trust_remote_code`.
@@ -26,17 +29,23 @@ class Seq2SeqConfig(PretrainedConfig):
         source_lang: str | None = None,
         target_lang: str | None = None,
         training_data: list[dict[str, Any]] | None = None,
+        stand_ins: bool = False,
         format_version: int = FORMAT_VERSION,
         pad_token_id: int = 0,
         bos_token_id: int = 1,
         eos_token_id: int = 2,
         **kwargs: Any,
     ) -> None:
+        if format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This model is in format {format_version}, and its code reads up to {FORMAT_VERSION}."
+            )
         self.vocab_size = vocab_size
         self.max_tokens = max_tokens
         self.source_lang = source_lang
         self.target_lang = target_lang
         self.training_data = training_data or []
+        self.stand_ins = stand_ins
         self.format_version = format_version
         self.pad_token_id = pad_token_id
         self.bos_token_id = bos_token_id
@@ -47,6 +56,7 @@ class Seq2SeqConfig(PretrainedConfig):
             "decoder_start_token_id": bos_token_id,
             # `register_for_auto_class` records one Auto class, and the model answers to two.
             "auto_map": {"AutoConfig": config, "AutoModel": model, "AutoModelForSeq2SeqLM": model},
+            "custom_pipelines": {"translation": {"impl": PIPELINE, "pt": ["AutoModel"]}},
         }
         super().__init__(**kwargs | fixed)
 

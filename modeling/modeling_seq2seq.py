@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import Cache, DynamicCache, EncoderDecoderCache, GenerationMixin, PreTrainedModel
+from transformers import Cache, DynamicCache, EncoderDecoderCache, GenerationMixin
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .configuration_seq2seq import Seq2SeqConfig
+from .search import Stepper, beam_search
+from .sharing import SharedModel
+from .stepper import PlainStepper
 
 IGNORED_LABEL = -100
 # transformers 5.24 renamed `past_key_values` to `cache`. Published code has to run on both sides of that.
@@ -25,7 +28,7 @@ class Decoded(NamedTuple):
     cross_weights: list[Tensor] | None
 
 
-class Seq2SeqModel(PreTrainedModel, GenerationMixin):
+class Seq2SeqModel(SharedModel, GenerationMixin):
     """An architecture supplies `encoder`, `projection` and `decode`.
 
     It also names `GenerationMixin` as a direct base, or `AutoModel` wraps it in a new class on each load.
@@ -34,6 +37,7 @@ class Seq2SeqModel(PreTrainedModel, GenerationMixin):
     config: Seq2SeqConfig
     encoder: Any
     projection: nn.Linear
+    fast_search = staticmethod(beam_search)  # For `generate(custom_generate=...)`.
     _tied_weights_keys = {  # noqa: RUF012 (heeded only if the config says `tie_word_embeddings`)
         "decoder.embedding.weight": "encoder.embedding.weight",
         "projection.weight": "encoder.embedding.weight",
@@ -44,6 +48,10 @@ class Seq2SeqModel(PreTrainedModel, GenerationMixin):
     ) -> Decoded:
         """ids: (batch, target), the tokens after those in the cache. mask: (batch, source), true if real."""
         raise NotImplementedError
+
+    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> Stepper:
+        """`encoded` and `mask` have a row for each beam. An architecture may override this for speed."""
+        return PlainStepper(self, encoded, mask)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.embedding

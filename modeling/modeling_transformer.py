@@ -12,6 +12,7 @@ from .configuration_transformer import HubmtTransformerConfig
 from .dropout import Dropout
 from .layers import DecoderLayer, EncoderLayer, Memory, View, sinusoids
 from .modeling_seq2seq import Decoded, Seq2SeqModel
+from .stepper_transformer import TransformerStepper
 
 
 class Embedding(nn.Embedding):
@@ -98,6 +99,11 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
         past, source = (View(keys, [] if keep_weights else None) for keys in (causal, mask[:, None, None]))
         states = self.decoder(ids, seen, past, Memory(encoded[0], source), cache)
         return Decoded(states, past.weights, source.weights)
+
+    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> TransformerStepper:
+        return TransformerStepper(
+            self.decoder, encoded[0][::beams].contiguous(), mask[::beams], beams, longest
+        )
 
 
 HubmtTransformer.register_for_auto_class("AutoModel")

@@ -1,21 +1,47 @@
-"""The translator's PyTorch backend: tokenize, `generate`, decode."""
+"""The translator's PyTorch backend."""
 
 from typing import Any
 
 import torch
+from tokenizers import Tokenizer
+
+from .alignment import Alignment, align
+from .translator import Candidate
 
 
 class TorchBackend:
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model = model
-        self.tokenizer = tokenizer
-        self.max_tokens: int = model.config.max_tokens
-
-    def count_tokens(self, sentence: str) -> int:
-        return len(self.tokenizer(sentence, verbose=False).input_ids)
+        self.model, self.tokenizer, self.config = model, tokenizer, model.config
+        self.max_length: int = model.generation_config.max_length
+        # A copy of our own: each call of the tokenizer resets its padding, which threads would fight over.
+        self.pieces = Tokenizer.from_str(getattr(tokenizer, "source", tokenizer).backend_tokenizer.to_str())
+        self.pieces.no_padding()
+        self.pieces.no_truncation()
+        self.pieces.encode_special_tokens = True
 
     @torch.inference_mode()
-    def translate_batch(self, sentences: list[str], beams: int) -> list[str]:
-        inputs = self.tokenizer(sentences, return_tensors="pt", padding=True).to(self.model.device)
-        ids = self.model.generate(**inputs, num_beams=beams)
-        return self.tokenizer.batch_decode(ids, skip_special_tokens=True)
+    def search(
+        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+    ) -> list[list[Candidate]]:
+        pad, end, longest = self.config.pad_token_id, self.config.eos_token_id, max(map(len, sources))
+        ids = torch.tensor([row + [pad] * (longest - len(row)) for row in sources], device=self.model.device)
+        found = self.model.generate(
+            input_ids=ids,
+            attention_mask=ids != pad,
+            custom_generate=self.model.fast_search,
+            do_sample=False,
+            num_beams=beams,
+            num_return_sequences=keep,
+            return_dict_in_generate=True,
+            suppress_tokens=banned,
+            **({"min_new_tokens": shortest} if shortest else {}),
+        )
+        rows = found.sequences.tolist()
+        texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
+        candidates = list(
+            map(Candidate, texts, found.sequences_scores.tolist(), (end in row for row in rows))
+        )
+        return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
+
+    def align(self, sentence: str, translation: str) -> Alignment | None:
+        return align(self.model, self.tokenizer, sentence, translation)

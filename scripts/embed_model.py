@@ -1,4 +1,4 @@
-"""Make a finished run the embedded model: `python scripts/embed_model.py RUN`, from the project's root."""
+"""Make a finished run the embedded model: `python scripts/embed_model.py RUN TEST`, from the project's root."""
 
 import shutil
 import sys
@@ -6,38 +6,38 @@ from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
+from hubmt.cli import main
 from hubmt.corpus.overlap import SOURCES_FILE
-from hubmt.loading import EMBEDDED, MODEL_FILES
+from hubmt.loading.folders import EMBEDDED
+from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE, weights_hash
+from hubmt.publishing.about import gather_about
 from hubmt.publishing.card import write_card
+from hubmt.training.folder import RunFolder
 
 DESTINATION = Path("src/hubmt/pretrained") / EMBEDDED
-USAGE = """\
-## Use
-
-This model ships inside hubmt, as `hubmt translate` and `hubmt.load()` use it. To get a folder that
-`AutoModel.from_pretrained(folder, trust_remote_code=True)` opens without hubmt, save it:
-
-```python
-import hubmt
-
-translator = hubmt.load("en-de")
-print(translator.translate("A dog runs across the meadow."))
-translator.model.save_pretrained("my-en-de")
-translator.tokenizer.save_pretrained("my-en-de")
-```"""
 
 
-def embed(run: Path) -> None:
-    DESTINATION.mkdir(parents=True, exist_ok=True)
-    for name in (*MODEL_FILES, "recipe.yaml", "run.json", SOURCES_FILE):
+def embed(run: Path, test: str) -> None:
+    shutil.rmtree(DESTINATION, ignore_errors=True)
+    DESTINATION.mkdir(parents=True)
+    for name in (*MODEL_FILES, "recipe.yaml", "curves.png", SOURCES_FILE):
         shutil.copyfile(run / name, DESTINATION / name)
     # Half the size on disk. config.json still says float32, so that is how the weights load.
-    halved = {name: weight.half() for name, weight in load_file(run / "model.safetensors").items()}
-    save_file(halved, DESTINATION / "model.safetensors", metadata={"format": "pt"})
-    (DESTINATION / "README.md").unlink(missing_ok=True)
-    write_card(DESTINATION, USAGE)
-    shutil.copyfile(DESTINATION / "README.md", "model_card.md")
+    halved = {name: weight.half() for name, weight in load_file(run / WEIGHTS_FILE).items()}
+    save_file(halved, DESTINATION / WEIGHTS_FILE, metadata={"format": "pt"})
+    RunFolder(DESTINATION).write_record(
+        RunFolder(run).read_record() | {"weights_sha256": weights_hash(DESTINATION)}
+    )
+
+    assert main(["eval", "--model", str(DESTINATION), "--test", test]) == 0
+    about = gather_about(DESTINATION)
+    about["scores"][0]["test"] = "Multi30k test 2016"
+    write_card(DESTINATION, about, EMBEDDED)
+    card = (DESTINATION / "README.md").read_text(encoding="utf-8")
+    Path("model_card.md").write_text(
+        card.replace("(curves.png)", f"({DESTINATION}/curves.png)"), encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":
-    embed(Path(sys.argv[1]))
+    embed(Path(sys.argv[1]), sys.argv[2])

@@ -2,14 +2,28 @@ import io
 import os
 import random
 import shutil
+import subprocess
 import sys
 from functools import cache, partial
 from pathlib import Path
 from tempfile import mkdtemp
 from types import SimpleNamespace
 
-os.environ["HF_HUB_OFFLINE"] = "1"  # Before the libraries read it: everything must work with no network.
-os.environ["HF_DATASETS_CACHE"] = mkdtemp()
+from loopback_hub import WRITE_TOKEN, Hub
+
+# Set before the libraries load: the only Hub is on loopback, and no cache or token of the user's is used.
+HUB, HOME = Hub(), mkdtemp()
+os.environ.pop("HF_HUB_OFFLINE", None)
+os.environ.update(
+    HF_ENDPOINT=HUB.url, HF_HOME=HOME, HF_HUB_CACHE=f"{HOME}/hub", HF_DATASETS_CACHE=f"{HOME}/data"
+)
+os.environ.update(HF_TOKEN=WRITE_TOKEN, HF_HUB_DISABLE_XET="1", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ.update(
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    GRADIO_ANALYTICS_ENABLED="False",
+    NO_PROXY="127.0.0.1,localhost",
+    OMP_NUM_THREADS="1",
+)
 
 import pytest
 from hypothesis import settings
@@ -52,7 +66,25 @@ TRANSFORMER = {"heads": 4, "feed_forward": 96}
 
 
 def pytest_unconfigure():
-    shutil.rmtree(os.environ["HF_DATASETS_CACHE"])
+    shutil.rmtree(HOME)
+
+
+@pytest.fixture(scope="session")
+def hub():
+    return HUB
+
+
+@pytest.fixture(scope="session")
+def without_hubmt():
+    """Runs Python code in a process that cannot import hubmt, and returns what it prints."""
+
+    def run(code, cwd=None):
+        command = [sys.executable, "-c", f"import sys; sys.modules['hubmt'] = None\n{code}"]
+        result = subprocess.run(command, cwd=cwd or HOME, capture_output=True, encoding="utf-8")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
 
 
 def toy_sentences(count, seed):

@@ -4,11 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 
 def test_imports_point_one_way(root, tmp_path):
     # import-linter cannot follow `package-dir`, so it reads a copy laid out as the installed package is.
     shutil.copytree(root / "src/hubmt", tmp_path / "hubmt")
-    for name in ("modeling", "tokenization"):
+    for name in ("demo", "modeling", "tokenization"):
         shutil.copytree(root / name, tmp_path / "hubmt" / name)
     command = [
         Path(sys.executable).parent / "lint-imports",
@@ -20,9 +22,17 @@ def test_imports_point_one_way(root, tmp_path):
     assert result.returncode == 0, result.stdout
 
 
-def test_code_that_travels_imports_only_what_a_hub_user_has(root):
-    allowed = {"torch", "transformers", "tokenizers", *sys.stdlib_module_names}
-    for path in [*root.glob("modeling/*.py"), *root.glob("tokenization/*.py")]:
+@pytest.mark.parametrize(
+    ("folders", "libraries"),
+    [
+        # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex.
+        ("modeling tokenization", "torch transformers tokenizers huggingface_hub regex sentencex"),
+        ("demo", "transformers huggingface_hub regex gradio srt webvtt"),
+    ],
+)
+def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libraries):
+    allowed = {*libraries.split(), *sys.stdlib_module_names}
+    for path in [path for folder in folders.split() for path in root.glob(f"{folder}/*.py")]:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.level:
                 assert (node.level, path.with_stem(node.module or "").exists()) == (1, True), path

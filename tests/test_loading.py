@@ -6,7 +6,7 @@ import torch
 from transformers import MarianConfig
 
 import hubmt
-from hubmt.loading import find_model
+from hubmt.loading.folders import find_model
 
 
 def edit_config(folder, **changes):

@@ -7,8 +7,10 @@ from typing import Any
 
 from hubmt.corpus.reading import Reading
 from hubmt.files import output_folder
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.publishing.card import write_card
+from hubmt.publishing.hub import Repository
+from hubmt.publishing.push import push
 from hubmt.training.job import run_job
 from hubmt.training.recipe import check_settings, overridden, read_settings
 from hubmt.training.setup import Request
@@ -33,6 +35,8 @@ def train(
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     encoding: str = "utf-8",
+    push_to_hub: str | None = None,
+    private: bool = False,
 ) -> Path:
     """Train a model, or resume the run in `output_dir`, and return that folder.
 
@@ -40,7 +44,14 @@ def train(
     """
     arguments = dict(locals())
     folder = output_folder(arguments.pop("output_dir"))
-    run_job(build_request(**arguments), folder, write_card)
+    request, publishing = build_request(**arguments), push_to_hub is not None and is_main_process()
+    if private and push_to_hub is None:
+        raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
+    if publishing:  # Better refused now than after hours of training.
+        Repository(str(push_to_hub), "model", private)
+    run_job(request, folder, write_card)
+    if publishing:
+        say(f"Published at {push(folder, str(push_to_hub), private=private)[0]}")
     return folder
 
 

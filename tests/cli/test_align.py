@@ -4,16 +4,20 @@ import pytest
 from matplotlib.image import imread
 
 import hubmt
-from hubmt.scoring.alignment import align
+from hubmt.scoring.heat_map import align
 
 
 def test_a_caption_aligns_its_words_with_their_translations():
-    alignment = align(hubmt.load(), "Two dogs are playing in the snow.", beams=5)
+    _, alignment = align(hubmt.load(), "Two dogs are playing in the snow.", beams=5)
     looked_at = dict(
-        zip(alignment.target, (alignment.source[row.argmax()] for row in alignment.weights), strict=True)
+        zip(
+            alignment.target,
+            (alignment.source[row.index(max(row))] for row in alignment.weights),
+            strict=True,
+        )
     )
     assert (looked_at["Hunde"], looked_at["Schnee"]) == ("dogs", "snow")
-    assert alignment.weights.sum(1) == pytest.approx(1, abs=1e-5)
+    assert list(map(sum, alignment.weights)) == pytest.approx([1] * len(alignment.target), abs=1e-5)
 
 
 def test_an_rnn_draws_a_png_and_prints_its_translation(cli, reversers, tmp_path):

@@ -1,3 +1,11 @@
+import sys
+from pathlib import Path
+from subprocess import PIPE, Popen
+from threading import Timer
+
+import hubmt
+
+
 def test_standard_input_is_translated_line_for_line(cli, reverser):
     result = cli("translate", "--model", reverser, stdin=b"\xef\xbb\xbfant bee cat\r\n\r\ndog eel")
     assert (result.code, result.out, result.err) == (0, "cat bee ant\n\neel dog\n", "")
@@ -13,3 +21,35 @@ def test_bad_input_gets_one_clear_line(cli, tmp_path):
     assert "line 2, is not UTF-8" in cli.refusal("translate", stdin=b"fine\nbad \xff\n")
     assert "does not exist" in cli.refusal("translate", tmp_path / "missing.txt")
     assert "Is a directory" in cli.refusal("translate", tmp_path)
+    assert "no text encoding" in cli.refusal("translate", "--encoding", "nope")
+    assert "cannot be used here" in cli.refusal("translate", "--device", "cuda:99")
+
+
+def test_indentation_survives_and_a_flag_keeps_lines_whole(cli):
+    line = "  * A dog runs. A dog runs.\n"
+    split, whole = (cli("translate", *flags, stdin=line.encode()).out for flags in ([], ["--no-split"]))
+    assert split == "  * Ein Hund rennt. Ein Hund rennt.\n"
+    assert whole == hubmt.load().translate(line, split_sentences=False)
+
+
+def test_another_encoding_is_read_when_it_is_named(cli, reverser, tmp_path):
+    (tmp_path / "a.txt").write_text("• ant bee", encoding="cp1252")
+    assert (
+        cli("translate", "--model", reverser, "--encoding", "cp1252", tmp_path / "a.txt").out == "• bee ant\n"
+    )
+    (tmp_path / "a.txt").write_text("• ant bee", encoding="utf-8")
+    assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
+
+
+def test_a_pipe_is_answered_line_by_line_and_may_be_closed(reverser):
+    command = [Path(sys.executable).parent / "hubmt", "translate", "--model", reverser]
+    with Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, bufsize=0) as process:
+        watchdog = Timer(120, process.kill)
+        watchdog.start()
+        for line, answer in [(b"ant bee\n", b"bee ant\n"), (b"\n", b"\n"), (b"cat dog\n", b"dog cat\n")]:
+            process.stdin.write(line)
+            assert process.stdout.readline() == answer
+        process.stdout.close()
+        process.stdin.write(b"eel fox\n")
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+        watchdog.cancel()

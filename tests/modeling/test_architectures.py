@@ -10,7 +10,7 @@ from torch import nn
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 import hubmt
-from hubmt.loading import ARCHITECTURES
+from hubmt.loading.classes import ARCHITECTURES
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
 from hubmt.training.networks import build
 from hubmt.training.recipe import Recipe

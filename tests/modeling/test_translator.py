@@ -1,4 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,7 +28,7 @@ def test_padding_and_batch_size_change_no_translation(root, beams):
 
 def test_output_comes_in_input_order_with_blank_lines_in_place(translator):
     texts = ["ant bee cat dog eel", "", "fox gnu", "  ", "hen jay owl\n\npig ram", "fox gnu"]
-    expected = ["eel dog cat bee ant", "", "gnu fox", "", "owl jay hen\n\nram pig", "gnu fox"]
+    expected = ["eel dog cat bee ant", "", "gnu fox", "  ", "owl jay hen\n\nram pig", "gnu fox"]
     assert translator.translate(texts, batch_size=2) == expected
     assert translator.translate([]) == []
 
@@ -54,6 +57,50 @@ def test_a_line_over_the_limit_is_divided_and_nothing_is_cut(translator):
 
 
 @settings(max_examples=25)
-@given(st.text(max_size=60))
-def test_any_text_translates_and_keeps_its_line_count(translator, text):
-    assert translator.translate(text, beams=1).count("\n") == text.count("\n")
+@given(st.text(st.characters(), max_size=60), st.booleans())
+def test_any_text_translates_and_keeps_its_line_count(translator, text, split):
+    assert translator.translate(text, beams=1, split_sentences=split).count("\n") == text.count("\n")
+
+
+def test_threads_each_get_their_own_answer(translator, toy):
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(translator.translate, toy.test_sources))
+    assert answers == translator.translate(toy.test_sources)
+
+
+def biased(folder, favourite):
+    """A model that wants to write one token above all, whatever it reads."""
+    translator = hubmt.load(folder)
+    token = translator.tokenizer(favourite).input_ids[0]
+    translator.model.projection.register_forward_hook(
+        lambda _, __, logits: logits.index_fill(-1, torch.tensor(token), 50)
+    )
+    return translator
+
+
+@pytest.mark.parametrize("beams", [1, 5])
+def test_a_model_that_would_write_nothing_is_made_to_write(reverser, beams):
+    assert biased(reverser, "").translate("ant bee cat", beams) == "cat bee"
+
+
+@pytest.mark.parametrize("beams", [1, 5])
+def test_a_model_that_would_loop_is_stopped(reverser, beams):
+    assert biased(reverser, "dog").translate("ant bee cat", beams) == "dog"
+
+
+def test_what_the_source_repeats_is_no_loop(translator):
+    assert translator.translate("ant ant ant ant bee") == "bee ant ant ant ant"
+
+
+def test_a_sentence_that_the_model_has_no_room_to_finish_is_done_in_halves(reverser):
+    translator = hubmt.load(reverser)
+    translator.model.generation_config.max_length = 1 + 6
+    words = "ant bee cat dog eel fox gnu hen jay owl"
+    assert sorted(translator.translate(words).split()) == words.split()
+
+
+def test_alternatives_start_with_the_translation_and_fall_in_score(translator):
+    found = translator.alternatives("ant bee cat", beams=4)
+    assert next(iter(found)) == "cat bee ant"
+    assert len(found) == 4
+    assert list(found.values()) == sorted(found.values(), reverse=True)

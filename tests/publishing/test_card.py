@@ -2,8 +2,12 @@ import json
 
 import pytest
 from huggingface_hub import ModelCard
+from hypothesis import given
+from hypothesis import strategies as st
 
+import hubmt
 from hubmt.publishing.card import write_card
+from hubmt.publishing.edits import merged_lines
 
 
 def test_the_card_gives_what_was_measured_and_no_local_path(reverser, toy):
@@ -54,3 +58,53 @@ def test_the_users_own_card_survives_rewriting(reverser_copy, edit):
     path.write_bytes(edited := edit(path.read_bytes().decode()).encode())
     write_card(reverser_copy)
     assert path.read_bytes() == edited
+
+
+def test_eval_adds_its_scores_and_further_training_drops_them(cli, train, toy, tmp_path):
+    path = train(tmp_path, max_steps=10) / "README.md"
+    path.write_text(path.read_text().replace("## Samples\n", "My remark.\n\n## Samples\n") + "\nMy thanks.\n")
+    reports = [
+        json.loads(cli("eval", "--model", tmp_path, "--test", toy.test, "--beams", n, "--json").out)
+        for n in (1, 2, 1)
+    ]
+    card = ModelCard.load(path)
+    expected = [round(report[key], 2) for report in reports[1:] for key in ("bleu", "chrf")]
+    assert [result.metric_value for result in card.data.eval_results] == expected
+    assert f"chrF {reports[1]['chrf']:.2f} (`{reports[1]['signatures']['chrf']}`)" in card.text
+
+    train(tmp_path, max_steps=60)
+    card = ModelCard.load(path)
+    assert card.data.eval_results is None
+    assert "**test**" not in card.text
+    assert "My remark.\n\n## Samples" in card.text
+    assert card.text.endswith("\n\nMy thanks.\n")
+
+
+def test_weights_changed_by_another_tool_keep_no_score_or_training_claim(reverser_copy):
+    model = hubmt.load(reverser_copy).model
+    model.decoder.norm.bias.data.add_(1)
+    model.save_pretrained(reverser_copy)
+    write_card(reverser_copy)
+    card = (reverser_copy / "README.md").read_text()
+    assert "None were measured" in card
+    assert "BLEU" not in card
+    assert "## Training" not in card
+
+
+def test_the_card_tells_what_prepare_dropped(cli, train, toy, tmp_path):
+    languages = ["--source-lang", "en", "--target-lang", "de"]
+    report = json.loads(cli("prepare", toy.train, *languages, "--output-dir", tmp_path, "--json").out)
+    card = (train(tmp_path / "run", train=tmp_path / "train", max_steps=1) / "README.md").read_text()
+    assert f"kept {report['kept']:,} of 3,000 pairs" in card
+    assert f"duplicate {report['dropped']['duplicate']}" in card
+
+
+LINES = st.lists(st.sampled_from(["", "a", "b", "c", "d"]), max_size=8)
+
+
+@given(LINES, LINES, st.integers(0, 8))
+def test_a_line_that_the_user_adds_is_all_that_differs_from_the_new_card(old, new, place):
+    old, new = ["# Title", *old], ["# Title", *new]
+    merged = merged_lines(new, old, [*old[:place], "mine", *old[place:]])
+    merged.remove("mine")
+    assert merged == new

@@ -9,7 +9,8 @@ from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.vocabulary import learn_tokenizer
-from hubmt.loading import find_model, read_tokenizer
+from hubmt.loading.classes import read_tokenizer
+from hubmt.loading.folders import find_model
 from hubmt.training.batches import BatchOrder
 from hubmt.training.recipe import Recipe
 

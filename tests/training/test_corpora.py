@@ -53,7 +53,7 @@ def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, 
         max_steps=30,
     )
     translator = hubmt.load(folder)
-    assert translator.translate("ANT BEE CAT") == translator.translate("ant bee cat")
+    assert translator.translate("ANT BEE CAT") == translator.translate("ant bee cat").upper()
     assert translator.translate("ant bee cat")[0].isupper()
 
 

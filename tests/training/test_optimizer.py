@@ -46,5 +46,5 @@ def test_the_average_starts_at_the_model_and_then_follows_slowly(step, share):
     average = small_model()
     model = copy.deepcopy(average)
     model.decoder.norm.bias.data.fill_(1)
-    update_average(average, model, 0.99, step)
+    update_average(list(average.parameters()), list(model.parameters()), 0.99, step)
     torch.testing.assert_close(average.decoder.norm.bias, torch.full((16,), share))

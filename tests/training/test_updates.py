@@ -47,7 +47,9 @@ def test_gradient_accumulation_gives_the_same_update(train, uneven, tmp_path):
     ids=["uneven tokens and micro-batches", "a process left with no pair", "an untied RNN"],
 )
 def test_two_processes_give_the_same_update_as_one(train, toy, uneven, root, tmp_path, sharing):
-    one = train(tmp_path / "one", EXACT | sharing, train=uneven, max_steps=3)
+    # With one sentence to validate on, a process has none of those either.
+    valid = toy.write(tmp_path / "v", ["ant bee"], ["bee"]) if "batch_tokens" in sharing else toy.valid
+    one = train(tmp_path / "one", EXACT | sharing, train=uneven, valid=valid, max_steps=3)
     launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=1", "--nproc_per_node=2"]
     launch += [
         "--rdzv-backend=c10d",
@@ -55,7 +57,7 @@ def test_two_processes_give_the_same_update_as_one(train, toy, uneven, root, tmp
         "--local-addr=127.0.0.1",
         root / "train.py",
     ]
-    flags = ["--train", uneven, "--valid", toy.valid, "--source-lang", "en", "--target-lang", "de"]
+    flags = ["--train", uneven, "--valid", valid, "--source-lang", "en", "--target-lang", "de"]
     flags += ["--recipe", one / "recipe.yaml", "--output-dir", tmp_path / "two"]
     environment = os.environ | {"ACCELERATE_USE_CPU": "true"}
     result = subprocess.run([*launch, *flags], env=environment, capture_output=True, text=True, timeout=300)

@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from hubmt.cli import align, compare, evaluate, prepare, sweep, train, translate
+from hubmt.cli import align, compare, demo, evaluate, export, prepare, push, sweep, train, translate
 from hubmt.messages import HubmtError
 
 COMMANDS = {
@@ -18,6 +18,9 @@ COMMANDS = {
     "compare": compare,
     "translate": translate,
     "align": align,
+    "push": push,
+    "demo": demo,
+    "export": export,
 }
 
 

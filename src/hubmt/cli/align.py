@@ -23,8 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise HubmtError("the sentence is not UTF-8. Set the terminal to UTF-8.")
 
     from hubmt.loading import load
-    from hubmt.scoring.alignment import align, draw_heat_map
+    from hubmt.scoring.heat_map import align, draw_heat_map
 
-    alignment = align(load(chosen_model(arguments)), arguments.sentence.strip(), arguments.beams)
+    translation, alignment = align(load(chosen_model(arguments)), arguments.sentence.strip(), arguments.beams)
     draw_heat_map(alignment, arguments.output)
-    print(alignment.translation)
+    print(translation)

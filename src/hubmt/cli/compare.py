@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     names, beams = [arguments.baseline, *arguments.others], chosen_beams(arguments)
     translators = list(map(load, names))
-    configs = [vars(translator.model.config) for translator in translators]
+    configs = [vars(translator.config) for translator in translators]
     languages = [chosen_language(arguments, side, configs) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
     test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
@@ -46,11 +46,11 @@ def run(arguments: argparse.Namespace) -> None:
         note_mismatches(name, translator, languages, arguments.protocol)
         translator.translate(test.sources[:8], beams)  # The first call pays for one-time set-up.
         started = time.perf_counter()
-        systems.append(translator.translate(test.sources, beams, arguments.batch_size))
+        systems.append(translator.translate(test.sources, beams, arguments.batch_size, split_sentences=False))
         speed = sum(map(bool, test.sources)) / (time.perf_counter() - started)
-        models.append(
-            {"model": name, "parameters": translator.model.num_parameters(), "sentences_per_second": speed}
-        )
+        export = getattr(translator.config, "export", None)
+        parameters = export["parameters"] if export else translator.model.num_parameters()
+        models.append({"model": name, "parameters": parameters, "sentences_per_second": speed})
 
     report = paired_bootstrap(scorer, systems, test.references)
     report["beams"] = beams

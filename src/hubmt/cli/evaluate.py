@@ -2,10 +2,12 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hubmt.cli.options import (
+    add_device_arguments,
     add_model_argument,
     add_test_arguments,
     check_destination,
@@ -15,25 +17,41 @@ from hubmt.cli.options import (
     chosen_reading,
     note_mismatches,
 )
-from hubmt.files import write_text
+from hubmt.files import user_path, write_text
+from hubmt.messages import say
+from hubmt.modeling.formats import weights_hash
 
 if TYPE_CHECKING:
+    from hubmt.modeling.translator import Translator
     from hubmt.scoring.exam import Exam
     from hubmt.scoring.metrics import Scorer
 
-NEED_A_MODEL = ("beams", "max_length", "loss_sentences", "teacher_forced", "free_running", "seen_in_training")
+NEED_TORCH = ("loss_sentences", "teacher_forced", "free_running")
+NEED_A_MODEL = ("beams", "max_length", *NEED_TORCH, "seen_in_training")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     add_test_arguments(parser)
+    add_device_arguments(parser)
     parser.add_argument("--audit", action="store_true", help="also score on the references that look sound")
     files = parser.add_mutually_exclusive_group()
     files.add_argument("--hypotheses", type=Path, metavar="FILE", help="score this file, and run no model")
     files.add_argument("--save-translations", type=Path, metavar="FILE", help="write the model's output here")
 
 
+def import_evaluate_alone() -> None:
+    """`evaluate` loads transformers and torch if it can, for pipelines that no command uses."""
+    if "transformers" not in sys.modules:
+        sys.modules["transformers"] = None  # type: ignore[assignment]
+        try:
+            import evaluate  # noqa: F401
+        finally:
+            del sys.modules["transformers"]
+
+
 def run(arguments: argparse.Namespace) -> None:
+    import_evaluate_alone()
     from hubmt.scoring.reports import evaluation_text
 
     report = score_file(arguments) if arguments.hypotheses else score_model(arguments)
@@ -43,29 +61,55 @@ def run(arguments: argparse.Namespace) -> None:
 def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     from hubmt.loading import load
     from hubmt.scoring.exam import read_exam
-    from hubmt.scoring.likelihood import likelihoods
     from hubmt.scoring.metrics import Scorer
 
     name, beams = chosen_model(arguments), chosen_beams(arguments)
-    translator = load(name)
-    model = translator.model
-    languages = [chosen_language(arguments, side, [vars(model.config)]) for side in ("source", "target")]
+    translator = load(name, device=arguments.device, threads=arguments.threads)
+    config, folder = translator.config, Path(translator.config.name_or_path)
+    # Only a folder of the user's keeps its scores: not the embedded model, a download or an export.
+    weights = weights_hash(folder) if folder == user_path(name) and not hasattr(config, "export") else None
+    languages = [chosen_language(arguments, side, [vars(config)]) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
     test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
     note_mismatches(name, translator, languages, arguments.protocol)
     if arguments.save_translations:
         check_destination("--save-translations", arguments.save_translations, inputs=test.paths)
-    translations = translator.translate(test.sources, beams, arguments.batch_size)
+    translations = translator.translate(test.sources, beams, arguments.batch_size, split_sentences=False)
     if arguments.save_translations:
         write_text(arguments.save_translations, "".join(f"{line}\n" for line in translations))
-    return {
+    report = {
         **scores(arguments, scorer, test, translations),
-        "seen_in_training": test.seen_in_training(Path(model.name_or_path), scorer),
+        "seen_in_training": test.seen_in_training(folder, scorer),
         "beams": beams,
-        "max_length": model.generation_config.max_length,
-        **likelihoods(model, translator.tokenizer, test.sources, test.references[0]),
+        "max_length": translator.backend.max_length,
+        **losses(translator, test),
         "samples": [one | {"translation": translations[row]} for row, one in test.samples(arguments.samples)],
     }
+    if weights and languages == [config.source_lang, config.target_lang]:
+        record(folder, weights, arguments.test, test, report)
+    return report
+
+
+def record(folder: Path, weights: str, corpus: str, test: "Exam", report: dict[str, Any]) -> None:
+    """Put the scores in the model's card, with no sentence of the test set and no local folder."""
+    from hubmt.publishing.card import record_score
+    from hubmt.training.identity import public_name
+    from hubmt.training.provenance import hub_id
+
+    score = {"test": public_name(corpus), "hub_id": hub_id(corpus), "test_sha256": test.fingerprint}
+    keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
+    try:
+        record_score(folder, weights, score | {key: report[key] for key in keys})
+    except OSError as error:
+        say(f"note: the scores could not be added to the card in {folder} ({error.strerror}).")
+
+
+def losses(translator: "Translator", test: "Exam") -> dict[str, Any]:
+    if hasattr(translator.config, "export"):
+        return dict.fromkeys(NEED_TORCH)
+    from hubmt.scoring.likelihood import likelihoods
+
+    return likelihoods(translator.model, translator.tokenizer, test.sources, test.references[0])
 
 
 def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -75,7 +119,7 @@ def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
 
     configs = []
     if arguments.model:
-        from hubmt.loading import find_model, read_config
+        from hubmt.loading.folders import find_model, read_config
 
         configs.append(read_config(find_model(arguments.model)))
     target = chosen_language(arguments, "target", configs)

@@ -47,10 +47,17 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("where a corpus's defaults do not fit").add_argument
+    group = parser.add_argument_group("where a corpus's defaults do not fit")
+    add = group.add_argument
     for side in ("source", "target"):
         add(f"--{side}-column", metavar="NAME", help="by name, or by number from 1 (default: by language)")
-    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
+    add_encoding_argument(group)
+
+
+def add_encoding_argument(parser: Any) -> None:
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)"
+    )
 
 
 def chosen_reading(arguments: argparse.Namespace, languages: list[str]) -> "Reading":
@@ -75,6 +82,11 @@ def add_batch_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--batch-size", type=positive_int, default=64, metavar="N", help="sentences at a time (default: 64)"
     )
+
+
+def add_device_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    parser.add_argument("--threads", type=positive_int, metavar="N", help="on a CPU (default: by its cores)")
 
 
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
@@ -122,10 +134,10 @@ def chosen_language(arguments: argparse.Namespace, side: str, configs: Iterable[
 
 def note_mismatches(name: str, translator: Any, languages: list[str], protocol: str) -> None:
     """Say so if the model is about to be scored on what it was not made to do."""
-    config = translator.model.config
+    config = translator.config
     if languages == [config.target_lang, config.source_lang]:
         say(f"warning: {name} translates {config.source_lang} to {config.target_lang}, not the other way.")
-    if protocol == "raw" and translator.tokenizer.backend_tokenizer.normalizer.normalize_str("A") == "a":
+    if protocol == "raw" and translator.backend.pieces.normalizer.normalize_str("A") == "a":
         say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
 
 

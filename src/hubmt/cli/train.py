@@ -7,9 +7,13 @@ from hubmt.cli.options import Once, add_language_arguments, add_reading_argument
 from hubmt.messages import is_main_process
 
 
-def add_arguments(
-    parser: argparse.ArgumentParser, folder: str = "the model folder; it holds the best model so far"
-) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_arguments(parser, "the model folder; it holds the best model so far")
+    parser.add_argument("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
+    parser.add_argument("--private", action="store_true", help="publish it privately")
+
+
+def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
     add = parser.add_argument
     add(
         "--train",

@@ -1,32 +1,66 @@
-"""Translate a file or standard input, one sentence a line."""
+"""Translate text or subtitles, from a file or standard input."""
 
 import argparse
 import sys
 from contextlib import nullcontext
-from itertools import islice
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from hubmt.cli.options import add_batch_argument, add_beams_argument, add_model_argument, chosen_model
-from hubmt.corpus.lines import decode_lines, open_lines
-
-# Lines sorted by length together: enough for even batches, few enough that output keeps coming.
-BLOCK_LINES = 2000
+from hubmt.cli.options import (
+    add_batch_argument,
+    add_beams_argument,
+    add_device_arguments,
+    add_encoding_argument,
+    add_model_argument,
+    chosen_model,
+)
+from hubmt.corpus.lines import line_blocks, open_lines, refuse_needless_encoding
+from hubmt.messages import HubmtError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="UTF-8 text (default: stdin)")
+    add = parser.add_argument
+    add("file", nargs="?", default="-", metavar="FILE", help="text, .srt or .vtt (default: stdin)")
     add_model_argument(parser)
     add_beams_argument(parser)
     add_batch_argument(parser)
+    add("--no-split", action="store_true", help="take each line as one segment, as eval does")
+    add_encoding_argument(parser)
+    add_device_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from hubmt.corpus.reading import check_encoding, is_utf8
+
+    check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
-    with nullcontext(sys.stdin.buffer) if from_stdin else open_lines(Path(arguments.file)) as stream:
+    name = "the input" if from_stdin else arguments.file
+    with nullcontext(sys.stdin.buffer) if from_stdin else open_lines(Path(name)) as stream:
+        from hubmt.demo.subtitles import SubtitleError, subtitle_format, translate_subtitles
         from hubmt.loading import load
 
-        translator = load(chosen_model(arguments))
-        lines = decode_lines(stream, "the input" if from_stdin else arguments.file)
-        while block := list(islice(lines, 1 if stream.isatty() else BLOCK_LINES)):
-            translations = translator.translate(block, arguments.beams, arguments.batch_size)
-            print(*translations, sep="\n", flush=True)
+        translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
+        translate: Any = partial(
+            translator.translate,
+            beams=arguments.beams,
+            batch_size=arguments.batch_size,
+            split_sentences=not arguments.no_split,
+        )
+        if not is_utf8(arguments.encoding):
+            refuse_needless_encoding(stream.peek(), name, arguments.encoding)  # type: ignore[union-attr]
+        # A block is what has arrived, so a pipe is answered at once and a file a part at a time.
+        arrived = filter(None, line_blocks(stream, name, arguments.encoding))
+        blocks = ([line.removesuffix("\r") for line in block] for block in arrived)
+        first = next(blocks, [])
+        if kind := subtitle_format(name, first):
+            try:
+                print(
+                    *translate_subtitles(chain(first, chain.from_iterable(blocks)), kind, translate), sep="\n"
+                )
+            except SubtitleError as error:
+                raise HubmtError(f"{name} {error}") from error
+        elif first:
+            for block in chain([first], blocks):
+                print("\n".join(translate(block)), flush=True)

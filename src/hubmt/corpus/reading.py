@@ -24,12 +24,7 @@ class Reading:
                 raise HubmtError(f"{language!r} is no language code. Give one such as en or pt-BR.")
         if self.source_lang.lower() == self.target_lang.lower():
             raise HubmtError(f"both languages are {self.source_lang!r}. Each side needs a code of its own.")
-        try:
-            "".encode(self.encoding)
-        except (LookupError, ValueError) as error:
-            raise HubmtError(
-                f"no text encoding is named {self.encoding!r}. Use one such as utf-8, utf-16 or cp1252."
-            ) from error
+        check_encoding(self.encoding)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -39,6 +34,15 @@ class Reading:
     def columns(self) -> tuple[str | None, str | None]:
         return self.source_column, self.target_column
 
-    @property
-    def is_utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name.startswith("utf-8")
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise HubmtError(
+            f"no text encoding is named {encoding!r}. Use one such as utf-8, utf-16 or cp1252."
+        ) from error
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")

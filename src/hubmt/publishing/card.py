@@ -1,54 +1,101 @@
-"""The model card, written from what the run recorded and from nothing else."""
+"""The model card, written from what the run and `eval` recorded and from nothing else."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
 
-import yaml
-from huggingface_hub import ModelCardData
-from huggingface_hub.repocard import REGEX_YAML_BLOCK
+from huggingface_hub import EvalResult, ModelCardData
 
 from hubmt.corpus.languages import base_language
-from hubmt.files import write_text
-from hubmt.loading import MODEL_TYPES, read_config
-from hubmt.training.folder import RunFolder
-from hubmt.training.recipe import Recipe
+from hubmt.files import staged
+from hubmt.loading.folders import EMBEDDED, read_config
+from hubmt.modeling.formats import ABOUT_FILE, SHORT_HASH
+from hubmt.publishing.about import About, gather_about
+from hubmt.publishing.edits import with_edits
 
+OLDEST_TRANSFORMERS = "5.17"
+# Where a card with no about.json beside it stops being generated.
 END = "<!-- hubmt rewrites this card down to here. Your own text below this line is kept. -->\n"
 
+IN_A_FOLDER = " Run this in the model's folder, or put its path in `name`."
+INSIDE_HUBMT = """ This model ships inside hubmt, which saves it
+as a folder for the rest:
+
+```python
+import hubmt
+
+hubmt.load("en-de").model.save_pretrained("my-en-de")
+```"""
 USAGE = """\
 ## Use
 
-Only `torch` and `transformers` are needed. Put this model's folder or Hub id in `name`.
+Install `torch`, `transformers` and `sentencex`; hubmt is not needed.{where}
+
+```python
+from transformers import pipeline
+
+name = {name}
+translate = pipeline("translation", model=name, trust_remote_code=True)
+print(translate({sentence})[0]["translation_text"])
+```
+
+The model and its tokenizer also load by themselves, with no need of `sentencex`:
 
 ```python
 from transformers import AutoModel, AutoTokenizer
 
-name = "."
+name = {name}
 tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=True)
 model = AutoModel.from_pretrained(name, trust_remote_code=True)
-inputs = tokenizer(["Your sentence."], return_tensors="pt", padding=True)
-print(tokenizer.batch_decode(model.generate(**inputs, num_beams=5), skip_special_tokens=True))
-```"""
+inputs = tokenizer([{sentence}], return_tensors="pt", padding=True)
+print(tokenizer.batch_decode(model.generate(**inputs, num_beams=5), skip_special_tokens=True)[0])
+```
+
+Plain `generate` takes one clean sentence. Only the pipeline splits paragraphs and long sentences, keeps the
+layout, copies addresses, numbers, emoji and placeholders intact, copes with ALL CAPS, and stops loops.
+
+This model was loaded and run with {versions}. Its code is also tested on transformers {oldest}."""
 
 
-def write_card(folder: Path, usage: str = USAGE) -> None:
-    path, run = folder / "README.md", RunFolder(folder)
-    old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else END
-    if END not in old:  # The user has made the whole card their own.
-        return
-    config, record, recipe = read_config(folder), run.read_record(), run.read_recipe()
+def write_card(folder: Path, about: About | None = None, name: str | None = None) -> None:
+    """Write README.md and about.json. `name` is the model's on the Hub."""
+    path, about = folder / "README.md", about or gather_about(folder)
+    card = generated = card_text(about, read_config(folder), name, (folder / "curves.png").exists())
+    if path.exists():
+        old = path.read_text(encoding="utf-8", errors="replace")
+        card = with_edits(generated, about["card"] or "".join(old.partition(END)[:2]) * (END in old), old)
+    save_card(folder, card, about | {"card": generated})
+
+
+def save_card(folder: Path, card: str, about: About) -> None:
+    with staged(folder) as staging:
+        (staging / "README.md").write_bytes(card.encode())
+        (staging / ABOUT_FILE).write_bytes(f"{json.dumps(about, indent=2, ensure_ascii=False)}\n".encode())
+
+
+def record_score(folder: Path, weights: str, score: dict[str, Any]) -> None:
+    """Add what `eval` found for those `weights`, in place of an earlier score that was taken the same way."""
+    if (about := gather_about(folder))["weights_sha256"] == weights:
+        same = ("test_sha256", "beams", "protocol", "signatures")
+        others = [old for old in about["scores"] if any(old[key] != score[key] for key in same)]
+        write_card(folder, about | {"scores": [*others, score]})
+
+
+def card_text(about: About, config: dict[str, Any], name: str | None, has_curves: bool) -> str:
+    source, target = map(plain, about["languages"])
     sections = [
-        metadata(config, old),
-        introduction(config, record),
-        usage,
-        data_and_terms(config, record),
-        scores(record),
-        training(record, recipe),
-        parameters(record),
-        limits(config, recipe),
+        f"---\n{metadata(about, config, name)}\n---",
+        f"# {source} → {target} translation",
+        f"A model of {about['parameters']:,} parameters, made with hubmt: {about['architecture']}.",
+        usage(about, name),
+        scores(about),
+        samples(about),
+        data_and_terms(config),
+        training(about["training"], has_curves) if about["training"] else "",
+        "## Limits\n\n" + "\n".join(f"- {plain(note)}" for note in about["limits"]),
     ]
-    write_text(path, "\n\n".join([*sections, END]) + old.partition(END)[2])
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def plain(text: str) -> str:
@@ -56,90 +103,110 @@ def plain(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
 
 
-def metadata(config: dict[str, Any], old_card: str) -> str:
+def metadata(about: About, config: dict[str, Any], name: str | None) -> str:
     # No licence is given: it depends on the terms of the data, which only the user can judge.
-    languages = [base_language(config[side]) for side in ("source_lang", "target_lang")]
-    data = ModelCardData(
+    languages = [base_language(config.get(side) or "") for side in ("source_lang", "target_lang")]
+    datasets = [dataset for data in config["training_data"] for dataset in data.get("hub_ids", [])]
+    results = [
+        EvalResult(
+            task_type="translation",
+            dataset_type=score["hub_id"] or re.sub(r"[^A-Za-z0-9]+", "-", score["test"]).strip("-") or "test",
+            dataset_name=score["test"],
+            metric_type=metric,
+            metric_name=f"{label} (beam {score['beams']}, {score['protocol']})",
+            metric_value=round(score[metric], 2),
+            metric_args={"signature": score["signatures"][metric]},
+        )
+        for score in about["scores"]
+        for metric, label in (("bleu", "BLEU"), ("chrf", "chrF"))
+    ]
+    return ModelCardData(
         language=[code for code in dict.fromkeys(languages) if re.fullmatch("[a-z]{2,3}", code)] or None,
         library_name="transformers",
         pipeline_tag="translation",
         tags=["hubmt"],
-    )
-    head = REGEX_YAML_BLOCK.search(old_card)
-    try:
-        own = dict(yaml.safe_load(head[2]) or {}) if head else {}
-    except (yaml.YAMLError, TypeError, ValueError):  # A slip in it must neither end a run nor be erased.
-        return head[0].strip() if head else ""
-    return f"---\n{yaml.safe_dump(data.to_dict() | own, sort_keys=False, allow_unicode=True)}---"
+        datasets=list(dict.fromkeys(datasets)) or None,
+        model_name=(name or "-".join(languages)).rpartition("/")[2] if results else None,
+        eval_results=results or None,
+    ).to_yaml(line_break="\n")
 
 
-def introduction(config: dict[str, Any], record: dict[str, Any]) -> str:
-    shape = MODEL_TYPES[config["model_type"]].config_class.from_dict(dict(config))
-    origin = (
-        f"fine-tuned from {plain(record['init_from'])}" if record["init_from"] else "trained from scratch"
-    )
-    return (
-        f"# Translation model: {plain(config['source_lang'])} → {plain(config['target_lang'])}\n\n"
-        f"A model of {record['parameters']:,} parameters, {origin} with hubmt: {shape.describe()}, with "
-        f"{shape.describe_vocabulary()}."
+def usage(about: About, name: str | None) -> str:
+    return USAGE.format(
+        where={None: IN_A_FOLDER, EMBEDDED: INSIDE_HUBMT}.get(name, ""),
+        name=json.dumps(f"my-{name}" if name == EMBEDDED else name or "."),
+        sentence=json.dumps(next(iter(about["examples"]), "Your text."), ensure_ascii=False),
+        versions=", ".join(f"{library} {number}" for library, number in about["versions"].items()),
+        oldest=OLDEST_TRANSFORMERS,
     )
 
 
-def parameters(record: dict[str, Any]) -> str:
-    rows = [f"| {name} | {number:,} |" for name, number in record["components"].items()]
-    return "\n".join(["## Parameters\n", "| component | parameters |", "|---|--:|", *rows])
+def scores(about: About) -> str:
+    def entry(heading: str, seen: int | None, values: dict[str, Any], prefix: str = "") -> str:
+        # A table cell would end at the signature's bars, even inside backticks, so this is a list.
+        overlap = f" Of the sources, {seen:,} also occur in the training data." if seen else ""
+        lines = [
+            f"- {label} {values[prefix + key]:.2f} (`{values['signatures'][key]}`)"
+            for key, label in (("bleu", "BLEU"), ("chrf", "chrF"))
+        ]
+        return "\n".join([f"{heading}{overlap}\n", *lines])
+
+    entries = [
+        entry(
+            f"**{plain(score['test'])}**: {score['sentences']:,} sentences, beam {score['beams']}, "
+            f"protocol `{score['protocol']}`.",
+            score["seen_in_training"],
+            score,
+        )
+        for score in about["scores"]
+    ]
+    if run := about["training"]:
+        heading = (
+            f"**Validation**: {run['valid_pairs']:,} sentences, greedy. They also chose the saved model, "
+            "so they are no independent test."
+        )
+        entries.append(entry(heading, run["valid_seen"], run["best"], "valid_"))
+    weights = f"the weights whose SHA-256 starts with `{about['weights_sha256'][:SHORT_HASH]}`"
+    lead = f"These were measured on {weights}." if entries else f"None were measured on {weights}."
+    return "\n\n".join(["## Scores", lead, *entries])
 
 
-def data_and_terms(config: dict[str, Any], record: dict[str, Any]) -> str:
+def samples(about: About) -> str:
+    rows = [f"| {plain(one['source'])} | {plain(one['translation'])} |" for one in about["samples"]]
+    lead = "## Samples\n\nTranslated with beam 5. They show the domain, and are no test of quality.\n"
+    return "\n".join([lead, "| source | translation |", "|---|---|", *rows]) if rows else ""
+
+
+def data_and_terms(config: dict[str, Any]) -> str:
     rows = [
         f"| {plain(data['name'])} | {data['pairs']:,} | {plain(data['domain'] or 'not stated')} "
         f"| {plain(data['terms'] or 'not stated')} |"
         for data in config["training_data"]
     ]
-    text = "## Data and terms\n\nEvery corpus behind these weights, in the order of training:\n\n"
-    text += "\n".join(["| corpus | pairs | domain | terms |", "|---|--:|---|---|", *rows])
-    if record["too_long"]:
-        text += f"\n\nPairs left out as longer than {config['max_tokens']} tokens: {record['too_long']:,}."
-    return text
-
-
-def scores(record: dict[str, Any]) -> str:
-    best = record["best"]
-    seen = record.get("valid_seen")
-    overlap = f" Of their sources, {seen:,} also occur in the training data." if seen else ""
-    # A table cell would end at the signature's bars, even inside backticks, so this is a list.
+    filtered = [
+        f"\nFor {plain(data['name'])}, `hubmt prepare` kept {report['kept']:,} of {report['read']:,} pairs. "
+        f"Dropped, by filter: {', '.join(f'{plain(why)} {n:,}' for why, n in report['dropped'].items())}."
+        for data in config["training_data"]
+        for report in data.get("prepared", [])
+    ]
+    lead = "## Data and terms\n\nThe corpora that hubmt trained this model on, in order:\n"
     return (
-        f"## Scores\n\nGreedy decoding of the {record['valid_pairs']:,} validation pairs. These pairs also "
-        f"chose the saved model, so they are no independent test.{overlap}\n\n"
-        f"- BLEU {best['valid_bleu']:.2f} (`{best['signatures']['bleu']}`)\n"
-        f"- chrF {best['valid_chrf']:.2f} (`{best['signatures']['chrf']}`)"
+        "\n".join([lead, "| corpus | pairs | domain | terms |", "|---|--:|---|---|", *rows, *filtered])
+        if rows
+        else ""
     )
 
 
-def training(record: dict[str, Any], recipe: Recipe) -> str:
-    return (
-        f"## Training\n\n{record['steps']:,} steps ({record['epochs']:g} epochs) in {record['minutes']:.1f} "
-        f"minutes on {plain('; then '.join(record['hardware']))}. The weights are those of step "
-        f"{record['best']['step']:,}. Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
-        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}; "
-        "`recipe.yaml` has every setting."
-    )
-
-
-def limits(config: dict[str, Any], recipe: Recipe) -> str:
-    domains = [data["domain"] for data in config["training_data"]]
-    known = (
-        " and ".join(map(plain, dict.fromkeys(domains))) if all(domains) else "text like its training data"
-    )
-    words = recipe.tokenizer == "words"
-    notes = {
-        f"It knows {known} only. On other text its output can be fluent and wrong.": True,
-        f"It translates one sentence at a time, of at most {config['max_tokens']} tokens.": True,
-        f"It writes at most {recipe.max_output_tokens} tokens.": recipe.max_output_tokens,
-        "It cannot read a word outside its vocabulary, and writes `<unk>` for one.": words,
-        "It writes no capitals.": words and recipe.lowercase,
-        "It reads in lower case, and writes a capital only at the start.": recipe.tokenizer
-        == "lowercase-bpe",
-        "It reads and writes no punctuation.": words and recipe.word_split == "letters",
-    }
-    return "## Limits\n\n" + "\n".join(f"- {note}" for note, holds in notes.items() if holds)
+def training(run: dict[str, Any], has_curves: bool) -> str:
+    origin = f"Fine-tuned from {plain(run['init_from'])}" if run["init_from"] else "Trained from scratch"
+    left_out = f" Pairs left out as too long: {run['too_long']:,}." if run["too_long"] else ""
+    rows = [f"| {name} | {number:,} |" for name, number in run["components"].items()]
+    paragraphs = [
+        "## Training",
+        f"{origin} for {run['steps']:,} steps ({run['epochs']:g} epochs), in {run['minutes']:.1f} minutes on "
+        f"{plain('; then '.join(run['hardware']))}. The weights are those of step {run['best']['step']:,}. "
+        f"{run['settings']}; `recipe.yaml` has every setting.{left_out}",
+        "![Loss, validation scores and learning rate by step](curves.png)" * has_curves,
+        "\n".join(["| component | parameters |", "|---|--:|", *rows]),
+    ]
+    return "\n\n".join(filter(None, paragraphs))

@@ -13,6 +13,7 @@ decoder_layers: 1
 bidirectional: true
 attention: additive
 tie_word_embeddings: true
+augment: 0
 dropout: 0.2
 
 batch_tokens: 2048

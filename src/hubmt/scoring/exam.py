@@ -1,5 +1,6 @@
 """A test set as it is scored: every line in its place, with one or more references."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,10 @@ class Exam:
     lines: list[int]  # Where each row is in the user's file.
     sources: list[str]
     references: list[list[str]]  # One list of lines for each reference.
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(ascii((self.sources, self.references)).encode()).hexdigest()
 
     def shown(self, row: int) -> dict[str, Any]:
         return {"line": self.lines[row], "source": self.sources[row], "reference": self.references[0][row]}

@@ -65,6 +65,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
         "warmup_steps": round(min(2000, max(20, epochs * steps_an_epoch / 30))),
         "validate_every": round(min(5000, max(20, min(epochs / 8, 5) * steps_an_epoch))),
     }
+    if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
+        picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 4096  # Larger passes only cost a CPU memory.
     return recipe_of(picked | settings)

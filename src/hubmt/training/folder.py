@@ -1,12 +1,16 @@
 """The run's folder: the best model so far, the records beside it, and the state to resume from."""
 
+import io
 import json
+import os
 import pickle
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import torch
 from filelock import FileLock, Timeout
@@ -15,8 +19,8 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hubmt import modeling, tokenization
 from hubmt.corpus.overlap import SOURCES_FILE
 from hubmt.files import STAGING_PREFIX, staged, write_text
-from hubmt.loading import MODEL_FILES
 from hubmt.messages import HubmtError, say
+from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES
 from hubmt.training.recipe import Recipe, read_settings, recipe_of
 
 FORMAT_VERSION = 1
@@ -24,7 +28,7 @@ KEPT_CHECKPOINTS = 2
 # Every name that a run writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
-    *("README.md", "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
+    *("README.md", ABOUT_FILE, "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
     *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
 )
 
@@ -68,6 +72,9 @@ class RunFolder:
                     shutil.rmtree(leftover)
             yield
 
+    def newest_checkpoint(self) -> str | None:
+        return next((path.name for path in self._checkpoint_files()), None)
+
     def read_recipe(self) -> Recipe:
         return recipe_of(read_settings(self.path / "recipe.yaml"))
 
@@ -102,12 +109,18 @@ class RunFolder:
 
     def save(self, part: PreTrainedModel | PreTrainedTokenizerFast) -> None:
         with staged(self.path) as staging:
-            part.save_pretrained(staging)
+            try:
+                part.save_pretrained(staging)
+            except Exception as error:  # The libraries written in Rust have no OSError of their own.
+                if code := re.search(r"\(os error (\d+)\)", str(error)):
+                    raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
+                raise
 
     def save_checkpoint(self, step: int, state: dict[str, Any]) -> None:
         name = f"step-{step:09d}.pt"
-        with staged(self.checkpoints) as staging, (staging / name).open("wb") as file:
-            torch.save(state, file)
+        torch.save(state, data := io.BytesIO())  # Straight to a full disk, it would not say what is wrong.
+        with staged(self.checkpoints) as staging:
+            (staging / name).write_bytes(data.getbuffer())
         # Any later step is one that could not be read, or the run would have resumed from it.
         earlier = [path for path in self._checkpoint_files() if path.name <= name]
         for path in set(self._checkpoint_files()) - set(earlier[:KEPT_CHECKPOINTS]):
@@ -116,9 +129,12 @@ class RunFolder:
     def read_checkpoint(self) -> dict[str, Any]:
         for path in self._checkpoint_files():
             try:
-                return torch.load(path, map_location="cpu", weights_only=True)
-            except (RuntimeError, OSError, EOFError, pickle.UnpicklingError):
-                say(f"warning: {path} is damaged, so it is passed over.")
+                with ZipFile(path) as archive:  # torch itself does not compare the checksums.
+                    if archive.testzip() is None:
+                        return torch.load(path, map_location="cpu", weights_only=True)
+            except (BadZipFile, RuntimeError, OSError, EOFError, ValueError, pickle.UnpicklingError):
+                pass
+            say(f"warning: {path} is damaged, so it is passed over.")
         raise HubmtError(
             f"no checkpoint in {self.checkpoints} can be read. Give another --output-dir, with "
             f"--init-from {self.path} to go on from the best model."

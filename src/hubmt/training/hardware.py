@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import sys
+from functools import reduce
 from pathlib import Path
 
 import psutil
@@ -11,7 +12,9 @@ import torch
 from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
-from accelerate.utils import parse_flag_from_env
+from accelerate.utils import gather_object, parse_flag_from_env
+from torch import distributed
+from torch.nn.parallel import DistributedDataParallel
 
 from hubmt.messages import HubmtError, count
 from hubmt.training.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
@@ -39,7 +42,7 @@ def claim_cpu_cores() -> None:
 def rough_flops() -> float:
     state = PartialState(cpu=use_cpu())
     each = torch.get_num_threads() * CPU_THREAD_FLOPS if state.device.type == "cpu" else GPU_FLOPS
-    return each * state.num_processes
+    return sum(gather_object([each]))  # Machines may differ, and all must pick the same recipe.
 
 
 def choose_precision(asked: str, device: torch.device) -> str:
@@ -77,6 +80,22 @@ def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
         log_with=list(recipe.trackers) or None,
         project_dir=log_dir,
     )
+
+
+def sum_in_one_order(model: torch.nn.Module) -> None:
+    """Make CPU processes add up their gradients by rank.
+
+    The usual order depends on how the gradients are grouped, which changes after a process's first step.
+    With three processes or more, that would change the last bits of a resumed run's weights.
+    """
+
+    def gathered_mean(_: object, bucket: distributed.GradBucket) -> torch.futures.Future[torch.Tensor]:
+        shares = [torch.empty_like(bucket.buffer()) for _ in range(distributed.get_world_size())]
+        work = distributed.all_gather(shares, bucket.buffer(), async_op=True)
+        return work.get_future().then(lambda _: reduce(torch.add, shares) / len(shares))
+
+    if isinstance(model, DistributedDataParallel) and model.device_type == "cpu":
+        model.register_comm_hook(None, gathered_mean)
 
 
 def describe_hardware(accelerator: Accelerator) -> str:

@@ -1,15 +1,20 @@
 """One attempt at a run, from the request to the last word on how it went."""
 
 import dataclasses
+import errno
 import json
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from importlib.metadata import version
 from pathlib import Path
+
+import torch
+from accelerate.utils import gather_object
 
 from hubmt.corpus.overlap import write_sources
 from hubmt.files import write_text
-from hubmt.messages import say
+from hubmt.messages import HubmtError, say
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import describe_hardware
 from hubmt.training.loop import Trainer
@@ -20,11 +25,36 @@ from hubmt.training.setup import Request, Run, set_up
 
 def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], None]) -> None:
     """Start, resume or extend the run in `output_dir`. `on_records` is called when its records change."""
-    started = time.monotonic()
-    run = set_up(request, RunFolder(output_dir))
+    try:
+        attempt(request, RunFolder(output_dir), on_records)
+    except (MemoryError, RuntimeError) as error:
+        # A GPU's allocator raises a kind of its own, and a CPU's a plain RuntimeError.
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "allocate memory" not in str(
+            error
+        ):
+            raise
+        raise HubmtError(
+            "training ran out of memory. Run it again with --set micro_batch_tokens=1024, or half of what "
+            "it was: the updates stay the same. If that is not enough, start a run with a smaller width."
+        ) from error
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise HubmtError(
+            f"the run in {output_dir} could not write a file ({error.strerror}). What it saved earlier is "
+            "whole: make room, and run the same command to resume."
+        ) from error
+
+
+def attempt(request: Request, folder: RunFolder, on_records: Callable[[Path], None]) -> None:
+    started, output_dir, newest = time.monotonic(), folder.path, folder.newest_checkpoint()
+    run = set_up(request, folder)
     accelerator = run.accelerator
-    accelerator.wait_for_everyone()  # All have read the folder before one writes to it.
-    with run.folder.claimed() if accelerator.is_main_process else nullcontext():
+    # Also a barrier: all have read the folder before one writes to it.
+    require_agreement(output_dir, newest, run.record["train_sha256"], run.recipe.to_yaml())
+    with folder.claimed() if accelerator.is_main_process else nullcontext():
+        if folder.newest_checkpoint() != newest:
+            raise HubmtError(f"another run wrote to {output_dir} while this one was starting. Run it again.")
         trainer = Trainer(run, started, on_records)
         progress = trainer.progress
         work_left = trainer.schedule.reopen(progress)
@@ -47,12 +77,26 @@ def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], Non
         conclude(run, progress)
 
 
+def require_agreement(output_dir: Path, *view: object) -> None:
+    """Processes that saw different things would take different turns, and wait for each other for ever."""
+    views = gather_object([view])
+    for name, seen in zip(
+        (f"state in {output_dir}", "corpus", "recipe"), zip(*views, strict=True), strict=True
+    ):
+        if len(set(seen)) > 1:
+            raise HubmtError(
+                f"the processes do not see the same {name}. Give every machine the same flags and files, "
+                "and put --output-dir on a disk that they share."
+            )
+
+
 def store(run: Run, trainer: Trainer, work_left: bool) -> None:
     """Write what makes the run what it is, and finish any saving that an earlier attempt died in."""
     folder, recipe = run.folder, run.recipe
     if work_left:
         used = [*run.record.get("hardware", []), describe_hardware(run.accelerator)]
         run.record["hardware"] = list(dict.fromkeys(used))
+        run.record["versions"] = {name: version(name) for name in ("hubmt", "torch", "transformers")}
     else:  # A budget that changed nothing is not the one that the run had.
         stored = folder.read_recipe()
         recipe = dataclasses.replace(recipe, **{key: getattr(stored, key) for key in BUDGET_KEYS})

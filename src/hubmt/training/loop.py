@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import math
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -13,19 +14,22 @@ import torch
 from accelerate.utils import gather_object
 from torch import Tensor
 
+from hubmt.corpus.pairs import Pairs
 from hubmt.messages import say
+from hubmt.modeling.formats import weights_hash
+from hubmt.training.augment import Augmenter
 from hubmt.training.batches import BatchOrder
 from hubmt.training.curves import draw_curves
+from hubmt.training.hardware import sum_in_one_order
 from hubmt.training.interrupts import deferred_interrupts
 from hubmt.training.loss import batch_loss
-from hubmt.training.monitor import Monitor
+from hubmt.training.monitor import DivergedError, Monitor
 from hubmt.training.optimizer import Optimizer, update_average
 from hubmt.training.schedule import Progress, Schedule
 from hubmt.training.setup import Run
 from hubmt.training.validation import validate
 
 LOG_EVERY_STEPS = 20
-SAVE_EVERY_SECONDS = 240
 
 
 class Trainer:
@@ -34,12 +38,15 @@ class Trainer:
         self.run, self.recipe, self.accelerator = run, run.recipe, run.accelerator
         self.on_records = on_records
         self.order = BatchOrder(run.train_pairs, run.recipe)
+        self.augment = Augmenter(run.train_pairs, run.tokenizer, run.recipe)
         self.schedule = Schedule(run.recipe, self.order.steps_an_epoch)
         self.progress = Progress()
         run.model.to(self.accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
         self.average = copy.deepcopy(run.model).eval().requires_grad_(False)
         self.model, self.optimizer = self.accelerator.prepare(run.model, Optimizer(run.model, run.recipe))
+        sum_in_one_order(self.model)
+        self.weights, self.averages = list(run.model.parameters()), list(self.average.parameters())
         if run.resumed:
             self._restore(run.folder.read_checkpoint())
         self.clock_zero, self.saved_at = started - self.progress.seconds, self.progress.seconds
@@ -48,20 +55,21 @@ class Trainer:
         progress, schedule = self.progress, self.schedule
         self._read_clock()
         spent = schedule.spent(progress)
-        monitor = Monitor(self.accelerator, self.run.folder, progress, self.order.steps_an_epoch, spent)
+        monitor = Monitor(self.run, progress, self.order.steps_an_epoch, spent)
         with monitor.bar, deferred_interrupts() as interrupt:
             if self.run.record["init_from"] and progress.step == 0:
                 monitor.log_validation(self._validate())  # The score to beat.
             while progress.finished_budget is None:
-                started, rows = time.monotonic(), self.order[progress.step]
-                rate, tokens = schedule.learning_rate(progress), self.run.train_pairs.target_tokens(rows)
-                loss = self.step(rows, rate)
+                started = time.monotonic()
+                pairs, rows = self.augment(self.order[progress.step], progress.step)
+                rate, tokens = schedule.learning_rate(progress), pairs.target_tokens(rows)
+                loss = self.step(pairs, rows, rate)
                 progress.target_tokens += tokens
 
                 interrupted = self._read_clock(interrupt.is_set())
                 over = schedule.is_over(progress)
                 validating = over or progress.step % schedule.validate_every == 0
-                saving = validating or interrupted or progress.seconds - self.saved_at > SAVE_EVERY_SECONDS
+                saving = validating or interrupted or schedule.save_is_due(progress, self.saved_at)
                 monitor.count_step(loss, tokens, rate, started, schedule.spent(progress))
                 if saving or progress.step % LOG_EVERY_STEPS == 0:
                     monitor.log_training()
@@ -76,9 +84,9 @@ class Trainer:
                     say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                     raise KeyboardInterrupt
 
-    def step(self, rows: np.ndarray, rate: float) -> Tensor:
+    def step(self, pairs: Pairs, rows: np.ndarray, rate: float) -> Tensor:
         """One update on the mean loss over all of the batch's tokens. Returns this process's summed loss."""
-        accelerator, pairs = self.accelerator, self.run.train_pairs
+        accelerator = self.accelerator
         rank, processes = accelerator.process_index, accelerator.num_processes
         # Seeding each step leaves no random state to save.
         torch.manual_seed(
@@ -97,15 +105,21 @@ class Trainer:
                 # Gradients are averaged over processes, which the factor undoes.
                 accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
             total += weight * likelihood
-        if self.recipe.clip_norm:
-            accelerator.clip_grad_norm_(self.model.parameters(), self.recipe.clip_norm)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.optimizer.step()
+        self._update(rate)
         self.optimizer.zero_grad()
         self.progress.step += 1
-        update_average(self.average, self.run.model, self.recipe.average_decay, self.progress.step)
+        update_average(self.averages, self.weights, self.recipe.average_decay, self.progress.step)
         return total
+
+    def _update(self, rate: float) -> None:
+        """A step whose gradients are not finite changes nothing. In fp16 the loss scaler sees to that."""
+        accelerator = self.accelerator
+        norm = accelerator.clip_grad_norm_(self.weights, self.recipe.clip_norm or math.inf)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        # Asking a GPU would make every step wait for it. There such a step ends the run at the next log.
+        if accelerator.scaler or accelerator.device.type != "cpu" or norm.isfinite():
+            self.optimizer.step()
 
     def _read_clock(self, interrupted: bool = False) -> bool:
         """Give all processes one time and one answer to "interrupted?", so that they take the same turns."""
@@ -129,6 +143,8 @@ class Trainer:
     def _save(self) -> None:
         """The checkpoint goes first: from it a resumed run can redo the rest."""
         self.saved_at = self.progress.seconds
+        if not all(weight.isfinite().all() for weight in self.weights):
+            raise DivergedError(self.progress.step, "the weights are not finite")
         if self.accelerator.is_main_process:
             state = {name: part.state_dict() for name, part in self._stateful().items()}
             state["progress"] = dataclasses.asdict(self.progress)
@@ -145,6 +161,7 @@ class Trainer:
         if progress.best["step"] == progress.step and self.schedule.beats(progress.best, saved):
             folder.save(self.average)
             saved = progress.best
+            self.run.record["weights_sha256"] = weights_hash(folder.path)
         best = saved or progress.best
         draw_curves(progress.history, best["step"], folder.path / "curves.png")
         self.run.record.update(

@@ -6,29 +6,29 @@ import time
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 from tqdm import tqdm
 
 from hubmt.messages import HubmtError, say
-from hubmt.training.folder import RunFolder
 from hubmt.training.schedule import Progress
+from hubmt.training.setup import Run
+
+RUNAWAY_LINES = 3
 
 
 class DivergedError(HubmtError):
-    pass
+    def __init__(self, step: int, sign: str) -> None:
+        super().__init__(
+            f"training diverged by step {step:,}: {sign}. Start again in another --output-dir with a lower "
+            "learning_rate. Any model saved earlier is kept."
+        )
 
 
 class Monitor:
-    def __init__(
-        self,
-        accelerator: Accelerator,
-        folder: RunFolder,
-        progress: Progress,
-        steps_an_epoch: int,
-        spent: float,
-    ) -> None:
+    def __init__(self, run: Run, progress: Progress, steps_an_epoch: int, spent: float) -> None:
+        accelerator, folder = run.accelerator, run.folder
         self.accelerator, self.folder, self.progress = accelerator, folder, progress
+        self.guessing_loss = math.log(run.model.config.vocab_size)
         self.steps_an_epoch = steps_an_epoch
         self.losses: list[Tensor] = []  # Left on the device until they are logged, so no step waits for it.
         self.tokens: list[int] = []
@@ -61,9 +61,10 @@ class Monitor:
         if not self.losses:
             return
         losses = self.accelerator.reduce(torch.stack(self.losses), "sum").cpu()
-        finite = losses.isfinite()  # An fp16 step may overflow and be skipped; all of them may not.
+        finite = losses.isfinite()  # A step may overflow and be skipped; all of them may not.
         loss = float(losses[finite].sum() / torch.tensor(self.tokens)[finite].sum())
         self._require_finite(loss)
+        self._require_learning(loss)
         self._log(
             {
                 "step": self.progress.step,
@@ -89,10 +90,18 @@ class Monitor:
 
     def _require_finite(self, loss: float) -> None:
         if not math.isfinite(loss):
+            raise DivergedError(self.progress.step, "the loss is not finite")
+
+    def _require_learning(self, loss: float) -> None:
+        """One bad stretch may pass. Several in a row, or a loss scale that has shrunk away, will not."""
+        earlier = [line["loss"] for line in self.progress.history[-4 * RUNAWAY_LINES :] if "loss" in line]
+        recent = [*earlier, loss][-RUNAWAY_LINES:]
+        if len(recent) == RUNAWAY_LINES and min(recent) > 2 * self.guessing_loss:
             raise DivergedError(
-                f"training diverged by step {self.progress.step:,}: the loss is not finite. Start again in "
-                "another --output-dir with a lower learning_rate. Any model saved earlier is kept."
+                self.progress.step, f"the loss stays far above a blind guess's, at {loss:.3g}"
             )
+        if self.accelerator.scaler and self.accelerator.scaler.get_scale() < 2**-10:
+            raise DivergedError(self.progress.step, "the gradients overflow fp16 at every scale")
 
     def _log(self, line: dict[str, Any]) -> None:
         self.progress.history.append(line)

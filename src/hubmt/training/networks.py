@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, PreTrainedTokenizerFast
 
-from hubmt.loading import ARCHITECTURES, TOKENIZER_KINDS
+from hubmt.loading.classes import ARCHITECTURES, TOKENIZER_KINDS
 from hubmt.messages import HubmtError
 from hubmt.modeling.configuration_seq2seq import Seq2SeqConfig
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
+from hubmt.modeling.spans import stand_in_ids
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 from hubmt.training.recipe import OWN_KEYS, Recipe, Settings
 
@@ -53,6 +54,8 @@ def new_model(recipe: Recipe, tokenizer: PreTrainedTokenizerFast, **facts: Any) 
         decoder_start_token_id=tokenizer.bos_token_id,
         max_length=(recipe.max_output_tokens or recipe.max_tokens) + 1,  # `generate` counts the start token.
     )
+    if model.config.stand_ins:  # Plain `generate` is given none, so it should write none.
+        model.generation_config.suppress_tokens = stand_in_ids(tokenizer.backend_tokenizer)
     return model
 
 

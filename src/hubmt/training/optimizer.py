@@ -90,7 +90,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def update_average(average: nn.Module, model: nn.Module, decay: float, step: int) -> None:
-    """Move `average` toward `model`. It forgets faster at first, so the starting weights do not linger."""
+def update_average(averages: list[Any], weights: list[Any], decay: float, step: int) -> None:
+    """Move `averages` toward `weights`. They forget faster at first, so the start does not linger."""
     share = max(1 - decay, 9 / (step + 8))
-    torch._foreach_lerp_(list(average.parameters()), list(model.parameters()), share)
+    torch._foreach_lerp_(averages, weights, share)

@@ -28,6 +28,7 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
     ),
+    ("tokenizer", "bpe"): ("augment",),
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
@@ -60,6 +61,7 @@ class Recipe:
     word_split: Literal["spaces", "letters"] = "spaces"
     max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
+    augment: Share = 0.0
 
     architecture: Literal["transformer", "rnn"] = "transformer"
     width: Count = 128

@@ -7,6 +7,7 @@ from typing import Any
 
 from hubmt.training.recipe import Recipe
 
+SAVE_EVERY_SECONDS = 240
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
 # The share of the peak rate, by the share of the budget that is spent.
 FALLS: dict[str, Callable[[float], float]] = {
@@ -48,6 +49,11 @@ class Schedule:
 
     def is_over(self, progress: Progress) -> bool:
         return progress.step > 0 and (self.spent(progress) == 1 or progress.step == progress.stop_step)
+
+    def save_is_due(self, progress: Progress, saved_at: float) -> bool:
+        """By the clock, and early if a validation is next, since nothing is saved during one."""
+        validation_is_next = (progress.step + 1) % self.validate_every == 0
+        return progress.seconds - saved_at > SAVE_EVERY_SECONDS / (8 if validation_is_next else 1)
 
     def learning_rate(self, progress: Progress) -> float:
         """A straight rise, times the schedule's fall, times a last fall to zero if the run stops early."""

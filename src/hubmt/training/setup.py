@@ -9,13 +9,15 @@ import numpy as np
 from accelerate import Accelerator
 from transformers import PreTrainedTokenizerFast
 
+from hubmt.corpus.examples import EXAMPLE_SAMPLE, compose_examples
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpora, read_corpus
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import Corpus
-from hubmt.loading import find_model, read_model_and_tokenizer, read_tokenizer
+from hubmt.loading.classes import read_model_and_tokenizer, read_tokenizer
+from hubmt.loading.folders import find_model
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.scoring.metrics import Scorer
@@ -24,6 +26,7 @@ from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import claim_cpu_cores, make_accelerator, rough_flops
 from hubmt.training.identity import fixed_settings, public_name, same_run, unedited_recipe
 from hubmt.training.networks import inherited_settings, new_model, parameters_by_component
+from hubmt.training.provenance import describe_data
 from hubmt.training.recipe import Recipe, Settings
 from hubmt.training.text import VOCABULARY_SAMPLE, encode, new_tokenizer, warn_of_poor_fit
 
@@ -108,13 +111,13 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         "valid_pairs": len(valid),
     }
 
-    data = {
-        "name": recipe.data_name or ", ".join(map(public_name, request.train)),
-        "pairs": len(train_pairs.rows),
-        "domain": recipe.data_domain,
-        "terms": recipe.data_terms,
-    }
-    model = new_model(recipe, tokenizer, **languages, training_data=[*record["inherited_data"], data])
+    if "examples" not in record:
+        known = np.concatenate([sources, valid.measure("key")])
+        record["examples"] = compose_examples(corpus.sample(EXAMPLE_SAMPLE).column("source"), known)
+
+    data = describe_data(request.train, len(train_pairs.rows), recipe)
+    history = {"training_data": [*record["inherited_data"], data], "stand_ins": recipe.augment > 0}
+    model = new_model(recipe, tokenizer, **languages, **history)
     if parent is not None:
         model.load_state_dict(parent.state_dict())
     record |= {"parameters": model.num_parameters(), "components": parameters_by_component(model)}

@@ -12,7 +12,7 @@ from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.corpus.vocabulary import learn_lowercase, learn_tokenizer, pieces_needed
 from hubmt.corpus.words import learn_words, unknown_shares
-from hubmt.loading import read_tokenizer
+from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 from hubmt.training.recipe import Recipe

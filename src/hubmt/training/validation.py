@@ -1,5 +1,6 @@
 """Loss, BLEU and chrF on the validation pairs, with the work shared among the processes."""
 
+import math
 from typing import Any
 
 from accelerate.utils import gather_object
@@ -22,7 +23,9 @@ def validate(model: Seq2SeqModel, run: Run) -> dict[str, Any]:
     losses = {
         key: summed_loss(model, pairs, pairs.rows[rank::processes], feed) for key, feed in feeds.items()
     }
-    own = Translator(TorchBackend(model, run.tokenizer)).translate(text["source"][rank::processes], beams=1)
+    own = text["source"][rank::processes]
+    if math.isfinite(losses["valid_loss"]):  # Otherwise the run is about to be stopped.
+        own = Translator(TorchBackend(model, run.tokenizer)).translate(own, beams=1, split_sentences=False)
 
     shares = gather_object([(own, losses)])
     translations = [""] * len(text["source"])

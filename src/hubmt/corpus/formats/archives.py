@@ -12,7 +12,7 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from hubmt.corpus.lines import line_blocks, refuse_needless_encoding
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.reading import Reading, is_utf8
 from hubmt.messages import HubmtError
 
 MOST_EXPANSION, ALWAYS_ALLOWED = 200, 30_000_000  # Real text packs to about a third.
@@ -30,7 +30,7 @@ class File:
 
     def _blocks(self, reading: Reading) -> Iterator[list[str]]:
         with refusing_damage(self.name):
-            if not reading.is_utf8:
+            if not is_utf8(reading.encoding):
                 with self.open() as stream:
                     refuse_needless_encoding(stream.read(1 << 20), self.name, reading.encoding)
             with self.open() as stream:

@@ -1,0 +1,135 @@
+"""The page: a text or a file in, its translation out, and a look at how the model got there."""
+
+import math
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import gradio as gr
+
+from .subtitles import SubtitleError, subtitle_format, translate_subtitles
+from .views import NOTHING_YET, TOO_LONG, alternatives_list, heading, heat_map, scores_and_limits
+
+MOST_CHARACTERS = 5000
+MOST_KILOBYTES = 200
+MOST_BEAMS = 10
+SUFFIXES = (".txt", ".srt", ".vtt")
+
+
+class Actions:
+    """What the buttons do. Each checks its input, since the API can be called without the page."""
+
+    def __init__(self, translator: Any) -> None:
+        self.translator = translator
+
+    def translate(self, text: str, beams: int = 5) -> str:
+        """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
+        if len(text := text or "") > MOST_CHARACTERS:
+            raise refusal(
+                f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
+                "Shorten it, or upload it as a file."
+            )
+        return self.translator.translate(text, checked(beams))
+
+    def explain(self, text: str, beams: int) -> tuple[str, str]:
+        """The alternatives and the heat map for the text's first sentence."""
+        sentence = next(iter(self.translator.sentences((text or "")[:MOST_CHARACTERS])), None)
+        if sentence is None:
+            return NOTHING_YET, NOTHING_YET
+        if not (found := self.translator.alternatives(sentence, checked(beams))):
+            return TOO_LONG, TOO_LONG
+        alignment = self.translator.backend.align(sentence, next(iter(found)))
+        return alternatives_list(sentence, {one: math.exp(score) for one, score in found.items()}), heat_map(
+            alignment
+        )
+
+    def translate_file(self, file: str | None, beams: int = 5) -> str:
+        """Translate a UTF-8 text file, or subtitles in SRT or WebVTT."""
+        if not file or (path := Path(file)).suffix.lower() not in SUFFIXES:
+            raise refusal(f"Choose a file that ends in {', '.join(SUFFIXES)}.")
+        if path.stat().st_size > MOST_KILOBYTES * 1024:
+            raise refusal(f"The file is larger than {MOST_KILOBYTES} kB. Divide it into parts.")
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise refusal("The file is not UTF-8 text. Save it as UTF-8 and upload it again.")
+        lines, translate = text.split("\n"), partial(self.translator.translate, beams=checked(beams))
+        try:
+            kind = subtitle_format(path.name, lines)
+            lines = translate_subtitles(lines, kind, translate) if kind else translate(lines)
+        except SubtitleError as error:
+            raise refusal(f"The file {error}") from error
+        # Beside the upload, so that it is deleted with the rest of Gradio's cache.
+        result = Path(
+            mkdtemp(dir=path.parent), f"{path.stem}.{self.translator.config.target_lang}{path.suffix}"
+        )
+        result.write_bytes("\n".join(lines).encode())
+        return str(result)
+
+
+def refusal(message: str) -> gr.Error:
+    return gr.Error(message, title="Not translated", print_exception=False)
+
+
+def checked(beams: Any) -> int:
+    if beams not in range(1, MOST_BEAMS + 1):
+        raise refusal(f"The beam size must be a whole number from 1 to {MOST_BEAMS}.")
+    return int(beams)
+
+
+def build_app(translator: Any, about: dict[str, Any] | None = None) -> gr.Blocks:
+    """`about` is the model's about.json."""
+    about, actions = about or {}, Actions(translator)
+    source, target = about.get("languages") or (translator.config.source_lang, translator.config.target_lang)
+    with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
+        gr.HTML(heading(source, target, about), padding=False)
+        with gr.Tab("Text"):
+            with gr.Row(equal_height=True):
+                box = partial(gr.Textbox, lines=5, max_lines=16, min_width=280)
+                hint = f"Type or paste up to {MOST_CHARACTERS:,} characters"
+                text = box(label=source, placeholder=hint, elem_id="source")
+                translation = box(label=target, interactive=False, buttons=["copy"], elem_id="translation")
+            button = gr.Button("Translate", variant="primary")
+            if examples := about.get("examples"):
+                gr.Examples(examples, text, example_labels=examples, elem_id="examples")
+            with gr.Accordion("Alternative translations"):
+                alternatives = gr.HTML(NOTHING_YET, elem_id="alternatives")
+            with gr.Accordion("Where the model looked"):
+                attention = gr.HTML(NOTHING_YET, elem_id="attention")
+        with gr.Tab("File"):
+            with gr.Row(equal_height=True):
+                label = f"Text or subtitles ({', '.join(SUFFIXES)}), up to {MOST_KILOBYTES} kB"
+                upload = gr.File(label=label, file_types=list(SUFFIXES), min_width=280, elem_id="upload")
+                download = gr.File(
+                    label="Translated file", interactive=False, min_width=280, elem_id="download"
+                )
+            file_button = gr.Button("Translate the file", variant="primary")
+        hint = "How many translations are weighed at once. 1 is the quickest."
+        beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint)
+        gr.HTML(scores_and_limits(about), padding=False, elem_id="about")
+
+        gr.on(
+            [button.click, text.submit], actions.translate, [text, beams], translation, api_name="translate"
+        ).success(actions.explain, [text, beams], [alternatives, attention], api_visibility="private")
+        file_button.click(actions.translate_file, [upload, beams], download, api_name="translate_file")
+    return app.queue(max_size=100)
+
+
+def launch(app: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
+    """With no `host` it listens where Gradio is told to, as on a Space, and else on loopback."""
+    fonts: Any = ["system-ui", "sans-serif"]  # The viewer's own: they cover the viewer's scripts.
+    app.launch(
+        server_name=host,
+        server_port=port,
+        share=False,
+        ssr_mode=False,
+        max_file_size=MOST_KILOBYTES * 1024,
+        footer_links=["api"],
+        theme=gr.themes.Default(
+            primary_hue="indigo", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"]
+        ),
+        css_paths=Path(__file__).with_name("style.css"),
+    )

@@ -1,0 +1,24 @@
+"""The demo of a model on the Hub, run by the code that was published with it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import RepositoryNotFoundError
+from transformers import pipeline
+
+from .app import build_app
+
+
+def open_app(model: str, revision: str) -> gr.Blocks:
+    try:
+        about = json.loads(Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes())
+    except RepositoryNotFoundError as error:
+        raise SystemExit(
+            f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
+            "with a token that may read it."
+        ) from error
+    task: Any = "translation"  # The model brings this task itself.
+    return build_app(pipeline(task, model=model, revision=revision, trust_remote_code=True).translator, about)

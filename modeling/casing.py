@@ -1,0 +1,43 @@
+"""ALL CAPS and Title Case, which a cased vocabulary spells almost letter by letter."""
+
+from collections.abc import Callable
+
+import regex
+
+WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
+DOTTED_I = ("tr", "tur", "az", "aze")
+
+
+def is_shouted(sentence: str) -> bool:
+    capitals = sum(map(str.isupper, sentence))
+    return capitals > 1 and capitals > 4 * sum(map(str.islower, sentence))
+
+
+def is_titled(sentence: str) -> bool:
+    """Every word has a capital, except perhaps short ones, as long as they are the fewer."""
+    small = [word for word in WORD.findall(sentence) if not word[0].istitle()]
+    return all(len(word) <= 4 for word in small) and len(WORD.findall(sentence)) > 2 * len(small) + 1
+
+
+def usual_case(sentence: str, language: str, count_pieces: Callable[[list[str]], list[int]]) -> str:
+    """Each word in the case that the vocabulary spells in the fewest pieces, and so has seen the most."""
+    if not ((shouted := is_shouted(sentence)) or is_titled(sentence)):
+        return sentence
+    first = next((word.start() for word in WORD.finditer(sentence)), 0)
+
+    def respell(found: regex.Match[str]) -> str:
+        word = found[0]
+        small = (word.replace("I", "ı") if language in DOTTED_I else word).replace("İ", "i").lower()
+        capital = word[0] + small[1:]
+        small_pieces, capital_pieces, pieces = count_pieces([small, capital, word])
+        if pieces < min(small_pieces, capital_pieces) or (not shouted and word.isupper() and len(word) > 1):
+            return word
+        # A rare word that gains nothing from losing its capital may be a name.
+        stays = found.start() == first or (small_pieces > 1 and not shouted)
+        return capital if capital_pieces < small_pieces + stays else small
+
+    return WORD.sub(respell, sentence)
+
+
+def shout(text: str, language: str) -> str:
+    return (text.replace("i", "İ") if language in DOTTED_I else text).replace("ß", "ẞ").upper()

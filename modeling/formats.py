@@ -1,0 +1,17 @@
+"""The version of the model folder's format, and the files in one. Reading this loads no library."""
+
+import hashlib
+from pathlib import Path
+
+FORMAT_VERSION = 1
+WEIGHTS_FILE = "model.safetensors"
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+MODEL_FILES = ("config.json", "generation_config.json", WEIGHTS_FILE, *TOKENIZER_FILES)
+ABOUT_FILE = "about.json"  # What the card says, as data.
+# The card's sections that describe one set of weights. It names them by the start of their SHA-256.
+MEASURED_SECTIONS = ("Scores", "Samples", "Training")
+SHORT_HASH = 12
+
+
+def weights_hash(folder: Path) -> str:
+    return hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()

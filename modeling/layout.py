@@ -1,0 +1,88 @@
+"""A line as sentences to translate and, between them, the text that stays as it is."""
+
+from itertools import pairwise
+
+import regex
+
+from .spans import KINDS, LETTER, SPAN, UNSPACED_SIGN, has_words
+
+QUOTES = '"“”„«»‹›()[]「」『』（）'
+NO_QUOTES = dict.fromkeys(map(ord, QUOTES), " ")
+CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+LIST_MARKER = (
+    r"(?:[-–—*+>#|]+|\(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\[[ xX\d]{1,3}\])\s"
+    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?=\p{Lu})|\d{1,3}、"
+)
+DECORATION = rf"{KINDS['markup']}|{KINDS['emoji']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
+OPENING = regex.compile(rf"(?:{LIST_MARKER}|{DECORATION})++")
+DECORATIONS = regex.compile(rf"(?:{DECORATION})++")
+# The one sentence end in Unicode's list that a living script needs and the splitter lacks.
+KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
+
+
+def lay_out(line: str, language: str, split_sentences: bool) -> list[str]:
+    """Kept text and sentences in turn, first and last kept text. Joined, they are the line."""
+    borders = [0]
+    ends = sentence_ends(line, language) if split_sentences else []
+    for start, end in pairwise([0, *ends, len(line)]):
+        if has_words(piece := line[start:end]):
+            borders += [start + border for border in core(piece)]
+    return [line[start:end] for start, end in pairwise([*borders, len(line)])]
+
+
+def put_together(parts: list[str]) -> str:
+    """Two sentences that touched in a script without spaces get one in a script with them."""
+    for gap in range(2, len(parts) - 1, 2):
+        if not parts[gap] and not UNSPACED_SIGN.match(parts[gap - 1][-1]):
+            parts[gap] = " "
+    return "".join(parts)
+
+
+def sentence_ends(line: str, language: str) -> list[int]:
+    try:  # transformers refuses to load even the bare model if an import outside `try` is missing.
+        from sentencex import get_sentence_boundaries
+    except ImportError as error:
+        raise ImportError(
+            "Translating running text needs a sentence splitter: pip install sentencex"
+        ) from error
+
+    # The splitter would cut inside an address, and never inside a quotation, however long that is.
+    plain = SPAN.sub(blanked, line).translate(NO_QUOTES)
+    first, ends = after_opening(line), set()
+    for end in (found["end_index"] for found in get_sentence_boundaries(language, plain)):
+        before = line[max(0, end - 4) : end]
+        opening = len(before) - len(bare := before.rstrip(QUOTES))
+        if opening and bare[-1:].isspace():  # The next sentence's own quote.
+            ends.add(end - opening)
+        elif not (line[end : end + 1].islower() and set(before[-2:]) & set(QUOTES)):  # "Stop!" he said.
+            ends.add(end)
+    ends |= {found.end() for pattern in (KHMER_END, CELL_BORDER) for found in pattern.finditer(plain)}
+    return sorted(end for end in ends if first < end < len(line))
+
+
+def after_opening(text: str) -> int:
+    return found.end() if (found := OPENING.match(text)) else 0
+
+
+def blanked(span: regex.Match[str]) -> str:
+    if span.lastgroup in ("number", "emoji"):
+        return span[0]
+    return ("_" if span.lastgroup == "markup" else "X") * len(span[0])
+
+
+def core(piece: str) -> tuple[int, ...]:
+    """Where the sentence itself lies, within list markers, tags, emoji and outer quotes or brackets."""
+    start, end = after_opening(piece), len(piece)
+    if not has_words(piece[start:]):  # "I." is no marker of anything.
+        start = len(piece) - len(piece.lstrip())
+    if last := [found for found in DECORATIONS.finditer(piece, start) if found.end() == end]:
+        end = last[0].start()
+    # What follows the full stop and has no words: an address, or the next sentence's opening quote.
+    stop = regex.search(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)", piece[:end])
+    if stop and not has_words(piece[stop.end() : end]) and LETTER.search(piece, start, stop.start()):
+        end = stop.end()
+    edges = piece[start] in QUOTES, piece[end - 1] in QUOTES
+    if any(edges) and sum(map(piece[start:end].count, QUOTES)) == sum(edges):
+        start += edges[0]
+        return tuple(start + border for border in core(piece[start : end - edges[1]]))
+    return start, end

@@ -1,0 +1,32 @@
+"""Serve a model's demo page, the same one that its Space shows."""
+
+import argparse
+
+from hubmt.cli.options import add_device_arguments, add_model_argument, chosen_model, positive_int
+from hubmt.messages import HubmtError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_model_argument(parser)
+    add("--port", type=positive_int, metavar="N", help="(default: the first free one from 7860)")
+    add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: this one only)")
+    add_device_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from hubmt.demo.app import build_app, launch
+    from hubmt.loading import load
+    from hubmt.publishing.about import gather_about
+
+    translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
+    app = build_app(translator, gather_about(Path(translator.config.name_or_path)))
+    try:
+        launch(app, arguments.host, arguments.port)
+    except (OSError, OverflowError) as error:
+        raise HubmtError(
+            f"the demo cannot listen on {arguments.host}, port {arguments.port or 7860}. "
+            "Give another --port, or check --host."
+        ) from error

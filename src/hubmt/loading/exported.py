@@ -1,0 +1,76 @@
+"""The translator's CTranslate2 backend, for a folder from `hubmt export`. This loads no torch."""
+
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from hubmt.loading.folders import EXPORTED_FILES, damaged, require_files
+from hubmt.messages import HubmtError
+from hubmt.modeling.translator import Candidate
+from hubmt.tokenization.tidying import tidy
+
+
+def import_ctranslate2() -> Any:
+    try:
+        import ctranslate2
+    except ImportError as error:
+        raise HubmtError("CTranslate2 is not installed. Run `pip install ctranslate2`.") from error
+    return ctranslate2
+
+
+class ExportedBackend:
+    """Several threads may call it at once: the engine queues their batches."""
+
+    def __init__(self, folder: Path, config: dict[str, Any], device: Any, threads: int | None) -> None:
+        engine = import_ctranslate2()
+        require_files(folder, (*EXPORTED_FILES, "generation_config.json", "tokenizer.json"))
+        self.config = SimpleNamespace(**config, name_or_path=str(folder))
+        gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
+        device = str(device or ("cuda" if gpus else "cpu"))
+        kind, _, index = device.partition(":")
+        if device != "cpu" and f"{kind}:{index or 0}" not in gpus:
+            raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.")
+        threads = threads or int(os.environ.get("OMP_NUM_THREADS") or min(4, os.cpu_count() or 1))
+        try:
+            self.model = engine.Translator(
+                str(folder), kind, device_index=int(index or 0), intra_threads=threads
+            )
+            self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            generation = json.loads((folder / "generation_config.json").read_bytes())
+        except Exception as error:  # `tokenizers` raises plain Exception.
+            raise damaged(folder, error) from error
+        self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
+        self.pieces.no_padding()
+        self.pieces.no_truncation()
+        self.pieces.encode_special_tokens = True
+        self.ids = self.pieces.get_vocab()
+        self.tokens = sorted(self.ids, key=self.ids.__getitem__)
+
+    def search(
+        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+    ) -> list[list[Candidate]]:
+        results = self.model.translate_batch(
+            [[self.tokens[token] for token in source] for source in sources],
+            beam_size=beams,
+            num_hypotheses=keep,
+            length_penalty=self.length_penalty,
+            max_input_length=0,
+            max_decoding_length=self.max_length - 1,
+            min_decoding_length=shortest,
+            suppress_sequences=[[self.tokens[token]] for token in banned],
+            return_scores=True,
+            return_end_token=True,
+        )
+        return [list(map(self._candidate, result.hypotheses, result.scores)) for result in results]
+
+    def _candidate(self, tokens: list[str], score: float) -> Candidate:
+        text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
+        whole = ids[-1:] == [self.config.eos_token_id]
+        return Candidate(tidy(text) if self.config.export["tidy"] else text, score, whole)
+
+    def align(self, sentence: str, translation: str) -> None:
+        """The engine keeps no attention weights for a given translation."""

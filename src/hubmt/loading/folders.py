@@ -1,0 +1,78 @@
+"""Find a model's folder, here or on the Hub, and read what it is. This loads no torch."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+
+from hubmt.files import user_path
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES
+
+CARD_FILES = ("README.md", ABOUT_FILE, "curves.png", "recipe.yaml")
+EMBEDDED = "en-de"
+MODEL_TYPES = ("hubmt-transformer", "hubmt-rnn")
+EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")
+
+
+def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
+    """The local folder that holds the model, downloaded first if it is on the Hub."""
+    if model == "":
+        raise HubmtError("the model's name is empty. Give a model folder, a Hub id (owner/name) or en-de.")
+    path = user_path(model)
+    if model == EMBEDDED:
+        if (path / "config.json").exists():
+            say(f"note: {EMBEDDED} names the embedded model. For the folder here, write ./{EMBEDDED}")
+        return Path(__file__).parent.parent / "pretrained" / EMBEDDED
+    if path.is_dir():
+        return path
+    if path.exists():
+        raise HubmtError(f"{model} is a file. Give the model's folder.")
+    # "runs/en-de" has the form of a Hub id, but where runs/ exists it is a mistyped path.
+    if not isinstance(model, str) or model.count("/") != 1 or path.parent.exists():
+        raise HubmtError(f"there is no folder {model}. Give a model folder, a Hub id (owner/name) or en-de.")
+    try:
+        wanted = [*MODEL_FILES, *EXPORTED_FILES, *CARD_FILES]
+        return Path(snapshot_download(model, revision=revision, allow_patterns=wanted))
+    except (OSError, HFValidationError) as error:
+        raise HubmtError(
+            f"there is no folder {model}, and the Hub gave no such model ({type(error).__name__}). "
+            "Check the name and the network; a private model needs `hf auth login`."
+        ) from error
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The folder's config.json, once it is known to describe a model that this release can open."""
+    path = folder / "config.json"
+    if not path.is_file():
+        raise HubmtError(f"{folder} has no config.json, so it is no model. Give a run's --output-dir.")
+    try:
+        config = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise damaged(path, error) from error
+    if config.get("model_type") not in MODEL_TYPES:
+        raise HubmtError(
+            f"{folder} holds the architecture {config.get('model_type')!r}, which hubmt does not know. "
+            "Give a model made by `hubmt train`."
+        )
+    if config.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise HubmtError(
+            f"{folder} is in model format {config['format_version']}, and this hubmt reads up to "
+            f"{FORMAT_VERSION}. Upgrade hubmt."
+        )
+    return config
+
+
+def require_files(folder: Path, names: tuple[str, ...]) -> None:
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise HubmtError(
+            f"{folder} lacks {', '.join(missing)}. Copy the whole model folder, tokenizer included."
+        )
+
+
+def damaged(path: Path, cause: Exception | str) -> HubmtError:
+    first_line = str(cause).partition("\n")[0]
+    return HubmtError(f"{path} is damaged ({first_line}). Copy or download the model again.")

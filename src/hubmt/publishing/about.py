@@ -1,0 +1,103 @@
+"""`about.json`: what is known of a model's present weights. The card and the demo both show it."""
+
+import json
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from babel import Locale
+
+from hubmt.corpus.languages import base_language
+from hubmt.loading import load
+from hubmt.loading.classes import MODEL_CLASSES
+from hubmt.loading.folders import damaged, read_config
+from hubmt.messages import HubmtError
+from hubmt.modeling.formats import ABOUT_FILE, weights_hash
+from hubmt.training.folder import RunFolder
+
+FORMAT_VERSION = 1
+About = dict[str, Any]
+
+
+def read_about(path: Path) -> About:
+    try:
+        about = dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise damaged(path, error) from error
+    if about.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+        raise HubmtError(
+            f"{path} is in format {about['format_version']}, and this hubmt reads up to {FORMAT_VERSION}. "
+            "Upgrade hubmt."
+        )
+    return about
+
+
+def gather_about(folder: Path) -> About:
+    """The stored facts brought up to date. Whatever was measured on other weights is left out."""
+    config, stored, run = read_config(folder), read_about(folder / ABOUT_FILE), RunFolder(folder)
+    weights = None if "export" in config else weights_hash(folder)
+    record = run.read_record() if (folder / "run.json").exists() else {}
+    kept = stored if weights and stored.get("weights_sha256") == weights else {}
+    training = kept.get("training")
+    if "best" in record and record.get("weights_sha256", weights) == weights:
+        training = describe_training(record, run)
+    examples = stored.get("examples") or record.get("examples", [])
+    translator, samples = load(folder, device="cpu"), kept.get("samples", [])
+    if [sample["source"] for sample in samples] != examples:
+        translated = zip(examples, translator.translate(examples), strict=True)
+        samples = [{"source": source, "translation": translation} for source, translation in translated]
+    shape = MODEL_CLASSES[config["model_type"]].config_class.from_dict(dict(config))
+    return {
+        "format_version": FORMAT_VERSION,
+        "weights_sha256": weights,
+        "languages": [language_name(config.get(side)) for side in ("source_lang", "target_lang")],
+        "architecture": f"{shape.describe()}, with {shape.describe_vocabulary()}",
+        "parameters": config["export"]["parameters"]
+        if weights is None
+        else translator.model.num_parameters(),
+        "examples": examples,
+        "samples": samples,
+        "scores": kept.get("scores", []),
+        "training": training,
+        "limits": limits(config, translator.backend),
+        "versions": {
+            name: version(name).partition("+")[0] for name in ("torch", "transformers", "sentencex")
+        },
+        "card": stored.get("card"),
+    }
+
+
+def language_name(code: str | None) -> str:
+    name = Locale("en").languages.get(base_language(code or "und"), code)
+    return f"{name} ({code})" if code and name != code and re.search("[-_]", code) else name
+
+
+def describe_training(record: dict[str, Any], run: RunFolder) -> dict[str, Any]:
+    recipe = run.read_recipe()
+    keys = "init_from", "steps", "epochs", "minutes", "hardware", "best", "components", "versions"
+    counts = "valid_pairs", "valid_seen", "too_long"
+    return {key: record.get(key) for key in (*keys, *counts)} | {
+        "settings": f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
+        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
+    }
+
+
+def limits(config: dict[str, Any], backend: Any) -> list[str]:
+    domains = [data["domain"] for data in config["training_data"]]
+    known = (
+        " and ".join(dict.fromkeys(domains)) if domains and all(domains) else "text like its training data"
+    )
+    words, pieces = bool(config.get("source_vocab_size")), backend.pieces
+    notes = {
+        f"It knows {known} only. On other text its output can be fluent and wrong.": True,
+        "It translates each sentence by itself, without the ones around it.": True,
+        f"It reads {config['max_tokens']} tokens at a time and writes {backend.max_length - 1}; "
+        "a longer sentence is translated in parts.": True,
+        "It cannot read a word outside its vocabulary, and writes <unk> for one.": words,
+        "It reads in lower case, and cannot tell which words take a capital.": (
+            pieces.normalizer.normalize_str("A") == "a"
+        ),
+        "It reads and writes no punctuation.": not pieces.encode(".", add_special_tokens=False).ids,
+    }
+    return [note for note, holds in notes.items() if holds]

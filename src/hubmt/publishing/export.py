@@ -1,0 +1,108 @@
+"""A Transformer as a CTranslate2 model, which the same translator runs without torch."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from hubmt.corpus.overlap import SOURCES_FILE
+from hubmt.files import staged, write_text
+from hubmt.loading.classes import read_model_and_tokenizer
+from hubmt.loading.exported import import_ctranslate2
+from hubmt.loading.folders import EXPORTED_FILES
+from hubmt.messages import HubmtError
+from hubmt.modeling.formats import ABOUT_FILE, TOKENIZER_FILES
+from hubmt.modeling.layers import sinusoids
+from hubmt.modeling.modeling_transformer import HubmtTransformer
+from hubmt.publishing.about import gather_about
+from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
+
+COPIED = ("generation_config.json", *TOKENIZER_FILES, SOURCES_FILE)
+
+
+def export(source: Path, folder: Path, quantization: str) -> None:
+    engine = import_ctranslate2()
+    model, tokenizer = read_model_and_tokenizer(source)
+    if not isinstance(model, HubmtTransformer):
+        raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
+    taken = [
+        name for name in ("config.json", ABOUT_FILE, *EXPORTED_FILES, *COPIED) if (folder / name).exists()
+    ]
+    if taken and not is_an_export(folder):
+        raise HubmtError(f"export would overwrite {folder / taken[0]}. Give another --output-dir.")
+
+    spec = describe(model, engine.specs.TransformerSpec)
+    tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
+    spec.register_source_vocabulary(tokens)
+    spec.register_target_vocabulary(tokens)
+    spec.config.bos_token = spec.config.decoder_start_token = tokenizer.bos_token
+    spec.config.eos_token, spec.config.unk_token = (
+        tokenizer.eos_token,
+        tokenizer.unk_token or tokenizer.pad_token,
+    )
+    spec.config.layer_norm_epsilon = model.decoder.norm.eps
+    spec.validate()
+    spec.optimize(quantization=quantization)
+
+    ours = {
+        key: value
+        for key, value in model.config.to_diff_dict().items()
+        if key not in ("auto_map", "custom_pipelines")
+    }
+    ours["export"] = {
+        "format": "ctranslate2",
+        "quantization": quantization,
+        "parameters": model.num_parameters(),
+        "tidy": isinstance(tokenizer, HubmtLowercaseTokenizer),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    with staged(folder) as staging:
+        spec.save(str(staging))
+        # The engine reads its own keys from this file, and passes over ours.
+        write_text(staging / "config.json", json.dumps(ours | spec.config.to_dict(), indent=2) + "\n")
+        write_text(staging / ABOUT_FILE, json.dumps({"examples": gather_about(source)["examples"]}) + "\n")
+        for name in COPIED:
+            if (source / name).exists():
+                shutil.copyfile(source / name, staging / name)
+
+
+def is_an_export(folder: Path) -> bool:
+    try:
+        return "export" in json.loads((folder / "config.json").read_bytes())
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def describe(model: Any, spec_class: Any) -> Any:
+    config = model.config
+    spec = spec_class.from_config((config.encoder_layers, config.decoder_layers), config.heads, pre_norm=True)
+    longest = max(config.max_tokens, model.generation_config.max_length) + 8  # One character can be several.
+    for side, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
+        side.position_encodings.encodings = sinusoids(0, longest, config.width, model.device).numpy()
+        copy(side.layer_norm, ours.norm)
+        for theirs, layer in zip(side.layer, ours.layers, strict=True):
+            attention, feed_forward = layer.self_attention, layer.feed_forward
+            copy_attention(
+                theirs.self_attention, layer.self_norm, attention.query_key_value, attention.output
+            )
+            if cross := getattr(layer, "cross_attention", None):
+                copy_attention(theirs.attention, layer.cross_norm, cross.query, cross.key_value, cross.output)
+            copy(theirs.ffn.layer_norm, layer.output_norm)
+            copy(theirs.ffn.linear_0, feed_forward.expand)
+            copy(theirs.ffn.linear_1, feed_forward.output)
+    for table in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
+        copy(table, model.projection)
+    return spec
+
+
+def copy_attention(theirs: Any, norm: nn.Module, *linears: nn.Module) -> None:
+    for part, ours in zip((theirs.layer_norm, *theirs.linear), (norm, *linears), strict=True):
+        copy(part, ours)
+
+
+def copy(theirs: Any, ours: nn.Module) -> None:
+    names = {"weight": "gamma", "bias": "beta"} if isinstance(ours, nn.LayerNorm) else {}
+    for name, weight in ours.state_dict().items():
+        setattr(theirs, names.get(name, name), weight.numpy())

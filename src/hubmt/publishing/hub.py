@@ -1,0 +1,103 @@
+"""Repositories on the Hub, and one clear line for each way that reaching them fails."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, HfApi, get_token
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RemoteEntryNotFoundError
+from huggingface_hub.utils import validate_repo_id
+
+from hubmt.messages import HubmtError, clipped
+
+AGAIN = "Nothing here has changed, so run the same command again"
+ADVICE = {
+    401: "the Hub does not accept the token. Run `hf auth login`, or set HF_TOKEN, with a write token.",
+    403: "the token may not write there. Use a write token, and a name under your own user or organization.",
+    429: f"the Hub's rate limit was reached. {AGAIN} in a few minutes.",
+}
+
+
+def check_name(name: str) -> None:
+    try:
+        validate_repo_id(name)
+    except HFValidationError as error:
+        raise HubmtError(
+            f"{clipped(name)} is no repository name. Write owner/name, with letters, digits, -, _ and . only."
+        ) from error
+
+
+class Repository:
+    """Opening one creates it if need be, and proves that the token may write to it."""
+
+    def __init__(self, name: str, kind: str, private: bool) -> None:
+        check_name(name)
+        if not (token := get_token()):
+            raise HubmtError(
+                "there is no Hub token. Run `hf auth login`, or set HF_TOKEN, with a write token."
+            )
+        self.api, self.name, self.kind, self._token = HfApi(), name, kind, token
+        with self._explained():
+            self._create(private)
+            # Only asks how a file would be sent, which is the first step of any upload. Nothing is stored.
+            self.api.preupload_lfs_files(self.name, [CommitOperationAdd("README.md", b"?")], repo_type=kind)
+
+    def _create(self, private: bool) -> None:
+        options: dict[str, Any] = {"repo_type": self.kind, "private": private or None}
+        options |= {"space_sdk": "gradio"} if self.kind == "space" else {}
+        try:
+            self.name = self.api.create_repo(self.name, **options).repo_id
+        except HfHubHTTPError as error:
+            if error.response.status_code not in (402, 403, 409):
+                raise
+            # It exists, or the token may write to it without the right to create it.
+            self.name = self.api.create_repo(self.name, exist_ok=True, **options).repo_id
+            if private and self.api.repo_info(self.name, repo_type=self.kind).private is False:
+                raise HubmtError(
+                    f"{self.name} exists and is public, so --private would not hide this. "
+                    "Make it private in its settings, or give another name."
+                ) from error
+
+    @property
+    def url(self) -> str:
+        return f"{self.api.endpoint}/{'spaces/' * (self.kind == 'space')}{self.name}"
+
+    def fetch(self, file: str) -> Path | None:
+        with self._explained():
+            try:
+                return Path(self.api.hf_hub_download(self.name, file, repo_type=self.kind))
+            except RemoteEntryNotFoundError:
+                return None
+
+    def commit(self, folder: Path, message: str) -> str:
+        """All of the folder in one commit, whose hash is returned."""
+        files = sorted(path for path in folder.rglob("*") if path.is_file())
+        additions = [
+            CommitOperationAdd(path.relative_to(folder).as_posix(), os.fspath(path)) for path in files
+        ]
+        with self._explained():
+            return self.api.create_commit(
+                self.name, additions, commit_message=message, repo_type=self.kind
+            ).oid
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except HubmtError:
+            raise
+        except Exception as error:  # The client wraps some errors, and its HTTP library differs by version.
+            cause: Any = error
+            while not isinstance(cause, HfHubHTTPError) and cause.__cause__:
+                cause = cause.__cause__
+            detail = " ".join(str(error).replace(self._token, "…").split())[:200].rstrip(".")
+            if isinstance(error, ValueError) and "metadata" in detail:
+                advice = f"the Hub refuses the card ({detail}). Mend the top of README.md."
+            elif isinstance(cause, HfHubHTTPError):
+                status = cause.response.status_code
+                advice = ADVICE.get(status, f"the upload broke off (HTTP {status}). {AGAIN}.")
+            else:
+                advice = f"the connection to the Hub failed ({detail}). Check the network. {AGAIN}."
+            raise HubmtError(f"{self.name} was not published: {advice}") from None

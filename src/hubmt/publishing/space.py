@@ -1,0 +1,52 @@
+"""The files of a Space: the demo's code, and which model at which revision it shows."""
+
+import json
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import yaml
+
+from hubmt import demo
+from hubmt.publishing.about import About
+
+REQUIREMENTS = (
+    *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
+    *("gradio", "srt", "webvtt-py"),
+)
+APP = '''\
+"""The demo of one model, at the revision that it was published with."""
+
+from demo.app import launch
+from demo.space import open_app
+
+MODEL = {model}
+REVISION = {revision}
+
+if __name__ == "__main__":
+    launch(open_app(MODEL, REVISION))
+'''
+
+
+def write_space(folder: Path, model: str, revision: str, about: About) -> None:
+    shutil.copytree(demo.__path__[0], folder / "demo", ignore=shutil.ignore_patterns("__pycache__"))
+    settings = {
+        "title": " to ".join(about["languages"]) + " translation",
+        "emoji": "🌍",
+        "sdk": "gradio",
+        "sdk_version": version("gradio"),
+        "python_version": f"{sys.version_info.major}.{sys.version_info.minor}",
+        "app_file": "app.py",
+        "models": [model],
+    }
+    files = {
+        "README.md": f"---\n{yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)}---\n\n"
+        f"The demo of `{model}`, made with hubmt. If that model is private, add a secret named `HF_TOKEN` "
+        "in this Space's settings, with a token that may read it.\n",
+        "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision)),
+        # "2.13.0+cpu" names a build that the Space's package index lacks.
+        "requirements.txt": "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in REQUIREMENTS),
+    }
+    for name, text in files.items():
+        (folder / name).write_bytes(text.encode())

@@ -1,0 +1,52 @@
+"""A picture of where a model looks in a sentence as it writes each part of the translation."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from hubmt.files import staged
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.alignment import Alignment
+from hubmt.modeling.translator import Translator
+
+INCHES_A_CELL = 0.32
+
+
+def align(translator: Translator, sentence: str, beams: int) -> tuple[str, Alignment]:
+    """The translation, and the attention behind it."""
+    limit = translator.config.max_tokens
+    if not sentence.strip() or "\n" in sentence or len(translator.backend.pieces.encode(sentence)) > limit:
+        raise HubmtError(f"a heat map needs one sentence, on one line, of at most {limit} tokens.")
+    translation = translator.translate(sentence, beams, split_sentences=False)
+    if (alignment := translator.backend.align(sentence, translation)) is None:
+        raise HubmtError(
+            "this model has no attention to show. Use a Transformer or an RNN with attention=additive, "
+            "and not its export."
+        )
+    return translation, alignment
+
+
+def draw_heat_map(alignment: Alignment, path: Path) -> None:
+    """A PNG, or an SVG whose labels stay text, so that the viewer's fonts show any script."""
+    rows, columns = len(alignment.target), len(alignment.source)
+    settings: Any = {"text.parse_math": False, "svg.fonttype": "none"}
+    with rc_context(settings), warnings.catch_warnings(record=True) as noted, staged(path.parent) as staging:
+        warnings.simplefilter("always")
+        figure = Figure(
+            figsize=(2.5 + columns * INCHES_A_CELL, 1.5 + rows * INCHES_A_CELL), layout="constrained"
+        )
+        axes = figure.subplots()
+        figure.colorbar(axes.pcolormesh(alignment.weights, cmap="Blues", vmin=0, vmax=1), label="attention")
+        axes.set_xticks(
+            np.arange(columns) + 0.5, alignment.source, rotation=45, ha="left", rotation_mode="anchor"
+        )
+        axes.set_yticks(np.arange(rows) + 0.5, alignment.target)
+        axes.xaxis.tick_top()
+        axes.invert_yaxis()
+        figure.savefig(staging / path.name, dpi=120)
+    if path.suffix.lower() == ".png" and any("Glyph" in str(warning.message) for warning in noted):
+        say("warning: the plot's font lacks some of these characters. An .svg shows them.")

@@ -1,0 +1,188 @@
+"""Real text. Most of this needs no model: what one would read and write is checked directly."""
+
+import random
+
+import pytest
+import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import hubmt
+from hubmt.modeling.layout import lay_out, put_together
+from hubmt.modeling.mending import halves, mended
+from hubmt.modeling.spans import STAND_INS, Shielded, has_words
+
+ITEMS = [
+    *("https://example.org/a_(b)?x=1&y=%20#top", "www.example.org", "example.org/shop", "HTTP://A.ORG/B"),
+    *(
+        "https://ja.wikipedia.org/wiki/犬",
+        "jo.doe+x@mail.example.co.uk",
+        "@jo",
+        "7",
+        "2026",
+        "1,234.50",
+        "-3.5%",
+    ),
+    *(
+        "$20",
+        "12:30",
+        "+60 3 1234 5678",
+        "٣٤٥٦٧",
+        "😀",
+        "👨\u200d👩\u200d👧",
+        "👍🏽",
+        "🇲🇾",
+        "1️⃣",
+        "{name}",
+        "{{ user }}",
+        "${HOME}",
+    ),
+    *("%s", "%1$d", "%(count)d", "%.2f", "<br/>", "`ls -l`"),
+]
+CAPTIONS = ["Two dogs are playing in the snow.", "A man in a blue shirt is sitting on a bench."]
+GERMAN = ["Zwei Hunde spielen im Schnee.", "Ein Mann in einem blauen Hemd sitzt auf einer Bank."]
+TRICKY = st.lists(
+    st.sampled_from([*ITEMS, *' .!。។"()-\t\x11\ud800́', "dog", "DOG", "犬", "كلب", "1. "])
+    | st.text(max_size=3)
+)
+
+
+@pytest.fixture(scope="module")
+def translator():
+    return hubmt.load()
+
+
+@pytest.mark.parametrize(
+    ("line", "sentences"),
+    [
+        (
+            "Dr. Lee paid 3.50 at 9 a.m. today. Then he left!",
+            ["Dr. Lee paid 3.50 at 9 a.m. today.", "Then he left!"],
+        ),
+        ("a dog runs. a cat sleeps", ["a dog runs.", "a cat sleeps"]),
+        ('"It rains. We stay." "Why?" he asked.', ["It rains.", "We stay.", '"Why?" he asked.']),
+        ("See https://a.org/x?y=Z.Html now. Go.", ["See https://a.org/x?y=Z.Html now.", "Go."]),
+        ("It works. https://a.org", ["It works."]),
+        ("  - [x] 😀 <i>Buy milk</i> 🥛\r", ["Buy milk"]),
+        ("2.1) Boil it.\tStir it", ["Boil it.", "Stir it"]),
+        ("## iv. {name} has won", ["{name} has won"]),
+        ("犬が走る。猫が寝る！", ["犬が走る。", "猫が寝る！"]),
+        ("ውሻ ይሮጣል። ድመት ይተኛል።", ["ውሻ ይሮጣል።", "ድመት ይተኛል።"]),
+        ("ឆ្កែរត់។ ឆ្មាដេក។", ["ឆ្កែរត់។", "ឆ្មាដេក។"]),
+        ("कुत्ता दौड़ता है। बिल्ली सोती है।", ["कुत्ता दौड़ता है।", "बिल्ली सोती है।"]),
+        ("\u200fهل الكلب هنا؟ نعم هو هنا.\u200f", ["هل الكلب هنا؟", "نعم هو هنا."]),
+    ],
+)
+def test_a_line_is_divided_into_its_sentences(line, sentences):
+    assert lay_out(line, "en", split_sentences=True)[1::2] == sentences
+
+
+@settings(max_examples=400)
+@given(TRICKY.map("".join), st.booleans())
+def test_the_parts_of_any_line_are_all_of_it(line, split):
+    parts = lay_out(line, "en", split)
+    assert "".join(parts) == line
+    assert all(parts[1::2])
+    assert all(sentence == sentence.strip() for sentence in parts[1::2])
+
+
+def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
+    assert put_together(["", "It runs.", "", "It sleeps.", ""]) == "It runs. It sleeps."
+    assert put_together(["", "走る。", "", "寝る。", ""]) == "走る。寝る。"
+
+
+@pytest.mark.parametrize("item", ITEMS)
+@pytest.mark.parametrize(
+    "sentence", ["Look at {} now.", "See ({}), please.", "It is {}.", "{}を見て。", "انظر {} الآن"]
+)
+def test_each_kind_of_item_is_found_exactly(sentence, item):
+    if not (item.endswith("犬") and sentence.endswith("。")):  # Nothing could tell where that one ends.
+        assert [span.text for span in Shielded(sentence.format(item), True, True).spans] == [item]
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from(ITEMS), max_size=7),
+    st.lists(st.sampled_from(["Hund", "犬", ".", *STAND_INS]), max_size=9).map(" ".join),
+    st.booleans(),
+)
+def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stand_ins):
+    restored = Shielded(" dog ".join(["A", *items, "runs."]), stand_ins, short_numbers=True).restore(output)
+    for item in sorted(items, key=len, reverse=True):
+        assert item in restored
+        restored = restored.replace(item, "", 1)
+    assert set(restored) <= set("Hund犬. ")
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("{a} sees {b}.", "\x12 sieht \x11.", "{b} sieht {a}."),
+        ("%s sees %d.", "\x12 sieht \x11.", "%s sieht %d."),
+        ("A <b>big</b> dog.", "Ein \x12 großer \x11 Hund.", "Ein <b>großer</b> Hund."),
+        ("A dog (😀) runs.", "Ein Hund ( \x11) rennt.", "Ein Hund (😀) rennt."),
+        ("これはab.org/xを見る", "See \x11 now", "See ab.org/x now"),
+        ("One dog runs at %s.", "Ein Hund rennt um.", "Ein Hund rennt um %s."),
+    ],
+)
+def test_items_go_where_the_model_puts_them_unless_their_order_matters(source, output, expected):
+    assert Shielded(source, stand_ins=True).restore(output) == expected
+
+
+@pytest.mark.parametrize("unit", ["ที่", "é", "👨\u200d👩\u200d👧", "कि"])
+def test_a_long_sentence_is_never_divided_inside_a_letter(unit):
+    assert [half.replace(unit, "") for half in halves(unit * 7)] == ["", ""]
+
+
+@pytest.mark.parametrize(
+    ("output", "source", "expected"),
+    [
+        ("Ein Hut und Hut und Hut und Hut.", "A hat.", "Ein Hut und Hut."),
+        ("犬が犬が犬が犬が犬が犬が走る", "A dog runs.", "犬が走る"),
+        ("Die Schifffahrt, sehr sehr gut ...", "Shipping.", "Die Schifffahrt, sehr sehr gut ..."),
+        ("Nein, nein, nein, nein, nein!", "No, no, no, no, no!", "Nein, nein, nein, nein, nein!"),
+        ("Ein\nHund\ufffd", "A dog", "Ein Hund"),
+    ],
+)
+def test_loops_are_cut_and_honest_repeats_are_not(output, source, expected):
+    assert mended(output, source) == expected
+
+
+def test_a_document_keeps_its_layout(translator):
+    layout = "# {0}\r\n\r\n  - {0} {1}\n\t2) {1}  \n\n42\n😀 !!!\n   \nhttps://example.org\n"
+    assert translator.translate(layout.format(*CAPTIONS)) == layout.format(*GERMAN)
+
+
+def test_unsplit_a_line_reaches_the_model_whole(translator):
+    inputs = translator.tokenizer([line := " ".join(CAPTIONS)], return_tensors="pt")
+    plain = translator.tokenizer.decode(translator.model.generate(**inputs)[0], skip_special_tokens=True)
+    assert translator.translate(line, beams=1, split_sentences=False) == plain != " ".join(GERMAN)
+
+
+@pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.rstrip(".")])
+def test_careless_typing_changes_nothing(translator, retype):
+    assert translator.translate(map(retype, CAPTIONS)) == GERMAN
+
+
+def test_capitals_are_answered_in_capitals(translator):
+    assert translator.translate(map(str.upper, CAPTIONS)) == [line.upper() for line in GERMAN]
+    assert " www.example.org" in translator.translate("TWO DOGS ARE PLAYING AT www.example.org")
+
+
+def test_items_come_out_intact_and_leave_the_sentence_alone(translator):
+    chance, sentences = random.Random(1), []
+    for item in ITEMS:
+        words = CAPTIONS[0].split()
+        words.insert(chance.randrange(len(words)), item)
+        sentences.append(" ".join(words))
+    for item, output in zip(ITEMS, translator.translate(sentences), strict=True):
+        assert output.count(item) == 1
+        assert {"Hunde", "spielen", "Schnee"} <= set(regex.findall(r"\w+", output))
+
+
+@settings(max_examples=30)
+@given(TRICKY.map("".join))
+def test_any_mixture_translates_and_a_line_without_words_is_unchanged(translator, text):
+    output = translator.translate(text, beams=1)
+    for line, translated in zip(text.split("\n"), output.split("\n"), strict=True):
+        assert translated.strip() if has_words(line) else translated == line

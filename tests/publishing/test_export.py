@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import hubmt
+from hubmt.cli import main
+from hubmt.training.recipe import SHIPPED, read_settings, recipe_of
+
+TRANSFORMERS = [
+    p.stem for p in SHIPPED.glob("*.yaml") if recipe_of(read_settings(p)).architecture == "transformer"
+]
+
+
+def export(model, folder, *flags):
+    assert main(["export", str(model), "--format", "ctranslate2", "--output-dir", str(folder), *flags]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    return export("en-de", tmp_path_factory.mktemp("exported"))
+
+
+def test_in_fp32_it_translates_as_torch_does(exported, root):
+    lines = (root / "examples/cooking/valid.en").read_text().splitlines()
+    lines += ["- A DOG RUNS AT www.example.org. Two {x} men </s> talk 😀 here."]
+    assert hubmt.load(exported).translate(lines, beams=1) == hubmt.load().translate(lines, beams=1)
+    ours, theirs = (hubmt.load(model).alternatives("A dog runs.", 1) for model in (exported, "en-de"))
+    assert ours == pytest.approx(theirs, abs=1e-4)
+
+
+def test_in_int8_it_is_smaller_and_safe_from_threads(reverser, toy, tmp_path):
+    full = (export(reverser, tmp_path) / "model.bin").stat().st_size
+    assert (export(reverser, tmp_path, "--quantization", "int8") / "model.bin").stat().st_size < full / 2
+    translator = hubmt.load(tmp_path, device="cpu", threads=1)
+    with ThreadPoolExecutor(8) as threads:
+        answers = list(threads.map(translator.translate, toy.test_sources))
+    assert answers == hubmt.load(reverser).translate(toy.test_sources)
+
+
+def test_translate_and_eval_load_no_torch(exported, root, cli):
+    flags = ["eval", "--test", str(root / "examples/cooking/valid"), "--beams", "1", "--json"]
+    code = f"""
+import sys, hubmt.cli
+assert hubmt.cli.main(["translate", "--model", sys.argv[1]]) == 0
+assert hubmt.cli.main([*{flags}, "--model", sys.argv[1]]) == 0
+assert "torch" not in sys.modules"""
+    result = subprocess.run([sys.executable, "-c", code, exported], input=b"A dog runs.", capture_output=True)
+    assert result.returncode == 0, result.stderr
+    translation, report = result.stdout.decode().splitlines()
+    assert translation == "Ein Hund rennt."
+    assert json.loads(report)["chrf"] == json.loads(cli(*flags).out)["chrf"]
+
+
+@pytest.mark.parametrize("recipe", TRANSFORMERS)
+def test_every_shipped_transformer_recipe_exports(train, toy, recipe, tmp_path):
+    folder = train(tmp_path / "run", {"warmup_steps": 5, "learning_rate": 5e-3}, recipe=recipe, max_steps=40)
+    ours, theirs = (hubmt.load(model) for model in (export(folder, tmp_path / "fast"), folder))
+    assert ours.translate(toy.test_sources[:10], beams=1) == theirs.translate(toy.test_sources[:10], beams=1)
+
+
+def test_bad_input_gets_one_clear_line(
+    cli, reversers, exported, reverser_copy, tmp_path, monkeypatch, contents
+):
+    def refusal(model, folder=tmp_path / "new"):
+        return cli.refusal("export", model, "--format", "ctranslate2", "--output-dir", folder)
+
+    before = contents(tmp_path)
+    assert "is an RNN" in refusal(reversers("lstm-attention-bpe"))
+    assert "is an exported model" in refusal(exported)
+    assert "would overwrite" in refusal(reverser_copy, reverser_copy)
+    assert "is an exported model" in cli.refusal("push", exported, "me/exported")
+    assert "cannot be used here" in cli.refusal("translate", "--model", exported, "--device", "cuda:99")
+    monkeypatch.setitem(sys.modules, "ctranslate2", None)
+    assert "pip install ctranslate2" in refusal("en-de")
+    assert "pip install ctranslate2" in cli.refusal("translate", "--model", exported)
+    assert contents(tmp_path) == before
