@@ -8,9 +8,16 @@ class Dropout(nn.Dropout):
     """Dropout that cuts four 16-bit draws from each random number: a CPU makes them on one thread."""
 
     def forward(self, hidden: Tensor) -> Tensor:
-        if not self.training or not 0 < self.p < 1 or hidden.device.type != "cpu":
-            return super().forward(hidden)
+        return hidden * self._mask(hidden) if self._is_ours(hidden) else super().forward(hidden)
+
+    def add(self, hidden: Tensor, change: Tensor) -> Tensor:
+        """hidden + dropout(change), in one pass."""
+        return hidden.addcmul(change, self._mask(change)) if self._is_ours(change) else hidden + self(change)
+
+    def _is_ours(self, hidden: Tensor) -> bool:
+        return self.training and 0 < self.p < 1 and hidden.device.type == "cpu"
+
+    def _mask(self, hidden: Tensor) -> Tensor:
         bits = torch.empty((hidden.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
         draws = bits.view(torch.int16)[: hidden.numel()].view(hidden.shape)
-        threshold = int(self.p * 2**16) - 2**15
-        return hidden * draws.ge_(threshold).to(hidden.dtype).div_(1 - self.p)
+        return draws.ge_(int(self.p * 2**16) - 2**15).to(hidden.dtype).mul_(1 / (1 - self.p))

@@ -11,6 +11,8 @@ from transformers import EncoderDecoderCache
 from .configuration_transformer import HubmtTransformerConfig
 from .dropout import Dropout
 
+REGISTER = 16  # Floats in the widest vector register.
+
 
 class View(NamedTuple):
     """Which keys the queries may look at, and a list for each layer's weights if the caller wants them."""
@@ -42,13 +44,20 @@ def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]
     return projected.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
+def softmax(scores: Tensor) -> Tensor:
+    """Over the last dimension. A CPU takes ten times as long on rows that do not fill a vector register."""
+    if (keys := scores.size(-1)) >= REGISTER:
+        return scores.softmax(-1)
+    return functional.pad(scores, (0, REGISTER - keys), value=-torch.inf).softmax(-1)[..., :keys]
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, view: View) -> Tensor:
     """softmax(QK'/sqrt(d))V over the keys in view, as (batch, length, width)."""
     if query.device.type == "cpu" or view.weights is not None:
         # At sentence lengths two plain products beat the CPU's flash kernel, above all going backward.
         scores = query @ key.transpose(-1, -2)
         bias = torch.where(view.allowed, 0.0, torch.finfo(scores.dtype).min / 2).to(scores.dtype)
-        weights = bias.add(scores, alpha=1 / math.sqrt(query.size(-1))).softmax(-1)
+        weights = softmax(bias.add(scores, alpha=1 / math.sqrt(query.size(-1))))
         if view.weights is not None:
             view.weights.append(weights)
         mixed = weights @ value
@@ -113,8 +122,8 @@ class EncoderLayer(nn.Module):
 
     def forward(self, hidden: Tensor, view: View) -> Tensor:
         """hidden: (batch, source, width)."""
-        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), view))
-        return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))
+        hidden = self.dropout.add(hidden, self.self_attention(self.self_norm(hidden), view))
+        return self.dropout.add(hidden, self.feed_forward(self.output_norm(hidden)))
 
 
 class DecoderLayer(nn.Module):
@@ -132,6 +141,6 @@ class DecoderLayer(nn.Module):
         self, hidden: Tensor, view: View, memory: Memory, cache: EncoderDecoderCache | None
     ) -> Tensor:
         """hidden: (batch, target, width)."""
-        hidden = hidden + self.dropout(self.self_attention(self.self_norm(hidden), view, cache))
-        hidden = hidden + self.dropout(self.cross_attention(self.cross_norm(hidden), memory, cache))
-        return hidden + self.dropout(self.feed_forward(self.output_norm(hidden)))
+        hidden = self.dropout.add(hidden, self.self_attention(self.self_norm(hidden), view, cache))
+        hidden = self.dropout.add(hidden, self.cross_attention(self.cross_norm(hidden), memory, cache))
+        return self.dropout.add(hidden, self.feed_forward(self.output_norm(hidden)))

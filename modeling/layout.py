@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import regex
 
-from .spans import KINDS, LETTER, SPAN, UNSPACED_SIGN, has_words
+from .spans import KINDS, LETTER, UNSPACED_SIGN, has_words, without_spans
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 NO_QUOTES = dict.fromkeys(map(ord, QUOTES), " ")
@@ -16,6 +16,7 @@ LIST_MARKER = (
 DECORATION = rf"{KINDS['markup']}|{KINDS['emoji']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
 OPENING = regex.compile(rf"(?:{LIST_MARKER}|{DECORATION})++")
 DECORATIONS = regex.compile(rf"(?:{DECORATION})++")
+INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
 KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
 
@@ -47,7 +48,7 @@ def sentence_ends(line: str, language: str) -> list[int]:
         ) from error
 
     # The splitter would cut inside an address, and never inside a quotation, however long that is.
-    plain = SPAN.sub(blanked, line).translate(NO_QUOTES)
+    plain = without_spans(line, blanked).translate(NO_QUOTES)
     first, ends = after_opening(line), set()
     for end in (found["end_index"] for found in get_sentence_boundaries(language, plain)):
         before = line[max(0, end - 4) : end]
@@ -78,7 +79,7 @@ def core(piece: str) -> tuple[int, ...]:
     if last := [found for found in DECORATIONS.finditer(piece, start) if found.end() == end]:
         end = last[0].start()
     # What follows the full stop and has no words: an address, or the next sentence's opening quote.
-    stop = regex.search(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)", piece[:end])
+    stop = INNER_STOP.search(piece, 0, end)
     if stop and not has_words(piece[stop.end() : end]) and LETTER.search(piece, start, stop.start()):
         end = stop.end()
     edges = piece[start] in QUOTES, piece[end - 1] in QUOTES

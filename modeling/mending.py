@@ -1,5 +1,7 @@
 """Dividing a sentence that is too long for the model, and clearing its output of what no reader wants."""
 
+import re
+
 import regex
 
 # Where a sentence is divided, from the best kind of place to the worst. `\X` is a letter with its marks.
@@ -15,7 +17,7 @@ BREAKS = tuple(
     )
 )
 # A word or phrase three times in a row, or one or two signs six times ("Schifffahrt" is a word).
-LOOP = regex.compile(r"(.{1,2}?)\1{5,}|(.{3,120}?)\2{2,}")
+LOOP = re.compile(r"(.{1,2}?)\1{5,}|(.{3,120}?)\2{2,}")
 
 
 def halves(sentence: str) -> list[str]:
@@ -32,9 +34,9 @@ def halves(sentence: str) -> list[str]:
 def mended(output: str, source: str) -> str:
     """On one line, with no broken characters, and repeating itself no more often than the source does."""
     # A model can write any byte, and a line break would shift every line after it.
-    output = " ".join(regex.sub(r"[\x00-\x08\x0e-\x10\x15-\x1b\x7f\ufffd]", "", output).splitlines())
+    output = " ".join(re.sub(r"[\x00-\x08\x0e-\x10\x15-\x1b\x7f\ufffd]", "", output).splitlines())
 
-    def shorten(loop: regex.Match[str]) -> str:
+    def shorten(loop: re.Match[str]) -> str:
         words = [word.casefold() for word in regex.findall(r"\w+", source)]
         repeats = max(
             (len(own[0]) // len(own[1] or own[2]) for own in LOOP.finditer(f" {source} ")), default=1

@@ -1,6 +1,6 @@
 """Beam search, for `generate(custom_generate=...)`. It finds what the stock one finds, with less work.
 
-A sentence's beams share its encoding, and a sentence leaves the batch as soon as it is settled.
+A sentence's beams share its encoding, and a sentence leaves the batch once it is settled.
 """
 
 from typing import Any, Protocol
@@ -43,7 +43,8 @@ def beam_search(
     finished_scores = scores.clone()  # Best first.
     scores[:, 0] = 0
     for length in range(1, longest + 1):
-        log_probabilities = model.projection(stepper.step(tokens[..., -1])).float().log_softmax(-1)
+        logits = model.projection(stepper.step(tokens[..., -1])).float()
+        log_probabilities = torch.log_softmax(logits, -1, out=logits)  # Fresh memory costs more than this.
         for processor in logits_processor:
             if isinstance(processor, SuppressTokensLogitsProcessor):  # Its own way copies the whole table.
                 log_probabilities[..., processor.suppress_tokens.long()] = -torch.inf
@@ -56,7 +57,9 @@ def beam_search(
 
         ended = (following == end) | (length == longest)
         if ended[:, :beams].any():
-            newcomers = (scores / length**penalty).masked_fill(~ended, NEVER)[:, :beams]
+            newcomers = (scores / length**penalty).masked_fill(~ended | (scores < NEVER / 2), NEVER)[
+                :, :beams
+            ]
             finished_scores[rows], order = torch.cat([finished_scores[rows], newcomers], 1).topk(beams)
             rivals = torch.cat([finished[rows, :, : length + 1], tokens[:, :beams]], 1)
             finished[rows, :, : length + 1] = pick(rivals, order)
@@ -66,10 +69,12 @@ def beam_search(
         # A sentence stays open while its best beam, ended now, would beat the worst that has ended.
         horizon = longest if settings.early_stopping == "never" and penalty > 0 and beams > 1 else length
         hope = NEVER / 2 if settings.early_stopping is True else scores[:, 0] / horizon**penalty
-        kept = (hope > finished_scores[rows, -1]).nonzero()[:, 0]
-        if len(kept) == 0 or length == longest:
+        is_open = (hope > finished_scores[rows, -1]) & (scores[:, 0] > NEVER / 2)
+        if (remaining := int(is_open.sum())) == 0 or length == longest:
             break
-        if len(kept) < len(rows):
+        scores.masked_fill_(~is_open[:, None], NEVER)
+        if remaining <= 0.85 * len(rows):  # Dropping sentences moves the cache, so it waits for a few.
+            kept = is_open.nonzero()[:, 0]
             rows, tokens, scores = rows[kept], tokens[kept], scores[kept]
             stepper.follow(parents[kept], kept)
         else:

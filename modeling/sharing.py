@@ -37,7 +37,7 @@ class SharedModel(PreTrainedModel):
             )
         return loaded
 
-    def save_pretrained(  # type: ignore[override]
+    def save_pretrained(
         self, save_directory: Any, *args: Any, push_to_hub: bool = False, **kwargs: Any
     ) -> None:
         folder = Path(save_directory)

@@ -4,6 +4,7 @@ The model reads a stand-in in the place of each, and writes it where the part be
 A part whose stand-in does not come back is put in by its position, so none is ever lost.
 """
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -40,6 +41,8 @@ KINDS = {
     r"\d(?:[A-Za-z\d]|[.,:/'٫٬– \u00a0\u202f-]\d)*+[%\p{Sc}]?",
 }
 SPAN = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
+# Every span has one of these. Most sentences have none, and this is far quicker to look for.
+SPAN_SIGN = re.compile(r"""[^\w ,.!?'"()-]|[\dℹ]|\.\S""")
 # A short number shapes the grammar around it, and a model can copy it, so it is first left in.
 SHORT_NUMBER = regex.compile(r"(\d{1,4})[a-z]{0,3}")
 LETTER = regex.compile(r"\p{L}")
@@ -63,8 +66,16 @@ def last_stop(text: str) -> int:
     return found.start() if found else len(text)
 
 
+def spans_in(text: str) -> list[regex.Match[str]]:
+    return list(SPAN.finditer(text)) if SPAN_SIGN.search(text) else []
+
+
+def without_spans(text: str, replace: Any = "") -> str:
+    return SPAN.sub(replace, text) if SPAN_SIGN.search(text) else text
+
+
 def has_words(text: str) -> bool:
-    return LETTER.search(SPAN.sub("", text)) is not None
+    return LETTER.search(without_spans(text)) is not None
 
 
 class Shielded:
@@ -74,7 +85,7 @@ class Shielded:
         self.spans: list[Span] = []
         self.numbers: Counter[str] = Counter()  # The short ones that were left in.
         places: list[list[int]] = []
-        for found in SPAN.finditer(sentence):
+        for found in spans_in(sentence):
             if not short_numbers and (short := SHORT_NUMBER.fullmatch(found[0])):
                 self.numbers[short[1]] += 1
             elif places and not sentence[places[-1][1] : found.start()].strip():

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, overload
 from .casing import is_shouted, shout, usual_case
 from .layout import lay_out, put_together
 from .mending import halves, mended
-from .spans import LETTER, SPAN, STAND_INS, UNSPACED_SIGN, Shielded, stand_in_ids
+from .spans import LETTER, STAND_INS, UNSPACED_SIGN, Shielded, stand_in_ids, without_spans
 
 
 class Candidate(NamedTuple):
@@ -109,7 +109,7 @@ class Translator:
         return shielded
 
     def _restore(self, sentence: str, shielded: Shielded, output: str) -> str:
-        shouted = is_shouted(SPAN.sub("", sentence) if shielded.spans else sentence)
+        shouted = is_shouted(without_spans(sentence))
         return shielded.restore(shout(output, self._target_lang) if shouted else output) or sentence
 
     def _run_model(self, texts: list[str], beams: int, batch_size: int) -> dict[str, str]:

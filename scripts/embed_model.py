@@ -1,4 +1,4 @@
-"""Make a finished run the embedded model: `python scripts/embed_model.py RUN TEST`, from the project's root."""
+"""Make a finished run the embedded model: `python scripts/embed_model.py RUN TEST`, from the root."""
 
 import shutil
 import sys

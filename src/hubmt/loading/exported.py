@@ -14,6 +14,9 @@ from hubmt.modeling.translator import Candidate
 from hubmt.tokenization.tidying import tidy
 
 
+NARROW = 256
+
+
 def import_ctranslate2() -> Any:
     try:
         import ctranslate2
@@ -35,10 +38,11 @@ class ExportedBackend:
         if device != "cpu" and f"{kind}:{index or 0}" not in gpus:
             raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.")
         threads = threads or int(os.environ.get("OMP_NUM_THREADS") or min(4, os.cpu_count() or 1))
+        # A narrow model's products are too small to share among threads, so each takes sentences of its own.
+        self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
+        sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
         try:
-            self.model = engine.Translator(
-                str(folder), kind, device_index=int(index or 0), intra_threads=threads
-            )
+            self.model = engine.Translator(str(folder), kind, device_index=int(index or 0), **sharing)
             self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
             generation = json.loads((folder / "generation_config.json").read_bytes())
         except Exception as error:  # `tokenizers` raises plain Exception.
@@ -55,6 +59,7 @@ class ExportedBackend:
     ) -> list[list[Candidate]]:
         results = self.model.translate_batch(
             [[self.tokens[token] for token in source] for source in sources],
+            max_batch_size=-(-len(sources) // self.workers),
             beam_size=beams,
             num_hypotheses=keep,
             length_penalty=self.length_penalty,

@@ -68,7 +68,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
         picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
     if flops < GPU_FLOPS:
-        picked["micro_batch_tokens"] = 4096  # Larger passes only cost a CPU memory.
+        picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
 
 

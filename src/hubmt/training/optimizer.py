@@ -82,11 +82,24 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     tall = matrices.size(1) > matrices.size(2)
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    a, b, c = NEWTON_SCHULZ
-    for _ in range(NEWTON_SCHULZ_STEPS):
+    if wide.size(2) < 2 * wide.size(1):
+        for _ in range(NEWTON_SCHULZ_STEPS):
+            wide = newton_schulz_factor(wide @ wide.mT) @ wide
+    else:  # The same steps on the small Gram matrix alone, with the product of their factors applied once.
         gram = wide @ wide.mT
-        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
+        product = factor = newton_schulz_factor(gram)
+        for _ in range(NEWTON_SCHULZ_STEPS - 1):
+            factor = newton_schulz_factor(gram := factor @ gram @ factor)
+            product = factor @ product
+        wide = product @ wide
     return wide.mT if tall else wide
+
+
+def newton_schulz_factor(gram: Tensor) -> Tensor:
+    a, b, c = NEWTON_SCHULZ
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    return factor
 
 
 @torch.no_grad()

@@ -1,0 +1,160 @@
+"""Target tokens a second in training, beside `MarianMTModel` under `Seq2SeqTrainer`.
+
+    python benchmarks/training_speed.py ../shared/data/multi30k [--widths 128 256] [--seconds 15]
+
+Both have 6+2 layers, one vocabulary of 8,000, the same dropout, label smoothing and clipping, and batches of
+like length with as many tokens. Loading and the optimiser are counted; the first steps are not. Each
+setting runs in a process of its own, one after another. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from marian import marian_like
+from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+
+from hubmt.corpus.reading import Reading
+from hubmt.training.folder import RunFolder
+from hubmt.training.hardware import describe_hardware
+from hubmt.training.loop import Trainer
+from hubmt.training.setup import Request, Run, set_up
+
+WARM_STEPS = 2
+STOCK = ["stock fp32 eager", "stock fp32 sdpa", "stock bf16 eager"]
+OURS = ["hubmt muon", "hubmt adamw"]
+
+
+class Clock:
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.marks = seconds, list[tuple[float, int]]()
+
+    def tick(self, tokens: int) -> bool:
+        """Note a finished step, and tell whether that was enough."""
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        self.marks.append((time.perf_counter(), tokens))
+        return (
+            len(self.marks) > WARM_STEPS + 2
+            and self.marks[-1][0] - self.marks[WARM_STEPS - 1][0] > self.seconds
+        )
+
+    def speed(self) -> float:
+        timed = self.marks[WARM_STEPS:]
+        return sum(tokens for _, tokens in timed) / (timed[-1][0] - self.marks[WARM_STEPS - 1][0])
+
+
+def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
+    trainer = Trainer(run, time.monotonic(), lambda folder: None)
+    while True:
+        pairs, rows = trainer.augment(trainer.order[trainer.progress.step], trainer.progress.step)
+        trainer.step(pairs, rows, 1e-3)
+        if tick(pairs.target_tokens(rows)):
+            return
+
+
+def train_stock(run: Run, tick: Callable[[int], bool], precision: str, attention: str) -> None:
+    pairs, model, tokens = run.train_pairs, marian_like(run.model.config, attention), []
+    sides = (np.split(side.ids, side.starts[1:]) for side in (pairs.source, pairs.target))
+    rows: Any = [
+        {"input_ids": one.tolist(), "labels": other.tolist()} for one, other in zip(*sides, strict=True)
+    ]
+    pad = DataCollatorForSeq2Seq(run.tokenizer, model)
+
+    def collate(batch: list[dict[str, Any]]) -> Any:
+        tokens.append(sum(len(row["labels"]) for row in batch))
+        return pad(batch)
+
+    class Timing(TrainerCallback):
+        def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+            control.should_training_stop = tick(tokens[state.global_step - 1])
+
+    settings = Seq2SeqTrainingArguments(
+        str(run.folder.path),
+        per_device_train_batch_size=round(run.recipe.batch_tokens / pairs.lengths.mean()),
+        train_sampling_strategy="group_by_length",
+        label_smoothing_factor=run.recipe.label_smoothing,
+        bf16=precision == "bf16",
+        optim="adamw_torch_fused",
+        use_cpu=not torch.cuda.is_available(),
+        save_strategy="no",
+        logging_strategy="no",
+        disable_tqdm=True,
+    )
+    Seq2SeqTrainer(model, settings, collate, rows, callbacks=[Timing()]).train()
+
+
+def matmul_limit(run: Run) -> float:
+    """Operations a second in one large product, in the run's precision."""
+    square, best = torch.randn(2048, 2048, device=run.accelerator.device), 0.0
+    with run.accelerator.autocast():
+        for _ in range(8):
+            started = time.perf_counter()
+            float((square @ square)[0, 0])
+            best = max(best, 2 * 2048**3 / (time.perf_counter() - started))
+    return best
+
+
+def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, Any]:
+    system, *options = setting.split()
+    settings = {"width": width, "feed_forward": 4 * width, "heads": max(4, width // 64), "dropout": 0.1}
+    settings |= {"vocab_size": 16_000 if width >= 512 else 8000, "batch_tokens": 4096, "max_steps": 10_000}
+    chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
+    with TemporaryDirectory() as scratch:
+        run = set_up(
+            Request([data / "train"], data / "valid", Reading("en", "de"), chosen), RunFolder(Path(scratch))
+        )
+        clock = Clock(seconds)
+        train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, *options)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    # Six operations for each weight and token that it meets. Attention, padding and the optimiser are not work.
+    parts, pairs = run.record["components"], run.train_pairs
+    sources = pairs.source.lengths.sum() / pairs.target.lengths.sum()
+    work = 6 * (parts["encoder"] * sources + parts["decoder"] + parts["tied embeddings"]) * clock.speed()
+    return {
+        "speed": clock.speed(),
+        "gb": peak,
+        "share": work / matmul_limit(run),
+        "on": describe_hardware(run.accelerator),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Time training against stock transformers.")
+    parser.add_argument("data", type=Path, help="the folder with Multi30k's train and valid files")
+    parser.add_argument("--widths", type=int, nargs="+", default=[128, 256])
+    parser.add_argument("--seconds", type=float, default=15, help="for each setting")
+    parser.add_argument("--only", choices=[*STOCK, *OURS], help="one setting, in this process, as JSON")
+    arguments = parser.parse_args()
+    if arguments.only:
+        print(json.dumps(measure(arguments.data, arguments.widths[0], arguments.only, arguments.seconds)))
+        sys.exit()
+    for width in arguments.widths:
+        results = {}
+        for setting in [*STOCK, *OURS]:
+            command = [
+                sys.executable,
+                __file__,
+                arguments.data,
+                f"--widths={width}",
+                f"--seconds={arguments.seconds}",
+            ]
+            output = subprocess.check_output([*command, "--only", setting], stderr=subprocess.DEVNULL)
+            results[setting] = json.loads(output.splitlines()[-1])
+        stock = max(results[setting]["speed"] for setting in STOCK)
+        print(f"width {width}; hubmt on {results[OURS[0]]['on']}")
+        for setting, one in results.items():
+            print(
+                f"  {setting:17} {one['speed']:7,.0f} tokens/s  {one['speed'] / stock:.2f} times stock's best  "
+                f"{one['share']:.0%} of the matmul limit  {one['gb']:.2f} GB",
+                flush=True,
+            )
