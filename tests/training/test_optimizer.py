@@ -48,3 +48,17 @@ def test_the_average_starts_at_the_model_and_then_follows_slowly(step, share):
     model.decoder.norm.bias.data.fill_(1)
     update_average(list(average.parameters()), list(model.parameters()), 0.99, step)
     torch.testing.assert_close(average.decoder.norm.bias, torch.full((16,), share))
+
+
+def test_momentum_without_a_gradient_reaches_zero_and_never_a_denormal():
+    model = small_model()
+    optimizer = Optimizer(model, Recipe())
+    for weight in model.parameters():
+        weight.grad = torch.full_like(weight, 1e-9)
+    optimizer.step()
+    optimizer.zero_grad()
+    for _ in range(100):
+        optimizer.step()
+    momenta = [state["momentum"] for state in optimizer.state.values() if "momentum" in state]
+    assert momenta
+    assert not any(momentum.any() for momentum in momenta)

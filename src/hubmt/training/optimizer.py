@@ -12,6 +12,7 @@ from hubmt.training.recipe import Recipe
 
 ADAM_BETA1 = 0.9
 MOMENTUM = 0.95
+NEGLIGIBLE = 1e-12
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
 NEWTON_SCHULZ_STEPS = 5
 
@@ -48,7 +49,10 @@ class Optimizer(torch.optim.Optimizer):
         state = self.state[weights[0]]
         if not state:
             state["momentum"] = torch.zeros_like(gradients)
-        updates = orthogonalise(gradients.lerp_(state["momentum"].lerp_(gradients, 1 - MOMENTUM), MOMENTUM))
+        momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+        # A dead unit's momentum would sink into denormal numbers, which halve a CPU's training speed.
+        torch.hardshrink(momentum, NEGLIGIBLE, out=momentum)
+        updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
         # This gives the update the usual size of AdamW's, so that both can share one learning rate.
         scale = 0.2 * max(weights[0].shape) ** 0.5
         torch._foreach_mul_(weights, 1 - rate * decay)
