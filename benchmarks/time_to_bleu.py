@@ -21,7 +21,7 @@ from typing import Any
 import yaml
 
 GOAL = 30
-EPOCHS = 3.5
+EPOCHS = 2.4
 LEARN_PIECES = """
 import sys, sentencepiece
 sentencepiece.SentencePieceTrainer.train(

@@ -1,12 +1,17 @@
-"""Translate stdin with the model folder in argv, through `AutoModel` alone. The install checks run this."""
+"""Translate stdin with the model folder in argv, by `AutoModel` or by the pipeline. For the install checks."""
 
 import sys
 
 sys.modules["hubmt"] = None  # type: ignore[assignment]  # Any import of it now fails, installed or not.
 
-from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer  # noqa: E402
+from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, pipeline  # noqa: E402
 
 folder, sentences = sys.argv[1], sys.stdin.read().splitlines()
+if sys.argv[2] == "pipeline":
+    translate = pipeline(model=folder, trust_remote_code=True)
+    print(*(one["translation_text"] for one in translate(sentences)), sep="\n")
+    sys.exit()
+
 tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
 model = AutoModel.from_pretrained(folder, trust_remote_code=True)
 assert type(AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=True)) is type(model)

@@ -13,7 +13,6 @@ from hubmt.messages import HubmtError
 from hubmt.modeling.translator import Candidate
 from hubmt.tokenization.tidying import tidy
 
-
 NARROW = 256
 
 
