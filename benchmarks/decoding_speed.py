@@ -110,7 +110,7 @@ def by_depth(rounds: int) -> None:
 
 
 def command(*flags: Any) -> str:
-    """The time and peak memory of a whole command. A small process starts it, or it would inherit our peak."""
+    """The time and peak memory of a whole command. A small process starts it, or it would share ours."""
     code = (
         "import resource, subprocess as s, sys, time; started = time.perf_counter(); "
         "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); print(f'{time.perf_counter() - started:.2f} s, "

@@ -56,7 +56,8 @@ def ours(data: Path, scratch: Path) -> float:
     seconds, record = time.perf_counter() - started, json.loads((scratch / "ours/run.json").read_text())
     best = record["best"]
     print(
-        f"hubmt: {best['valid_bleu']:.2f} BLEU ({best['signatures']['bleu']}) in {seconds:.0f} s on {record['hardware'][0]}"
+        f"hubmt: {best['valid_bleu']:.2f} BLEU ({best['signatures']['bleu']}) "
+        f"in {seconds:.0f} s on {record['hardware'][0]}"
     )
     if best["valid_bleu"] < GOAL:
         raise SystemExit("That is short of the goal. Raise EPOCHS.")

@@ -116,7 +116,7 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
         clock = Clock(seconds)
         train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, *options)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    # Six operations for each weight and token that it meets. Attention, padding and the optimiser are not work.
+    # Six operations for each weight and token that it meets. Attention, padding and Muon do not count.
     parts, pairs = run.record["components"], run.train_pairs
     sources = pairs.source.lengths.sum() / pairs.target.lengths.sum()
     work = 6 * (parts["encoder"] * sources + parts["decoder"] + parts["tied embeddings"]) * clock.speed()
@@ -154,7 +154,7 @@ if __name__ == "__main__":
         print(f"width {width}; hubmt on {results[OURS[0]]['on']}")
         for setting, one in results.items():
             print(
-                f"  {setting:17} {one['speed']:7,.0f} tokens/s  {one['speed'] / stock:.2f} times stock's best  "
+                f"  {setting:17} {one['speed']:7,.0f} tokens/s  {one['speed'] / stock:.2f} times stock  "
                 f"{one['share']:.0%} of the matmul limit  {one['gb']:.2f} GB",
                 flush=True,
             )

@@ -80,6 +80,13 @@ def checked(beams: Any) -> int:
     return int(beams)
 
 
+def controls(action: str) -> tuple[gr.Slider, gr.Button]:
+    with gr.Row(equal_height=True):
+        hint = "How many translations are weighed at once"
+        beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint, min_width=280)
+        return beams, gr.Button(action, variant="primary", min_width=280)
+
+
 def build_app(translator: Any, about: dict[str, Any] | None = None) -> gr.Blocks:
     """`about` is the model's about.json."""
     about, actions = about or {}, Actions(translator)
@@ -88,17 +95,18 @@ def build_app(translator: Any, about: dict[str, Any] | None = None) -> gr.Blocks
         gr.HTML(heading(source, target, about), padding=False)
         with gr.Tab("Text"):
             with gr.Row(equal_height=True):
-                box = partial(gr.Textbox, lines=5, max_lines=16, min_width=280)
+                box = partial(gr.Textbox, lines=4, max_lines=16, min_width=280)
                 hint = f"Type or paste up to {MOST_CHARACTERS:,} characters"
                 text = box(label=source, placeholder=hint, elem_id="source")
                 translation = box(label=target, interactive=False, buttons=["copy"], elem_id="translation")
-            button = gr.Button("Translate", variant="primary")
+            beams, button = controls("Translate")
             if examples := about.get("examples"):
                 gr.Examples(examples, text, example_labels=examples, elem_id="examples")
-            with gr.Accordion("Alternative translations"):
-                alternatives = gr.HTML(NOTHING_YET, elem_id="alternatives")
-            with gr.Accordion("Where the model looked"):
-                attention = gr.HTML(NOTHING_YET, elem_id="attention")
+            with gr.Row():
+                with gr.Column(min_width=320), gr.Accordion("Alternative translations"):
+                    alternatives = gr.HTML(NOTHING_YET, elem_id="alternatives")
+                with gr.Column(min_width=320), gr.Accordion("Where the model looked"):
+                    attention = gr.HTML(NOTHING_YET, elem_id="attention")
         with gr.Tab("File"):
             with gr.Row(equal_height=True):
                 label = f"Text or subtitles ({', '.join(SUFFIXES)}), up to {MOST_KILOBYTES} kB"
@@ -106,15 +114,13 @@ def build_app(translator: Any, about: dict[str, Any] | None = None) -> gr.Blocks
                 download = gr.File(
                     label="Translated file", interactive=False, min_width=280, elem_id="download"
                 )
-            file_button = gr.Button("Translate the file", variant="primary")
-        hint = "How many translations are weighed at once. 1 is the quickest."
-        beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint)
+            file_beams, file_button = controls("Translate the file")
         gr.HTML(scores_and_limits(about), padding=False, elem_id="about")
 
         gr.on(
             [button.click, text.submit], actions.translate, [text, beams], translation, api_name="translate"
         ).success(actions.explain, [text, beams], [alternatives, attention], api_visibility="private")
-        file_button.click(actions.translate_file, [upload, beams], download, api_name="translate_file")
+        file_button.click(actions.translate_file, [upload, file_beams], download, api_name="translate_file")
     return app.queue(max_size=100)
 
 

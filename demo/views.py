@@ -36,8 +36,8 @@ def heat_map(alignment: Any) -> str:
         for name, weights in zip(alignment.target, alignment.weights, strict=True)
     )
     return (
-        '<p class="quiet">Each row is a piece of the translation. The stronger the colour, the more '
-        "attention went to that piece of the source.</p>"
+        '<p class="quiet">Each row is a word of the translation. The stronger the colour, the more '
+        "attention went to that word of the source.</p>"
         f'<div class="heat"><table><tr><td></td>{head}</tr>{rows}</table></div>'
     )
 

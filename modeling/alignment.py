@@ -3,9 +3,13 @@
 from threading import Lock
 from typing import Any, NamedTuple
 
+import regex
 import torch
 from torch import Tensor
 
+from .spans import WORDY
+
+SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.
 
 
@@ -34,13 +38,13 @@ def align(model: Any, tokenizer: Any, sentence: str, translation: str) -> Alignm
 def gather(
     text: str, ids: list[int], offsets: list[tuple[int, int]], specials: dict[int, str]
 ) -> tuple[list[str], Tensor]:
-    """Join the pieces that share a character. Returns names, and a 0/1 matrix (names, pieces)."""
+    """Join the pieces of each word, or its script would be misshapen. Returns a 0/1 (names, pieces)."""
     names: list[str] = []
     owners, reached = [], 0
     for token, (start, end) in zip(ids, offsets, strict=True):
         if token in specials:
             names.append(specials[token])
-        elif start < reached:
+        elif start < reached or (names and reached and (names[-1].isspace() or SAME_WORD.match(text, start))):
             names[-1] += text[reached:end]
         else:
             names.append(text[start:end])

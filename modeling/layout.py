@@ -1,21 +1,24 @@
 """A line as sentences to translate and, between them, the text that stays as it is."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
 
-from .spans import KINDS, LETTER, UNSPACED_SIGN, has_words, without_spans
+from .spans import KINDS, LETTER, UNSPACED_SIGN, has_words, spans_in, without_spans
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
-NO_QUOTES = dict.fromkeys(map(ord, QUOTES), " ")
-CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+# The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
+HIDDEN = regex.compile(rf"[{regex.escape(QUOTES)}]|[^\S ]")
+WINDOW = 4000  # Characters that it is given at a time. It is quadratic outside ASCII.
+CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]|(?<!\S)\|(?!\S)")
 LIST_MARKER = (
     r"(?:[-–—*+>#|]+|\(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\[[ xX\d]{1,3}\])\s"
-    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?=\p{Lu})|\d{1,3}、"
+    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?=\p{L})|(?:&gt;)+|\d{1,3}、"
 )
-DECORATION = rf"{KINDS['markup']}|{KINDS['emoji']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
+DECORATION = rf"{KINDS['markup']}|{KINDS['symbol']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
 OPENING = regex.compile(rf"(?:{LIST_MARKER}|{DECORATION})++")
-DECORATIONS = regex.compile(rf"(?:{DECORATION})++")
+DECORATIONS = regex.compile(rf"(?:{DECORATION}|\|)++")
 INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
 KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
@@ -40,6 +43,20 @@ def put_together(parts: list[str]) -> str:
 
 
 def sentence_ends(line: str, language: str) -> list[int]:
+    masked = without_spans(line, blanked)  # Or it would be cut inside an address.
+    first, ends = after_opening(line), set()
+    for end in library_ends(HIDDEN.sub(" ", masked), language):
+        before = line[max(0, end - 4) : end]
+        opening = len(before) - len(bare := before.rstrip(QUOTES))
+        if opening and bare[-1:].isspace():  # The next sentence's own quote.
+            ends.add(end - opening)
+        elif not (line[end : end + 1].islower() and set(before[-2:]) & set(QUOTES)):  # "Stop!" he said.
+            ends.add(end)
+    ends |= {found.end() for pattern in (KHMER_END, CELL_BORDER) for found in pattern.finditer(masked)}
+    return sorted(end for end in ends if first < end < len(line))
+
+
+def library_ends(text: str, language: str) -> Iterator[int]:
     try:  # transformers refuses to load even the bare model if an import outside `try` is missing.
         from sentencex import get_sentence_boundaries
     except ImportError as error:
@@ -47,18 +64,15 @@ def sentence_ends(line: str, language: str) -> list[int]:
             "Translating running text needs a sentence splitter: pip install sentencex"
         ) from error
 
-    # The splitter would cut inside an address, and never inside a quotation, however long that is.
-    plain = without_spans(line, blanked).translate(NO_QUOTES)
-    first, ends = after_opening(line), set()
-    for end in (found["end_index"] for found in get_sentence_boundaries(language, plain)):
-        before = line[max(0, end - 4) : end]
-        opening = len(before) - len(bare := before.rstrip(QUOTES))
-        if opening and bare[-1:].isspace():  # The next sentence's own quote.
-            ends.add(end - opening)
-        elif not (line[end : end + 1].islower() and set(before[-2:]) & set(QUOTES)):  # "Stop!" he said.
-            ends.add(end)
-    ends |= {found.end() for pattern in (KHMER_END, CELL_BORDER) for found in pattern.finditer(plain)}
-    return sorted(end for end in ends if first < end < len(line))
+    start = 0
+    while start < len(text):
+        found = [
+            start + one["end_index"]
+            for one in get_sentence_boundaries(language, text[start : start + WINDOW])
+        ]
+        # The window's last sentence may go on beyond it, so the next window starts there.
+        yield from (ends := found[:-1])
+        start = ends[-1] if ends and start + WINDOW < len(text) else start + WINDOW
 
 
 def after_opening(text: str) -> int:
@@ -66,7 +80,7 @@ def after_opening(text: str) -> int:
 
 
 def blanked(span: regex.Match[str]) -> str:
-    if span.lastgroup in ("number", "emoji"):
+    if span.lastgroup in ("number", "symbol"):
         return span[0]
     return ("_" if span.lastgroup == "markup" else "X") * len(span[0])
 
@@ -82,6 +96,9 @@ def core(piece: str) -> tuple[int, ...]:
     stop = INNER_STOP.search(piece, 0, end)
     if stop and not has_words(piece[stop.end() : end]) and LETTER.search(piece, start, stop.start()):
         end = stop.end()
+    for span in spans_in(piece):  # The "€" of "5 €" is no decoration.
+        start = span.start() if span.start() < start < span.end() else start
+        end = span.end() if span.start() < end < span.end() else end
     edges = piece[start] in QUOTES, piece[end - 1] in QUOTES
     if any(edges) and sum(map(piece[start:end].count, QUOTES)) == sum(edges):
         start += edges[0]

@@ -1,15 +1,29 @@
 """`pipeline("translation", ...)`, which transformers 5 no longer has, on the one translator."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
-from transformers import Pipeline
+from transformers import GenerationConfig, Pipeline
 
 from .torch_backend import TorchBackend
 from .translator import Translator
 
 # The pipeline's arguments, by the names that transformers uses, and the translator's for them.
 ARGUMENTS = {"num_beams": "beams", "batch_size": "batch_size", "split_sentences": "split_sentences"}
+LENGTH_LIMITS = {"max_length", "max_new_tokens", "truncation"}
+
+
+def translator_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    if unknown := given.keys() - ARGUMENTS.keys() - LENGTH_LIMITS:
+        raise ValueError(
+            f"This pipeline does not take {min(unknown)}; it takes {', '.join(ARGUMENTS)}. "
+            "For other ways to decode, call `model.generate`."
+        )
+    for name in given.keys() & LENGTH_LIMITS:
+        warnings.warn(f"{name} has no effect: long text is divided, never cut.", stacklevel=3)
+    return {ARGUMENTS[name]: value for name, value in given.items() if name in ARGUMENTS}
 
 
 class TranslationPipeline(Pipeline):
@@ -22,20 +36,19 @@ class TranslationPipeline(Pipeline):
     _load_feature_extractor: Any = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.defaults = {name: kwargs.pop(name) for name in ARGUMENTS if name in kwargs}
+        ours = {*ARGUMENTS, *LENGTH_LIMITS, *vars(GenerationConfig()), "src_lang", "tgt_lang"}
+        self.defaults = translator_arguments({name: kwargs.pop(name) for name in ours & kwargs.keys()})
         super().__init__(*args, **kwargs)
         self.translator = Translator(TorchBackend(self.model, self.tokenizer))
 
     def __call__(self, inputs: str | Iterable[str], **options: Any) -> Any:  # type: ignore[override]
         """The translator batches by sentence across all of the texts, so the usual steps are not used."""
-        if unknown := options.keys() - ARGUMENTS.keys():
-            raise ValueError(
-                f"This pipeline does not take {min(unknown)}; it takes {', '.join(ARGUMENTS)}. "
-                "Long text is divided, never cut. For other ways to decode, call `model.generate`."
-            )
-        given = {ARGUMENTS[name]: value for name, value in (self.defaults | options).items()}
+        given = self.defaults | translator_arguments(options)
         texts = self.translator.translate([inputs] if isinstance(inputs, str) else inputs, **given)
         return [{"translation_text": text} for text in texts]
+
+    def push_to_hub(self, *args: Any, **kwargs: Any) -> Any:
+        return self.model.push_to_hub(*args, **kwargs)
 
     def _sanitize_parameters(self, **_: Any) -> tuple[dict[str, Any], ...]:
         return {}, {}, {}

@@ -2,24 +2,41 @@
 
 import json
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from huggingface_hub import HfApi, ModelCard
-from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub import HfApi, metadata_load, metadata_save
+from huggingface_hub.errors import RemoteEntryNotFoundError
 from transformers import PreTrainedModel
 from transformers.dynamic_module_utils import get_relative_imports
 from transformers.utils import cached_file
 
-from .formats import MEASURED_SECTIONS, SHORT_HASH, TOKENIZER_FILES, weights_hash
+from .formats import ABOUT_FILE, MEASURED_SECTIONS, RUN_FILES, TOKENIZER_FILES, WEIGHTS_FILE, weights_hash
 
 if TYPE_CHECKING:  # transformers downloads and saves the files that a model's code imports, even here.
     from .pipeline_translation import TranslationPipeline  # noqa: F401
 
 LOCATING = ("revision", "token", "cache_dir", "subfolder", "local_files_only")
 INSTALLED_TOKENIZERS = Path(__file__).parent.parent / "tokenization"
+FIRST_CARD = """\
+---
+language: {languages}
+library_name: transformers
+pipeline_tag: translation
+tags: [hubmt]
+---
+
+With `torch`, `transformers` and `sentencex`:
+
+```python
+from transformers import pipeline
+
+pipeline("translation", model="{name}", trust_remote_code=True)("Your text.")
+```
+"""
 
 
 class SharedModel(PreTrainedModel):
@@ -53,6 +70,7 @@ class SharedModel(PreTrainedModel):
         for name, content in (self._tokenizer_files or {}).items():
             if not (folder / name).exists():
                 (folder / name).write_bytes(content)
+        drop_stale_claims(folder)
         if push_to_hub:
             self.push_to_hub(repo_id, **hub)
 
@@ -72,18 +90,67 @@ class SharedModel(PreTrainedModel):
         repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
         if revision and not revision.startswith("refs/") and not commit.get("create_pr"):
             api.create_branch(repo_id, branch=revision, exist_ok=True)
-        try:
-            card = ModelCard.load(api.hf_hub_download(repo_id, "README.md", revision=revision))
-        except EntryNotFoundError:
-            card = ModelCard("---\nlibrary_name: transformers\npipeline_tag: translation\n---\n")
-        card.data["tags"] = list(dict.fromkeys([*(card.data.get("tags") or []), "hubmt", *(tags or [])]))
+        if private and api.repo_info(repo_id).private is False:
+            raise ValueError(f"{repo_id} exists and is public. Make it private, or give another name.")
         with TemporaryDirectory() as name:
-            self.save_pretrained(folder := Path(name), token=token)
-            if weights_hash(folder)[:SHORT_HASH] not in card.text:
-                card.data["eval_results"] = None
-                card.text = re.sub(rf"(?ms)^## ({'|'.join(MEASURED_SECTIONS)})$.*?(?=^## |\Z)", "", card.text)
-            card.save(folder / "README.md")
-            return api.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, **commit)
+            card = (folder := Path(name)) / "README.md"
+            languages = json.dumps(
+                re.findall(
+                    r"(?<!\S)[a-z]{2,3}(?![a-zA-Z])",
+                    f"{self.config.source_lang} {self.config.target_lang}",
+                )
+            )
+            card.write_text(FIRST_CARD.format(languages=languages, name=repo_id), encoding="utf-8")
+            for file in (card.name, ABOUT_FILE):
+                with suppress(RemoteEntryNotFoundError):
+                    shutil.copyfile(api.hf_hub_download(repo_id, file, revision=revision), folder / file)
+            stale = RUN_FILES if (folder / ABOUT_FILE).exists() else ()
+            self.save_pretrained(folder)
+            if stale and json.loads((folder / ABOUT_FILE).read_bytes())["training"]:
+                stale = ()
+            if tags:
+                metadata_save(
+                    card, (old := metadata_load(card) or {}) | {"tags": sorted({*old.get("tags", []), *tags})}
+                )
+            return api.upload_folder(
+                repo_id=repo_id,
+                folder_path=folder,
+                revision=revision,
+                delete_patterns=list(stale) or None,
+                **commit,
+            )
+
+
+def drop_stale_claims(folder: Path) -> None:
+    """Take out of a card of hubmt's what it measured on other weights. The user's own lines stay."""
+    path, card = folder / ABOUT_FILE, folder / "README.md"
+    if not (path.exists() and card.exists() and (folder / WEIGHTS_FILE).exists()):
+        return
+    about = json.loads(path.read_bytes())
+    if about.get("weights_sha256") == weights_hash(folder):
+        return
+    sections = re.findall(
+        rf"(?ms)^## (?:{'|'.join(MEASURED_SECTIONS)})$.*?(?=^## |\Z)", about.get("card") or ""
+    )
+    stale = set(filter(None, "".join(sections).split("\n")))
+    scores = re.findall(r"(?:BLEU|chrF) \d+\.\d\d", "".join(sections))  # Also in a line that was reworded.
+
+    def cleared(text: str) -> str:
+        text = re.sub(r"(?ms)^model-index:.*?(?=^\w|^---)", "", text, count=1)
+        return re.sub(
+            r"\n{3,}",
+            "\n\n",
+            "\n".join(
+                line
+                for line in text.split("\n")
+                if line not in stale and not any(score in line for score in scores)
+            ),
+        )
+
+    about |= {key: cleared(about[key]) for key in ("card", "pushed") if about.get(key)}
+    about |= {"weights_sha256": None, "scores": [], "samples": [], "training": None}
+    card.write_bytes(cleared(card.read_text(encoding="utf-8", errors="replace")).encode())
+    path.write_text(json.dumps(about, indent=2) + "\n")
 
 
 def tokenizer_files(model: Any, where: dict[str, Any]) -> dict[str, bytes]:

@@ -1,7 +1,7 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby, islice
 from typing import Any, NamedTuple, Protocol, overload
 
@@ -63,8 +63,11 @@ class Translator:
             raise ValueError(f"beams ({beams}) and batch_size ({batch_size}) must each be 1 or more.")
         if isinstance(text, str):
             return self.translate([text], beams, batch_size, split_sentences=split_sentences)[0]
+        given = list(text)
+        if isinstance(text, Mapping) or not all(isinstance(one, str) for one in given):
+            raise TypeError("Give a text, or a list of texts.")
         texts = [
-            [lay_out(line, self._source_lang, split_sentences) for line in one.split("\n")] for one in text
+            [lay_out(line, self._source_lang, split_sentences) for line in one.split("\n")] for one in given
         ]
         lines = [parts for one in texts for parts in one]
         translated = self._translate_sentences([s for parts in lines for s in parts[1::2]], beams, batch_size)

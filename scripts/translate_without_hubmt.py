@@ -1,4 +1,4 @@
-"""Translate stdin with the model folder in argv, by `AutoModel` or by the pipeline. For the install checks."""
+"""Translate stdin with the model folder in argv, by `AutoModel` or by the pipeline."""
 
 import sys
 

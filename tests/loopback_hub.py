@@ -139,6 +139,8 @@ class Handler(BaseHTTPRequestHandler):
         for line in map(json.loads, self.body.splitlines()):
             if line["key"] == "file":
                 files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+            elif line["key"] == "deletedFile":
+                del files[line["value"]["path"]]
             elif line["key"] == "lfsFile":
                 files[line["value"]["path"]] = self.server.blobs[line["value"]["oid"]]
         sha, prefix = self.server.add_commit(self.repo, files), "spaces/" * (self.parts["kind"] == "space")

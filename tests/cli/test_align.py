@@ -49,3 +49,8 @@ def test_labels_stay_whole_characters_and_plain_text(cli, reverser, tmp_path):
 def test_bad_input_gets_one_clear_line(cli, reversers, tmp_path, model, sentence, output, cause):
     assert cause in cli.refusal("align", "--model", reversers(model), sentence, "--output", tmp_path / output)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_word_stays_whole_so_that_its_script_is_shaped():
+    _, alignment = align(hubmt.load(), "A snowman كلب कुत्ता ที่犬.", beams=1)
+    assert alignment.source == ["A", "snowman", "كلب", "कुत्ता", "ที่", "犬", ".", "</s>"]

@@ -63,10 +63,24 @@ def test_only_the_words_of_the_cues_change(cli, reverser, tmp_path, monkeypatch,
         lambda file: file.replace("\n\n9", "\n9"),
         lambda file: file.replace(",", "."),
         lambda file: file.replace("\n\n", "\n \n\n"),
+        lambda file: file.replace("\n00:", "\n\u200f00:"),
+        lambda file: file.replace("1984", "10:30 -> 1984"),
+        lambda file: file.replace("\n- ", "\n>> "),
+        lambda file: file.replace("\n- ", "\nJOHN: "),
         lambda file: f"\n\nMy film\n\n{file}",
         lambda file: file.replace("</font>\n", "</font>\n\n"),
     ],
-    ids=["no blank line", "full stops", "extra rows", "a title", "a blank line in a cue"],
+    ids=[
+        "no blank line",
+        "full stops",
+        "extra rows",
+        "a direction mark",
+        "an arrow in a cue",
+        "chevrons",
+        "a name",
+        "a title",
+        "a blank line in a cue",
+    ],
 )
 def test_the_slips_that_players_accept_are_accepted(cli, reverser, tmp_path, slip):
     (tmp_path / "a.srt").write_text(slip(SRT))
@@ -79,11 +93,18 @@ def test_the_slips_that_players_accept_are_accepted(cli, reverser, tmp_path, sli
         ("a.srt", "ant bee\n", "holds no subtitles"),
         ("a.srt", SRT.replace("00:00:00,500 -->", "00:00:00,500 ->"), "at line 7"),
         ("a.srt", SRT.replace("00:00:00,500 -->", "00:00:xx,500 -->"), "at line 7"),
+        ("a.srt", SRT.replace("00:00:00,500 -->", "00: 00: 00,500 -->"), "at line 7"),
+        ("a.srt", SRT.replace("00:00:00,500 -->", "00:00:00,500"), "at line 7"),
         ("a.vtt", VTT.replace("00:01.000", "1.0"), "at line 10"),
         ("a.srt", SRT + "ant bee\n" * 700_000, "longer than 5,000,000"),
     ],
-    ids=["text", "a short arrow", "a bad time", "a bad WebVTT time", "too long"],
+    ids=["text", "a short arrow", "a bad time", "a spaced time", "no arrow", "a bad WebVTT time", "too long"],
 )
 def test_a_broken_file_gets_one_clear_line(cli, reverser, tmp_path, name, file, cause):
     (tmp_path / name).write_text(file)
     assert cause in cli.refusal("translate", "--model", reverser, tmp_path / name)
+
+
+@pytest.mark.parametrize("file", ["WEBVTT\n", "WEBVTT\n\n00:01.000 --> 00:02.000\n \n<c>gnu hen</c>\n"])
+def test_automatic_and_empty_captions_are_read(cli, reverser, file):
+    assert cli("translate", "--model", reverser, stdin=file.encode()).out == translated(file)

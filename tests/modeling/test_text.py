@@ -37,6 +37,20 @@ ITEMS = [
         "{{ user }}",
         "${HOME}",
     ),
+    *(
+        "80kg",
+        "5 €",
+        "25°C",
+        "$5-$10",
+        "10²",
+        "½",
+        "♪",
+        "→",
+        "x.com/a",
+        "EXAMPLE.COM",
+        "example.com:8080/a?b=c",
+    ),
+    *("s3://bucket/key", "https://a.org/b_(c_(d))", "$(NAME)", "[2]", "\x1b[31m", "*️⃣"),
     *("%s", "%1$d", "%(count)d", "%.2f", "<br/>", "`ls -l`"),
 ]
 CAPTIONS = ["Two dogs are playing in the snow.", "A man in a blue shirt is sitting on a bench."]
@@ -62,6 +76,9 @@ def translator():
         ("a dog runs. a cat sleeps", ["a dog runs.", "a cat sleeps"]),
         ('"It rains. We stay." "Why?" he asked.', ["It rains.", "We stay.", '"Why?" he asked.']),
         ("See https://a.org/x?y=Z.Html now. Go.", ["See https://a.org/x?y=Z.Html now.", "Go."]),
+        ("Plan B\xa0. Go\u3000. Now.", ["Plan B\xa0.", "Go\u3000.", "Now."]),
+        ("| red dog | ♪ black cat ♪ |", ["red dog", "black cat"]),
+        ("$20 buys 5 €", ["$20 buys 5 €"]),
         ("It works. https://a.org", ["It works."]),
         ("  - [x] 😀 <i>Buy milk</i> 🥛\r", ["Buy milk"]),
         ("2.1) Boil it.\tStir it", ["Boil it.", "Stir it"]),
@@ -93,7 +110,7 @@ def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
 
 @pytest.mark.parametrize("item", ITEMS)
 @pytest.mark.parametrize(
-    "sentence", ["Look at {} now.", "See ({}), please.", "It is {}.", "{}を見て。", "انظر {} الآن"]
+    "sentence", ["Look at {} now.", "See (it, {}), please.", "It is {}.", "{}を見て。", "انظر {} الآن"]
 )
 def test_each_kind_of_item_is_found_exactly(sentence, item):
     if not (item.endswith("犬") and sentence.endswith("。")):  # Nothing could tell where that one ends.
@@ -120,7 +137,8 @@ def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stan
         ("{a} sees {b}.", "\x12 sieht \x11.", "{b} sieht {a}."),
         ("%s sees %d.", "\x12 sieht \x11.", "%s sieht %d."),
         ("A <b>big</b> dog.", "Ein \x12 großer \x11 Hund.", "Ein <b>großer</b> Hund."),
-        ("A dog (😀) runs.", "Ein Hund ( \x11) rennt.", "Ein Hund (😀) rennt."),
+        ("A dog (😀) runs.", "Ein Hund \x11 rennt.", "Ein Hund (😀) rennt."),
+        ("See [a dog](https://x.com).", "Sieh \x11 einen Hund \x12.", "Sieh [einen Hund](https://x.com)."),
         ("これはab.org/xを見る", "See \x11 now", "See ab.org/x now"),
         ("One dog runs at %s.", "Ein Hund rennt um.", "Ein Hund rennt um %s."),
     ],
@@ -186,3 +204,26 @@ def test_any_mixture_translates_and_a_line_without_words_is_unchanged(translator
     output = translator.translate(text, beams=1)
     for line, translated in zip(text.split("\n"), output.split("\n"), strict=True):
         assert translated.strip() if has_words(line) else translated == line
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "The dog`s ball is the cat`s.",
+        "{The dog runs.}",
+        "If a <b then c > d",
+        "It runs.then it stops",
+        "e.g. a.m.",
+    ],
+)
+def test_prose_is_not_taken_for_an_item(prose):
+    assert Shielded(prose, stand_ins=True).text == prose
+
+
+def test_unusual_spaces_read_as_plain_ones(translator):
+    assert translator.translate(CAPTIONS[0].replace(" ", "\xa0").replace("play", "play\xad")) == GERMAN[0]
+
+
+def test_sentences_are_found_across_the_splitters_windows():
+    sentences = [f"犬{'が' * (row % 40)}走る。" for row in range(1000)]
+    assert lay_out("".join(sentences), "ja", split_sentences=True)[1::2] == sentences

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from huggingface_hub import ModelCard
@@ -81,6 +82,8 @@ def test_eval_adds_its_scores_and_further_training_drops_them(cli, train, toy, t
 
 
 def test_weights_changed_by_another_tool_keep_no_score_or_training_claim(reverser_copy):
+    path = reverser_copy / "README.md"
+    path.write_text(re.sub(r"- (BLEU \S+)", r"- **\1**", path.read_text()))
     model = hubmt.load(reverser_copy).model
     model.decoder.norm.bias.data.add_(1)
     model.save_pretrained(reverser_copy)
@@ -88,7 +91,7 @@ def test_weights_changed_by_another_tool_keep_no_score_or_training_claim(reverse
     card = (reverser_copy / "README.md").read_text()
     assert "None were measured" in card
     assert "BLEU" not in card
-    assert "## Training" not in card
+    assert "no record of these exact weights" in card
 
 
 def test_the_card_tells_what_prepare_dropped(cli, train, toy, tmp_path):

@@ -88,12 +88,17 @@ def test_pushing_an_older_folder_refreshes_its_code(reverser_copy, hub, root, na
     assert b"custom_pipelines" in hub.files(name)["config.json"]
 
 
-def test_a_published_model_is_mended_from_the_hub_alone(reverser, hub, name):
-    hubmt.push(reverser, name)
-    sound = hub.files(name)
+def test_a_published_model_is_mended_from_the_hub_alone(reverser_copy, hub, name):
+    path = reverser_copy / "README.md"
+    path.write_text(path.read_text().replace("tags:", "license: mit\ntags:") + "\nFrom home.\n")
+    hubmt.push(reverser_copy, name)
+    sound = hub.files(name) | {"README.md": hub.files(name)["README.md"] + b"\nFrom the Hub.\n"}
     hub.add_commit(hub.repos["model", name], sound | {"layers.py": b"raise ImportError"})
-    hubmt.push(name, name)
-    assert hub.files(name) == sound
+    for source in (name, reverser_copy):
+        hubmt.push(source, name)
+        assert hub.files(name) == sound
+    hubmt.push(name, f"{name}-copy")
+    assert card_of(hub, f"{name}-copy").content == sound["README.md"].decode().replace(name, f"{name}-copy")
 
 
 def test_edits_on_the_hub_and_at_home_both_survive(reverser_copy, hub, name):
@@ -128,6 +133,22 @@ def test_the_models_own_push_is_whole_and_drops_the_old_weights_scores(
     assert (card.data.eval_results, card.data.license) == (None, "mit")
     assert "BLEU" not in card.content
     assert "## Use" in card.text
+    assert "recipe.yaml" not in hub.files(name)
+
+    model.save_pretrained(tmp_path / "tuned")
+    cli("eval", "--model", tmp_path / "tuned", "--test", toy.test)
+    hubmt.push(tmp_path / "tuned", name)
+    card = card_of(hub, name)
+    assert re.findall("## (.*)", card.text) == [
+        "Use",
+        "Scores",
+        "Samples",
+        "Data and terms",
+        "Training",
+        "Limits",
+    ]
+    assert (card.text.count("- BLEU"), card.data.license) == (1, "mit")
+    assert "may have been trained further" in card.text
 
 
 def test_the_space_is_pinned_and_as_private_as_the_model(cli, reverser, hub, name):
@@ -202,6 +223,18 @@ def test_a_card_with_a_slip_is_refused_by_name(cli, reverser_copy, name):
     path = reverser_copy / "README.md"
     path.write_text(path.read_text().replace("tags:", "tags: ["))
     assert "README.md" in cli.refusal("push", reverser_copy, name)
+    assert "README.md" in cli.refusal("push", reverser_copy, name, "--license", "mit")
+
+
+def test_a_private_models_space_is_private_unasked(reverser, hub, name):
+    hubmt.push(reverser, name, private=True)
+    hubmt.push(reverser, name, space=name)
+    assert hub.repos["space", name].private
+
+
+def test_a_refusal_that_will_not_pass_gives_the_hubs_reason(cli, reverser, hub, name):
+    hub.failing["commit"] = 413
+    assert "HTTP 413: Failing for …" in cli.refusal("push", reverser, name)
 
 
 def test_training_can_end_in_a_push(train, hub, name, tmp_path):

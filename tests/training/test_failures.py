@@ -158,3 +158,16 @@ def test_overflow_at_every_scale_stops_with_advice(train, tmp_path, monkeypatch,
     spoil(monkeypatch, range(1000), lambda loss: loss * torch.inf)
     with pytest.raises(HubmtError, match="overflow fp16 at every scale"):
         train(tmp_path, {"validate_every": 1000}, max_steps=1000)
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json"])
+def test_a_damaged_model_is_replaced_from_the_checkpoint(train, toy, tmp_path, name):
+    corpus = toy.write(
+        tmp_path / "copy", toy.train_sources, toy.train_sources
+    )  # Its best step is an early one.
+    settings = {"validate_every": 20, "best_by": "loss", "patience": 1}
+    run = train(tmp_path / "run", settings, train=corpus, max_steps=2000)
+    os.truncate(run / name, 10)
+    record = json.loads((train(run, settings, train=corpus) / "run.json").read_text())
+    assert record["best"]["step"] == record["steps"]
+    assert hubmt.load(run).translate("ant bee")

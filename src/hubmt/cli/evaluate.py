@@ -18,7 +18,7 @@ from hubmt.cli.options import (
     note_mismatches,
 )
 from hubmt.files import user_path, write_text
-from hubmt.messages import say
+from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash
 
 if TYPE_CHECKING:
@@ -100,8 +100,8 @@ def record(folder: Path, weights: str, corpus: str, test: "Exam", report: dict[s
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
     try:
         record_score(folder, weights, score | {key: report[key] for key in keys})
-    except OSError as error:
-        say(f"note: the scores could not be added to the card in {folder} ({error.strerror}).")
+    except (OSError, HubmtError) as error:
+        say(f"note: the scores could not be added to the card in {folder} ({str(error).rstrip('.')}).")
 
 
 def losses(translator: "Translator", test: "Exam") -> dict[str, Any]:

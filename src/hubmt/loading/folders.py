@@ -10,9 +10,9 @@ from huggingface_hub.errors import HFValidationError
 
 from hubmt.files import user_path
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES
+from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES, RUN_FILES
 
-CARD_FILES = ("README.md", ABOUT_FILE, "curves.png", "recipe.yaml")
+CARD_FILES = ("README.md", ABOUT_FILE, *RUN_FILES)
 EMBEDDED = "en-de"
 MODEL_TYPES = ("hubmt-transformer", "hubmt-rnn")
 EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")

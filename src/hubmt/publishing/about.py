@@ -30,6 +30,9 @@ def read_about(path: Path) -> About:
             f"{path} is in format {about['format_version']}, and this hubmt reads up to {FORMAT_VERSION}. "
             "Upgrade hubmt."
         )
+    examples = about.get("examples", [])
+    if not isinstance(examples, list) or not all(isinstance(example, str) for example in examples):
+        raise HubmtError(f'{path}: examples must be a list of texts, as in ["One.", "Two."].')
     return about
 
 
@@ -40,9 +43,9 @@ def gather_about(folder: Path) -> About:
     record = run.read_record() if (folder / "run.json").exists() else {}
     kept = stored if weights and stored.get("weights_sha256") == weights else {}
     training = kept.get("training")
-    if "best" in record and record.get("weights_sha256", weights) == weights:
+    if weights and record.get("weights_sha256") == weights and (folder / "recipe.yaml").exists():
         training = describe_training(record, run)
-    examples = stored.get("examples") or record.get("examples", [])
+    examples = stored.get("examples") or ([{}, *config["training_data"]][-1]).get("examples", [])
     translator, samples = load(folder, device="cpu"), kept.get("samples", [])
     if [sample["source"] for sample in samples] != examples:
         translated = zip(examples, translator.translate(examples), strict=True)

@@ -10,14 +10,17 @@ from huggingface_hub import EvalResult, ModelCardData
 from hubmt.corpus.languages import base_language
 from hubmt.files import staged
 from hubmt.loading.folders import EMBEDDED, read_config
-from hubmt.modeling.formats import ABOUT_FILE, SHORT_HASH
+from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.publishing.about import About, gather_about
 from hubmt.publishing.edits import with_edits
 
 OLDEST_TRANSFORMERS = "5.17"
-# Where a card with no about.json beside it stops being generated.
 END = "<!-- hubmt rewrites this card down to here. Your own text below this line is kept. -->\n"
 
+NO_RECORD = (
+    "## Training\n\nhubmt has no record of these exact weights. They may have been trained further with "
+    "another tool, on data that is not listed above."
+)
 IN_A_FOLDER = " Run this in the model's folder, or put its path in `name`."
 INSIDE_HUBMT = """ This model ships inside hubmt, which saves it
 as a folder for the rest:
@@ -64,8 +67,13 @@ def write_card(folder: Path, about: About | None = None, name: str | None = None
     card = generated = card_text(about, read_config(folder), name, (folder / "curves.png").exists())
     if path.exists():
         old = path.read_text(encoding="utf-8", errors="replace")
-        card = with_edits(generated, about["card"] or "".join(old.partition(END)[:2]) * (END in old), old)
+        card = with_edits(generated, about["card"] or generated_part(old), old)
     save_card(folder, card, about | {"card": generated})
+
+
+def generated_part(card: str) -> str:
+    """Of a card that has no about.json beside it."""
+    return "".join(card.partition(END)[:2]) if END in card else ""
 
 
 def save_card(folder: Path, card: str, about: About) -> None:
@@ -92,7 +100,7 @@ def card_text(about: About, config: dict[str, Any], name: str | None, has_curves
         scores(about),
         samples(about),
         data_and_terms(config),
-        training(about["training"], has_curves) if about["training"] else "",
+        training(about["training"], has_curves) if about["training"] else NO_RECORD,
         "## Limits\n\n" + "\n".join(f"- {plain(note)}" for note in about["limits"]),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -144,7 +152,7 @@ def usage(about: About, name: str | None) -> str:
 def scores(about: About) -> str:
     def entry(heading: str, seen: int | None, values: dict[str, Any], prefix: str = "") -> str:
         # A table cell would end at the signature's bars, even inside backticks, so this is a list.
-        overlap = f" Of the sources, {seen:,} also occur in the training data." if seen else ""
+        overlap = f" Sources that also occur in the training data: {seen:,}." if seen else ""
         lines = [
             f"- {label} {values[prefix + key]:.2f} (`{values['signatures'][key]}`)"
             for key, label in (("bleu", "BLEU"), ("chrf", "chrF"))
@@ -166,7 +174,7 @@ def scores(about: About) -> str:
             "so they are no independent test."
         )
         entries.append(entry(heading, run["valid_seen"], run["best"], "valid_"))
-    weights = f"the weights whose SHA-256 starts with `{about['weights_sha256'][:SHORT_HASH]}`"
+    weights = f"the weights whose SHA-256 starts with `{about['weights_sha256'][:12]}`"
     lead = f"These were measured on {weights}." if entries else f"None were measured on {weights}."
     return "\n\n".join(["## Scores", lead, *entries])
 

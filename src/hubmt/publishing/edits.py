@@ -1,10 +1,13 @@
 """Carry a user's changes to a generated card over to the next one."""
 
+import re
 from difflib import SequenceMatcher
 from typing import Any
 
 import yaml
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
+
+SCORE = re.compile(r"(BLEU|chrF)\W{1,4}\d")
 
 
 def with_edits(new: str, generated: str, edited: str) -> str:
@@ -17,8 +20,15 @@ def with_edits(new: str, generated: str, edited: str) -> str:
             merged_metadata(new_head, old_head, own_head), sort_keys=False, allow_unicode=True
         )
     except (yaml.YAMLError, TypeError, ValueError):  # A slip in it must neither end a run nor be erased.
-        head = f"{own_head}\n"
+        head = f"{own_head if is_sound(new_head) else new_head}\n"
     return f"---\n{head}---\n" + "\n".join(merged_lines(new_text, old_text, own_text)) + "\n"
+
+
+def is_sound(head: str) -> bool:
+    try:
+        return isinstance(yaml.safe_load(head) or {}, dict)
+    except yaml.YAMLError:
+        return False
 
 
 def parts(card: str) -> tuple[str, list[str]]:
@@ -30,9 +40,9 @@ def parts(card: str) -> tuple[str, list[str]]:
 
 def merged_metadata(*heads: str) -> dict[str, Any]:
     new, old, own = (dict(yaml.safe_load(head) or {}) for head in heads)
-    # The results are never the user's: an edited one would outlive the weights that earned it.
-    changed = {key: value for key, value in own.items() if value != old.get(key) and key != "model-index"}
-    return new | changed
+    own.pop("model-index", None)  # Never the user's: an edited result would outlive its weights.
+    theirs = {key for key in own if own[key] != old.get(key) or key not in ("datasets", *new)}
+    return new | {key: value for key, value in own.items() if key in theirs}
 
 
 def merged_lines(new: list[str], old: list[str], own: list[str]) -> list[str]:
@@ -51,5 +61,10 @@ def merged_lines(new: list[str], old: list[str], own: list[str]) -> list[str]:
         if change != "equal":
             for row in same.keys() & range(start, end):
                 slots[same[row]] = []
-            added[now[start]] += own[own_start:own_end]
+            lines = own[own_start:own_end]
+            if any(SCORE.search(old[row]) for row in range(start, end) if row not in same):
+                lines = [line for line in lines if not SCORE.search(line)]  # A score that no longer holds.
+            # The same addition can arrive from the Hub and from home.
+            if not any(lines) or not set(filter(None, lines)) <= set(new) - set(old):
+                added[now[start]] += lines
     return [line for before, slot in zip(added, slots, strict=True) for line in (*before, *slot)]

@@ -13,10 +13,9 @@ from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.exported import import_ctranslate2
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import ABOUT_FILE, TOKENIZER_FILES
+from hubmt.modeling.formats import TOKENIZER_FILES
 from hubmt.modeling.layers import sinusoids
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.publishing.about import gather_about
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 
 COPIED = ("generation_config.json", *TOKENIZER_FILES, SOURCES_FILE)
@@ -27,9 +26,7 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     model, tokenizer = read_model_and_tokenizer(source)
     if not isinstance(model, HubmtTransformer):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
-    taken = [
-        name for name in ("config.json", ABOUT_FILE, *EXPORTED_FILES, *COPIED) if (folder / name).exists()
-    ]
+    taken = [name for name in ("config.json", *EXPORTED_FILES, *COPIED) if (folder / name).exists()]
     if taken and not is_an_export(folder):
         raise HubmtError(f"export would overwrite {folder / taken[0]}. Give another --output-dir.")
 
@@ -62,10 +59,11 @@ def export(source: Path, folder: Path, quantization: str) -> None:
         spec.save(str(staging))
         # The engine reads its own keys from this file, and passes over ours.
         write_text(staging / "config.json", json.dumps(ours | spec.config.to_dict(), indent=2) + "\n")
-        write_text(staging / ABOUT_FILE, json.dumps({"examples": gather_about(source)["examples"]}) + "\n")
         for name in COPIED:
             if (source / name).exists():
                 shutil.copyfile(source / name, staging / name)
+            else:  # An earlier export's would be another model's.
+                (folder / name).unlink(missing_ok=True)
 
 
 def is_an_export(folder: Path) -> bool:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import CommitOperationAdd, HfApi, get_token
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RemoteEntryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
@@ -39,6 +39,7 @@ class Repository:
                 "there is no Hub token. Run `hf auth login`, or set HF_TOKEN, with a write token."
             )
         self.api, self.name, self.kind, self._token = HfApi(), name, kind, token
+        self.private = private
         with self._explained():
             self._create(private)
             # Only asks how a file would be sent, which is the first step of any upload. Nothing is stored.
@@ -54,9 +55,11 @@ class Repository:
                 raise
             # It exists, or the token may write to it without the right to create it.
             self.name = self.api.create_repo(self.name, exist_ok=True, **options).repo_id
-            if private and self.api.repo_info(self.name, repo_type=self.kind).private is False:
+            hidden = self.api.repo_info(self.name, repo_type=self.kind).private
+            self.private = private or bool(hidden)
+            if private and hidden is False:
                 raise HubmtError(
-                    f"{self.name} exists and is public, so --private would not hide this. "
+                    f"{self.name} exists and is public, but this must stay private. "
                     "Make it private in its settings, or give another name."
                 ) from error
 
@@ -71,15 +74,20 @@ class Repository:
             except RemoteEntryNotFoundError:
                 return None
 
-    def commit(self, folder: Path, message: str) -> str:
-        """All of the folder in one commit, whose hash is returned."""
+    def commit(self, folder: Path, message: str, replaced: tuple[str, ...] = ()) -> str:
+        """Commit the whole folder and return the hash. Any `replaced` file that it lacks is removed."""
         files = sorted(path for path in folder.rglob("*") if path.is_file())
+        stale = [
+            CommitOperationDelete(name)
+            for name in replaced
+            if not (folder / name).exists() and self.fetch(name)
+        ]
         additions = [
             CommitOperationAdd(path.relative_to(folder).as_posix(), os.fspath(path)) for path in files
         ]
         with self._explained():
             return self.api.create_commit(
-                self.name, additions, commit_message=message, repo_type=self.kind
+                self.name, [*additions, *stale], commit_message=message, repo_type=self.kind
             ).oid
 
     @contextmanager
@@ -97,7 +105,11 @@ class Repository:
                 advice = f"the Hub refuses the card ({detail}). Mend the top of README.md."
             elif isinstance(cause, HfHubHTTPError):
                 status = cause.response.status_code
-                advice = ADVICE.get(status, f"the upload broke off (HTTP {status}). {AGAIN}.")
+                reason = " ".join(str(cause.server_message).replace(self._token, "…").split())[:200]
+                refusal = f"the Hub refuses it (HTTP {status}: {reason})."
+                advice = ADVICE.get(
+                    status, refusal if status < 500 else f"the upload broke off (HTTP {status}). {AGAIN}."
+                )
             else:
                 advice = f"the connection to the Hub failed ({detail}). Check the network. {AGAIN}."
             raise HubmtError(f"{self.name} was not published: {advice}") from None

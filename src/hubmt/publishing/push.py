@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.folders import CARD_FILES, find_model
 from hubmt.messages import say
-from hubmt.modeling.formats import ABOUT_FILE, TOKENIZER_FILES, WEIGHTS_FILE
+from hubmt.modeling.formats import ABOUT_FILE, RUN_FILES, TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.publishing.about import About, gather_about, read_about
-from hubmt.publishing.card import save_card, write_card
+from hubmt.publishing.card import generated_part, save_card, write_card
 from hubmt.publishing.edits import with_edits
 from hubmt.publishing.hub import Repository, check_name
 from hubmt.publishing.space import write_space
@@ -34,15 +34,14 @@ def push(
     with TemporaryDirectory() as scratch:
         about = assemble(find_model(model), upload := Path(scratch, "model"))
         home = Repository(repo_id, "model", private)
-        stage = None if space is None else Repository(space, "space", private)
-        write_card(upload, about, home.name)
-        finish_card(upload, home, license)
-        revision = home.commit(upload, "Publish the model with hubmt")
+        stage = None if space is None else Repository(space, "space", home.private)
+        write_merged_card(upload, about, home, license)
+        revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
         if stage is None:
             return [home.url]
         write_space(demo := Path(scratch, "space"), home.name, revision, about)
         stage.commit(demo, f"Show {home.name} at {revision[:7]}")
-    if private:
+    if home.private:
         say(
             f"note: the Space cannot read the private {home.name} yet. In {stage.url}/settings add a secret "
             "named HF_TOKEN, with a token that may only read that model."
@@ -58,17 +57,25 @@ def assemble(folder: Path, upload: Path) -> About:
     model.save_pretrained(upload)
     # As they are stored: saved again, the weights would change their hash or their precision.
     for name in (WEIGHTS_FILE, *TOKENIZER_FILES, *CARD_FILES):
-        if (folder / name).exists() and (about["training"] or name not in ("curves.png", "recipe.yaml")):
+        if (folder / name).exists() and (about["training"] or name not in RUN_FILES):
             shutil.copyfile(folder / name, upload / name)
     return about
 
 
-def finish_card(upload: Path, home: Repository, license: str | None) -> None:
-    """Add the edits that were made on the Hub. about.json keeps the card without them, to find them again."""
-    card = local = (upload / "README.md").read_text(encoding="utf-8")
-    if published := home.fetch("README.md"):
-        last = read_about(path).get("card") if (path := home.fetch(ABOUT_FILE)) else None
-        card = with_edits(local, last or "", published.read_text(encoding="utf-8", errors="replace"))
-    if license:
-        card = with_edits(card, "", f"---\nlicense: {json.dumps(license)}\n---\n")
-    save_card(upload, card, read_about(upload / ABOUT_FILE) | {"card": local})
+def write_merged_card(upload: Path, about: About, home: Repository, license: str | None) -> None:
+    """The new card, with the edits made at home and those made on the Hub.
+
+    The Hub's about.json keeps the card as it was `pushed`, without the latter, to find them again.
+    """
+    path, published, pushed = upload / "README.md", "", ""
+    if theirs := home.fetch("README.md"):
+        published = theirs.read_text(encoding="utf-8", errors="replace")
+        earlier = read_about(found) if (found := home.fetch(ABOUT_FILE)) else {}
+        pushed = earlier.get("pushed") or earlier.get("card") or generated_part(published)
+        if path.exists() and path.read_bytes() == theirs.read_bytes():  # The folder came from there.
+            path.write_bytes(pushed.encode())
+    write_card(upload, about, home.name)
+    chosen = f"---\nlicense: {json.dumps(license)}\n---\n" if license else ""
+    local = with_edits(path.read_text(encoding="utf-8"), "", chosen)
+    card = with_edits(with_edits(local, pushed, published), "", chosen)
+    save_card(upload, card, read_about(upload / ABOUT_FILE) | {"pushed": local})

@@ -19,6 +19,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hubmt import modeling, tokenization
 from hubmt.corpus.overlap import SOURCES_FILE
 from hubmt.files import STAGING_PREFIX, staged, write_text
+from hubmt.loading.classes import read_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES
 from hubmt.training.recipe import Recipe, read_settings, recipe_of
@@ -71,6 +72,13 @@ class RunFolder:
                 for leftover in folder.glob(f"{STAGING_PREFIX}*"):
                     shutil.rmtree(leftover)
             yield
+
+    def holds_a_model(self) -> bool:
+        try:
+            read_model(self.path)
+        except HubmtError:
+            return False
+        return True
 
     def newest_checkpoint(self) -> str | None:
         return next((path.name for path in self._checkpoint_files()), None)

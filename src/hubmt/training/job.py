@@ -105,7 +105,9 @@ def store(run: Run, trainer: Trainer, work_left: bool) -> None:
     if not run.resumed:
         folder.save(run.tokenizer)
         write_sources(folder.path, run.sources)
-    elif folder.weights.exists():  # The description of the data may have been corrected.
+    elif not folder.holds_a_model():  # The checkpoint gives it again.
+        folder.weights.unlink(missing_ok=True)
+    else:  # The description of the data may have been corrected.
         config = json.loads((folder.path / "config.json").read_bytes())
         config["training_data"] = run.model.config.training_data
         write_text(folder.path / "config.json", json.dumps(config, indent=2, sort_keys=True) + "\n")

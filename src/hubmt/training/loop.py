@@ -178,3 +178,7 @@ class Trainer:
             if name in state:  # The scaler is absent if the run began without fp16.
                 part.load_state_dict(state[name])
         self.progress = Progress(**state["progress"])
+        best, last = self.progress.best, self.progress.history[-1]
+        if best and best["step"] != self.progress.step and not self.run.folder.holds_a_model():
+            say(f"warning: the model of step {best['step']:,} is damaged or gone. A later one replaces it.")
+            self.progress.best = last if "valid_loss" in last else None

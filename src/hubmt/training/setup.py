@@ -115,7 +115,7 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         known = np.concatenate([sources, valid.measure("key")])
         record["examples"] = compose_examples(corpus.sample(EXAMPLE_SAMPLE).column("source"), known)
 
-    data = describe_data(request.train, len(train_pairs.rows), recipe)
+    data = describe_data(request.train, len(train_pairs.rows), recipe) | {"examples": record["examples"]}
     history = {"training_data": [*record["inherited_data"], data], "stand_ins": recipe.augment > 0}
     model = new_model(recipe, tokenizer, **languages, **history)
     if parent is not None:
