@@ -14,9 +14,10 @@ def is_shouted(sentence: str) -> bool:
 
 
 def is_titled(sentence: str) -> bool:
-    """Every word has a capital, except perhaps short ones, as long as they are the fewer."""
-    small = [word for word in WORD.findall(sentence) if not word[0].istitle()]
-    return all(len(word) <= 4 for word in small) and len(WORD.findall(sentence)) > 2 * len(small) + 1
+    """Every word has a capital, but for a few short ones. Two words alone are more often a name."""
+    words = WORD.findall(sentence)
+    small = [word for word in words if not word[0].istitle()]
+    return all(len(word) <= 4 for word in small) and len(words) > max(2, 2 * len(small) + 1)
 
 
 def usual_case(sentence: str, language: str, count_pieces: Callable[[list[str]], list[int]]) -> str:
@@ -32,9 +33,7 @@ def usual_case(sentence: str, language: str, count_pieces: Callable[[list[str]],
         small_pieces, capital_pieces, pieces = count_pieces([small, capital, word])
         if pieces < min(small_pieces, capital_pieces) or (not shouted and word.isupper() and len(word) > 1):
             return word
-        # A rare word that gains nothing from losing its capital may be a name.
-        stays = found.start() == first or (small_pieces > 1 and not shouted)
-        return capital if capital_pieces < small_pieces + stays else small
+        return capital if capital_pieces < small_pieces + (found.start() == first) else small
 
     return WORD.sub(respell, sentence)
 
