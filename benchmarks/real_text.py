@@ -68,6 +68,9 @@ def measure(model: str, test: Path) -> None:
             regex.subn(rf"(?<!\w){regex.escape(item)}(?!\w)", "", output, count=1)
             for item, output in zip(put, translator.translate(lines), strict=True)
         ]
+        for line, (rest, count) in zip(lines, found, strict=True):
+            if not count:
+                print(f"  lost: {line} -> {rest}")
         intact = f", {sum(count for _, count in found):,} of {len(found):,} intact"
         report(f"with {kind}", [rest for rest, _ in found], more=intact)
 

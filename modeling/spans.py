@@ -69,6 +69,7 @@ SPAN = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KIND
 SPAN_SIGN = re.compile(r"""[^\w ,.!?'"()-]|[\dℹ²³¹¼-¾⁰-↋①-⓿]|\.\S|__""")
 # A short number shapes the grammar around it, and a model can copy it, so it is first left in.
 SHORT_NUMBER = regex.compile(r"(\d{1,4})(?:st|nd|rd|th)?")
+LONE_NUMBER = regex.compile(r"(?<![\p{Latin}\d])\d++(?:[.,]\d++)*+(?!\p{Latin})")
 PAIRS = {"()", "[]", "<>", '""', "“”", "„“", "«»", "「」", "（）"}
 ODD_SPACES = {0xAD: None} | dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " ")
 LETTER = regex.compile(r"\p{L}")
@@ -133,7 +134,7 @@ class Shielded:
         self.text = "".join([*parts, words[-1]]).translate(ODD_SPACES).strip()
 
     def keeps_numbers(self, output: str) -> bool:
-        written = Counter(re.findall(r"\d+(?:[.,]\d+)*", output) if self.numbers else ())
+        written = Counter(LONE_NUMBER.findall(output))
         return all(written[number] == count for number, count in self.numbers.items())
 
     def restore(self, output: str) -> str:

@@ -227,3 +227,19 @@ def test_unusual_spaces_read_as_plain_ones(translator):
 def test_sentences_are_found_across_the_splitters_windows():
     sentences = [f"犬{'が' * (row % 40)}走る。" for row in range(1000)]
     assert lay_out("".join(sentences), "ja", split_sentences=True)[1::2] == sentences
+
+
+@pytest.mark.parametrize(
+    ("output", "kept"),
+    [
+        ("Es sind 3.", True),
+        ("犬3匹", True),
+        ("Drei", False),
+        ("33", False),
+        ("3,5", False),
+        ("3rem", False),
+        ("3 3", False),
+    ],
+)
+def test_a_short_number_must_come_back_whole_and_once(output, kept):
+    assert Shielded("It is 3.", stand_ins=True).keeps_numbers(output) == kept
