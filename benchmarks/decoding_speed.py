@@ -4,7 +4,8 @@
 
 Marian is post-norm, so it cannot take our weights. It has our shape instead, and on each batch runs for
 exactly as many steps as our longest translation there has tokens, which is the least that it could need.
-Ours is timed from text to text. The systems take turns, and the median counts. Run it on an idle machine.
+With our weights, stock beam search needs more steps than that, which the row "same weights" shows: plain
+`generate` on our model. Ours is timed from text to text. The systems take turns, and the median counts. Run it on an idle machine.
 """
 
 import argparse
@@ -65,6 +66,13 @@ def stock_way(
     return translate
 
 
+def same_weights(ours: Any, sources: list[str]) -> None:
+    by_length = sorted(sources, key=lambda text: len(ours.tokenizer(text).input_ids))
+    for start in range(0, len(sources), 64):
+        inputs = ours.tokenizer(by_length[start : start + 64], return_tensors="pt", padding=True)
+        ours.tokenizer.batch_decode(ours.model.generate(**inputs, num_beams=BEAMS))
+
+
 def against_stock(model: str, sources: list[str], references: list[str], scratch: Path, rounds: int) -> None:
     translators = {"hubmt": hubmt.load(model, device="cpu")}
     for precision in ("float32", "int8"):
@@ -74,12 +82,13 @@ def against_stock(model: str, sources: list[str], references: list[str], scratch
         )
     ways: dict[str, Any] = {name: partial(one.translate, sources, BEAMS) for name, one in translators.items()}
     translations = ways["hubmt"]()
-    for size, attention in ((32, "sdpa"), (64, "sdpa"), (64, "eager")):
+    for size, attention in ((64, "sdpa"), (64, "eager"), (128, "eager")):
         ways[f"stock {attention} {size}"] = stock_way(
             translators["hubmt"], sources, translations, size, attention
         )
+    ways["same weights"] = partial(same_weights, translators["hubmt"], sources)
     seconds, outputs = take_turns(ways, rounds)
-    stock, scorer = min(seconds[name] for name in ways if name not in translators), Scorer("de")
+    stock, scorer = min(seconds[name] for name in ways if name.startswith("stock")), Scorer("de")
     for name, spent in seconds.items():
         score = f"  chrF {scorer.score(outputs[name], [references])['chrf']:.2f}" if outputs[name] else ""
         print(f"{name:17} {spent:6.2f} s  {stock / spent:.2f} times stock's best{score}", flush=True)

@@ -1,5 +1,6 @@
 """A line as sentences to translate and, between them, the text that stays as it is."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from .spans import KINDS, LETTER, UNSPACED_SIGN, has_words, spans_in, without_sp
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
 HIDDEN = regex.compile(rf"[{regex.escape(QUOTES)}]|[^\S ]")
+INNER_SIGN = re.compile(r"[^\w ,'-].")  # Without one, a line is plainly one sentence.
 WINDOW = 4000  # Characters that it is given at a time. It is quadratic outside ASCII.
 CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]|(?<!\S)\|(?!\S)")
 LIST_MARKER = (
@@ -45,7 +47,7 @@ def put_together(parts: list[str]) -> str:
 def sentence_ends(line: str, language: str) -> list[int]:
     masked = without_spans(line, blanked)  # Or it would be cut inside an address.
     first, ends = after_opening(line), set()
-    for end in library_ends(HIDDEN.sub(" ", masked), language):
+    for end in library_ends(HIDDEN.sub(" ", masked), language) if INNER_SIGN.search(masked) else ():
         before = line[max(0, end - 4) : end]
         opening = len(before) - len(bare := before.rstrip(QUOTES))
         if opening and bare[-1:].isspace():  # The next sentence's own quote.

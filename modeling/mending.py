@@ -47,6 +47,8 @@ def mended(output: str, source: str) -> str:
         return loop[0][: repeats * len(loop[1] or loop[2])]
 
     text, shorter = "", f" {output} "
+    if len({shorter[at : at + 5] for at in range(len(shorter))}) == len(shorter):
+        return output.strip()  # Any loop repeats five characters, and this is far quicker to look for.
     while shorter != text:  # Taking out a short loop can lay bare a longer one.
         text, shorter = shorter, LOOP.sub(shorten, shorter)
     return text.strip()

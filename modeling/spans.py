@@ -139,6 +139,8 @@ class Shielded:
 
     def restore(self, output: str) -> str:
         """The model's output with every span in it, once."""
+        if not self.spans:
+            return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ")
         text, places = self._places(output)
         order = sorted(places, key=lambda index: (places[index], index))
         # Tags come in pairs, and the values for `%s` and `{}` are given in order, so these may not swap.

@@ -1,12 +1,16 @@
 """The translator's PyTorch backend."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
 from tokenizers import Tokenizer
 
 from .alignment import Alignment, align
-from .translator import Candidate
+from .translator import NARROW, Candidate
+
+MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search is Python.
 
 
 class TorchBackend:
@@ -42,6 +46,21 @@ class TorchBackend:
             map(Candidate, texts, found.sequences_scores.tolist(), (end in row for row in rows))
         )
         return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
+
+    def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+        workers = min(threads := torch.get_num_threads(), len(batches), MOST_WORKERS)
+        if self.model.device.type != "cpu" or self.config.width > NARROW or workers < 2:
+            return map(search, batches)
+
+        def take_a_share() -> None:
+            torch.get_num_threads()  # A thread's first call adopts the process's count, so it comes first.
+            torch.set_num_threads(threads // workers)
+
+        try:
+            with ThreadPoolExecutor(workers, initializer=take_a_share) as pool:
+                return list(pool.map(search, batches))
+        finally:
+            torch.set_num_threads(threads)  # Or threads that start later would adopt a worker's.
 
     def align(self, sentence: str, translation: str) -> Alignment | None:
         return align(self.model, self.tokenizer, sentence, translation)

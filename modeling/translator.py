@@ -1,14 +1,17 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import groupby, islice
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, Protocol, overload
 
 from .casing import is_shouted, shout, usual_case
 from .layout import lay_out, put_together
 from .mending import halves, mended
 from .spans import LETTER, STAND_INS, UNSPACED_SIGN, Shielded, stand_in_ids, without_spans
+
+# Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
+NARROW = 256
 
 
 class Candidate(NamedTuple):
@@ -31,6 +34,9 @@ class Backend(Protocol):
     ) -> list[list[Candidate]]:
         """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`."""
 
+    def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+        """`map`, on several batches at once where that is quicker."""
+
     def align(self, sentence: str, translation: str) -> Any:
         """An `Alignment`, or None if the model cannot give one."""
 
@@ -47,16 +53,21 @@ class Translator:
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, beams: int = 5, batch_size: int = 64, *, split_sentences: bool = True
+        self, text: str, beams: int = 5, batch_size: int = 128, *, split_sentences: bool = True
     ) -> str: ...
 
     @overload
     def translate(
-        self, text: Iterable[str], beams: int = 5, batch_size: int = 64, *, split_sentences: bool = True
+        self, text: Iterable[str], beams: int = 5, batch_size: int = 128, *, split_sentences: bool = True
     ) -> list[str]: ...
 
     def translate(
-        self, text: str | Iterable[str], beams: int = 5, batch_size: int = 64, *, split_sentences: bool = True
+        self,
+        text: str | Iterable[str],
+        beams: int = 5,
+        batch_size: int = 128,
+        *,
+        split_sentences: bool = True,
     ) -> str | list[str]:
         """Translate one text or several, line for line. Unless it is split, a line is one segment."""
         if beams < 1 or batch_size < 1:
@@ -146,16 +157,20 @@ class Translator:
         self, sources: dict[str, list[int]], beams: int, batch_size: int, insist: bool
     ) -> dict[str, Candidate]:
         """Batched by length, so that little of the work is padding. To `insist` is to allow no silence."""
-        best: dict[str, Candidate] = {}
         silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
         by_length = sorted(sources, key=lambda text: (self._banned(sources[text]), len(sources[text])))
-        for banned, group in groupby(by_length, key=lambda text: self._banned(sources[text])):
+        batches: list[list[str]] = []
+        for _, group in groupby(by_length, key=lambda text: self._banned(sources[text])):
             while batch := list(islice(group, batch_size)):
-                found = self.backend.search(
-                    [sources[text] for text in batch], beams, 1, banned + silent, 2 * insist
-                )
-                best |= {text: candidates[0] for text, candidates in zip(batch, found, strict=True)}
-        return best
+                batches.append(batch)
+
+        def search(batch: list[str]) -> list[list[Candidate]]:
+            banned = self._banned(sources[batch[0]]) + silent
+            return self.backend.search([sources[text] for text in batch], beams, 1, banned, 2 * insist)
+
+        batches.reverse()  # The longest first, so that workers end together.
+        found = chain.from_iterable(self.backend.each(search, batches))
+        return {text: best for text, (best,) in zip(chain(*batches), found, strict=True)}
 
     def _banned(self, source: list[int]) -> list[int]:
         """A model that was taught stand-ins may write one for a word that it does not know."""

@@ -104,3 +104,14 @@ def test_alternatives_start_with_the_translation_and_fall_in_score(translator):
     assert next(iter(found)) == "cat bee ant"
     assert len(found) == 4
     assert list(found.values()) == sorted(found.values(), reverse=True)
+
+
+def test_batches_searched_side_by_side_give_the_same_and_leave_the_threads_as_they_were(translator, toy):
+    expected, usual = translator.translate(toy.test_sources), torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        assert translator.translate(toy.test_sources, batch_size=4) == expected
+        with ThreadPoolExecutor(1) as later:
+            assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(usual)

@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import torch
 
 import hubmt
 from hubmt.cli import main
@@ -78,3 +79,13 @@ def test_bad_input_gets_one_clear_line(
     assert "pip install ctranslate2" in refusal("en-de")
     assert "pip install ctranslate2" in cli.refusal("translate", "--model", exported)
     assert contents(tmp_path) == before
+
+
+def test_loading_an_export_leaves_torchs_threads_alone(exported):
+    usual = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        hubmt.load(exported, threads=2).translate("A dog runs.")
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(usual)

@@ -80,7 +80,7 @@ def add_beams_argument(parser: argparse.ArgumentParser, default: int | None = BE
 
 def add_batch_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--batch-size", type=positive_int, default=64, metavar="N", help="sentences at a time (default: 64)"
+        "--batch-size", type=positive_int, default=128, metavar="N", help="sentences at a time (default: 128)"
     )
 
 

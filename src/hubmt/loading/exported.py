@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,13 +12,17 @@ from tokenizers import Tokenizer
 
 from hubmt.loading.folders import EXPORTED_FILES, damaged, require_files
 from hubmt.messages import HubmtError
-from hubmt.modeling.translator import Candidate
+from hubmt.modeling.translator import NARROW, Candidate
 from hubmt.tokenization.tidying import tidy
 
-NARROW = 256
+
+CPU_BATCH = 24  # Sentences. More fall out of the cache.
 
 
 def import_ctranslate2() -> Any:
+    # The engine's AVX-512 kernels are opt-in. They gain a tenth on CPUs recent enough to have VNNI.
+    if (cpu := Path("/proc/cpuinfo")).exists() and "avx512_vnni" in cpu.read_text():
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
     try:
         import ctranslate2
     except ImportError as error:
@@ -37,11 +43,13 @@ class ExportedBackend:
         if device != "cpu" and f"{kind}:{index or 0}" not in gpus:
             raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.")
         threads = threads or int(os.environ.get("OMP_NUM_THREADS") or min(4, os.cpu_count() or 1))
-        # A narrow model's products are too small to share among threads, so each takes sentences of its own.
         self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
         sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
         try:
-            self.model = engine.Translator(str(folder), kind, device_index=int(index or 0), **sharing)
+            # It sets OpenMP's thread count for the thread that opens it, which a caller's torch would obey.
+            with ThreadPoolExecutor(1) as aside:
+                options = {"device": kind, "device_index": int(index or 0), **sharing}
+                self.model = aside.submit(engine.Translator, str(folder), **options).result()
             self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
             generation = json.loads((folder / "generation_config.json").read_bytes())
         except Exception as error:  # `tokenizers` raises plain Exception.
@@ -58,7 +66,7 @@ class ExportedBackend:
     ) -> list[list[Candidate]]:
         results = self.model.translate_batch(
             [[self.tokens[token] for token in source] for source in sources],
-            max_batch_size=-(-len(sources) // self.workers),
+            max_batch_size=CPU_BATCH if self.model.device == "cpu" else 0,
             beam_size=beams,
             num_hypotheses=keep,
             length_penalty=self.length_penalty,
@@ -70,6 +78,10 @@ class ExportedBackend:
             return_end_token=True,
         )
         return [list(map(self._candidate, result.hypotheses, result.scores)) for result in results]
+
+    def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+        with ThreadPoolExecutor(self.workers) as pool:
+            return list(pool.map(search, batches))
 
     def _candidate(self, tokens: list[str], score: float) -> Candidate:
         text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
