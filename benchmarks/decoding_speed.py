@@ -5,7 +5,8 @@
 Marian is post-norm, so it cannot take our weights. It has our shape instead, and on each batch runs for
 exactly as many steps as our longest translation there has tokens, which is the least that it could need.
 With our weights, stock beam search needs more steps than that, which the row "same weights" shows: plain
-`generate` on our model. Ours is timed from text to text. The systems take turns, and the median counts. Run it on an idle machine.
+`generate` on our model. Ours is timed from text to text. The systems take turns, and the median counts.
+Run it on an idle machine.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Seconds from text files to 30 BLEU on Multi30k's validation set (greedy), beside JoeyNMT.
 
     python -m venv joey && joey/bin/pip install torch joeynmt==2.3.0 importlib_metadata
-    python benchmarks/time_to_bleu.py ../shared/data/multi30k --joey joey/bin/python [--stop-at-ratio 5]
+    python benchmarks/time_to_bleu.py ../shared/data/multi30k --joey joey/bin/python [--stop-at-ratio 4]
 
 Ours is the whole command. JoeyNMT gets our shape and vocabulary size, and is not charged for learning the
 vocabulary or for decoding in validation. Run it on an idle machine.
@@ -120,15 +120,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Time to 30 BLEU against JoeyNMT.")
     parser.add_argument("data", type=Path, help="the folder with Multi30k's train and valid files")
     parser.add_argument("--joey", type=Path, required=True, help="the Python of JoeyNMT's environment")
-    parser.add_argument("--stop-at-ratio", type=float, default=5)
+    parser.add_argument("--stop-at-ratio", type=float, default=4)
     parser.add_argument("--rate", type=float, default=3e-3, help="JoeyNMT's peak rate")
     parser.add_argument("--batch", type=int, default=2048, help="its tokens a batch, padding included")
     parser.add_argument("--warmup", type=int, default=300, help="its warm-up steps")
     arguments = parser.parse_args()
     folder = arguments.data.absolute()
-    settings = joey_config(
-        folder, arguments.rate, arguments.batch, arguments.warmup, 500_000 // arguments.batch
-    )
+    settings = joey_config(folder, arguments.rate, arguments.batch, arguments.warmup, every=250)
     with TemporaryDirectory() as name:
         own = ours(folder, Path(name))
         theirs, score = joey(

@@ -38,28 +38,26 @@ def beam_search(
 
     tokens = input_ids.view(-1, beams, 1)  # (open sentences, beams, length so far)
     rows = torch.arange(len(tokens), device=device)  # Where the open sentences are in the batch.
-    scores = torch.full(tokens.shape[:2], NEVER, device=device)
+    scores = torch.zeros(tokens.shape[:2], device=device)
     finished = tokens.new_full((len(tokens), beams, longest + 1), model.config.pad_token_id)
-    finished_scores = scores.clone()  # Best first.
-    scores[:, 0] = 0
+    finished_scores = torch.full_like(scores, NEVER)  # Best first.
     for length in range(1, longest + 1):
-        logits = model.projection(stepper.step(tokens[..., -1])).float()
+        live = 1 if length == 1 else beams  # At the start the beams are all alike.
+        logits = model.projection(stepper.step(tokens[..., -1])[:, :live]).float()
         log_probabilities = torch.log_softmax(logits, -1, out=logits)  # Fresh memory costs more than this.
         for processor in logits_processor:
             if isinstance(processor, SuppressTokensLogitsProcessor):  # Its own way copies the whole table.
                 log_probabilities[..., processor.suppress_tokens.long()] = -torch.inf
             else:
-                flat = processor(tokens.flatten(0, 1), log_probabilities.flatten(0, 1))
+                flat = processor(tokens[:, :live].flatten(0, 1), log_probabilities.flatten(0, 1))
                 log_probabilities = flat.view_as(log_probabilities)
         # Twice the beams, so that enough are left even if every beam ends.
-        scores, parents, following = best_continuations(log_probabilities, scores, 2 * beams)
+        scores, parents, following = best_continuations(log_probabilities, scores[:, :live], 2 * beams)
         tokens = torch.cat([pick(tokens, parents), following[..., None]], -1)
 
         ended = (following == end) | (length == longest)
         if ended[:, :beams].any():
-            newcomers = (scores / length**penalty).masked_fill(~ended | (scores < NEVER / 2), NEVER)[
-                :, :beams
-            ]
+            newcomers = (scores / length**penalty).masked_fill(~ended, NEVER)[:, :beams]
             finished_scores[rows], order = torch.cat([finished_scores[rows], newcomers], 1).topk(beams)
             rivals = torch.cat([finished[rows, :, : length + 1], tokens[:, :beams]], 1)
             finished[rows, :, : length + 1] = pick(rivals, order)
@@ -69,12 +67,12 @@ def beam_search(
         # A sentence stays open while its best beam, ended now, would beat the worst that has ended.
         horizon = longest if settings.early_stopping == "never" and penalty > 0 and beams > 1 else length
         hope = NEVER / 2 if settings.early_stopping is True else scores[:, 0] / horizon**penalty
-        is_open = (hope > finished_scores[rows, -1]) & (scores[:, 0] > NEVER / 2)
+        is_open = hope > finished_scores[rows, -1]
         if (remaining := int(is_open.sum())) == 0 or length == longest:
             break
-        scores.masked_fill_(~is_open[:, None], NEVER)
-        if remaining <= 0.85 * len(rows):  # Dropping sentences moves the cache, so it waits for a few.
-            kept = is_open.nonzero()[:, 0]
+        if remaining < len(rows):  # The last open sentences fill the gaps, so that the others need not move.
+            kept = torch.arange(remaining, device=device)
+            kept[~is_open[:remaining]] = remaining + is_open[remaining:].nonzero()[:, 0]
             rows, tokens, scores = rows[kept], tokens[kept], scores[kept]
             stepper.follow(parents[kept], kept)
         else:
@@ -99,7 +97,8 @@ def best_continuations(
 
     The best few all lie in the groups with the highest maxima, and a maximum is far cheaper than a `topk`.
     """
-    if spare := -log_probabilities.size(-1) % GROUP:
+    pieces = log_probabilities.size(-1)
+    if spare := -max(pieces, count) % GROUP + max(0, count - pieces):
         log_probabilities = functional.pad(log_probabilities, (0, spare), value=-torch.inf)
     groups = log_probabilities.unflatten(-1, (-1, GROUP))
     each_beam = groups.size(2)
@@ -108,7 +107,7 @@ def best_continuations(
     near = pick(groups.flatten(1, 2), chosen) + scores.gather(1, chosen // each_beam)[..., None]
     best, places = near.flatten(1).topk(count)
     group = chosen.gather(1, places // GROUP)
-    return best, group // each_beam, group % each_beam * GROUP + places % GROUP
+    return best, group // each_beam, (group % each_beam * GROUP + places % GROUP).clamp_(max=pieces - 1)
 
 
 def pick(values: Tensor, indices: Tensor) -> Tensor:

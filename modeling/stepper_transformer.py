@@ -38,9 +38,11 @@ class SharedCache:
         return stored.keys, stored.values
 
     def keep(self, rows: Tensor) -> None:
+        moved = (rows != torch.arange(len(rows), device=rows.device)).nonzero()[:, 0]
         for stored in self.layers:
-            stored.keys[: len(rows)], stored.values[: len(rows)] = stored.keys[rows], stored.values[rows]
-            stored.keys, stored.values = stored.keys[: len(rows)], stored.values[: len(rows)]
+            used = stored.space[:, :, :, : stored.keys.size(2)]
+            used[:, moved] = used[:, rows[moved]]
+            stored.keys, stored.values = used[:, : len(rows)]
 
 
 class TransformerStepper:

@@ -51,3 +51,7 @@ def test_a_settled_sentence_costs_no_more_work(reverser):
     translator.model.projection.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
     translator.translate(["ant bee", "ant bee cat dog eel fox"], beams=1)
     assert rows == [2, 2, 2, 1, 1, 1, 1]
+
+
+def test_more_beams_than_words_is_no_error(reversers):
+    assert hubmt.load(reversers("gru-reversed-words")).translate("ant bee", beams=40) == "bee ant"

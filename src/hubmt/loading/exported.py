@@ -15,7 +15,6 @@ from hubmt.messages import HubmtError
 from hubmt.modeling.translator import NARROW, Candidate
 from hubmt.tokenization.tidying import tidy
 
-
 CPU_BATCH = 24  # Sentences. More fall out of the cache.
 
 
