@@ -1,6 +1,6 @@
 """Seconds from text files to 30 BLEU on Multi30k's validation set (greedy), beside JoeyNMT.
 
-    python -m venv joey && joey/bin/pip install torch joeynmt==2.3.0 importlib_metadata
+    python -m venv joey && joey/bin/pip install torch joeynmt==2.3.0 importlib_metadata sentencepiece==0.2.0
     python benchmarks/time_to_bleu.py ../shared/data/multi30k --joey joey/bin/python [--stop-at-ratio 4]
 
 Ours is the whole command. JoeyNMT gets our shape and vocabulary size, and is not charged for learning the

@@ -1,8 +1,14 @@
+import pyarrow as pa
 import pytest
 import torch
 from torch.nn import functional
 
-from hubmt.training.loss import ProjectedCrossEntropy
+from hubmt.corpus.encoding import encode
+from hubmt.corpus.pairs import Pairs
+from hubmt.corpus.store import SIDES
+from hubmt.loading.classes import read_model_and_tokenizer
+from hubmt.loading.folders import find_model
+from hubmt.training.loss import ProjectedCrossEntropy, batch_loss
 
 
 def inputs():
@@ -35,3 +41,18 @@ def test_in_16_bits_the_gradients_stay_close(dtype):
         *(torch.autograd.grad(x, (states, weight)) for x in (loss, expected)), strict=True
     ):
         assert (ours - theirs).norm() < 0.03 * theirs.norm()
+
+
+def test_padding_to_a_fixed_shape_changes_neither_loss_nor_gradients(toy):
+    model, tokenizer = read_model_and_tokenizer(find_model("en-de"))
+    texts = toy.test_sources[:9], toy.train_sources[:9]
+    pairs = Pairs(
+        [encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)], 0, 128
+    )
+    results = []
+    for few_shapes in (False, True):
+        batch = pairs.batch(pairs.rows, model.device, few_shapes)
+        loss, _ = batch_loss(model, model.projection, batch, 0.1)
+        results.append([loss, *torch.autograd.grad(loss / len(batch.real), list(model.parameters()))])
+    assert batch.source.shape == batch.target.shape in {(12, 16), (12, 24)}
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)

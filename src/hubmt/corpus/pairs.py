@@ -41,8 +41,10 @@ class Pairs:
         self.rows = np.flatnonzero(self.lengths <= max_tokens)
         self.too_long = len(self.lengths) - len(self.rows)
 
-    def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
+    def batch(self, rows: np.ndarray, device: torch.device, few_shapes: bool = False) -> Batch:
         source, target = self.source.padded(rows), self.target.padded(rows)
+        if few_shapes:
+            source, target = in_a_fixed_shape(source, target, self.target.pad_id)
         arrays = source, target, np.flatnonzero(target != self.target.pad_id)
         return Batch(*(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays))
 
@@ -61,3 +63,19 @@ class Pairs:
         ends = self.lengths[rows].cumsum()
         borders = np.linspace(0, ends[-1], math.ceil(ends[-1] / tokens) + 1)[1:-1]
         return [run for run in np.split(rows, ends.searchsorted(borders, side="right")) if len(run)]
+
+
+def in_a_fixed_shape(source: np.ndarray, target: np.ndarray, pad_id: int) -> tuple[np.ndarray, np.ndarray]:
+    """Padded to one of a few sizes, since each needs a compiled graph of its own. The loss stays the same."""
+
+    def rounded_up(size: int) -> int:  # 8, 12, 16, 24, 32, 48...
+        return min(step * 2 ** math.ceil(math.log2(max(1, size / step))) for step in (8, 12))
+
+    rows, length = rounded_up(len(source)), rounded_up(max(source.shape[1], target.shape[1]))
+    # A spare row has no target, but needs a source for attention to look at.
+    source = np.pad(source, ((0, rows - len(source)), (0, 0)), mode="edge")
+    source, target = (
+        np.pad(side, ((0, rows - len(side)), (0, length - side.shape[1])), constant_values=pad_id)
+        for side in (source, target)
+    )
+    return source, target

@@ -30,7 +30,8 @@ CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 # These leave a run what it is, so they may change when it resumes.
 FREE_KEYS = (
     *BUDGET_KEYS,
-    *("micro_batch_tokens", "precision", "patience", "trackers", "data_name", "data_domain", "data_terms"),
+    *("micro_batch_tokens", "precision", "compile", "patience", "trackers"),
+    *("data_name", "data_domain", "data_terms"),
 )
 
 

@@ -6,6 +6,7 @@ import re
 import sys
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import psutil
 import torch
@@ -19,6 +20,8 @@ from torch.nn.parallel import DistributedDataParallel
 from hubmt.messages import HubmtError, count
 from hubmt.training.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
 from hubmt.training.recipe import Recipe
+
+MOST_SHAPES = 64
 
 
 def use_cpu() -> bool:
@@ -80,6 +83,13 @@ def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
         log_with=list(recipe.trackers) or None,
         project_dir=log_dir,
     )
+
+
+def compile_layers(model: Any) -> None:
+    """On a GPU each batch shape then replays as CUDA graphs, with no launch for each kernel."""
+    torch._dynamo.config.recompile_limit = MOST_SHAPES
+    for part in (model.encoder, model.decoder):
+        part.compile(mode="reduce-overhead", dynamic=False)
 
 
 def sum_in_one_order(model: torch.nn.Module) -> None:

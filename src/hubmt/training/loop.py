@@ -20,7 +20,7 @@ from hubmt.modeling.formats import weights_hash
 from hubmt.training.augment import Augmenter
 from hubmt.training.batches import BatchOrder
 from hubmt.training.curves import draw_curves
-from hubmt.training.hardware import sum_in_one_order
+from hubmt.training.hardware import compile_layers, sum_in_one_order
 from hubmt.training.interrupts import deferred_interrupts
 from hubmt.training.loss import batch_loss
 from hubmt.training.monitor import DivergedError, Monitor
@@ -44,6 +44,8 @@ class Trainer:
         run.model.to(self.accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
         self.average = copy.deepcopy(run.model).eval().requires_grad_(False)
+        if run.recipe.compile:
+            compile_layers(run.model)
         self.model, self.optimizer = self.accelerator.prepare(run.model, Optimizer(run.model, run.recipe))
         sum_in_one_order(self.model)
         self.weights, self.averages = list(run.model.parameters()), list(self.average.parameters())
@@ -99,7 +101,7 @@ class Trainer:
         for share in shares:
             with nullcontext() if share is shares[-1] else accelerator.no_sync(self.model):
                 with accelerator.autocast():
-                    batch = pairs.batch(share, accelerator.device)
+                    batch = pairs.batch(share, accelerator.device, few_shapes=self.recipe.compile)
                     projection = self.run.model.get_output_embeddings()
                     loss, likelihood = batch_loss(self.model, projection, batch, self.recipe.label_smoothing)
                 # Gradients are averaged over processes, which the factor undoes.

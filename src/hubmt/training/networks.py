@@ -15,6 +15,7 @@ from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 from hubmt.training.recipe import OWN_KEYS, Recipe, Settings
 
 COMMON_KEYS = ("width", "encoder_layers", "decoder_layers", "dropout", "max_tokens")
+NOT_THE_MODELS = ("size", "compile")
 NOT_INHERITED = ("dropout", "teacher_forcing", "forcing_draw")  # They say how to train, not what is trained.
 # By the start of a weight's name; the first that fits.
 COMPONENTS: dict[str | tuple[str, ...], str] = {
@@ -28,7 +29,9 @@ COMPONENTS: dict[str | tuple[str, ...], str] = {
 
 
 def model_keys(architecture: str) -> list[str]:
-    return [key for key in (*COMMON_KEYS, *OWN_KEYS["architecture", architecture]) if key != "size"]
+    return [
+        key for key in (*COMMON_KEYS, *OWN_KEYS["architecture", architecture]) if key not in NOT_THE_MODELS
+    ]
 
 
 def build(recipe: Recipe, **facts: Any) -> Seq2SeqModel:

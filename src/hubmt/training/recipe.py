@@ -23,7 +23,7 @@ SIZES = {
 }
 # Keys that mean something only under one value of another key.
 OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
-    ("architecture", "transformer"): ("size", "heads", "feed_forward"),
+    ("architecture", "transformer"): ("size", "heads", "feed_forward", "compile"),
     ("architecture", "rnn"): (
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
@@ -92,6 +92,7 @@ class Recipe:
     clip_norm: Positive | None = 1.0
     average_decay: Share = 0.99
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    compile: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
 
     max_steps: Count | None = None
