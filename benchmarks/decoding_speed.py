@@ -126,7 +126,7 @@ def command(*flags: Any) -> str:
         "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); print(f'{time.perf_counter() - started:.2f} s, "
         "{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB')"
     )
-    hubmt_command = [Path(sys.executable).parent / "hubmt", *map(os.fspath, flags)]
+    hubmt_command: list[Any] = [Path(sys.executable).parent / "hubmt", *map(os.fspath, flags)]
     return subprocess.check_output([sys.executable, "-c", code, *hubmt_command], text=True).strip()
 
 

@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, pipeli
 
 folder, sentences = sys.argv[1], sys.stdin.read().splitlines()
 if sys.argv[2] == "pipeline":
-    translate = pipeline(model=folder, trust_remote_code=True)
+    translate = pipeline("translation", folder, trust_remote_code=True)  # type: ignore[call-overload]
     print(*(one["translation_text"] for one in translate(sentences)), sep="\n")
     sys.exit()
 

@@ -45,7 +45,8 @@ def gather_about(folder: Path) -> About:
     training = kept.get("training")
     if weights and record.get("weights_sha256") == weights and (folder / "recipe.yaml").exists():
         training = describe_training(record, run)
-    examples = stored.get("examples") or ([{}, *config["training_data"]][-1]).get("examples", [])
+    latest = config["training_data"][-1] if config["training_data"] else {}
+    examples = stored.get("examples") or latest.get("examples", [])
     translator, samples = load(folder, device="cpu"), kept.get("samples", [])
     if [sample["source"] for sample in samples] != examples:
         translated = zip(examples, translator.translate(examples), strict=True)
