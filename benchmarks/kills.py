@@ -45,7 +45,15 @@ def finish(run: list[subprocess.Popen[bytes]]) -> None:
 
 
 def survives(data: Path, scratch: Path, processes: int, kills: int, longest_wait: float = 1.0) -> bool:
-    flags = ["--train", str(data), "--source-lang", "en", "--target-lang", "de", f"--max-steps={6 * kills}"]
+    flags = [
+        "--train",
+        str(data),
+        "--source-lang",
+        "en",
+        "--target-lang",
+        "de",
+        f"--max-steps={max(30, 6 * kills)}",
+    ]
     command = [sys.executable, str(Path(__file__).parent.parent / "train.py"), *flags]
     command += [f"--set={setting}" for setting in f"{SETTINGS} {MORE}".split()]
     whole, broken = scratch / "whole", scratch / "broken"

@@ -32,11 +32,12 @@ def test_the_embedded_model_is_small_and_its_card_gives_its_limits(root):
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 8_000_000
     assert "knows image captions only" in card
     assert "non-commercial" in card
-    assert (root / "model_card.md").read_text(encoding="utf-8") == card
+    from_the_root = card.replace("(curves.png)", "(src/hubmt/pretrained/en-de/curves.png)")
+    assert (root / "model_card.md").read_text(encoding="utf-8") == from_the_root
 
 
 def test_the_embedded_model_keeps_its_score(cli, multi30k):
-    assert json.loads(cli("eval", "--test", multi30k / "test", "--json").out)["bleu"] >= 37
+    assert json.loads(cli("eval", "--test", multi30k / "test", "--json").out)["bleu"] >= 39
 
 
 def test_someone_elses_architecture_is_refused_by_name(cli, tmp_path):

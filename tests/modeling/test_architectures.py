@@ -112,7 +112,7 @@ def test_saving_and_loading_keeps_the_logits_and_the_tying(random_model, tmp_pat
 
 def test_automodel_translates_as_hubmt_does_where_hubmt_cannot_be_imported(architecture, toy, root, tmp_path):
     result = subprocess.run(
-        [sys.executable, root / "scripts/translate_without_hubmt.py", architecture.folder()],
+        [sys.executable, root / "scripts/translate_without_hubmt.py", architecture.folder(), "auto"],
         input="\n".join(toy.test_sources),
         env=os.environ | {"HF_HOME": str(tmp_path)},
         capture_output=True,

@@ -14,7 +14,7 @@ def test_train_and_eval_count_the_sources_that_training_saw(cli, train, toy, tmp
     seen = toy.write(tmp_path / "seen", [toy.train_sources[0].upper(), "new", "newer"], ["a", "b", "c"])
     first = train(tmp_path / "first", valid=seen, max_steps=1)
     assert "1 of the 3 validation sources also occur" in capfd.readouterr().err
-    assert "1 also occur in the training data" in (first / "README.md").read_text(encoding="utf-8")
+    assert "also occur in the training data: 1." in (first / "README.md").read_text(encoding="utf-8")
     tuned = train(
         tmp_path / "tuned", train=toy.write(tmp_path / "more", ["new"], ["b"]), init_from=first, max_steps=1
     )
