@@ -104,10 +104,9 @@ class SharedModel(PreTrainedModel):
             for file in (card.name, ABOUT_FILE):
                 with suppress(RemoteEntryNotFoundError):
                     shutil.copyfile(api.hf_hub_download(repo_id, file, revision=revision), folder / file)
-            stale = RUN_FILES if (folder / ABOUT_FILE).exists() else ()
             self.save_pretrained(folder)
-            if stale and json.loads((folder / ABOUT_FILE).read_bytes())["training"]:
-                stale = ()
+            about = folder / ABOUT_FILE
+            outdated = about.exists() and not json.loads(about.read_bytes())["training"]
             if tags:
                 metadata_save(
                     card, (old := metadata_load(card) or {}) | {"tags": sorted({*old.get("tags", []), *tags})}
@@ -116,7 +115,7 @@ class SharedModel(PreTrainedModel):
                 repo_id=repo_id,
                 folder_path=folder,
                 revision=revision,
-                delete_patterns=list(stale) or None,
+                delete_patterns=list(RUN_FILES) if outdated else None,
                 **commit,
             )
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .layers import Memory, View
+from .search import pick
 
 ROOM = 32  # Steps that a cache has room for at first. Few sentences need it doubled.
 
@@ -73,4 +74,4 @@ class TransformerStepper:
             self.ancestors, self.mask = self.ancestors[kept], self.mask[kept]
             self.own.keep(kept)
             self.source.keep(kept)
-        self.ancestors = self.ancestors.gather(1, parents[..., None].expand_as(self.ancestors))
+        self.ancestors = pick(self.ancestors, parents)

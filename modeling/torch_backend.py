@@ -19,9 +19,6 @@ class TorchBackend:
         self.max_length: int = model.generation_config.max_length
         # A copy of our own: each call of the tokenizer resets its padding, which threads would fight over.
         self.pieces = Tokenizer.from_str(getattr(tokenizer, "source", tokenizer).backend_tokenizer.to_str())
-        self.pieces.no_padding()
-        self.pieces.no_truncation()
-        self.pieces.encode_special_tokens = True
 
     @torch.inference_mode()
     def search(

@@ -27,7 +27,7 @@ class Backend(Protocol):
     tokenizer: Any
     config: Any  # With the attributes of a `Seq2SeqConfig`.
     max_length: int  # Of an output, with its start token.
-    pieces: Any  # The source's `tokenizers.Tokenizer`, set never to pad or cut.
+    pieces: Any  # The source's `tokenizers.Tokenizer`. The translator sets it never to pad or cut.
 
     def search(
         self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
@@ -45,6 +45,9 @@ class Translator:
     def __init__(self, backend: Backend) -> None:
         self.backend, self.config = backend, backend.config
         self.model, self.tokenizer = backend.model, backend.tokenizer
+        backend.pieces.no_padding()
+        backend.pieces.no_truncation()
+        backend.pieces.encode_special_tokens = True
         self._stand_in_ids = stand_in_ids(backend.pieces) if self.config.stand_ins else []
         self._source_lang, self._target_lang = (
             re.split("[-_]", code or "en")[0].lower()

@@ -54,9 +54,6 @@ class ExportedBackend:
         except Exception as error:  # `tokenizers` raises plain Exception.
             raise damaged(folder, error) from error
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
-        self.pieces.no_padding()
-        self.pieces.no_truncation()
-        self.pieces.encode_special_tokens = True
         self.ids = self.pieces.get_vocab()
         self.tokens = sorted(self.ids, key=self.ids.__getitem__)
 

@@ -90,6 +90,10 @@ class Repository:
                 self.name, [*additions, *stale], commit_message=message, repo_type=self.kind
             ).oid
 
+    def _quoted(self, message: object) -> str:
+        """On one short line, and without the token."""
+        return " ".join(str(message).replace(self._token, "…").split())[:200]
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -100,13 +104,12 @@ class Repository:
             cause: Any = error
             while not isinstance(cause, HfHubHTTPError) and cause.__cause__:
                 cause = cause.__cause__
-            detail = " ".join(str(error).replace(self._token, "…").split())[:200].rstrip(".")
+            detail = self._quoted(error).rstrip(".")
             if isinstance(error, ValueError) and "metadata" in detail:
                 advice = f"the Hub refuses the card ({detail}). Mend the top of README.md."
             elif isinstance(cause, HfHubHTTPError):
                 status = cause.response.status_code
-                reason = " ".join(str(cause.server_message).replace(self._token, "…").split())[:200]
-                refusal = f"the Hub refuses it (HTTP {status}: {reason})."
+                refusal = f"the Hub refuses it (HTTP {status}: {self._quoted(cause.server_message)})."
                 advice = ADVICE.get(
                     status, refusal if status < 500 else f"the upload broke off (HTTP {status}). {AGAIN}."
                 )
