@@ -20,16 +20,24 @@ class HubmtTransformerConfig(Seq2SeqConfig):
         encoder_layers: int = 6,
         decoder_layers: int = 2,
         dropout: float = 0.1,
+        positions: str = "sinusoids",
         **kwargs: Any,
     ) -> None:
         if width % heads or width % 2:
             raise ValueError(f"width is {width}, but must be even and a multiple of heads ({heads}).")
+        if positions not in ("rotary", "sinusoids"):
+            raise ValueError(f"positions is {positions!r}, but must be 'rotary' or 'sinusoids'.")
+        if positions == "rotary" and width % (2 * heads):
+            raise ValueError(
+                f"width is {width}, but rotary positions need a multiple of twice the heads ({heads})."
+            )
         self.width = width
         self.heads = heads
         self.feed_forward = feed_forward
         self.encoder_layers = encoder_layers
         self.decoder_layers = decoder_layers
         self.dropout = dropout
+        self.positions = positions
         kwargs["tie_word_embeddings"] = True
         super().__init__(**kwargs)
 

@@ -1,4 +1,4 @@
-"""The Transformer's parts: positions, attention and the two kinds of layer."""
+"""The Transformer's parts: attention and the two kinds of layer."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from transformers import EncoderDecoderCache
 
 from .configuration_transformer import HubmtTransformerConfig
 from .dropout import Dropout
+from .positions import rotate
 
 REGISTER = 16  # Floats in the widest vector register.
 
@@ -19,6 +20,7 @@ class View(NamedTuple):
 
     allowed: Tensor  # Broadcasts to (batch, heads, queries, keys).
     weights: list[Tensor] | None = None
+    turns: Tensor | None = None  # For self-attention with rotary positions.
 
 
 class Memory(NamedTuple):
@@ -26,17 +28,6 @@ class Memory(NamedTuple):
 
     states: Tensor  # (batch, source, width)
     view: View
-
-
-def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tensor:
-    """Position vectors (length, width): sines in the first half, cosines in the second.
-
-    They are computed on each call, so there is no table to outgrow or to refill after loading.
-    """
-    positions = torch.arange(start, start + length, device=device, dtype=torch.float32)
-    rates = 10_000 ** (torch.arange(width // 2, device=device, dtype=torch.float32) * (-2 / width))
-    angles = positions[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
 def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -75,6 +66,8 @@ class SelfAttention(nn.Module):
 
     def forward(self, hidden: Tensor, view: View, cache: EncoderDecoderCache | None = None) -> Tensor:
         query, key, value = split_heads(self.query_key_value(hidden), 3, self.heads)
+        if view.turns is not None:
+            query, key = rotate(query, view.turns), rotate(key, view.turns)
         if cache is not None:
             key, value = cache.self_attention_cache.update(key, value, self.layer)
         return self.output(attend(query, key, value, view))

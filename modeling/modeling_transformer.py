@@ -10,17 +10,27 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_transformer import HubmtTransformerConfig
 from .dropout import Dropout
-from .layers import DecoderLayer, EncoderLayer, Memory, View, sinusoids
+from .layers import DecoderLayer, EncoderLayer, Memory, View
 from .modeling_seq2seq import Decoded, Seq2SeqModel
+from .positions import sinusoids, turns
 from .stepper_transformer import TransformerStepper
 
 
 class Embedding(nn.Embedding):
-    """Token vectors, scaled up to the size of the position vectors, plus those."""
+    """Token vectors and their positions, which are either added to them or handed on to attention."""
+
+    def __init__(self, config: HubmtTransformerConfig) -> None:
+        super().__init__(config.vocab_size, config.width)
+        self.rotary, self.head_size = config.positions == "rotary", config.width // config.heads
 
     def forward(self, ids: Tensor, start: int = 0) -> Tensor:
         tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
+        if self.rotary:
+            return tokens
         return tokens + sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
+
+    def turns(self, length: int, start: int = 0) -> Tensor | None:
+        return turns(start, length, self.head_size, self.weight.device) if self.rotary else None
 
 
 class Encoder(nn.Module):
@@ -29,7 +39,7 @@ class Encoder(nn.Module):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__()
         self.pad_token_id = config.pad_token_id
-        self.embedding = Embedding(config.vocab_size, config.width)
+        self.embedding = Embedding(config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(EncoderLayer(config, layer) for layer in range(config.encoder_layers))
         self.norm = nn.LayerNorm(config.width)
@@ -43,7 +53,8 @@ class Encoder(nn.Module):
     ) -> BaseModelOutput:
         if attention_mask is None:
             attention_mask = input_ids != self.pad_token_id
-        view = View(attention_mask.bool()[:, None, None], [] if output_attentions else None)
+        allowed = attention_mask.bool()[:, None, None]
+        view = View(allowed, [] if output_attentions else None, self.embedding.turns(input_ids.size(1)))
         hidden = self.dropout(self.embedding(input_ids))
         for layer in self.layers:
             hidden = layer(hidden, view)
@@ -54,7 +65,7 @@ class Encoder(nn.Module):
 class Decoder(nn.Module):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__()
-        self.embedding = Embedding(config.vocab_size, config.width)
+        self.embedding = Embedding(config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(DecoderLayer(config, layer) for layer in range(config.decoder_layers))
         self.norm = nn.LayerNorm(config.width)
@@ -64,6 +75,7 @@ class Decoder(nn.Module):
     ) -> Tensor:
         """ids: (batch, target), the tokens that follow the `seen` ones in the cache."""
         hidden = self.dropout(self.embedding(ids, start=seen))
+        view = view._replace(turns=self.embedding.turns(ids.size(1), start=seen))
         for layer in self.layers:
             hidden = layer(hidden, view, memory, cache)
         return self.norm(hidden)

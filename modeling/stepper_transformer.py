@@ -62,7 +62,8 @@ class TransformerStepper:
 
     def step(self, tokens: Tensor) -> Tensor:
         self.ancestors = torch.cat([self.ancestors, self.itself.expand(len(tokens), -1, -1)], -1)
-        past, memory = View(self.ancestors[:, None]), Memory(self.states, View(self.mask))
+        past = View(self.ancestors[:, None], turns=self.decoder.embedding.turns(1, self.position))
+        memory = Memory(self.states, View(self.mask))
         hidden = self.decoder.embedding(tokens.reshape(-1, 1), self.position).view(*tokens.shape, -1)
         for layer in self.decoder.layers:
             hidden = layer(hidden, past, memory, self.cache)

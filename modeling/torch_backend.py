@@ -35,6 +35,7 @@ class TorchBackend:
             num_return_sequences=keep,
             return_dict_in_generate=True,
             suppress_tokens=banned,
+            **({"length_penalty": 1.0} if beams == 1 else {}),  # Or a saved one draws a warning.
             **({"min_new_tokens": shortest} if shortest else {}),
         )
         rows = found.sequences.tolist()

@@ -12,6 +12,7 @@ from hubmt.publishing.card import write_card
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.push import push
 from hubmt.training.job import run_job
+from hubmt.training.mixture import KINDS
 from hubmt.training.recipe import check_settings, overridden, read_settings
 from hubmt.training.setup import Request
 
@@ -32,6 +33,8 @@ def train(
     seed: int | None = None,
     init_from: Location | None = None,
     vocabulary_from: Location | None = None,
+    back_translated: Location | Sequence[Location] | None = None,
+    mix: Location | Sequence[Location] | None = None,
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     encoding: str = "utf-8",
@@ -57,8 +60,7 @@ def train(
 
 def build_request(**given: Any) -> Request:
     """`given` are the arguments of `train`, without the folder."""
-    corpora = [given["train"]] if isinstance(given["train"], str | os.PathLike) else list(given["train"])
-    if not corpora:
+    if not (corpora := listed(given["train"])):
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
     flags = {key: given[key] for key in ("max_steps", "max_minutes", "seed") if given[key] is not None}
     overrides = check_settings(given["settings"] or {}, "--set") | check_settings(flags, "the flags")
@@ -67,4 +69,10 @@ def build_request(**given: Any) -> Request:
         None if given[key] is None else str(given[key]) for key in ("source_column", "target_column")
     )
     reading = Reading(given["source_lang"], given["target_lang"], source, target, given["encoding"])
-    return Request(corpora, given["valid"], reading, settings, given["init_from"], given["vocabulary_from"])
+    others = {kind: listed(given[kind]) for kind in KINDS if listed(given[kind])}
+    origins = given["init_from"], given["vocabulary_from"]
+    return Request(corpora, given["valid"], reading, settings, *origins, others)
+
+
+def listed(corpora: Location | Sequence[Location] | None) -> list[Location]:
+    return [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora or [])

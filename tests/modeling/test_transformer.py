@@ -13,9 +13,9 @@ SOURCE = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 0, 0]])
 TARGET = torch.tensor([[11, 12, 2, 0], [13, 14, 15, 2]])
 
 
-def random_model(encoder_layers=2, decoder_layers=2):
+def random_model(encoder_layers=2, decoder_layers=2, positions="sinusoids"):
     torch.manual_seed(0)
-    layers = {"encoder_layers": encoder_layers, "decoder_layers": decoder_layers}
+    layers = {"encoder_layers": encoder_layers, "decoder_layers": decoder_layers, "positions": positions}
     model = HubmtTransformer(
         HubmtTransformerConfig(vocab_size=40, width=16, heads=4, feed_forward=24, **layers)
     )
@@ -48,6 +48,19 @@ def test_the_layers_equal_pytorchs_own_pre_norm_layers():
     states = decoder(embed(TARGET), memory, tgt_mask=future, memory_key_padding_mask=SOURCE == 0)
     expected = model.decoder.norm(states) @ embed.weight.T
     torch.testing.assert_close(model(SOURCE, decoder_input_ids=TARGET).logits, expected)
+
+
+@pytest.mark.parametrize("positions", ["rotary", "sinusoids"])
+def test_with_rotary_positions_only_distances_count(positions):
+    encode, source = random_model(positions=positions).encoder, SOURCE[:1]
+    shifted = encode(functional.pad(source, (3, 0)))[0][:, 3:]
+    assert torch.allclose(encode(source)[0], shifted, atol=1e-5) == (positions == "rotary")
+    assert not torch.allclose(encode(source)[0], encode(source.flip(1))[0].flip(1), atol=1e-2)
+
+
+def test_rotary_positions_refuse_heads_of_odd_size():
+    with pytest.raises(ValueError, match="twice the heads"):
+        HubmtTransformerConfig(width=12, heads=4, positions="rotary")
 
 
 def test_plain_attention_equals_the_fused_kernel_that_gpus_use():

@@ -62,6 +62,13 @@ def test_the_size_grows_with_the_corpus_the_device_and_the_budget(sized):
     assert pick_recipe({"max_minutes": 20}, large, 1e11, None).width == 128
 
 
+def test_a_short_run_gets_more_decay_and_less_dropout_and_tunes_no_penalty(sized):
+    short, long = (pick_recipe({"max_epochs": epochs}, sized(20_000), 1e11, None) for epochs in (1, 40))
+    assert short.weight_decay > long.weight_decay
+    assert short.dropout < long.dropout
+    assert (short.length_penalty, long.length_penalty) == (1, "tuned")
+
+
 def test_long_sentences_raise_the_length_limit_unless_the_user_set_it(sized):
     assert pick_recipe({}, sized(10), 1e11, None).max_tokens == 128
     assert pick_recipe({}, sized(10, 600), 1e11, None).max_tokens == 256

@@ -31,6 +31,8 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
     add("--max-minutes", type=float, metavar="M", help="end after this long")
     add("--seed", type=int, metavar="N", help="the random seed (default: 1)")
     add("--init-from", metavar="MODEL", help="fine-tune a model folder, a Hub id or en-de")
+    add("--mix", action="append", metavar="CORPUS", help="add a fresh sample of these pairs to each epoch")
+    add("--back-translated", action="append", metavar="CORPUS", help="pairs whose sources a model wrote")
     add("--vocabulary-from", action=Once, metavar="CORPUS", help="learn the vocabulary on all of this corpus")
     add_reading_arguments(parser)
 

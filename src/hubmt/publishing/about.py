@@ -47,7 +47,11 @@ def gather_about(folder: Path) -> About:
         training = describe_training(record, run)
     latest = config["training_data"][-1] if config["training_data"] else {}
     examples = stored.get("examples") or latest.get("examples", [])
-    translator, samples = load(folder, device="cpu"), kept.get("samples", [])
+    translator = load(folder, device="cpu")
+    penalty = json.loads((folder / "generation_config.json").read_bytes()).get("length_penalty")
+    if penalty != kept.get("length_penalty"):  # The same weights now translate differently.
+        kept = {}
+    samples = kept.get("samples", [])
     if [sample["source"] for sample in samples] != examples:
         translated = zip(examples, translator.translate(examples), strict=True)
         samples = [{"source": source, "translation": translation} for source, translation in translated]
@@ -55,6 +59,7 @@ def gather_about(folder: Path) -> About:
     return {
         "format_version": FORMAT_VERSION,
         "weights_sha256": weights,
+        "length_penalty": penalty,
         "languages": [language_name(config.get(side)) for side in ("source_lang", "target_lang")],
         "architecture": f"{shape.describe()}, with {shape.describe_vocabulary()}",
         "parameters": config["export"]["parameters"]

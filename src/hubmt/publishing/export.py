@@ -14,8 +14,8 @@ from hubmt.loading.exported import import_ctranslate2
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import TOKENIZER_FILES
-from hubmt.modeling.layers import sinusoids
 from hubmt.modeling.modeling_transformer import HubmtTransformer
+from hubmt.modeling.positions import LONGEST_WAVE, sinusoids
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 
 COPIED = ("generation_config.json", *TOKENIZER_FILES, SOURCES_FILE)
@@ -30,7 +30,7 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     if taken and not is_an_export(folder):
         raise HubmtError(f"export would overwrite {folder / taken[0]}. Give another --output-dir.")
 
-    spec = describe(model, engine.specs.TransformerSpec)
+    spec = describe(model, engine.specs)
     tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
     spec.register_source_vocabulary(tokens)
     spec.register_target_vocabulary(tokens)
@@ -73,12 +73,18 @@ def is_an_export(folder: Path) -> bool:
         return False
 
 
-def describe(model: Any, spec_class: Any) -> Any:
-    config = model.config
-    spec = spec_class.from_config((config.encoder_layers, config.decoder_layers), config.heads, pre_norm=True)
+def describe(model: Any, specs: Any) -> Any:
+    config, rotary = model.config, model.config.positions == "rotary"
+    options = {"rotary_dim": 0, "rotary_base": LONGEST_WAVE} if rotary else {}  # 0 is all of a head.
+    spec = specs.TransformerSpec(
+        specs.TransformerEncoderSpec(config.encoder_layers, config.heads, **options),
+        specs.TransformerDecoderSpec(config.decoder_layers, config.heads, **options),
+    )
     longest = max(config.max_tokens, model.generation_config.max_length) + 8  # One character can be several.
+    added = sinusoids(0, longest, config.width, model.device).numpy()
     for side, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
-        side.position_encodings.encodings = sinusoids(0, longest, config.width, model.device).numpy()
+        if hasattr(side, "position_encodings"):  # The engine's encoder adds a table even when it rotates.
+            side.position_encodings.encodings = 0 * added if rotary else added
         copy(side.layer_norm, ours.norm)
         for theirs, layer in zip(side.layer, ours.layers, strict=True):
             attention, feed_forward = layer.self_attention, layer.feed_forward

@@ -42,3 +42,4 @@ validate_every: epoch
 best_by: bleu
 bleu_tokenizer: none  # The corpus is already split into words.
 patience: null
+length_penalty: 1

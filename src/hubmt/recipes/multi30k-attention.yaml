@@ -21,3 +21,4 @@ learning_rate: 0.007
 warmup_steps: 100
 max_epochs: 12
 validate_every: 518
+length_penalty: 1

@@ -39,3 +39,4 @@ max_epochs: 50
 validate_every: epoch
 best_by: free_loss
 patience: 12
+length_penalty: 1

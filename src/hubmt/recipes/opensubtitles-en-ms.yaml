@@ -18,6 +18,7 @@ learning_rate: 0.0005
 warmup_steps: 8000
 
 # The original does not report these, so they are ours, as the sinusoid positions are.
+positions: sinusoids
 batch_tokens: 4096
 optimizer: adamw
 weight_decay: 0.01
@@ -25,3 +26,4 @@ schedule: linear
 label_smoothing: 0.1
 max_epochs: 16
 validate_every: 5000
+length_penalty: 1

@@ -14,6 +14,7 @@ from hubmt.corpus.encoding import encode
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.modeling.spans import STAND_INS, last_stop
+from hubmt.training.mixture import with_tag
 from hubmt.training.recipe import Recipe
 
 WORD = regex.compile(r"(?<!\S)[\p{L}\p{M}]+(?=\p{P}*(?!\S))")
@@ -44,8 +45,11 @@ class Augmenter:
             items = list(STAND_INS[: chance.choice([1, 1, 1, 2, 2, 3, 4])])
             altered = [self._insert(*pair, items, chance) for pair in self._text(rows)]
         columns = zip(zip(*altered, strict=True), SIDES, strict=True)
-        sides = [encode(pa.array(texts), self.tokenizer, side) for texts, side in columns]
-        return Pairs(sides, self.tokenizer.pad_token_id, self.recipe.max_tokens), np.arange(len(rows))
+        sources, targets = (encode(pa.array(texts), self.tokenizer, side) for texts, side in columns)
+        tag, source = self.tokenizer.bos_token_id, self.pairs.source
+        sources = with_tag(sources, source.ids[source.starts[rows]] == tag, tag)  # Decoding has dropped it.
+        altered_pairs = Pairs([sources, targets], self.tokenizer.pad_token_id, self.recipe.max_tokens)
+        return altered_pairs, np.arange(len(rows))
 
     def _text(self, rows: np.ndarray) -> list[tuple[str, str]]:
         decode = self.tokenizer.backend_tokenizer.decode_batch

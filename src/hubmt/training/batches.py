@@ -4,6 +4,8 @@ A step's batch follows from the seed and the step's number alone. So a resumed r
 and the number of processes or micro-batches changes who computes an update but not the update.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hubmt.corpus.pairs import Pairs
@@ -13,20 +15,23 @@ from hubmt.training.recipe import Recipe
 class BatchOrder:
     """Each epoch deals pairs of equal length into new batches, and shuffles the batches."""
 
-    def __init__(self, pairs: Pairs, recipe: Recipe) -> None:
-        self.pairs, self.recipe = pairs, recipe
+    def __init__(
+        self, pairs: Pairs, recipe: Recipe, draw: Callable[[np.ndarray], np.ndarray] = np.asarray
+    ) -> None:
+        """`draw` picks an epoch's rows from all of them, shuffled."""
+        self.pairs, self.recipe, self.draw = pairs, recipe, draw
         self._epoch, self._batches = 0, self._deal(0)
-        self.steps_an_epoch = len(self._batches)  # The same in every epoch: only equal lengths swap places.
+        self.steps_an_epoch = len(self._batches)
 
     def __getitem__(self, step: int) -> np.ndarray:
         epoch, index = divmod(step, self.steps_an_epoch)
         if epoch != self._epoch:
             self._epoch, self._batches = epoch, self._deal(epoch)
-        return self._batches[index]
+        return self._batches[index % len(self._batches)]  # A fresh draw can fill a few batches more or fewer.
 
     def _deal(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng([self.recipe.seed, epoch])
-        rows = self.pairs.by_length(random.permutation(self.pairs.rows))
+        rows = self.pairs.by_length(self.draw(random.permutation(self.pairs.rows)))
         if size := self.recipe.batch_sentences:
             batches = np.split(rows, range(size, len(rows), size))
         else:

@@ -16,7 +16,7 @@ BYTES_A_TOKEN = 4
 # From this many tokens on the corpus's longer side: this vocabulary, and the architecture's next shape.
 VOCABULARY_STEPS = {0: 4096, 1_500_000: 8192, 15_000_000: 16_000}
 SHAPES: dict[str, list[Settings]] = {
-    "transformer": list(SIZES.values()),
+    "transformer": [SIZES["tiny"] | {"feed_forward": 256}, SIZES["small"], SIZES["base"]],
     "rnn": [
         {"width": 256, "embedding_width": 128, "encoder_layers": 1, "decoder_layers": 1},
         {"width": 512, "embedding_width": 256, "encoder_layers": 2, "decoder_layers": 1},
@@ -24,6 +24,7 @@ SHAPES: dict[str, list[Settings]] = {
     ],
 }
 WORDS_A_LANGUAGE = 30_000
+TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
 CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 
@@ -52,25 +53,34 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
         picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
 
     draft = recipe_of(picked | settings)
-    epochs, steps_an_epoch = planned_tokens(draft, tokens, flops) / tokens, tokens / draft.batch_tokens
-    rate = (
-        7e-3
-        * math.sqrt(128 / draft.width)
-        / (4 if inherited else 1)
-        / (2 if draft.optimizer == "adamw" else 1)
-    )
+    planned = planned_tokens(draft, tokens, flops)
+    epochs, steps = planned / tokens, planned / draft.batch_tokens
+    picked |= pick_pace(draft, epochs, steps, fine_tuning=inherited is not None)
     picked |= {
-        # The more often each pair is seen, the more the model must be kept from learning it by heart.
-        "dropout": min(6, max(1, round(0.9 * math.log2(epochs)))) / 20,
-        "learning_rate": round(rate, 5),
-        "warmup_steps": round(min(2000, max(20, epochs * steps_an_epoch / 30))),
-        "validate_every": round(min(5000, max(20, min(epochs / 8, 5) * steps_an_epoch))),
+        "warmup_steps": round(min(2000, max(20, steps / 30))),
+        "validate_every": round(min(5000, max(20, min(1 / 8, 5 / epochs) * steps))),
     }
+    if planned >= TOKENS_WORTH_TUNING:
+        picked["length_penalty"] = "tuned"
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
         picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
+
+
+def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
+    """The learning rate, and what keeps the model from learning its corpus by heart."""
+    rate = 7e-3 * math.sqrt(128 / draft.width) / (2 if draft.optimizer == "adamw" else 1)
+    twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
+    if fine_tuning:
+        rate /= 4
+    elif (draft.architecture, draft.optimizer, draft.width) == ("transformer", "muon", 128):
+        # Measured for this model alone: it gains from a higher rate, held longer, and from decay in place of
+        # some dropout. Decay works step by step, so a short run needs more of it.
+        rate, twentieths = 0.01, twentieths - 1
+        pace = {"schedule": "plateau", "weight_decay": round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)}
+    return pace | {"learning_rate": round(rate, 5), "dropout": min(6, max(1, twentieths)) / 20}
 
 
 def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
@@ -116,6 +126,8 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
         shape = size | {"vocab_size": pieces if tokens >= 200_000 else 2048}
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
+        if asked.architecture == "transformer":
+            shape |= {"positions": "rotary"}
         if least_tokens == 0:
             break
         if tokens >= least_tokens:

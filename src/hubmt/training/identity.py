@@ -7,6 +7,7 @@ from typing import Any
 from hubmt.messages import HubmtError
 from hubmt.training.defaults import FREE_KEYS
 from hubmt.training.folder import RunFolder
+from hubmt.training.mixture import KINDS
 from hubmt.training.recipe import Recipe, Settings
 
 
@@ -19,8 +20,7 @@ def public_name(location: str | os.PathLike[str]) -> str:
 
 def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     """The stored record, if it describes the run that was asked for."""
-    stored = folder.read_record()
-    stored.setdefault("vocabulary_sha256", None)
+    stored = dict.fromkeys(f"{name}_sha256" for name in ("vocabulary", *KINDS)) | folder.read_record()
     # What only a run's start needs may be left out when it resumes.
     asked = asked | {key: asked[key] or stored[key] for key in ("init_from", "vocabulary_sha256")}
     differences = {
@@ -29,6 +29,10 @@ def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
         "train_sha256": "on a different training corpus",
         "valid_sha256": "with a different validation corpus" if stored["valid_sha256"] else "without --valid",
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
+        **{
+            f"{kind}_sha256": f"with {'other' if stored[f'{kind}_sha256'] else 'no'} {name} pairs"
+            for kind, name in KINDS.items()
+        },
         "init_from": f"started from {stored['init_from'] or 'scratch'}, not from {asked['init_from']}",
     }
     for key, difference in differences.items():

@@ -22,6 +22,7 @@ from hubmt.training.batches import BatchOrder
 from hubmt.training.curves import draw_curves
 from hubmt.training.hardware import compile_layers, sum_in_one_order
 from hubmt.training.interrupts import deferred_interrupts
+from hubmt.training.length_penalty import COST_IN_VALIDATIONS, is_tuned, tune_length_penalty
 from hubmt.training.loss import batch_loss
 from hubmt.training.monitor import DivergedError, Monitor
 from hubmt.training.optimizer import Optimizer, update_average
@@ -37,9 +38,11 @@ class Trainer:
         """`started` is when this attempt began on the `time.monotonic` clock; set-up counts as spent."""
         self.run, self.recipe, self.accelerator = run, run.recipe, run.accelerator
         self.on_records = on_records
-        self.order = BatchOrder(run.train_pairs, run.recipe)
+        self.order = BatchOrder(run.train_pairs, run.recipe, run.mixture.draw)
         self.augment = Augmenter(run.train_pairs, run.tokenizer, run.recipe)
-        self.schedule = Schedule(run.recipe, self.order.steps_an_epoch)
+        self.schedule = Schedule(
+            run.recipe, self.order.steps_an_epoch, 1 + COST_IN_VALIDATIONS * is_tuned(run)
+        )
         self.progress = Progress()
         run.model.to(self.accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
@@ -163,6 +166,7 @@ class Trainer:
         if progress.best["step"] == progress.step and self.schedule.beats(progress.best, saved):
             folder.save(self.average)
             saved = progress.best
+            self.run.record.pop("length_penalty", None)  # It was tuned for the weights before these.
             self.run.record["weights_sha256"] = weights_hash(folder.path)
         best = saved or progress.best
         draw_curves(progress.history, best["step"], folder.path / "curves.png")
@@ -173,6 +177,9 @@ class Trainer:
             best=best,
         )
         folder.write_record(self.run.record)
+        if progress.finished_budget and is_tuned(self.run) and "length_penalty" not in self.run.record:
+            self.run.record["length_penalty"] = tune_length_penalty(self.run)
+            folder.write_record(self.run.record)
         self.on_records(folder.path)
 
     def _restore(self, state: dict[str, Any]) -> None:

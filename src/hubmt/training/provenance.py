@@ -9,6 +9,7 @@ from hubmt.corpus.prepare import REPORT
 from hubmt.corpus.reading import CorpusPath
 from hubmt.files import user_path
 from hubmt.training.identity import public_name
+from hubmt.training.mixture import KINDS
 from hubmt.training.recipe import Recipe
 
 
@@ -22,6 +23,12 @@ def describe_data(corpora: Sequence[CorpusPath], pairs: int, recipe: Recipe) -> 
         "domain": recipe.data_domain,
         "terms": recipe.data_terms,
     } | {key: value for key, value in (("hub_ids", on_hub), ("prepared", reports)) if value}
+
+
+def describe_other(corpora: Sequence[CorpusPath], pairs: int, kind: str) -> dict[str, Any]:
+    """The entry for pairs beside the user's own, of which the recipe's `data_` keys say nothing."""
+    entry = describe_data(corpora, pairs, Recipe())
+    return entry | {"name": f"{entry['name']} ({KINDS[kind]})"}
 
 
 def hub_id(corpus: CorpusPath) -> str | None:

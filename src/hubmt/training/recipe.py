@@ -23,7 +23,7 @@ SIZES = {
 }
 # Keys that mean something only under one value of another key.
 OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
-    ("architecture", "transformer"): ("size", "heads", "feed_forward", "compile"),
+    ("architecture", "transformer"): ("size", "heads", "feed_forward", "positions", "compile"),
     ("architecture", "rnn"): (
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
@@ -53,6 +53,8 @@ class Recipe:
     max_pairs: Count | None = None
     sample_pairs: Count | None = None
     valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
+    back_translated_ratio: Positive = 4.0
+    mix_ratio: Positive = 1.0
 
     tokenizer: Literal["bpe", "lowercase-bpe", "words"] = "bpe"
     vocab_size: Annotated[int, Field(ge=5, le=1_000_000)] = 4096
@@ -67,6 +69,7 @@ class Recipe:
     width: Count = 128
     heads: Count = 4
     feed_forward: Count = 512
+    positions: Literal["rotary", "sinusoids"] = "sinusoids"
     encoder_layers: Count = 6
     decoder_layers: Count = 2
     dropout: Share = 0.1
@@ -84,7 +87,7 @@ class Recipe:
     micro_batch_tokens: Count | None = None
     optimizer: Literal["muon", "adamw"] = "muon"
     learning_rate: Positive = 7e-3
-    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    schedule: Literal["plateau", "linear", "cosine", "constant"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] = 100
     adam_beta2: Share = 0.98
     weight_decay: Share = 0.1
@@ -100,6 +103,7 @@ class Recipe:
     max_minutes: Positive | None = None
     validate_every: Count | Literal["epoch"] = 500
     best_by: Literal["chrf", "bleu", "loss", "free_loss"] = "chrf"
+    length_penalty: Annotated[float, Field(ge=0, le=5)] | Literal["tuned"] = 1.0
     bleu_tokenizer: str | None = None
     patience: Count | None = 5
     trackers: Names = dataclasses.field(default_factory=list)

@@ -5,6 +5,7 @@ import numpy as np
 from hubmt.corpus.pairs import Pairs
 from hubmt.messages import count, say
 from hubmt.training.hardware import describe_hardware
+from hubmt.training.mixture import KINDS
 from hubmt.training.recipe import BUDGET_KEYS
 from hubmt.training.schedule import Progress
 from hubmt.training.setup import Run
@@ -20,6 +21,10 @@ def announce(run: Run, steps_an_epoch: int, validate_every: int, step: int) -> N
     lines = {
         "Data": f"{count(record['train_pairs'], 'pair')} to train on, {record['valid_pairs']:,} to validate; "
         f"{config.describe_vocabulary()}",
+        **{
+            heading: f"{count(len(share.corpus), f'{KINDS[share.kind]} pair')}, {share.an_epoch:,} an epoch"
+            for heading, share in zip(("With", "And"), run.mixture.shares[1:], strict=False)
+        },
         "Overlap": f"{record['valid_seen']:,} of the {record['valid_pairs']:,} validation sources also "
         "occur in the training data",
         "Lengths": f"{describe_lengths(run.train_pairs)}; the limit is {recipe.max_tokens}",

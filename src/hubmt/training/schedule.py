@@ -11,6 +11,7 @@ SAVE_EVERY_SECONDS = 240
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
 # The share of the peak rate, by the share of the budget that is spent.
 FALLS: dict[str, Callable[[float], float]] = {
+    "plateau": lambda spent: min(1.0, 2 * (1 - spent)),
     "linear": lambda spent: 1 - spent,
     "cosine": lambda spent: (1 + math.cos(math.pi * spent)) / 2,
     "constant": lambda spent: 1.0,
@@ -34,8 +35,8 @@ class Progress:
 
 
 class Schedule:
-    def __init__(self, recipe: Recipe, steps_an_epoch: int) -> None:
-        self.recipe = recipe
+    def __init__(self, recipe: Recipe, steps_an_epoch: int, closing_validations: int = 1) -> None:
+        self.recipe, self.closing_validations = recipe, closing_validations
         self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
         self.budget = [recipe.max_steps, recipe.max_epochs, recipe.max_minutes]
         by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
@@ -43,8 +44,8 @@ class Schedule:
         self.seconds = 60 * (recipe.max_minutes or math.inf)
 
     def spent(self, progress: Progress) -> float:
-        """The share of the budget that is gone. Time is kept back for the last validation."""
-        by_time = (progress.seconds + progress.validation_seconds) / self.seconds
+        """The share of the budget that is gone. Time is kept back for what follows the last step."""
+        by_time = (progress.seconds + self.closing_validations * progress.validation_seconds) / self.seconds
         return min(1.0, max(progress.step / self.steps, by_time))
 
     def is_over(self, progress: Progress) -> bool:

@@ -1,8 +1,8 @@
 """From the user's request to everything that a run needs, checked before anything is written."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,17 @@ from hubmt.training.defaults import pick_recipe, recall_recipe
 from hubmt.training.folder import RunFolder
 from hubmt.training.hardware import claim_cpu_cores, make_accelerator, rough_flops
 from hubmt.training.identity import fixed_settings, public_name, same_run, unedited_recipe
+from hubmt.training.mixture import KINDS, Mixture
 from hubmt.training.networks import inherited_settings, new_model, parameters_by_component
-from hubmt.training.provenance import describe_data
-from hubmt.training.recipe import Recipe, Settings
-from hubmt.training.text import VOCABULARY_SAMPLE, encode, new_tokenizer, warn_of_poor_fit
+from hubmt.training.provenance import describe_data, describe_other
+from hubmt.training.recipe import Recipe, Settings, recipe_of
+from hubmt.training.text import (
+    VOCABULARY_SAMPLE,
+    encode_training,
+    encode_validation,
+    new_tokenizer,
+    warn_of_poor_fit,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class Request:
     settings: Settings
     init_from: str | os.PathLike[str] | None = None
     vocabulary_from: CorpusPath | None = None
+    others: Mapping[str, Sequence[CorpusPath]] = field(default_factory=dict)  # By a key of `mixture.KINDS`.
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,8 @@ class Run:
     accelerator: Accelerator
     model: Seq2SeqModel
     tokenizer: PreTrainedTokenizerFast
-    train_pairs: Pairs
+    mixture: Mixture
+    train_pairs: Pairs  # Those of the whole mixture.
     valid_pairs: Pairs
     valid_corpus: Corpus
     sources: np.ndarray  # The key of each source that these weights have been trained on.
@@ -67,11 +76,13 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     corpus = read_corpora(request.train, reading)
     valid = None if request.valid is None else read_corpus(request.valid, reading, "valid")
     wording = None if request.vocabulary_from is None else read_corpus(request.vocabulary_from, reading)
+    others = {kind: read_corpora(corpora, reading) for kind, corpora in request.others.items()}
     languages = {"source_lang": reading.source_lang, "target_lang": reading.target_lang}
     record: dict[str, Any] = languages | {
         "train_sha256": corpus.fingerprint,
         "valid_sha256": valid and valid.fingerprint,
         "vocabulary_sha256": wording and wording.fingerprint,
+        **{f"{kind}_sha256": others[kind].fingerprint if kind in others else None for kind in KINDS},
         "init_from": public_name(request.init_from) if request.init_from else None,
     }
     parent = tokenizer = inherited = earlier_sources = None
@@ -88,25 +99,26 @@ def set_up(request: Request, folder: RunFolder) -> Run:
             warn_of_poor_fit(tokenizer, corpus, request.init_from)
         record["inherited_data"] = parent.config.training_data if parent else []
         used = corpus.first(request.settings.get("max_pairs")).sample(request.settings.get("sample_pairs"))
-        recipe = pick_recipe(request.settings, used, rough_flops(), inherited)
+        epoch = Mixture(used, others, recipe_of(request.settings), None).typical_epoch()
+        recipe = pick_recipe(request.settings, epoch, rough_flops(), inherited)
         record["fixed_settings"] = fixed_settings(recipe)
     scorer = Scorer(reading.target_lang, "lowercase" if recipe.loses_case else "raw", recipe.bleu_tokenizer)
     accelerator = make_accelerator(recipe, folder.path / "logs")
 
     corpus, valid = divide(corpus, valid, recipe)
+    mixture = Mixture(corpus, others, recipe, valid)
     if tokenizer is None:
-        tokenizer = new_tokenizer(wording or corpus.sample(VOCABULARY_SAMPLE), recipe)
+        tokenizer = new_tokenizer(wording or mixture.typical_epoch().sample(VOCABULARY_SAMPLE), recipe)
     tokenizer.model_max_length = recipe.max_tokens
-    train_pairs = encode(corpus, tokenizer, recipe.max_tokens, "training", "left out")
-    valid_pairs = encode(
-        valid, tokenizer, recipe.max_tokens, "validation", "left out of the loss, not the scores"
-    )
-    sources = corpus.measure("key")
+    train_pairs = encode_training(mixture, tokenizer, recipe.max_tokens)
+    valid_pairs = encode_validation(valid, tokenizer, recipe.max_tokens)
+    own, *rest = (share.count(train_pairs.rows) for share in mixture.shares)
+    sources = mixture.corpus.measure("key")
     if earlier_sources is not None:
         sources = earlier_sources if resumed else np.concatenate([earlier_sources, sources])
     record |= {
         "valid_seen": count_seen(valid.measure("key"), sources),
-        "train_pairs": len(train_pairs.rows),
+        "train_pairs": own,
         "too_long": train_pairs.too_long,
         "valid_pairs": len(valid),
     }
@@ -115,13 +127,16 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         known = np.concatenate([sources, valid.measure("key")])
         record["examples"] = compose_examples(corpus.sample(EXAMPLE_SAMPLE).column("source"), known)
 
-    data = describe_data(request.train, len(train_pairs.rows), recipe) | {"examples": record["examples"]}
-    history = {"training_data": [*record["inherited_data"], data], "stand_ins": recipe.augment > 0}
+    data = [
+        *(describe_other(request.others[kind], n, kind) for kind, n in zip(others, rest, strict=True)),
+        describe_data(request.train, own, recipe) | {"examples": record["examples"]},
+    ]
+    history = {"training_data": [*record["inherited_data"], *data], "stand_ins": recipe.augment > 0}
     model = new_model(recipe, tokenizer, **languages, **history)
     if parent is not None:
         model.load_state_dict(parent.state_dict())
     record |= {"parameters": model.num_parameters(), "components": parameters_by_component(model)}
-    text = train_pairs, valid_pairs, valid, sources
+    text = mixture, train_pairs, valid_pairs, valid, sources
     return Run(folder, resumed, recipe, record, accelerator, model, tokenizer, *text, scorer)
 
 

@@ -15,6 +15,7 @@ from hubmt.corpus.words import learn_words, unknown_shares
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
+from hubmt.training.mixture import Mixture, with_tag
 from hubmt.training.recipe import Recipe
 
 POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
@@ -63,18 +64,31 @@ def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, corpus: Corpus, model: 
             )
 
 
-def encode(
-    corpus: Corpus, tokenizer: PreTrainedTokenizerFast, max_tokens: int, role: str, fate: str
-) -> Pairs:
+def encode_training(mixture: Mixture, tokenizer: PreTrainedTokenizerFast, max_tokens: int) -> Pairs:
+    sources, targets = encode_corpus(mixture.corpus, tokenizer)
+    # The tag is the start token, which every vocabulary has and no text can spell.
+    sources = with_tag(sources, mixture.back_translated(), tokenizer.bos_token_id)
+    pairs = Pairs([sources, targets], tokenizer.pad_token_id, max_tokens)
+    check_lengths(pairs, mixture.shares[0].count(pairs.rows) > 0, max_tokens, "training", "left out")
+    return pairs
+
+
+def encode_validation(corpus: Corpus, tokenizer: PreTrainedTokenizerFast, max_tokens: int) -> Pairs:
     pairs = Pairs(encode_corpus(corpus, tokenizer), tokenizer.pad_token_id, max_tokens)
-    if len(pairs.rows) == 0:
+    check_lengths(
+        pairs, len(pairs.rows) > 0, max_tokens, "validation", "left out of the loss, not the scores"
+    )
+    return pairs
+
+
+def check_lengths(pairs: Pairs, any_fits: bool, max_tokens: int, role: str, fate: str) -> None:
+    if not any_fits:
         raise HubmtError(
             f"every {role} pair is longer than {max_tokens} tokens. "
             "Put one sentence on each line, or raise the limit with --set max_tokens=N."
         )
     if pairs.too_long:
         say(
-            f"note: {count(pairs.too_long, f'{role} pair')} of {len(corpus):,} over the limit of "
+            f"note: {count(pairs.too_long, f'{role} pair')} of {len(pairs.lengths):,} over the limit of "
             f"{max_tokens} tokens (max_tokens): {fate}."
         )
-    return pairs

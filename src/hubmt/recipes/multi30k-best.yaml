@@ -1,0 +1,25 @@
+# Our best model for Multi30k, and the embedded one. See docs/results.md.
+format_version: 1
+
+vocab_size: 4096
+max_tokens: 128
+augment: 0.15
+
+width: 128
+heads: 4
+feed_forward: 256
+positions: rotary
+dropout: 0.2
+
+batch_tokens: 2048
+learning_rate: 0.01
+schedule: plateau
+warmup_steps: 200
+max_epochs: 38
+validate_every: 1000
+patience: null
+length_penalty: tuned
+
+data_name: "Multi30k (Elliott, Frank, Sima'an and Specia, 2016)"
+data_domain: image captions
+data_terms: non-commercial research and education only
