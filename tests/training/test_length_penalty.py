@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 import sacrebleu
@@ -11,20 +12,26 @@ def stored(folder, name):
 
 
 @pytest.fixture(scope="module")
-def half_trained(train, toy, tmp_path_factory):
-    """Its references are longer than what it was taught, so that a longer translation scores more."""
-    folder, sources = tmp_path_factory.mktemp("penalty"), toy.train_sources[:200]
-    references = [f"{toy.backwards(source)} {source}" for source in sources]
-    arguments = {"valid": toy.write(folder / "valid", sources, references), "max_steps": 25}
+def breaking_off(train, reverser, toy, tmp_path_factory):
+    """It is taught to break off at random, and validated on whole sentences. So longer scores more."""
+    folder, sources, chance = tmp_path_factory.mktemp("penalty"), toy.train_sources[:200], random.Random(0)
+    references = [toy.backwards(source) for source in sources]
+    cut = [" ".join(words[: chance.randint(1, len(words))]) for words in map(str.split, references * 10)]
+    arguments = {
+        "train": toy.write(folder / "train", sources * 10, cut),
+        "valid": toy.write(folder / "valid", sources, references),
+        "init_from": reverser,
+        "max_steps": 30,
+    }
 
     def run():
-        return train(folder / "run", {"length_penalty": "tuned"}, **arguments)
+        return train(folder / "run", {"length_penalty": "tuned", "decoder_layers": 2}, **arguments)
 
     return run, sources, references
 
 
-def test_the_penalty_that_scores_best_on_validation_is_saved_and_used(half_trained, cli):
-    run, sources, references = half_trained
+def test_the_penalty_that_scores_best_on_validation_is_saved_and_used(breaking_off, cli):
+    run, sources, references = breaking_off
     tuning = stored(folder := run(), "run")["length_penalty"]
     assert stored(folder, "generation_config")["length_penalty"] == tuning["chosen"] > 1
     bleu = sacrebleu.corpus_bleu(hubmt.load(folder).translate(sources), [references]).score
@@ -33,11 +40,11 @@ def test_the_penalty_that_scores_best_on_validation_is_saved_and_used(half_train
     assert cli("translate", "--model", folder, "--beams", 1, stdin=b"ant bee").err == ""
 
 
-def test_a_run_that_died_before_tuning_tunes_when_it_is_run_again(half_trained):
-    record = stored(folder := half_trained[0](), "run")
+def test_a_run_that_died_before_tuning_tunes_when_it_is_run_again(breaking_off):
+    record = stored(folder := breaking_off[0](), "run")
     tuning = record.pop("length_penalty")
     (folder / "run.json").write_text(json.dumps(record))
-    assert stored(half_trained[0](), "run")["length_penalty"] == tuning
+    assert stored(breaking_off[0](), "run")["length_penalty"] == tuning
 
 
 def test_a_given_penalty_is_saved_and_a_few_pairs_tune_none(train, tmp_path):

@@ -93,19 +93,10 @@ def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, arc
 def test_mixing_keeps_what_fine_tuning_alone_forgets(cli, reverser, toy, tmp_path):
     new = [f"{source} ." for source in toy.train_sources[:200]]  # With a stop, the order is to stay.
     flags = ["--train", toy.write(tmp_path / "new", new, new), "--source-lang", "en", "--target-lang", "de"]
+    flags += ["--init-from", reverser, "--max-steps", 80, "--set", "learning_rate=0.01"]
 
     def old_score(name, *more):
-        cli(
-            "train",
-            "--init-from",
-            reverser,
-            *flags,
-            "--output-dir",
-            tmp_path / name,
-            "--max-steps",
-            80,
-            *more,
-        )
+        cli("train", *flags, "--output-dir", tmp_path / name, *more)
         return json.loads(cli("eval", "--model", tmp_path / name, "--test", toy.test, "--json").out)["chrf"]
 
     assert old_score("mixed", "--mix", toy.train) > old_score("alone") + 10

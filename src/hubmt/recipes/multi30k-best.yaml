@@ -15,7 +15,7 @@ batch_tokens: 2048
 learning_rate: 0.01
 schedule: plateau
 warmup_steps: 200
-max_epochs: 38
+max_epochs: 48
 validate_every: 1000
 patience: null
 length_penalty: tuned
