@@ -26,6 +26,8 @@ class TorchBackend:
     ) -> list[list[Candidate]]:
         pad, end, longest = self.config.pad_token_id, self.config.eos_token_id, max(map(len, sources))
         ids = torch.tensor([row + [pad] * (longest - len(row)) for row in sources], device=self.model.device)
+        saved = self.model.generation_config.length_penalty
+        penalty = 1.0 if saved is None or beams == 1 else saved  # Without beams, one draws a warning.
         found = self.model.generate(
             input_ids=ids,
             attention_mask=ids != pad,
@@ -35,14 +37,18 @@ class TorchBackend:
             num_return_sequences=keep,
             return_dict_in_generate=True,
             suppress_tokens=banned,
-            **({"length_penalty": 1.0} if beams == 1 else {}),  # Or a saved one draws a warning.
+            length_penalty=penalty,
             **({"min_new_tokens": shortest} if shortest else {}),
         )
         rows = found.sequences.tolist()
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
-        candidates = list(
-            map(Candidate, texts, found.sequences_scores.tolist(), (end in row for row in rows))
-        )
+        candidates = [
+            # A row opens with the start token, which has no score.
+            Candidate(
+                text, score * (row.index(end) if end in row else len(row) - 1) ** (penalty - 1), end in row
+            )
+            for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True)
+        ]
         return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:

@@ -16,7 +16,7 @@ NARROW = 256
 
 class Candidate(NamedTuple):
     text: str
-    score: float  # The mean log-probability of its tokens.
+    score: float  # The mean log-probability of its tokens, whatever the length penalty.
     whole: bool  # False if the model ran out of room.
 
 

@@ -8,6 +8,8 @@ from transformers import MarianConfig
 import hubmt
 from hubmt.loading.folders import find_model
 
+GENERATION = "generation_config.json"
+
 
 def edit_config(folder, **changes):
     path = folder / "config.json"
@@ -50,6 +52,12 @@ def test_someone_elses_architecture_is_refused_by_name(cli, tmp_path):
     [
         (lambda folder: (folder / "config.json").unlink(), "is no model"),
         (lambda folder: (folder / "config.json").write_text("{"), "config.json is damaged"),
+        (lambda folder: (folder / GENERATION).write_text('{"max_length": 9,}'), f"{GENERATION} is damaged"),
+        (lambda folder: (folder / GENERATION).write_text("{}"), "max_length is null"),
+        (
+            lambda folder: (folder / GENERATION).write_text('{"max_length": 9, "length_penalty": "2"}'),
+            'length_penalty is "2"',
+        ),
         (lambda folder: (folder / "tokenizer.json").unlink(), "lacks tokenizer.json"),
         (lambda folder: os.truncate(folder / "tokenizer.json", 99), "tokenizer.json is damaged"),
         (lambda folder: os.truncate(folder / "model.safetensors", 9999), "is damaged"),

@@ -41,6 +41,8 @@ def test_a_run_that_diverges_is_a_result_and_the_winner_trains_on_everything(cli
         ("seed=1,2", "Give --valid"),
         ("sample_pairs=50,000,100,000", "Write 50,000 as 50000"),
         ("heads=4,5", "multiple of heads"),
+        ("width=16,20", "rotary positions need"),
+        ("length_penalty=1,2", "chooses by greedy"),
     ],
 )
 def test_every_value_is_checked_before_anything_trains(cli, toy, tmp_path, vary, cause):

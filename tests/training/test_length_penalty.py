@@ -5,6 +5,8 @@ import pytest
 import sacrebleu
 
 import hubmt
+from hubmt.training.recipe import Recipe
+from hubmt.training.schedule import Progress, Schedule
 
 
 def stored(folder, name):
@@ -59,3 +61,24 @@ def test_the_card_drops_a_score_that_was_taken_under_another_penalty(cli, revers
     (reverser_copy / "generation_config.json").write_text(json.dumps(changed))
     cli("eval", "--model", reverser_copy, "--test", toy.test, "--beams", 3)
     assert [score["beams"] for score in stored(reverser_copy, "about")["scores"]] == [3]
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_an_alternatives_score_is_the_same_under_any_penalty(cli, reverser_copy, tmp_path, exported):
+    def scores(penalty):
+        folder = reverser_copy
+        changed = stored(folder, "generation_config") | {"length_penalty": penalty, "num_beams": 5}
+        (folder / "generation_config.json").write_text(json.dumps(changed))
+        if exported:
+            cli("export", folder, "--format=ctranslate2", "--output-dir", folder := tmp_path / str(penalty))
+        return hubmt.load(folder).alternatives("ant bee cat", 5)
+
+    neutral, longer = scores(1), scores(2)
+    assert len(both := neutral.keys() & longer.keys()) > 1
+    assert [longer[text] for text in both] == pytest.approx([neutral[text] for text in both], abs=1e-4)
+
+
+def test_a_slow_validation_keeps_back_a_tenth_of_the_time_at_most_for_tuning():
+    schedule = Schedule(Recipe(max_minutes=10), steps_an_epoch=10, tuning_cost=5)
+    assert schedule.spent(Progress(step=1, seconds=114, validation_seconds=6)) == pytest.approx(0.25)
+    assert schedule.spent(Progress(step=1, seconds=160, validation_seconds=80)) == pytest.approx(0.5)

@@ -40,7 +40,10 @@ def test_an_epoch_has_every_own_pair_and_its_ratio_of_the_others(corpus_of, own,
     corpora = [corpus_of(lines(word, size), lines(word, size)) for word, size in (("a", own), ("b", old))]
     mixture = Mixture(corpora[0], {"mix": corpora[1]}, Recipe(mix_ratio=ratio), None)
     sources = np.array(mixture.corpus.column("source"))
-    drawn = sorted(sources[mixture.draw(np.random.default_rng(0).permutation(len(sources)))])
+    shuffled = np.random.default_rng(0).permutation(len(sources))
+    rows = mixture.draw(shuffled).tolist()
+    assert rows == [row for row in shuffled if row in rows]  # Or a batch would hold one corpus alone.
+    drawn = sorted(sources[rows])
     assert drawn[:own] == sorted(lines("a", own))
     assert len(set(drawn[own:])) == len(drawn) - own == min(old, np.ceil(ratio * own))
 
@@ -85,7 +88,7 @@ def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, arc
         ("old (mixed-in)", 300, None),
         ("own", 20, "Mine"),
     ]
-    with pytest.raises(HubmtError, match="with other mixed-in pairs"):
+    with pytest.raises(HubmtError, match="holds a run with --mix"):
         run(3, back_translated=corpora["made"])
     assert json.loads((run(3, **both) / "run.json").read_bytes())["steps"] == 3
 

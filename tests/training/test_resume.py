@@ -153,6 +153,15 @@ def test_a_finished_run_leaves_the_users_changes_to_the_model_alone(train, finis
     assert changed == {"README.md", "about.json"}  # They lose the scores of the earlier weights.
 
 
+@pytest.mark.parametrize("spoil", [os.remove, lambda path: path.write_text("{,}")])
+def test_a_spoiled_generation_config_does_not_cost_the_weights(train, finished, contents, spoil):
+    spoil(finished / "generation_config.json")
+    before = contents(finished)
+    with pytest.raises(HubmtError, match="generation_config"):
+        train(finished, max_steps=500)
+    assert contents(finished) == before
+
+
 def test_going_back_to_an_older_checkpoint_keeps_the_better_model(train, unbroken, finished):
     os.truncate(finished / "checkpoints/step-000000160.pt", 5000)
     train(finished, max_steps=121)

@@ -8,7 +8,7 @@ import torch
 from transformers import PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
-from hubmt.loading.folders import damaged, read_config, require_files
+from hubmt.loading.folders import damaged, read_config, read_generation, require_files
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import MODEL_FILES
 from hubmt.modeling.modeling_rnn import HubmtRNN
@@ -59,6 +59,7 @@ def read_model(folder: Path) -> Seq2SeqModel:
         )
     architecture = MODEL_CLASSES[config["model_type"]]
     require_files(folder, MODEL_FILES)
+    read_generation(folder)
     try:
         model, report = architecture.from_pretrained(
             folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True

@@ -1,6 +1,5 @@
 """The translator's CTranslate2 backend, for a folder from `hubmt export`. This loads no torch."""
 
-import json
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from hubmt.loading.folders import EXPORTED_FILES, damaged, require_files
+from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
 from hubmt.messages import HubmtError
 from hubmt.modeling.translator import NARROW, Candidate
 from hubmt.tokenization.tidying import tidy
@@ -34,7 +33,9 @@ class ExportedBackend:
 
     def __init__(self, folder: Path, config: dict[str, Any], device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
-        require_files(folder, (*EXPORTED_FILES, "generation_config.json", "tokenizer.json"))
+        require_files(folder, (*EXPORTED_FILES, "tokenizer.json"))
+        generation = read_generation(folder)
+        self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
         self.config = SimpleNamespace(**config, name_or_path=str(folder))
         gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
         device = str(device or ("cuda" if gpus else "cpu"))
@@ -50,10 +51,8 @@ class ExportedBackend:
                 options = {"device": kind, "device_index": int(index or 0), **sharing}
                 self.model = aside.submit(engine.Translator, str(folder), **options).result()
             self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            generation = json.loads((folder / "generation_config.json").read_bytes())
         except Exception as error:  # `tokenizers` raises plain Exception.
             raise damaged(folder, error) from error
-        self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
         self.ids = self.pieces.get_vocab()
         self.tokens = sorted(self.ids, key=self.ids.__getitem__)
 
@@ -82,7 +81,8 @@ class ExportedBackend:
     def _candidate(self, tokens: list[str], score: float) -> Candidate:
         text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
         whole = ids[-1:] == [self.config.eos_token_id]
-        return Candidate(tidy(text) if self.config.export["tidy"] else text, score, whole)
+        mean = score * len(ids) ** (self.length_penalty - 1)
+        return Candidate(tidy(text) if self.config.export["tidy"] else text, mean, whole)
 
     def align(self, sentence: str, translation: str) -> None:
         """The engine keeps no attention weights for a given translation."""

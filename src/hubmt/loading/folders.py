@@ -66,6 +66,19 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
+def read_generation(folder: Path) -> dict[str, Any]:
+    """The folder's generation_config.json. transformers would use its defaults for a broken one."""
+    require_files(folder, (name := "generation_config.json",))
+    try:
+        generation = dict(json.loads((folder / name).read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise HubmtError(f"{folder / name} is damaged ({error}). Mend it, or copy it again.") from error
+    for key, value in ({"max_length": None} | generation).items():
+        if key in ("max_length", "length_penalty") and type(value) not in (int, float):
+            raise HubmtError(f"{folder / name}: {key} is {json.dumps(value)}. Give a number.")
+    return generation
+
+
 def require_files(folder: Path, names: tuple[str, ...]) -> None:
     if missing := [name for name in names if not (folder / name).is_file()]:
         raise HubmtError(

@@ -11,7 +11,7 @@ from babel import Locale
 from hubmt.corpus.languages import base_language
 from hubmt.loading import load
 from hubmt.loading.classes import MODEL_CLASSES
-from hubmt.loading.folders import damaged, read_config
+from hubmt.loading.folders import damaged, read_config, read_generation
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
 from hubmt.training.folder import RunFolder
@@ -48,7 +48,7 @@ def gather_about(folder: Path) -> About:
     latest = config["training_data"][-1] if config["training_data"] else {}
     examples = stored.get("examples") or latest.get("examples", [])
     translator = load(folder, device="cpu")
-    penalty = json.loads((folder / "generation_config.json").read_bytes()).get("length_penalty")
+    penalty = read_generation(folder).get("length_penalty")
     if penalty != kept.get("length_penalty"):  # The same weights now translate differently.
         kept = {}
     samples = kept.get("samples", [])

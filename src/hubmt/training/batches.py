@@ -16,7 +16,7 @@ class BatchOrder:
     """Each epoch deals pairs of equal length into new batches, and shuffles the batches."""
 
     def __init__(
-        self, pairs: Pairs, recipe: Recipe, draw: Callable[[np.ndarray], np.ndarray] = np.asarray
+        self, pairs: Pairs, recipe: Recipe, draw: Callable[[np.ndarray], np.ndarray] = lambda rows: rows
     ) -> None:
         """`draw` picks an epoch's rows from all of them, shuffled."""
         self.pairs, self.recipe, self.draw = pairs, recipe, draw

@@ -23,6 +23,7 @@ SHAPES: dict[str, list[Settings]] = {
         {"width": 1024, "embedding_width": 512, "encoder_layers": 2, "decoder_layers": 2},
     ],
 }
+NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
@@ -127,7 +128,7 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
         if asked.architecture == "transformer":
-            shape |= {"positions": "rotary"}
+            shape |= NEW_POSITIONS
         if least_tokens == 0:
             break
         if tokens >= least_tokens:

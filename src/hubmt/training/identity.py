@@ -29,10 +29,7 @@ def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
         "train_sha256": "on a different training corpus",
         "valid_sha256": "with a different validation corpus" if stored["valid_sha256"] else "without --valid",
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
-        **{
-            f"{kind}_sha256": f"with {'other' if stored[f'{kind}_sha256'] else 'no'} {name} pairs"
-            for kind, name in KINDS.items()
-        },
+        **{f"{kind}_sha256": other_pairs(kind, stored, asked) for kind in KINDS},
         "init_from": f"started from {stored['init_from'] or 'scratch'}, not from {asked['init_from']}",
     }
     for key, difference in differences.items():
@@ -42,6 +39,13 @@ def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
                 "or give another --output-dir."
             )
     return stored
+
+
+def other_pairs(kind: str, stored: dict[str, Any], asked: dict[str, Any]) -> str:
+    flag, key = f"--{kind.replace('_', '-')}", f"{kind}_sha256"
+    if not stored[key]:
+        return f"without {flag}"
+    return f"with a different {flag} corpus" if asked[key] else f"with {flag}"
 
 
 def fixed_settings(recipe: Recipe) -> Settings:

@@ -13,11 +13,15 @@ from hubmt.training.setup import Run
 
 NEUTRAL, LONGER, SHORTER = 1.0, (1.5, 2.0), (0.5,)
 FEWEST_PAIRS, MOST_PAIRS = 200, 1000  # On fewer, the choice would follow chance.
-COST_IN_VALIDATIONS = 5  # What a time budget keeps back.
+COST = 5  # In greedy validations of as many pairs.
 
 
 def is_tuned(run: Run) -> bool:
     return run.recipe.length_penalty == "tuned" and len(run.valid_corpus) >= FEWEST_PAIRS
+
+
+def cost_in_validations(run: Run) -> float:
+    return COST * min(1, MOST_PAIRS / len(run.valid_corpus)) if is_tuned(run) else 0
 
 
 def tune_length_penalty(run: Run) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from hubmt.training.batches import BatchOrder
 from hubmt.training.curves import draw_curves
 from hubmt.training.hardware import compile_layers, sum_in_one_order
 from hubmt.training.interrupts import deferred_interrupts
-from hubmt.training.length_penalty import COST_IN_VALIDATIONS, is_tuned, tune_length_penalty
+from hubmt.training.length_penalty import cost_in_validations, is_tuned, tune_length_penalty
 from hubmt.training.loss import batch_loss
 from hubmt.training.monitor import DivergedError, Monitor
 from hubmt.training.optimizer import Optimizer, update_average
@@ -40,9 +40,7 @@ class Trainer:
         self.on_records = on_records
         self.order = BatchOrder(run.train_pairs, run.recipe, run.mixture.draw)
         self.augment = Augmenter(run.train_pairs, run.tokenizer, run.recipe)
-        self.schedule = Schedule(
-            run.recipe, self.order.steps_an_epoch, 1 + COST_IN_VALIDATIONS * is_tuned(run)
-        )
+        self.schedule = Schedule(run.recipe, self.order.steps_an_epoch, cost_in_validations(run))
         self.progress = Progress()
         run.model.to(self.accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.

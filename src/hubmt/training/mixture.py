@@ -55,8 +55,11 @@ class Mixture:
         return np.repeat(np.array(kinds) == "back_translated", sizes)
 
     def draw(self, shuffled: np.ndarray) -> np.ndarray:
-        """One epoch's rows: the first that each share has among `shuffled`."""
-        return np.concatenate([shuffled[share.holds(shuffled)][: share.an_epoch] for share in self.shares])
+        """One epoch's rows: the first that each share has among `shuffled`, still shuffled together."""
+        drawn = np.zeros(len(shuffled), bool)
+        for share in self.shares:
+            drawn[np.flatnonzero(share.holds(shuffled))[: share.an_epoch]] = True
+        return shuffled[drawn]
 
 
 def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:

@@ -59,14 +59,14 @@ def new_model(recipe: Recipe, tokenizer: PreTrainedTokenizerFast, **facts: Any) 
     )
     if model.config.stand_ins:  # Plain `generate` is given none, so it should write none.
         model.generation_config.suppress_tokens = stand_in_ids(tokenizer.backend_tokenizer)
-    if recipe.length_penalty not in ("tuned", 1):
-        set_length_penalty(model.generation_config, float(recipe.length_penalty))
+    if recipe.length_penalty != "tuned":
+        set_length_penalty(model.generation_config, recipe.length_penalty)
     return model
 
 
 def set_length_penalty(generation: GenerationConfig, penalty: float) -> None:
     # transformers refuses to save a penalty without beams, so plain `generate` gets the translator's five.
-    generation.num_beams, generation.length_penalty = 5, penalty
+    generation.num_beams, generation.length_penalty = (None, None) if penalty == 1 else (5, penalty)
 
 
 def count_parameters(recipe: Recipe) -> int:

@@ -9,6 +9,7 @@ from hubmt.training.recipe import Recipe
 
 SAVE_EVERY_SECONDS = 240
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
+LONGEST_TUNING = 0.1  # Of the budget: an early validation can be far slower than the last one.
 # The share of the peak rate, by the share of the budget that is spent.
 FALLS: dict[str, Callable[[float], float]] = {
     "plateau": lambda spent: min(1.0, 2 * (1 - spent)),
@@ -35,8 +36,9 @@ class Progress:
 
 
 class Schedule:
-    def __init__(self, recipe: Recipe, steps_an_epoch: int, closing_validations: int = 1) -> None:
-        self.recipe, self.closing_validations = recipe, closing_validations
+    def __init__(self, recipe: Recipe, steps_an_epoch: int, tuning_cost: float = 0) -> None:
+        """`tuning_cost` is the time that follows the last validation, in validations."""
+        self.recipe, self.tuning_cost = recipe, tuning_cost
         self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
         self.budget = [recipe.max_steps, recipe.max_epochs, recipe.max_minutes]
         by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
@@ -45,7 +47,8 @@ class Schedule:
 
     def spent(self, progress: Progress) -> float:
         """The share of the budget that is gone. Time is kept back for what follows the last step."""
-        by_time = (progress.seconds + self.closing_validations * progress.validation_seconds) / self.seconds
+        tuning = min(LONGEST_TUNING, self.tuning_cost * progress.validation_seconds / self.seconds)
+        by_time = (progress.seconds + progress.validation_seconds) / self.seconds + tuning
         return min(1.0, max(progress.step / self.steps, by_time))
 
     def is_over(self, progress: Progress) -> bool:

@@ -17,7 +17,7 @@ from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import Corpus
 from hubmt.loading.classes import read_model_and_tokenizer, read_tokenizer
-from hubmt.loading.folders import find_model
+from hubmt.loading.folders import find_model, read_generation
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.scoring.metrics import Scorer
@@ -88,6 +88,8 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     parent = tokenizer = inherited = earlier_sources = None
     if resumed:
         record = same_run(record, folder)
+        if folder.weights.exists():  # A slip in editing this file must not cost the best weights.
+            read_generation(folder.path)
         recipe = recall_recipe(unedited_recipe(folder, record), request.settings, str(folder.path))
         tokenizer, earlier_sources = read_tokenizer(folder.path), read_sources(folder.path)
     else:

@@ -12,7 +12,7 @@ from accelerate import PartialState
 
 from hubmt.files import write_text
 from hubmt.messages import HubmtError, is_main_process, say
-from hubmt.training.defaults import refuse_contradictions
+from hubmt.training.defaults import NEW_POSITIONS, refuse_contradictions
 from hubmt.training.folder import RunFolder
 from hubmt.training.job import run_job
 from hubmt.training.monitor import DivergedError
@@ -61,13 +61,18 @@ def plan_trials(
     """Each run's values and request, all checked before the first one starts."""
     if request.valid is None and (keys := HOLD_OUT_KEYS & grid.keys()):
         raise HubmtError(f"varying {min(keys)} would give each run other validation pairs. Give --valid.")
+    if "length_penalty" in grid:
+        raise HubmtError(
+            "a sweep chooses by greedy translations, which length_penalty does not change. "
+            "Use --set length_penalty=tuned."
+        )
     trials: list[tuple[Settings, Request]] = []
     for combination in product(*grid.values()):
         varied = check_settings(dict(zip(grid, combination, strict=True)), "--vary")
         settings = overridden(request.settings, varied | ({"sample_pairs": pairs} if pairs else {}))
         if request.init_from is None:
             refuse_contradictions(settings, {})
-            count_parameters(recipe_of(settings))  # It refuses a shape that cannot be built.
+            count_parameters(recipe_of(NEW_POSITIONS | settings))  # It refuses an impossible shape.
         if (values := {key: varied.get(key) for key in grid}) not in (earlier for earlier, _ in trials):
             trials.append((values, dataclasses.replace(request, settings=settings)))
     return trials

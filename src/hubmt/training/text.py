@@ -66,7 +66,8 @@ def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, corpus: Corpus, model: 
 
 def encode_training(mixture: Mixture, tokenizer: PreTrainedTokenizerFast, max_tokens: int) -> Pairs:
     sources, targets = encode_corpus(mixture.corpus, tokenizer)
-    # The tag is the start token, which every vocabulary has and no text can spell.
+    # The tag is the start token, which every vocabulary has and no text can spell. Where a tokenizer opens
+    # each source with it anyway, a tagged one has two.
     sources = with_tag(sources, mixture.back_translated(), tokenizer.bos_token_id)
     pairs = Pairs([sources, targets], tokenizer.pad_token_id, max_tokens)
     check_lengths(pairs, mixture.shares[0].count(pairs.rows) > 0, max_tokens, "training", "left out")
