@@ -73,10 +73,12 @@ class Encoder(nn.Module):
     def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, *_: Any, **__: Any) -> Encoded:
         lengths = (input_ids != self.pad_token_id if attention_mask is None else attention_mask).sum(1)
         ids = reverse_real(input_ids, lengths) if self.reverse_source else input_ids
+        embedded = self.dropout(self.embedding(ids))
+        if torch.is_autocast_enabled(device := ids.device.type):
+            # torch picks the LSTM's kernel by its input's type, and not every CPU has that one in bf16.
+            embedded = embedded.to(torch.get_autocast_dtype(device))
         # Packed, the layers stop at each sentence's end, so its state does not depend on its batch.
-        packed, final = self.layers(
-            pack_padded_sequence(self.dropout(self.embedding(ids)), lengths.cpu(), True, enforce_sorted=False)
-        )
+        packed, final = self.layers(pack_padded_sequence(embedded, lengths.cpu(), True, enforce_sorted=False))
         states, _lengths = pad_packed_sequence(packed, batch_first=True, total_length=ids.size(1))
         states = reverse_real(states, lengths) if self.reverse_source else states
         # (2, layers * directions, batch, width / directions) -> (batch, layers, 2, width)

@@ -23,7 +23,7 @@ UNSPACED = (
 WORDY = rf"[^\W{UNSPACED}]"  # A sign that would carry on a name.
 # What follows a host. It may hold balanced brackets, and does not end in the sentence's punctuation.
 PATH = (
-    rf"""(?:[^\s<>"“”«»(){UNSPACED}]|\((?:[^\s()]++|\([^\s()]*+\))*+\)|(?<=[/=#_+-])\p{{L}}++)+"""
+    rf"""(?:[^\s\x1c-\x1f<>"“”«»(){UNSPACED}]|\((?:[^\s()]++|\([^\s()]*+\))*+\)|(?<=[/=#_+-])\p{{L}}++)+"""
     r"(?<![.,;:!?'’\]*…\p{Sentence_Terminal}])"
 )
 ENDINGS = (

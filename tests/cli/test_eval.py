@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 
 import pytest
 import torch
@@ -7,11 +8,11 @@ import torch
 import hubmt
 
 
-def test_saved_translations_score_as_the_model_did(cli, reverser, toy, tmp_path):
-    saved, common = tmp_path / "out.txt", ["eval", "--model", reverser, "--test", toy.test, "--json"]
+def test_saved_translations_score_as_the_model_did(cli, reverser_copy, toy, tmp_path):
+    saved, common = tmp_path / "out.txt", ["eval", "--model", reverser_copy, "--test", toy.test, "--json"]
     direct = json.loads(cli(*common, "--beams", 2, "--save-translations", saved).out)
     from_file = json.loads(cli(*common, "--hypotheses", saved).out)
-    assert saved.read_text() == cli("translate", "--model", reverser, "--beams", 2, f"{toy.test}.en").out
+    assert saved.read_text() == cli("translate", "--model", reverser_copy, "--beams", 2, f"{toy.test}.en").out
     assert (direct["sentences"], direct["beams"], direct["protocol"]) == (50, 2, "raw")
     assert 90 < direct["chrf"] == from_file["chrf"]
 
@@ -43,7 +44,8 @@ def test_bad_input_gets_one_clear_line(cli, toy, flags, cause):
 def test_both_losses_equal_a_count_made_one_token_at_a_time(cli, architecture, toy, tmp_path):
     sources = toy.test_sources[:6]  # Against copies, a model that reverses guesses wrong, and the two differ.
     test = toy.write(tmp_path / "t", [*sources, "", "ant " * 30], [*sources, "", "bee"])
-    report = json.loads(cli("eval", "--model", architecture.folder(), "--test", test, "--json").out)
+    folder = shutil.copytree(architecture.folder(), tmp_path / "copy")
+    report = json.loads(cli("eval", "--model", folder, "--test", test, "--json").out)
     translator = hubmt.load(architecture.folder(), device="cpu")
     for name in ("teacher_forced", "free_running"):
         losses = []
@@ -62,9 +64,9 @@ def test_both_losses_equal_a_count_made_one_token_at_a_time(cli, architecture, t
     assert report["teacher_forced"] != report["free_running"]
 
 
-def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reverser, toy):
+def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reverser_copy, toy):
     out = cli(
-        "eval", "--model", reverser, "--test", toy.test, "--samples", 2, "--protocol", "sentence-mean"
+        "eval", "--model", reverser_copy, "--test", toy.test, "--samples", 2, "--protocol", "sentence-mean"
     ).out
     source = toy.test_sources[25]
     assert out.startswith("50 sentences, protocol sentence-mean, 1 beam\n")
@@ -74,10 +76,12 @@ def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reve
     )
 
 
-def test_what_could_make_a_score_mislead_is_pointed_out(cli, reverser, train, toy, tmp_path):
+def test_what_could_make_a_score_mislead_is_pointed_out(cli, reverser_copy, train, toy, tmp_path):
     test = toy.write(tmp_path / "t", ["ant", "", "bee"], ["ant", "cat", "bee"])
     short = toy.write(tmp_path / "short", [], ["ant", "bee", ""])
-    err = cli("eval", "--model", reverser, "--test", test, "--source-lang", "de", "--target-lang", "en").err
+    err = cli(
+        "eval", "--model", reverser_copy, "--test", test, "--source-lang", "de", "--target-lang", "en"
+    ).err
     assert "1 pair blank on one side, the first at line 2" in err
     assert "not the other way" in err
     assert (

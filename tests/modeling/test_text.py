@@ -4,7 +4,7 @@ import random
 
 import pytest
 import regex
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hubmt
@@ -96,6 +96,7 @@ def test_a_line_is_divided_into_its_sentences(line, sentences):
 
 @settings(max_examples=400)
 @given(TRICKY.map("".join), st.booleans())
+@example("See www.example.org/a\x1f", False)
 def test_the_parts_of_any_line_are_all_of_it(line, split):
     parts = lay_out(line, "en", split)
     assert "".join(parts) == line

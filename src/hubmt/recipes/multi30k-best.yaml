@@ -19,7 +19,3 @@ max_epochs: 48
 validate_every: 1000
 patience: null
 length_penalty: tuned
-
-data_name: "Multi30k (Elliott, Frank, Sima'an and Specia, 2016)"
-data_domain: image captions
-data_terms: non-commercial research and education only

@@ -20,7 +20,9 @@ def public_name(location: str | os.PathLike[str]) -> str:
 
 def same_run(asked: dict[str, Any], folder: RunFolder) -> dict[str, Any]:
     """The stored record, if it describes the run that was asked for."""
-    stored = dict.fromkeys(f"{name}_sha256" for name in ("vocabulary", *KINDS)) | folder.read_record()
+    stored = folder.read_record()
+    for name in ("vocabulary", *KINDS):
+        stored.setdefault(f"{name}_sha256", None)
     # What only a run's start needs may be left out when it resumes.
     asked = asked | {key: asked[key] or stored[key] for key in ("init_from", "vocabulary_sha256")}
     differences = {
