@@ -124,7 +124,7 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
     asked = recipe_of(settings)
     steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
     for (least_tokens, pieces), size in reversed(list(steps)):
-        shape = size | {"vocab_size": pieces if tokens >= 200_000 else 2048}
+        shape = size | {"vocab_size": pieces if tokens >= 50_000 else 2048}
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
         if asked.architecture == "transformer":
