@@ -22,6 +22,8 @@ import yaml
 
 GOAL = 30
 EPOCHS = 2.4
+# The plain Transformer of docs/results.md, which has the shape that JoeyNMT is given.
+SAME_SHAPE = "positions=sinusoids feed_forward=512 schedule=linear weight_decay=0.1 learning_rate=0.007"
 LEARN_PIECES = """
 import sys, sentencepiece
 sentencepiece.SentencePieceTrainer.train(
@@ -45,6 +47,7 @@ def ours(data: Path, scratch: Path) -> float:
         "--target-lang=de",
         f"--set=max_epochs={EPOCHS}",
         "--set=validate_every=5000",
+        *(f"--set={setting}" for setting in SAME_SHAPE.split()),
     ]
     started, environment = time.perf_counter(), os.environ | {"HF_DATASETS_CACHE": str(scratch / "cache")}
     subprocess.run(
