@@ -42,13 +42,11 @@ class TorchBackend:
         )
         rows = found.sequences.tolist()
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
-        candidates = [
-            # A row opens with the start token, which has no score.
-            Candidate(
-                text, score * (row.index(end) if end in row else len(row) - 1) ** (penalty - 1), end in row
-            )
-            for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True)
-        ]
+        candidates = []
+        for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True):
+            whole = end in row
+            length = row.index(end) if whole else len(row) - 1  # The start token has no score.
+            candidates.append(Candidate(text, score * length ** (penalty - 1), whole))
         return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:

@@ -76,6 +76,8 @@ class Corpus:
 
     @classmethod
     def joined(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        if len(parts) == 1:  # It may have its fingerprint already.
+            return parts[0]
         shards = [shard for part in parts for shard in part.shards]
         return cls(shards, np.concatenate([part.chosen for part in parts]))
 

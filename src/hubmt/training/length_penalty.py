@@ -38,11 +38,13 @@ def tune_length_penalty(run: Run) -> dict[str, Any]:
 
     best, scores = NEUTRAL, {NEUTRAL: bleu(NEUTRAL)}
     for direction in (LONGER, SHORTER):
-        for penalty in direction if best == NEUTRAL else ():
+        for penalty in direction:
             scores[penalty] = bleu(penalty)
             if scores[penalty] <= scores[best]:
                 break
             best = penalty
+        if best != NEUTRAL:
+            break
     set_length_penalty(model.generation_config, best)
     with staged(run.folder.path) as staging:
         model.generation_config.save_pretrained(staging)

@@ -44,7 +44,7 @@ class Mixture:
             pool = corpus.sample(most * POOL_EPOCHS)
             pool = pool if valid is None else without_validation(pool, valid, kind)
             self.shares.append(Share(kind, pool, last.start + len(last.corpus), min(most, len(pool))))
-        self.corpus = Corpus.joined([share.corpus for share in self.shares]) if others else own
+        self.corpus = Corpus.joined([share.corpus for share in self.shares])
 
     def typical_epoch(self) -> Corpus:
         return Corpus.joined([share.corpus.sample(share.an_epoch) for share in self.shares])
