@@ -26,6 +26,8 @@ SHAPES: dict[str, list[Settings]] = {
 NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
+# R-Drop doubles the work. It repays that in a run that is still this long.
+R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
 CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 
@@ -53,6 +55,11 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
         planned = planned_tokens(recipe_of(picked | settings), tokens, flops)
         picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
 
+    doubled = recipe_of(picked | settings | {"r_drop": R_DROP})
+    long_enough = planned_tokens(doubled, tokens, flops) >= max(R_DROP_EPOCHS * tokens, R_DROP_TOKENS)
+    if long_enough and inherited is None and is_small_corpus_model(doubled) and doubled.dropout:
+        picked["r_drop"] = R_DROP
+
     draft = recipe_of(picked | settings)
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps = planned / tokens, planned / draft.batch_tokens
@@ -70,15 +77,20 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
     return recipe_of(picked | settings)
 
 
+def is_small_corpus_model(recipe: Recipe) -> bool:
+    """Some picks were measured for this model alone."""
+    return (recipe.architecture, recipe.optimizer, recipe.width) == ("transformer", "muon", 128)
+
+
 def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
     """The learning rate, and what keeps the model from learning its corpus by heart."""
     rate = 7e-3 * math.sqrt(128 / draft.width) / (2 if draft.optimizer == "adamw" else 1)
     twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
     if fine_tuning:
         rate /= 4
-    elif (draft.architecture, draft.optimizer, draft.width) == ("transformer", "muon", 128):
-        # Measured for this model alone: it gains from a higher rate, held longer, and from decay in place of
-        # some dropout. Decay works step by step, so a short run needs more of it.
+    elif is_small_corpus_model(draft):
+        # It gains from a higher rate, held longer, and from decay in place of some dropout. Decay works
+        # step by step, so a short run needs more of it.
         rate, twentieths = 0.01, twentieths - 1
         pace = {"schedule": "plateau", "weight_decay": round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)}
     return pace | {"learning_rate": round(rate, 5), "dropout": min(6, max(1, twentieths)) / 20}
@@ -139,13 +151,11 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
 
 
 def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
+    operations = (12 if recipe.r_drop else 6) * count_parameters(recipe)  # For one token.
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,
-        (recipe.max_minutes or math.inf)
-        * 60
-        * flops
-        / (6 * count_parameters(recipe)),  # Six operations a weight.
+        (recipe.max_minutes or math.inf) * 60 * flops / operations,
     )
 
 

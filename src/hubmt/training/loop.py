@@ -95,7 +95,9 @@ class Trainer:
         torch.manual_seed(
             np.random.SeedSequence([self.recipe.seed, self.progress.step, rank]).generate_state(1)[0]
         )
-        shares = pairs.divide(rows[rank::processes], self.recipe.micro_batch_tokens)
+        smoothing, r_drop = self.recipe.label_smoothing, self.schedule.r_drop(self.progress)
+        limit = self.recipe.micro_batch_tokens
+        shares = pairs.divide(rows[rank::processes], math.ceil(limit / 2) if limit and r_drop else limit)
         # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
         shares, weight = (shares, 1) if shares else ([rows[:1]], 0)
         total = torch.zeros((), device=accelerator.device)
@@ -104,7 +106,7 @@ class Trainer:
                 with accelerator.autocast():
                     batch = pairs.batch(share, accelerator.device, few_shapes=self.recipe.compile)
                     projection = self.run.model.get_output_embeddings()
-                    loss, likelihood = batch_loss(self.model, projection, batch, self.recipe.label_smoothing)
+                    loss, likelihood = batch_loss(self.model, projection, batch, smoothing, r_drop)
                 # Gradients are averaged over processes, which the factor undoes.
                 accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
             total += weight * likelihood

@@ -92,6 +92,7 @@ class Recipe:
     adam_beta2: Share = 0.98
     weight_decay: Share = 0.1
     label_smoothing: Share = 0.1
+    r_drop: Share = 0.0
     clip_norm: Positive | None = 1.0
     average_decay: Share = 0.99
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"

@@ -28,7 +28,8 @@ def announce(run: Run, steps_an_epoch: int, validate_every: int, step: int) -> N
         "Overlap": f"{record['valid_seen']:,} of the {record['valid_pairs']:,} validation sources also "
         "occur in the training data",
         "Lengths": f"{describe_lengths(run.train_pairs)}; the limit is {recipe.max_tokens}",
-        "Model": f"{config.describe()}, dropout {recipe.dropout}",
+        "Model": f"{config.describe()}, dropout {recipe.dropout}"
+        + (f", R-Drop {recipe.r_drop}" if recipe.r_drop else ""),
         "Weights": f"{record['parameters']:,} parameters: "
         + ", ".join(f"{name} {number:,}" for name, number in record["components"].items()),
         "Updates": f"{recipe.optimizer}, {recipe.describe_batch()} a step, {count(steps_an_epoch, 'step')} "
