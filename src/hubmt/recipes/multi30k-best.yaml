@@ -1,21 +1,22 @@
 # Our best model for Multi30k, and the embedded one. See docs/results.md.
 format_version: 1
 
-vocab_size: 4096
+vocab_size: 6144
 max_tokens: 128
 augment: 0.15
 
 width: 128
 heads: 4
-feed_forward: 256
+feed_forward: 384
 positions: rotary
-dropout: 0.2
+dropout: 0.15
+r_drop: 0.7
 
 batch_tokens: 2048
 learning_rate: 0.01
-schedule: plateau
+schedule: linear
 warmup_steps: 200
-max_epochs: 48
+max_epochs: 36
 validate_every: 1000
 patience: null
 length_penalty: tuned
