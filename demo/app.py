@@ -1,6 +1,7 @@
 """The page: a text or a file in, its translation out, and a look at how the model got there."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -8,20 +9,21 @@ from typing import Any
 
 import gradio as gr
 
-from .subtitles import SubtitleError, subtitle_format, translate_subtitles
 from .views import NOTHING_YET, TOO_LONG, alternatives_list, heading, heat_map, scores_and_limits
 
 MOST_CHARACTERS = 5000
 MOST_KILOBYTES = 200
 MOST_BEAMS = 10
 SUFFIXES = (".txt", ".srt", ".vtt")
+# `documents.read`. It is handed in, since its package has another name in a Space.
+Read = Callable[[str, list[str]], Any]
 
 
 class Actions:
     """What the buttons do. Each checks its input, since the API can be called without the page."""
 
-    def __init__(self, translator: Any) -> None:
-        self.translator = translator
+    def __init__(self, translator: Any, read: Read) -> None:
+        self.translator, self.read = translator, read
 
     def translate(self, text: str, beams: int = 5) -> str:
         """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
@@ -56,12 +58,11 @@ class Actions:
             text = "\0"
         if "\0" in text:
             raise refusal("The file is not UTF-8 text. Save it as UTF-8 and upload it again.")
-        lines, translate = text.split("\n"), partial(self.translator.translate, beams=checked(beams))
         try:
-            kind = subtitle_format(path.name, lines)
-            lines = translate_subtitles(lines, kind, translate) if kind else translate(lines)
-        except SubtitleError as error:
+            document = self.read(path.name, text.split("\n"))
+        except ValueError as error:
             raise refusal(f"The file {error}") from error
+        lines = document.write(self.translator.translate(document.segments, checked(beams)))
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
         result = Path(
             mkdtemp(dir=path.parent), f"{path.stem}.{self.translator.config.target_lang}{path.suffix}"
@@ -87,9 +88,9 @@ def controls(action: str) -> tuple[gr.Slider, gr.Button]:
         return beams, gr.Button(action, variant="primary", min_width=280)
 
 
-def build_app(translator: Any, about: dict[str, Any] | None = None) -> gr.Blocks:
+def build_app(translator: Any, read: Read, about: dict[str, Any] | None = None) -> gr.Blocks:
     """`about` is the model's about.json."""
-    about, actions = about or {}, Actions(translator)
+    about, actions = about or {}, Actions(translator, read)
     source, target = about.get("languages") or (translator.config.source_lang, translator.config.target_lang)
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)

@@ -9,10 +9,10 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RepositoryNotFoundError
 from transformers import pipeline
 
-from .app import build_app
+from .app import Read, build_app
 
 
-def open_app(model: str, revision: str) -> gr.Blocks:
+def open_app(model: str, revision: str, read: Read) -> gr.Blocks:
     try:
         about = json.loads(Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes())
     except RepositoryNotFoundError as error:
@@ -21,4 +21,5 @@ def open_app(model: str, revision: str) -> gr.Blocks:
             "with a token that may read it."
         ) from error
     task: Any = "translation"  # The model brings this task itself.
-    return build_app(pipeline(task, model=model, revision=revision, trust_remote_code=True).translator, about)
+    translator = pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
+    return build_app(translator, read, about)

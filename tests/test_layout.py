@@ -27,7 +27,8 @@ def test_imports_point_one_way(root, tmp_path):
     [
         # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex.
         ("modeling tokenization", "torch transformers tokenizers huggingface_hub regex sentencex"),
-        ("demo", "transformers huggingface_hub regex gradio srt webvtt"),
+        ("demo", "transformers huggingface_hub gradio"),
+        ("src/hubmt/documents", "regex srt webvtt"),
     ],
 )
 def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libraries):

@@ -149,5 +149,8 @@ def test_a_pushed_space_starts_without_hubmt_and_shows_its_own_revision(reverser
         )
     code = "import runpy, sys; sys.modules['hubmt'] = None; runpy.run_path('app.py', run_name='__main__')"
     with serving([python or sys.executable, "-c", code], tmp_path) as address:
-        client = Client(address, verbose=False, analytics_enabled=False)
+        client = Client(address, verbose=False, analytics_enabled=False, download_files=tmp_path)
         assert client.predict("ant bee cat 😀", api_name="/translate") == "cat bee ant 😀"
+        (tmp_path / "film.srt").write_text(SRT.format("dog eel fox"))
+        result = client.predict(handle_file(tmp_path / "film.srt"), api_name="/translate_file")
+        assert Path(result).read_text() == SRT.format("fox eel dog")

@@ -18,11 +18,12 @@ def run(arguments: argparse.Namespace) -> None:
     from pathlib import Path
 
     from hubmt.demo.app import build_app, launch
+    from hubmt.documents import read
     from hubmt.loading import load
     from hubmt.publishing.about import gather_about
 
     translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
-    app = build_app(translator, gather_about(Path(translator.config.name_or_path)))
+    app = build_app(translator, read, gather_about(Path(translator.config.name_or_path)))
     try:
         launch(app, arguments.host, arguments.port)
     except (OSError, OverflowError) as error:

@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
     with nullcontext(sys.stdin.buffer) if from_stdin else open_lines(Path(name)) as stream:
-        from hubmt.demo.subtitles import SubtitleError, subtitle_format, translate_subtitles
+        from hubmt.documents import PlainText, reader_for
+        from hubmt.documents.document import DocumentError
         from hubmt.loading import load
 
         translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
@@ -54,13 +55,10 @@ def run(arguments: argparse.Namespace) -> None:
         arrived = filter(None, line_blocks(stream, name, arguments.encoding))
         blocks = ([line.removesuffix("\r") for line in block] for block in arrived)
         first = next(blocks, [])
-        if kind := subtitle_format(name, first):
-            try:
-                print(
-                    *translate_subtitles(chain(first, chain.from_iterable(blocks)), kind, translate), sep="\n"
-                )
-            except SubtitleError as error:
-                raise HubmtError(f"{name} {error}") from error
-        elif first:
-            for block in chain([first], blocks):
-                print("\n".join(translate(block)), flush=True)
+        read, parts = reader_for(name, first), chain([first], blocks)
+        try:
+            for document in map(read, parts) if read is PlainText else [read(chain.from_iterable(parts))]:
+                lines = document.write(translate(document.segments))
+                print("".join(f"{line}\n" for line in lines), end="", flush=True)
+        except DocumentError as error:
+            raise HubmtError(f"{name} {error}") from error

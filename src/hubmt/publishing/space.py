@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from hubmt import demo
+from hubmt import demo, documents
 from hubmt.publishing.about import About
 
 REQUIREMENTS = (
@@ -20,17 +20,19 @@ APP = '''\
 
 from demo.app import launch
 from demo.space import open_app
+from documents import read
 
 MODEL = {model}
 REVISION = {revision}
 
 if __name__ == "__main__":
-    launch(open_app(MODEL, REVISION))
+    launch(open_app(MODEL, REVISION, read))
 '''
 
 
 def write_space(folder: Path, model: str, revision: str, about: About) -> None:
-    shutil.copytree(demo.__path__[0], folder / "demo", ignore=shutil.ignore_patterns("__pycache__"))
+    for name, package in {"demo": demo, "documents": documents}.items():
+        shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     settings = {
         "title": " to ".join(about["languages"]) + " translation",
         "emoji": "🌍",
