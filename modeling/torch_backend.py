@@ -1,5 +1,6 @@
 """The translator's PyTorch backend."""
 
+import ctypes
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -51,18 +52,24 @@ class TorchBackend:
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         workers = min(threads := torch.get_num_threads(), len(batches), MOST_WORKERS)
-        if self.model.device.type != "cpu" or self.config.width > NARROW or workers < 2:
-            return map(search, batches)
-
-        def take_a_share() -> None:
-            torch.get_num_threads()  # A thread's first call adopts the process's count, so it comes first.
-            torch.set_num_threads(threads // workers)
-
-        try:
-            with ThreadPoolExecutor(workers, initializer=take_a_share) as pool:
-                return list(pool.map(search, batches))
-        finally:
-            torch.set_num_threads(threads)  # Or threads that start later would adopt a worker's.
+        if self.model.device.type == "cpu" and self.config.width <= NARROW and workers > 1:
+            share = threads // workers
+            with ThreadPoolExecutor(workers, initializer=limit_own_threads, initargs=(share,)) as pool:
+                if pool.submit(torch.get_num_threads).result() == share:  # Or they would crowd the cores.
+                    return list(pool.map(search, batches))
+        return map(search, batches)
 
     def align(self, sentence: str, translation: str) -> Alignment | None:
         return align(self.model, self.tokenizer, sentence, translation)
+
+
+def limit_own_threads(count: int) -> None:
+    """Set torch's thread count for the calling thread alone, where its libraries can be reached.
+
+    `torch.set_num_threads` makes these two calls, but also stores the count for threads that start later.
+    """
+    torch.get_num_threads()  # A thread's first call adopts the process's count, so it comes first.
+    libraries = ctypes.CDLL(torch._C.__file__)  # Except on Windows, a look-up covers what this links to.
+    for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"):
+        if hasattr(libraries, name):
+            getattr(libraries, name)(count)
