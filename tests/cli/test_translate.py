@@ -1,7 +1,10 @@
+import os
 import sys
 from pathlib import Path
-from subprocess import PIPE, Popen
+from subprocess import PIPE, Popen, run
 from threading import Timer
+
+import pytest
 
 import hubmt
 
@@ -39,6 +42,43 @@ def test_another_encoding_is_read_when_it_is_named(cli, reverser, tmp_path):
     )
     (tmp_path / "a.txt").write_text("• ant bee", encoding="utf-8")
     assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+@pytest.mark.parametrize(
+    ("redirection", "left"),
+    [
+        ("f.txt >> f.txt", "ant bee\n"),
+        ("< f.txt >> f.txt", "ant bee\n"),
+        ("soft.txt >> f.txt", "ant bee\n"),
+        ("f.txt >> hard.txt", "ant bee\n"),
+        ("f.txt 1<> f.txt", "ant bee\n"),
+        ("f.txt > f.txt", ""),
+    ],
+)
+def test_a_file_is_not_translated_into_itself(tmp_path, redirection, left):
+    (file := tmp_path / "f.txt").write_text("ant bee\n")
+    (tmp_path / "soft.txt").symlink_to(file)
+    (tmp_path / "hard.txt").hardlink_to(file)
+    command = ["sh", "-c", f'exec "$0" translate {redirection}', Path(sys.executable).parent / "hubmt"]
+    result = run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, file.read_text()) == (1, left)
+    assert "is also the output" in line
+    assert ("is now empty" in line) == (not left)
+
+
+def test_output_that_a_pipe_appends_to_the_input_is_not_read(cli, reverser, tmp_path, monkeypatch):
+    (file := tmp_path / "f.txt").write_text("ant bee\n")
+
+    def append(text):  # As `| tee -a f.txt` does.
+        with file.open("a") as end:
+            assert end.tell() < 100
+            end.write(text)
+
+    monkeypatch.setattr(sys.stdout, "write", append)
+    assert cli("translate", "--model", reverser, file).code == 0
+    assert file.read_text() == "ant bee\nbee ant\n"
 
 
 def test_a_pipe_is_answered_line_by_line_and_may_be_closed(reverser):

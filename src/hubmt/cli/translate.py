@@ -1,12 +1,14 @@
 """Translate text or subtitles, from a file or standard input."""
 
 import argparse
+import os
+import stat
 import sys
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from hubmt.cli.options import (
     add_batch_argument,
@@ -31,6 +33,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device_arguments(parser)
 
 
+def input_size(stream: IO[bytes], name: str) -> int:
+    """A file's size now, or 0 for a pipe. To read further could be to read our own output, for ever."""
+    try:
+        source, output = os.fstat(stream.fileno()), os.fstat(sys.stdout.fileno())
+    except OSError:  # A stream in memory.
+        return 0
+    if not stat.S_ISREG(source.st_mode):
+        return 0
+    if os.path.samestat(source, output):
+        emptied = "" if source.st_size else " It is now empty: `>` empties a file before the command starts."
+        raise HubmtError(f"{name} is also the output.{emptied} Send the translation to another file.")
+    return source.st_size
+
+
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.corpus.reading import check_encoding, is_utf8
 
@@ -38,6 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
     with nullcontext(sys.stdin.buffer) if from_stdin else open_lines(Path(name)) as stream:
+        size = input_size(stream, name)
         from hubmt.documents import PlainText, reader_for
         from hubmt.documents.document import DocumentError
         from hubmt.loading import load
@@ -52,7 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not is_utf8(arguments.encoding):
             refuse_needless_encoding(stream.peek(), name, arguments.encoding)  # type: ignore[union-attr]
         # A block is what has arrived, so a pipe is answered at once and a file a part at a time.
-        arrived = filter(None, line_blocks(stream, name, arguments.encoding))
+        arrived = filter(None, line_blocks(stream, name, arguments.encoding, size))
         blocks = ([line.removesuffix("\r") for line in block] for block in arrived)
         first = next(blocks, [])
         read, parts = reader_for(name, first), chain([first], blocks)

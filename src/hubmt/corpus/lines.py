@@ -2,8 +2,8 @@
 
 import codecs
 import io
+import sys
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -17,13 +17,17 @@ NAME_THE_ENCODING = (
 )
 
 
-def line_blocks(stream: IO[bytes], name: object, encoding: str | None = None) -> Iterator[list[str]]:
-    """The lines, as many at a time as have arrived. `encoding` is None where no flag can change it."""
+def line_blocks(
+    stream: IO[bytes], name: object, encoding: str | None = None, size: int = 0
+) -> Iterator[list[str]]:
+    """The lines, as many at a time as have arrived, up to `size` bytes if that is given.
+
+    `encoding` is None where no flag can change it.
+    """
     advice, encoding = NAME_THE_ENCODING if encoding else SAVE_AS_UTF8, encoding or "utf-8"
-    chunks = iter(partial(cast(io.BufferedIOBase, stream).read1, LONGEST_LINE // 4), b"")
     done, rest = 0, ""
     try:
-        for chunk in codecs.iterdecode(chunks, encoding):
+        for chunk in codecs.iterdecode(chunks(stream, size or sys.maxsize), encoding):
             if "\0" in chunk:
                 number = done + chunk.count("\n", 0, chunk.index("\0")) + 1
                 raise HubmtError(f"{name}, line {number:,}, has NUL bytes, as UTF-16 does. {advice}")
@@ -43,6 +47,12 @@ def line_blocks(stream: IO[bytes], name: object, encoding: str | None = None) ->
     if done == 0 and "\r" in rest.strip():
         raise HubmtError(f"{name} ends its lines with CR alone. Save it with LF or CRLF line ends.")
     yield [rest] if rest else []
+
+
+def chunks(stream: IO[bytes], left: int) -> Iterator[bytes]:
+    while chunk := cast(io.BufferedIOBase, stream).read1(min(left, LONGEST_LINE // 4)):
+        left -= len(chunk)
+        yield chunk
 
 
 def too_long(name: object, line: int) -> HubmtError:
