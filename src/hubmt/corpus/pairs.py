@@ -46,7 +46,9 @@ class Pairs:
         if few_shapes:
             source, target = in_a_fixed_shape(source, target, self.target.pad_id)
         arrays = source, target, np.flatnonzero(target != self.target.pad_id)
-        return Batch(*(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays))
+        # The arrays are freed on return. CUDA has copied them by then, but MPS may not have (pytorch#189690).
+        non_blocking = torch.device(device).type == "cuda"
+        return Batch(*(torch.from_numpy(array).to(device, non_blocking=non_blocking) for array in arrays))
 
     def target_tokens(self, rows: np.ndarray) -> int:
         return int(self.target.lengths[rows].sum())
