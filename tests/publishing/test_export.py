@@ -2,7 +2,9 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import ctranslate2
 import pytest
 import torch
 
@@ -79,6 +81,28 @@ def test_bad_input_gets_one_clear_line(
     assert "pip install ctranslate2" in refusal("en-de")
     assert "pip install ctranslate2" in cli.refusal("translate", "--model", exported)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("fault", ["no cuBLAS", "an old driver", None])
+def test_a_gpu_is_the_default_only_if_the_engine_can_use_it(exported, cli, monkeypatch, fault):
+    def lack_cublas(*_, **__):
+        raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+
+    def with_a_gpu(folder, device, **options):
+        if device == "cuda" and fault == "an old driver":
+            raise RuntimeError("CUDA driver version is insufficient for CUDA runtime version")
+        model = real(folder, "cpu", **options)
+        translate = lack_cublas if device == "cuda" and fault else model.translate_batch
+        return SimpleNamespace(device=device, translate_batch=translate)
+
+    real = ctranslate2.Translator
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(ctranslate2, "Translator", with_a_gpu)
+    assert hubmt.load(exported).model.device == ("cpu" if fault else "cuda")
+    result = cli("translate", "--model", exported, stdin=b"A dog runs.")
+    assert (result.out, "on the CPU" in result.err) == ("Ein Hund rennt.\n", bool(fault))
+    if fault:
+        assert "cuBLAS 12" in cli.refusal("translate", "--model", exported, "--device", "cuda")
 
 
 def test_loading_an_export_leaves_torchs_threads_alone(exported):

@@ -10,7 +10,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, clipped, say
 from hubmt.modeling.translator import NARROW, Candidate
 from hubmt.tokenization.tidying import tidy
 
@@ -38,21 +38,40 @@ class ExportedBackend:
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
         self.config = SimpleNamespace(**config, name_or_path=str(folder))
         gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
-        device = str(device or ("cuda" if gpus else "cpu"))
-        kind, _, index = device.partition(":")
-        if device != "cpu" and f"{kind}:{index or 0}" not in gpus:
-            raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.")
+        kind, _, index = (chosen := str(device or ("cuda" if gpus else "cpu"))).partition(":")
+        if chosen != "cpu" and f"{kind}:{index or 0}" not in gpus:
+            raise HubmtError(f"the device {chosen!r} cannot be used here. Try 'cpu'.")
         threads = threads or int(os.environ.get("OMP_NUM_THREADS") or min(4, os.cpu_count() or 1))
-        self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
-        sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
-        try:
+
+        def open_on(kind: str, index: int = 0) -> Any:
+            self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
+            sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
             # It sets OpenMP's thread count for the thread that opens it, which a caller's torch would obey.
             with ThreadPoolExecutor(1) as aside:
-                options = {"device": kind, "device_index": int(index or 0), **sharing}
-                self.model = aside.submit(engine.Translator, str(folder), **options).result()
+                return aside.submit(
+                    engine.Translator, str(folder), kind, device_index=index, **sharing
+                ).result()
+
+        failure = ""
+        try:
             self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            if kind == "cuda":
+                # The wheel needs cuBLAS 12, which torch no longer brings, and looks for it only at first use.
+                try:
+                    self.model = open_on(kind, int(index or 0))
+                    self.model.translate_batch([[self.pieces.id_to_token(0)]], max_decoding_length=1)
+                except (RuntimeError, ValueError) as error:
+                    failure = (
+                        f"CTranslate2 cannot use the GPU: {clipped(str(error), 100)}. It needs cuBLAS 12"
+                    )
+            if kind == "cpu" or failure:
+                self.model = open_on("cpu")
         except Exception as error:  # `tokenizers` raises plain Exception.
             raise damaged(folder, error) from error
+        if failure and device:
+            raise HubmtError(f"{failure}. Install that, or use the device 'cpu'.")
+        if failure:
+            say(f"{failure}. Translating on the CPU.")
         self.ids = self.pieces.get_vocab()
         self.tokens = sorted(self.ids, key=self.ids.__getitem__)
 
