@@ -1,8 +1,11 @@
+import bz2
 import csv
 import datetime
 import gzip
 import io
 import json
+import lzma
+import re
 import zipfile
 from xml.sax.saxutils import escape
 
@@ -15,6 +18,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from hubmt import HubmtError
+from hubmt.corpus.languages import closest, shortest_code
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.reading import Reading
 
@@ -99,6 +103,21 @@ TABLES = {
         ("Nr", "Source", "Target"),
         *((1, *pair) for pair in PAIRS),
     ],
+    "codes in brackets": [("German(de)", "English [en]"), *(pair[::-1] for pair in PAIRS)],
+    "names in brackets": [("de (German)", "English (en-US)"), *(pair[::-1] for pair in PAIRS)],
+    "remarks": [("Deutsch (Quelle)", "Englisch (Ziel)"), *(pair[::-1] for pair in PAIRS)],
+    "versions": [("My corpus", "2024"), ("DE_v2", "EN v2"), *(pair[::-1] for pair in PAIRS)],
+    "names in French": [("Allemand", "Anglais"), *(pair[::-1] for pair in PAIRS)],
+    "segments": [("Nr", "Target segment", "Source segment"), *((1, de, en) for en, de in PAIRS)],
+    "a score for the pair": [("en-de", "source", "target"), *((1, *pair) for pair in PAIRS)],
+    "wide brackets": [("German（de）", "English（Ziel）"), *(pair[::-1] for pair in PAIRS)],
+    "a title with remarks": [
+        ("Corpus: English", "German"),
+        ("May",),
+        ("de", "en"),
+        *(one[::-1] for one in PAIRS),
+    ],
+    "a title in the other order": [("English", "German"), ("de", "en"), *(pair[::-1] for pair in PAIRS)],
     "roles": [("Source text", "Target"), *PAIRS],
     "title and empty rows": [("Corpus, v2",), (), ("en", "de"), *PAIRS[:2], ("", ""), (), *PAIRS[2:]],
     "more columns": [("id", "German", "note", "English"), *((1, de, "", en) for en, de in PAIRS)],
@@ -124,6 +143,8 @@ def test_a_table_gives_the_same_pairs_however_it_is_laid_out_and_saved(read, lay
 OTHER_FORMATS = {
     "flat.jsonl": "\ufeff" + "\r\n\r\n".join(json.dumps(one, ensure_ascii=False) for one in RECORDS),
     "nested.json": "\n".join(json.dumps({"id": 1, "translation": one}) for one in RECORDS),
+    "array.json": "\ufeff\n" + json.dumps(RECORDS, indent=2),
+    "array.json.gz": gzip.compress(json.dumps([{"translation": one} for one in RECORDS]).encode()),
     "flat.parquet": as_parquet(RECORDS),
     "nested.parquet": as_parquet([{"id": "1", "translation": one} for one in RECORDS]),
     "memory.tmx": as_tmx({"de-DE": escape(de), "fr": "non", "EN-US": escape(en)} for en, de in PAIRS).encode(
@@ -186,6 +207,10 @@ def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, pairs, separa
         ("late.tsv", "Dog\tHund\nEnglish.\tDeutsch.\n", [("Dog", "Hund"), ("English.", "Deutsch.")]),
         ("lacks.jsonl", '{"en": "a", "de": "b"}\n{"en": "c"}\n{"EN": "d", "de": "e"}',
          [("a", "b"), ("d", "e")]),
+        ("first.jsonl", '{"de": "x", "source": "web"}\n{"en": "a", "de": "b", "source": "web"}\n'
+         '{"de": "y", "source": "web"}\n{}', [("a", "b")]),
+        ("spoken.csv", "I speak English,Ich spreche Englisch", [("I speak English", "Ich spreche Englisch")]),
+        ("dog.csv", "German shepherd,Schäferhund", [("German shepherd", "Schäferhund")]),
         ("break.tmx", as_tmx([{"en": "a<ph>&lt;br/></ph>b", "de": "x"}]), [("a b", "x")]),
         ("hint.csv", "sep=;\nen;de\na,b;c\n", [("a,b", "c")]),
         ("number.jsonl", '{"en": 1.50, "de": 7}\n{"en": NaN, "de": "x"}', [("1.50", "7")]),
@@ -226,14 +251,19 @@ REFUSED = {
     "header.csv": ("en,de\n", "holds no pair"),
     "nothing.csv": ("", "holds no pair"),
     "windows.csv": ("en,de\na,ü\n".encode("cp1252"), "line 2, is not UTF-8.*--encoding cp1252"),
-    "array.json": ('[\n{"en": "a", "de": "b"}]', "line 1, is not one JSON object"),
+    "comma.json": ('[\n{"en": "a", "de": "b"},]', "not an array of JSON objects .*line 2"),
+    "lists.json": ('[["a", "b"]]', "not an array of JSON objects"),
+    "windows.json": ('[{"en": "a", "de": "ü"}]'.encode("cp1252"), "is not UTF-8.*--encoding cp1252"),
+    "french.jsonl": ('{"en": "a"}\n{"en": "a", "fr": "b"}', "line 1, has no column for de"),
+    "sum.xlsx": (as_xlsx([("en", "de"), ("a", "b"), ("=A2", "=UPPER(B2)")]), "line 3, holds =A2"),
+    "sheets.xlsx": (as_xlsx([("a", "b")], [("c", "d")]), "2 sheets, and none has a header"),
     "lacks.jsonl": ('{"en": "a", "de": "b"}\n{"x": "c"}', "line 2, has no column for en"),
     "codes.tsv": ("eng\tYes\tdeu\tJa\neng\tNo\tdeu\tNein\n", "4 columns .* no header"),
     "words.tsv": ("Dog\tHund\nCat\tKatze\nEnglish\tDeutsch\nFish\tFisch", "rows above it read as pairs"),
     "origin.csv": ("text,translation,source\nYes,Ja,web\n", "several columns for en"),
     "mixed.csv": ("source_lang,source,target\nde,Ja,Yes\n", "no column for en"),
     "stray.csv": ("en,de,note\nYes, Tom,Ja,\n", "line 2, has 4 columns"),
-    "odd.csv": ("My German lines,Their English\nJa,Yes\n", "no column for en"),
+    "odd.csv": ("My German lines,Their English\nJa,Yes\n", "looks like a header"),
     "unrelated.zip": (as_zip({"train.en": "a", "test.de": "a"}), "differ in more than"),
     "list.jsonl": ('{"en": "a", "de": ["b"]}', "line 1, holds .* not as text"),
     "half.jsonl": ('{"en": "a", "de": "\\ud800"}', "half of a character"),
@@ -291,3 +321,183 @@ def test_a_column_number_that_the_header_contradicts_is_refused(read):
         ("a", "b"),
         ("c", "d"),
     ]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Deutscher Text,Englischer Text",
+        "DE final,EN final",
+        "Ziel,Quelle",
+        "output,input",
+        "Target_v2,Source_v2",
+        "DE_v2,Text",
+        "The German as the client sent it in May,Our English after the second review",
+    ],
+)
+def test_a_first_row_that_hints_at_the_sides_is_not_taken_for_a_pair(read, header):
+    with pytest.raises(HubmtError, match="line 1, looks like a header"):
+        read("a.csv", f"{header}\nJa,Yes")
+
+
+@pytest.mark.parametrize("header", [("Vorne", "Hinten"), ("Dt.", "Engl.")])
+def test_under_a_header_that_says_nothing_the_text_shows_a_swap(read, header):
+    pairs = [("The dog runs across the meadow.", "Der Hund läuft über die Wiese."), ("Thank you.", "Danke.")]
+    swapped = as_csv([header, *(pair[::-1] for pair in pairs)])
+    with pytest.raises(HubmtError, match="reads as de before en"):
+        read("a.csv", swapped)
+    assert read("a.csv", swapped, source_column="2", target_column="1")[1:] == pairs
+    assert read("b.csv", as_csv([header, *pairs]))[1:] == pairs
+
+
+@pytest.mark.parametrize(
+    ("code", "right", "others"),
+    [
+        ("zh-Hant", "zh-Hant-TW", ["zh-Hans-CN", "zh"]),
+        ("zh-Hant", "zh-TW", ["zh-CN"]),
+        ("zh-TW", "zh-Hant", ["zh-Hans", "zh-HK"]),
+        ("de", "de-DE-1996", []),
+        ("de", "de-DE", ["de-DE-1901"]),
+        ("de-CH", "de-CH-1996", ["de-DE-1996"]),
+        ("sr-Latn", "sr-Latn-RS", ["sr-Cyrl-RS"]),
+        ("pt-BR", "pt", ["pt-PT"]),
+        ("es", "es-419", []),
+        ("ca", "ca-ES-valencia", []),
+        ("km", "khm_Khmr", []),
+        ("ms", "zsm", ["id"]),
+        ("jp", "JP", []),
+        ("hsb", "hsb-DE", ["dsb-DE"]),
+        ("my_own-1", "my_own-1", ["my-MM"]),
+    ],
+)
+def test_a_language_tag_is_matched_by_what_it_means(read, code, right, others):
+    unit = {**dict.fromkeys(others, "wrong"), right: "b", "en": "a"}
+    assert read("a.tmx", as_tmx([unit]), languages=("en", code)) == [("a", "b")]
+    assert read("a.csv", as_csv([unit, unit.values()]), languages=("en", code)) == [("a", "b")]
+
+
+def test_a_region_may_be_spelt_as_the_other_language_is(read, tmp_path):
+    languages = {"languages": ("en", "mt")}
+    assert read("a.tmx", as_tmx([{"MT-MT": "b", "EN-MT": "a"}]), **languages) == [("a", "b")]
+    (tmp_path / "c.en-MT").write_text("a")
+    assert read("c.mt", "b", **languages) == [("a", "b")]
+
+
+@given(st.from_regex(r"[A-Za-z][A-Za-z0-9_-]{0,12}", fullmatch=True), st.text("deZH-_ (1t)", max_size=12))
+def test_any_code_names_its_own_column_and_no_label_breaks_the_match(code, label):
+    assert 1 in closest([label, code], code, ("en", code))
+    assert closest([f"{shortest_code(code)}-{label}"], code, ("en", code)) in ([], [0])
+
+
+@pytest.mark.parametrize(
+    ("segment", "text"),
+    [
+        ('one<ph type="lb"/>two', "one two"),
+        ('one <ph>&lt;br class="x"/></ph> two', "one two"),
+        ("Cannot copy <ph>%s</ph> to <ph>%s</ph>.", "Cannot copy %s to %s."),
+        ("<hi><ph>{{ name }}</ph>'s</hi> <ut>%d</ut>px", "{{ name }}'s %dpx"),
+        ('Copy <ph x="1"/> to "<ph>&lt;img src="a"/></ph>".', 'Copy {1} to "{2}".'),
+        ("<ph/>One.<ph/>Two<ph/><ph/>three<ph/>.", "One. Two three."),
+        ("one<ept>&lt;/li></ept><bpt>&lt;li></bpt>two<ph>&amp;nbsp;</ph>km", "one two km"),
+        ("<bpt>&lt;b></bpt>O<ept>&lt;/b></ept>pen <ph>&lt;i></ph>it<ph>&lt;/i></ph>", "Open it"),
+        (r"<ut>{\b </ut>one<ut>}</ut><ut>\par </ut>two<ph>{\footnote <sub>A note</sub>}</ph>", "one two"),
+    ],
+)
+def test_an_inline_code_keeps_its_place_in_the_text(read, segment, text):
+    assert read("a.tmx", as_tmx([{"en": segment, "de": "x"}])) == [(text, "x")]
+
+
+def test_an_array_on_one_line_may_be_longer_than_a_line_may(read):
+    assert read("a.json", json.dumps([{"en": "a" * 600_000, "de": "b"}] * 2)) == [("a" * 600_000, "b")] * 2
+
+
+def test_a_first_record_that_lacks_a_side_is_counted_as_blank(read, capsys):
+    assert read("a.jsonl", '{"en": "x"}\n' * 200 + '{"en": "a", "de": "b"}') == [("a", "b")]
+    assert "200 pairs blank on one side, the first at line 1" in capsys.readouterr().err
+
+
+def test_numbered_columns_are_read_from_each_sheet_that_has_them(read, capsys):
+    book = as_xlsx([("Read me",)], [(1, "b", "a")], [(2, "d", "c")])
+    assert read("a.xlsx", book, source_column="3", target_column="2") == [("a", "b"), ("c", "d")]
+    assert "lacks a column 3, and is not read" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("result", ["<v></v>", "<v>0</v>", ""])
+def test_text_that_a_library_stored_as_a_formula_is_read_as_written(read, capsys, result):
+    pairs = [("a", "b"), ("= means equal", "= heißt gleich"), ("=> Next", "Weiter")]
+    with zipfile.ZipFile(
+        io.BytesIO(as_xlsx([("en", "de", "n"), *((*one, "=LEN(A2)") for one in pairs)]))
+    ) as book:
+        members = {
+            name: re.sub("<v ?/>|<v></v>", result, book.read(name).decode()) for name in book.namelist()
+        }
+    assert read("a.xlsx", as_zip(members)) == pairs
+    assert "in 2 rows, the first at line 3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_rows_merged_by_stray_quotation_marks_get_a_warning_and_a_line_break_does_not(
+    read, capsys, separator
+):
+    read("a.csv", 'en,de\n"One, two\nthree\nfour",x\n'.replace(",", separator))
+    assert "warning" not in capsys.readouterr().err
+    read("b.csv", 'en,de\na,b\n"One,Eins\nTwo,Zwei\nThree",Drei\n'.replace(",", separator))
+    assert re.search("warning: .*stray quotation mark.* line 3", capsys.readouterr().err)
+
+
+@pytest.fixture
+def hub_dataset(tmp_path, monkeypatch):
+    """Writes a dataset repository with one file, and the options of its card, and reads it."""
+    monkeypatch.chdir(tmp_path)
+    (repository := tmp_path / "owner/name").mkdir(parents=True)
+
+    def write_and_read(name, content, **options):
+        (repository / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        config = {"config_name": "default", "data_files": name, **options}
+        (repository / "README.md").write_text(f"---\nconfigs: {json.dumps([config])}\n---\n")
+        return pairs_in("hf:owner/name")
+
+    return write_and_read
+
+
+PACKINGS = {
+    "train.csv": bytes,
+    "train.csv.gz": gzip.compress,
+    "train.csv.bz2": bz2.compress,
+    "train.csv.xz": lzma.compress,
+    "train.zip": lambda content: as_zip({"data/train.csv": content}),
+}
+
+
+@pytest.mark.parametrize("name", PACKINGS)
+def test_a_hub_dataset_is_unpacked_and_read_as_its_card_says(hub_dataset, name):
+    assert hub_dataset(name, PACKINGS[name](as_csv(TABLES["plain"]).encode())) == PAIRS
+    swapped = PACKINGS[name](as_csv(pair[::-1] for pair in PAIRS).encode())
+    assert hub_dataset(name, swapped, column_names=["de", "en"]) == PAIRS
+    assert hub_dataset(name, swapped, column_names=["en", "de"]) == [pair[::-1] for pair in PAIRS]
+
+
+def test_a_cards_other_options_are_followed(hub_dataset):
+    content = 'Corpus\nde~en\n"Grüße"~NA\n007~1.50\n'.encode("cp1252")
+    options = {"sep": "~", "skiprows": 1, "quoting": 3, "encoding": "cp1252"}
+    assert hub_dataset("train.csv", content, **options) == [("NA", '"Grüße"'), ("1.50", "007")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "cause"),
+    [
+        (
+            "train.csv",
+            "Ja,Yes\n",
+            {"column_names": ["a", "b"]},
+            "the card of hf:owner/name has no column for en",
+        ),
+        ("train.csv", "en;de\nYes; sir;Ja\n", {"sep": ";"}, "more columns than the header"),
+        ("train.csv.bz2", bz2.compress(b"en,de\na,b\n")[:-9], {}, "cannot be read"),
+        ("train.csv.gz", REFUSED["bomb.tsv.gz"][0], {}, "over 200 times its size"),
+    ],
+    ids=["unknown names", "stray separator", "cut short", "bomb"],
+)
+def test_a_hub_dataset_that_could_be_misread_is_refused(hub_dataset, name, content, options, cause):
+    with pytest.raises(HubmtError, match=cause):
+        hub_dataset(name, content, **options)

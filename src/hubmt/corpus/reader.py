@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from hubmt.corpus.formats.aligned import named_for, read_aligned, read_zip, side
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.delimited import read_delimited
 from hubmt.corpus.formats.hub import is_saved_dataset, open_hub, open_saved
-from hubmt.corpus.formats.records import read_arrow, read_json_lines, read_parquet
+from hubmt.corpus.formats.hub_csv import CsvFiles
+from hubmt.corpus.formats.records import read_arrow, read_json, read_parquet
 from hubmt.corpus.formats.spreadsheet import read_workbook
 from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.reading import CorpusPath, Reading
@@ -27,7 +29,7 @@ from hubmt.messages import HubmtError, count, say
 # By file ending. The text formats may have .gz after it.
 TEXT_FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], read_delimited),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json_lines),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json),
     ".tmx": read_tmx,
 }
 PACKED_FORMATS = {".xlsx": read_workbook, ".parquet": read_parquet, ".zip": read_zip}
@@ -40,7 +42,7 @@ class Origin:
     name: str
     rows: Callable[[list[str]], Iterator[Row]]  # It adds to the list what the user should be told.
     files: Sequence[Path] = ()
-    version: str = ""  # Stands for the content where there are no files to hash.
+    version: str = ""  # Stands for whatever decides the content besides the files.
     line_aligned: bool = False
 
     @property
@@ -54,13 +56,9 @@ def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
     if not name:
         raise HubmtError("a corpus's name is empty. Give a file, or the prefix of two, such as data/train.")
     if name.startswith("hf:"):
-        if not isinstance(found := open_hub(name, role), list):
-            return dataset_origin(name, found, reading)
-        return Origin(
-            name,
-            lambda notes: (row for one in found for row in read_delimited(unpacked(one), reading, notes)),
-            found,
-        )
+        if isinstance(found := open_hub(name, role), CsvFiles):
+            return Origin(name, partial(found.rows, reading), found.paths, version=repr(found.options))
+        return dataset_origin(name, found, reading)
     path = user_path(name)
     if is_saved_dataset(path):
         return dataset_origin(name, open_saved(path, None, role), reading)

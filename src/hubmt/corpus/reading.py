@@ -34,6 +34,10 @@ class Reading:
     def columns(self) -> tuple[str | None, str | None]:
         return self.source_column, self.target_column
 
+    @property
+    def by_number(self) -> bool:
+        return all(column and column.isdecimal() for column in self.columns)
+
 
 def check_encoding(encoding: str) -> None:
     try:

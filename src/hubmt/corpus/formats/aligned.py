@@ -1,5 +1,6 @@
 """Two files with one sentence a line: loose, compressed, or in a zip as OPUS's Moses format has them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count as count_from
@@ -7,7 +8,7 @@ from itertools import islice, zip_longest
 from pathlib import Path, PurePosixPath
 
 from hubmt.corpus.formats.archives import File, opened_zip
-from hubmt.corpus.languages import closest
+from hubmt.corpus.languages import closest, is_pair
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import RUN_ROWS, Row
 from hubmt.messages import HubmtError, count
@@ -22,6 +23,10 @@ def without_wrapping(name: str) -> str:
 
 def named_for(names: Sequence[str], language: str, readers: tuple[str, ...]) -> list[str]:
     endings = [PurePosixPath(without_wrapping(name)).suffix[1:] for name in names]
+    # news.en-de has both languages. A region, as in en-MT, is written in capitals.
+    endings = [
+        "" if is_pair(one, readers) and not re.fullmatch("[a-z]+.[A-Z]+", one) else one for one in endings
+    ]
     return [names[place] for place in closest(endings, language, readers)]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from hubmt.corpus.lines import line_blocks, refuse_needless_encoding
+from hubmt.corpus.lines import NAME_THE_ENCODING, line_blocks, refuse_needless_encoding
 from hubmt.corpus.reading import Reading, is_utf8
 from hubmt.messages import HubmtError
 
@@ -28,13 +28,27 @@ class File:
     def lines(self, reading: Reading) -> Iterator[str]:
         return chain.from_iterable(self._blocks(reading))
 
+    def text(self, reading: Reading) -> str:
+        with self._opened(reading) as stream:
+            try:
+                return stream.read().decode(reading.encoding).lstrip("\ufeff")
+            except UnicodeError as error:
+                raise HubmtError(
+                    f"{self.name} is not {reading.encoding.upper()}. {NAME_THE_ENCODING}"
+                ) from error
+
     def _blocks(self, reading: Reading) -> Iterator[list[str]]:
+        with self._opened(reading) as stream:
+            yield from line_blocks(stream, self.name, reading.encoding)
+
+    @contextmanager
+    def _opened(self, reading: Reading) -> Iterator[IO[bytes]]:
         with refusing_damage(self.name):
             if not is_utf8(reading.encoding):
                 with self.open() as stream:
                     refuse_needless_encoding(stream.read(1 << 20), self.name, reading.encoding)
             with self.open() as stream:
-                yield from line_blocks(stream, self.name, reading.encoding)
+                yield stream
 
 
 def refuse_expansion(name: object, unpacked: int, packed: int) -> None:
@@ -51,6 +65,10 @@ def refusing_damage(name: object) -> Iterator[None]:
         yield
     except (gzip.BadGzipFile, BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise HubmtError(f"{name} cannot be unpacked ({error}). Download or save it again.") from error
+
+
+def first_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
 
 
 def unpacked(path: Path) -> File:

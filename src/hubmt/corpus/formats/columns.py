@@ -4,18 +4,30 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hubmt.corpus.languages import closest, words
+from hubmt.corpus.languages import closest, is_pair, names_in_part, words
 from hubmt.corpus.lines import LONGEST_LINE, too_long
 from hubmt.corpus.reading import Reading
 from hubmt.messages import HubmtError
 
 FLAGS = ("--source-column", "--target-column")
 ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
+UNITS = {
+    "text",
+    "sentence",
+    "sentences",
+    "segment",
+    "segments",
+    "string",
+    "strings",
+    "phrase",
+    "term",
+    "line",
+}
 NUMBERINGS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
 NAME_THEM = "Name the two to read with --source-column and --target-column"
 
 
-def candidates(labels: Sequence[str], reading: Reading) -> list[list[int]]:
+def candidates(labels: Sequence[str], reading: Reading, remarks: bool = True) -> list[list[int]]:
     """For each side, the places of the labels that could be its column."""
     sides = []
     for column, language, role in zip(reading.columns, reading.languages, ROLES, strict=True):
@@ -26,18 +38,31 @@ def candidates(labels: Sequence[str], reading: Reading) -> list[list[int]]:
         else:
             found = [place for place, label in enumerate(labels) if words(label) == words(column)]
         sides.append(found)
+    filled = [place for place, label in enumerate(labels) if label]
+    if remarks and len(filled) == 2 and not all(sides) and not any(reading.columns):
+        # With no other column to mistake them for, the names may carry any remark.
+        loose = [
+            [place for place in filled if names_in_part(labels[place], language, reading.languages)]
+            for language in reading.languages
+        ]
+        if sorted(loose) == [filled[:1], filled[1:]]:
+            return loose
     return sides
 
 
 def named_for(labels: Sequence[str], language: str, role: set[str], reading: Reading) -> list[int]:
     """By the language if possible, and otherwise by a word such as `source`."""
-    plain = ["" if label.lower() in NUMBERINGS else label for label in labels]
+    plain = [
+        "" if label.lower() in NUMBERINGS or is_pair(label, reading.languages) else label for label in labels
+    ]
     if found := closest(plain, language, reading.languages):
         return found
     parts = [set(words(label)) - {"text", "sentence"} for label in labels]
     # With a column such as source_lang, `source` may be either language. Beside `text` it may be the origin.
     if not any(part & role and part & {"lang", "language"} for part in parts):
-        found = [place for place, part in enumerate(parts) if len(part) == 1 and part <= role]
+        found = [place for place, part in enumerate(parts) if len(part) == 1 and part <= role] or [
+            place for place, part in enumerate(parts) if part & role and part <= role | UNITS
+        ]
     if found and "source" in role:
         found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
     return found or closest(labels, language, reading.languages)

@@ -12,7 +12,7 @@ from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, header_place, read_tab
 from hubmt.corpus.lines import LONGEST_LINE
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, count
 
 SEPARATORS = "\t,;|"
 QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
@@ -24,8 +24,28 @@ def read_delimited(file: File, reading: Reading, notes: list[str]) -> Iterator[R
     if separator == "\t" and not is_quoted(file, head, reading, notes):
         rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(reading)), start=1)
     else:
-        rows = quoted_rows(file.lines(reading), separator, file.name)
+        rows = noting_merges(
+            quoted_rows(file.lines(reading), separator, file.name), separator, file.name, notes
+        )
     return read_table(rows, file.name, reading, notes, delimited=True)
+
+
+def noting_merges(rows: Iterable[Cells], separator: str, name: str, notes: list[str]) -> Iterator[Cells]:
+    """Two stray quotation marks make one valid cell of the rows between them, separators and all."""
+    lines = []
+    for row in rows:
+        if "\n" in "".join(row[1]) and any(
+            0 < sum(map(bool, cell.split("\n")[1:-1])) + ("\n" in cell) <= cell.count(separator)
+            for cell in row[1]
+        ):
+            lines.append(row[0])
+        yield row
+    if lines:
+        notes.append(
+            f"warning: {name}: a stray quotation mark may have merged several rows into one, in "
+            f"{count(len(lines), 'place')}, the first at line {lines[0]:,}. If so, put that cell in "
+            'quotation marks, and write each one inside it as "".'
+        )
 
 
 def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = True) -> Iterator[Cells]:
@@ -35,7 +55,7 @@ def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = 
     reader, line = csv.reader(hidden, delimiter=separator, strict=strict, skipinitialspace=True), 1
     try:
         for cells in reader:
-            yield line, [cell.replace("\0", "\r") for cell in cells]
+            yield line, [cell.replace("\0", "\r") for cell in cells] if "\0" in "".join(cells) else cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise HubmtError(

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from hubmt.corpus.formats.archives import first_line
+from hubmt.corpus.formats.hub_csv import CsvFiles
 from hubmt.messages import HubmtError, say
 
 ADDRESS = re.compile(r"hf:(?P<name>\w[\w.-]*/[\w.-]+)(?::(?P<config>[^@]+))?(?:@(?P<split>.+))?")
@@ -29,7 +31,7 @@ def open_saved(path: Path, split: str | None, role: str) -> Any:
 
 
 def open_hub(address: str, role: str) -> Any:
-    """A `Dataset`, or the paths of CSV files. In those pandas would turn NA to nothing and 007 to 7."""
+    """A `Dataset`, or `CsvFiles`."""
     from datasets import DownloadManager, load_dataset_builder
 
     if not (parts := ADDRESS.fullmatch(address)):
@@ -38,9 +40,8 @@ def open_hub(address: str, role: str) -> Any:
     try:
         builder = load_dataset_builder(parts["name"], parts["config"])
         if builder.name == "csv":
-            return list(
-                map(Path, DownloadManager().download(list(chosen_split(builder.config.data_files, *choice))))
-            )
+            files = DownloadManager().download(list(chosen_split(builder.config.data_files, *choice)))
+            return CsvFiles(address, list(map(Path, files)), builder.config.pd_read_csv_kwargs)
         builder.download_and_prepare()
         return chosen_split(builder.as_dataset(), *choice)
     except HubmtError:
@@ -62,7 +63,3 @@ def chosen_split(splits: Any, name: str, split: str | None, role: str) -> Any:
     if not split:
         say(f"note: reading {name}@{found[0]}.")
     return splits[found[0]]
-
-
-def first_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__

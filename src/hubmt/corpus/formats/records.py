@@ -1,7 +1,8 @@
-"""Formats with named fields: JSON Lines, Parquet and `datasets`. A field may nest, as `translation` does."""
+"""Formats with named fields: JSON, Parquet and `datasets`. A field may nest, as `translation` does."""
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,16 @@ from pyarrow import parquet
 
 from hubmt.corpus.formats.archives import File, refuse_expansion
 from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
+from hubmt.corpus.languages import closest
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
+
+Record = tuple[int, dict[str, Any]]  # Its line, or its number in an array, and its flattened fields.
+
+HEAD_RECORDS = 100
+# Numbers are kept as they were written. pandas writes NaN for an empty cell.
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 
 
 def flattened(record: dict[str, Any]) -> dict[str, Any]:
@@ -38,31 +46,75 @@ def chosen_fields(fields: list[str], reading: Reading, where: str) -> list[str]:
     return [fields[place] for place in choose_columns(labels_of(fields, reading), reading, where)]
 
 
-def read_json_lines(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
-    fields: list[str] = []
-    # Numbers are kept as they were written. pandas writes NaN for an empty cell.
-    decode = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-    ).decode
-    for line, text in enumerate(map(str.strip, file.lines(reading)), start=1):
-        if not text:
-            continue
-        try:
-            record = flattened(decode(text))
-        except (ValueError, AttributeError, RecursionError) as error:
-            raise HubmtError(
-                f"{file.name}, line {line:,}, is not one JSON object. Write one a line, such as "
-                f"{json.dumps(dict.fromkeys(reading.languages, '...'))}."
-            ) from error
-        if not all(field in record for field in fields) or not fields:
-            # A record may spell its fields another way, or lack one side, which then counts as blank.
-            sides = candidates(labels_of(list(record), reading), reading)
-            if all(sides) or not any(field in record for field in fields):
-                fields = chosen_fields(list(record), reading, f"{file.name}, line {line:,},")
-                refuse_identifier(fields, record, file.name, reading)
+def read_json(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    """A record may spell its fields another way, or lack one side, which then counts as blank."""
+    with file.open() as stream:
+        is_array = stream.read(1000).decode(reading.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] == "["
+    array = json_array(file, reading) if is_array else []
+    if not (model := model_record(array if is_array else json_lines(file, reading), reading)):
+        return
+
+    def choose(line: int, record: dict[str, Any]) -> list[str]:
+        fields = chosen_fields(list(record), reading, f"{file.name}, line {line:,},")
+        refuse_identifier(fields, record, file.name, reading)
+        return fields
+
+    fields = choose(*model)
+    others = model[1].keys() - set(fields)  # One of them may be `source`, but stands in for no missing side.
+    for line, record in array if is_array else json_lines(file, reading):
+        if record and not (fields[0] in record and fields[1] in record):
+            own = {key: value for key, value in record.items() if key not in others}
+            if has_both_sides(tuple(own), reading):
+                fields = choose(line, own)
+            elif not (fields[0] in record or fields[1] in record):
+                fields = choose(line, record)
         source, target = (as_text(record.get(field), file.name, line) for field in fields)
         if source or target:
             yield line, source, target
+
+
+@lru_cache(1000)
+def has_both_sides(fields: tuple[str, ...], reading: Reading) -> bool:
+    return all(candidates(labels_of(list(fields), reading), reading))
+
+
+def model_record(records: Iterable[Record], reading: Reading) -> Record | None:
+    """The early record that names the two sides best, or the first if none has both."""
+    first, whole = None, []
+    for record in records:
+        first = first or record
+        if has_both_sides(tuple(record[1]), reading):
+            whole.append(record)
+            if len(whole) == HEAD_RECORDS:
+                break
+
+    def languages_named(record: Record) -> int:
+        labels = labels_of(list(record[1]), reading)
+        return sum(bool(closest(labels, code, reading.languages)) for code in reading.languages)
+
+    return max(whole, key=languages_named, default=first)
+
+
+def json_lines(file: File, reading: Reading) -> Iterator[Record]:
+    for line, text in enumerate(map(str.strip, file.lines(reading)), start=1):
+        try:
+            if text:
+                yield line, flattened(DECODER.decode(text))
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise no_objects(f"{file.name}, line {line:,}, is not one JSON object", reading) from error
+
+
+def json_array(file: File, reading: Reading) -> list[Record]:
+    try:
+        return list(enumerate(map(flattened, DECODER.decode(file.text(reading))), start=1))
+    except (ValueError, AttributeError, RecursionError) as error:
+        place = f" ({error})" if isinstance(error, ValueError) else ""
+        raise no_objects(f"{file.name} is not an array of JSON objects{place}", reading) from error
+
+
+def no_objects(fault: str, reading: Reading) -> HubmtError:
+    example = json.dumps(dict.fromkeys(reading.languages, "..."))
+    return HubmtError(f"{fault}. Write objects such as {example}, one a line or all in one array.")
 
 
 def refuse_identifier(fields: list[str], record: dict[str, Any], name: str, reading: Reading) -> None:

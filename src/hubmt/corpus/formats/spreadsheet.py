@@ -4,22 +4,25 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 from hubmt.corpus.formats.archives import opened_zip
-from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, header_place, read_table, with_text
+from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, header_place, read_table, with_text
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, count
 
 MOST_ROWS = 1_048_576  # Excel's own limit.
+# Libraries write any text that opens with = as a formula, and leave its result out or put 0 for it.
+NO_RESULT = re.compile(rb"f>\s*(<(\w+:)?v ?/>|<(\w+:)?v>0?</(\w+:)?v>)?\s*</(\w+:)?c>")
+CALCULATION = re.compile(r"=([\w.]+\(.*\)$|(.*!)?\$?[A-Z]{1,3}\$?\d+\b)", re.S)
 
 
 @dataclass
 class Formula:
-    """One that has no result, as when a sentence opened with = or a dash. No sentence, so it is refused."""
+    """One that gave an error, or was never calculated. It is no sentence, so it is refused."""
 
     shown: str
 
@@ -28,39 +31,77 @@ class Formula:
 
 
 def read_workbook(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
-    """Every sheet that has a header for the two languages, or else the only sheet."""
     from openpyxl import load_workbook  # Slow to import.
 
-    with opened_zip(path), path.open("rb") as file, warnings.catch_warnings():
+    with opened_zip(path) as archive, path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They are about styles and extensions, which are not read.
         try:
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-            heads = {sheet: list(islice(with_text(sheet_rows(sheet)), HEAD_ROWS)) for sheet in sheets}
-            filled = [sheet for sheet, head in heads.items() if head]
-            headed = [sheet for sheet in filled if header_place(heads[sheet], reading) is not None]
-            if len(filled) > 1 and not headed:
-                raise HubmtError(
-                    f"{path} has {len(filled)} sheets, and none has a header for "
-                    f"{' and '.join(reading.languages)}. Add one to each sheet that is to be read."
-                )
-            for sheet in filled:
-                name = f"{path}, sheet {sheet.title!r}"
-                if headed and sheet not in headed:
-                    notes.append(f"note: {name} has no header for the two languages, and is not read.")
-                else:
-                    yield from read_table(sheet_rows(sheet), name, reading, notes, delimited=False)
+            # openpyxl gives either results or formulas, and reading both takes twice as long.
+            both = any(
+                NO_RESULT.search(archive.read(name)) for name in archive.namelist() if "sheets/" in name
+            )
+            twins = load_workbook(file, read_only=True).worksheets if both else repeat(None)
+            named = {f"{path}, sheet {pair[0].title!r}": pair for pair in zip(sheets, twins, strict=False)}
+            heads = {name: list(islice(with_text(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
+            for name in chosen_sheets(
+                {name: head for name, head in heads.items() if head}, path, reading, notes
+            ):
+                rows = read_table(sheet_rows(*named[name]), name, reading, notes, delimited=False)
+                yield from noting_formulas(rows, name, notes) if both else rows
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
             raise HubmtError(
                 f"{path} is no sound workbook, or declares XML entities. Save it again as .xlsx or CSV."
             ) from error
 
 
-def sheet_rows(sheet: Any) -> Iterator[Cells]:
-    sheet.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
+def chosen_sheets(heads: dict[str, list[Cells]], path: Path, reading: Reading, notes: list[str]) -> list[str]:
+    """Those that have a header for the two languages, or else the numbered columns, or else the only one."""
+    chosen = [name for name, head in heads.items() if header_place(head, reading) is not None]
+    wanted = f"a header for {' and '.join(reading.languages)}"
+    if not chosen and reading.by_number:
+        last = max(int(column or 0) for column in reading.columns)
+        chosen = [name for name, head in heads.items() if any(filled_width(row) >= last for _, row in head)]
+        wanted = f"a column {last}"
+    if not chosen and len(heads) > 1:
+        raise HubmtError(
+            f"{path} has {len(heads)} sheets, and none has {wanted}. Add one to each sheet to be read."
+        )
+    notes += [
+        f"note: {name} lacks {wanted}, and is not read." for name in heads if chosen and name not in chosen
+    ]
+    return chosen or list(heads)
+
+
+def noting_formulas(rows: Iterator[Row], name: str, notes: list[str]) -> Iterator[Row]:
+    lines = []
+    for row in rows:
+        if "=" in (row[1][:1], row[2][:1]):
+            lines.append(row[0])
+        yield row
+    if lines:
+        notes.append(
+            f"warning: {name}: text that opens with = is read as written, in {count(len(lines), 'row')}, "
+            f"the first at line {lines[0]:,}. If it is a formula, open the workbook and save it again."
+        )
+
+
+def sheet_rows(sheet: Any, twin: Any) -> Iterator[Cells]:
+    """`twin` is None, or the same sheet with its formulas in place of their results."""
+    for one in filter(None, (sheet, twin)):
+        one.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
+    written = twin.iter_rows() if twin else None
     for line, cells in enumerate(sheet.iter_rows(), start=1):
         if line > MOST_ROWS:
             raise ValueError(line)
-        yield line, list(map(shown, cells))
+        yield line, list(map(shown_or_written, cells, next(written)) if written else map(shown, cells))
+
+
+def shown_or_written(cell: Any, written: Any) -> Any:
+    if written.data_type != "f" or cell.data_type != "n" or cell.value:
+        return shown(cell)
+    text = getattr(written.value, "text", written.value)  # An array formula is an object.
+    return text if isinstance(text, str) and not CALCULATION.match(text) else Formula(str(text))
 
 
 def shown(cell: Any) -> Any:

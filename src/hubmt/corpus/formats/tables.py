@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns, listed
-from hubmt.corpus.languages import mentions, names_a_language
+from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
+from hubmt.corpus.formats.headerless import headerless_columns
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
@@ -28,14 +28,17 @@ def with_text(rows: Iterable[Cells]) -> Iterator[Cells]:
     return (row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1]))
 
 
-def header_place(head: list[Cells], reading: Reading) -> int | None:
-    """The first row that names both sides. A column given by its number needs no name."""
+def header_place(head: list[Cells], reading: Reading, remarks: bool = False) -> int | None:
+    """The first row that names both sides. A column given by its number needs no name.
+
+    Names with `remarks` count only if no row has plain ones, since a title may have them too.
+    """
     names = [None if column and column.isdecimal() else column for column in reading.columns]
     by_name = replace(reading, source_column=names[0], target_column=names[1])
     one_is_enough = (names[0] == reading.source_column) != (names[1] == reading.target_column)
 
     def naming(cells: list[Any]) -> list[tuple[int, str]]:
-        source, target = candidates(labels := labels_of(cells), by_name)
+        source, target = candidates(labels := labels_of(cells), by_name, remarks)
         named = (source and target and len({*source, *target}) > 1) or one_is_enough
         return [(place, labels[place]) for place in source + target] if named else []
 
@@ -43,9 +46,10 @@ def header_place(head: list[Cells], reading: Reading) -> int | None:
         if naming(cells) and cells != below:
             if naming(cells) == naming(below):
                 return None  # Every row names its languages, as Tatoeba's do.
-            if not (naming(below) and filled_width(below) > filled_width(cells)):  # Then this is its title.
-                return place
-    return None
+            wider = filled_width(below) > filled_width(cells)
+            if not (naming(below) and (wider or naming(below)[0][0] != naming(cells)[0][0])):
+                return place  # Otherwise it is the title of a header that is wider, or in another order.
+    return None if remarks else header_place(head, reading, remarks=True)
 
 
 def refuse_late_header(head: list[Cells], start: int, places: list[int], name: str, reading: Reading) -> None:
@@ -70,7 +74,13 @@ def read_table(
     header, start = None, header_place(head, reading)
     if start is None:
         start = next((at for at, row in enumerate(head) if sum(map(bool, labels_of(row[1]))) > 1), 0)
-        places = headerless_columns(head[start:], name, reading, notes)
+        where, texts = f"line {head[start][0]:,}", [labels_of(cells) for _, cells in head[start:]]
+        places = headerless_columns(texts, reading, f"{name}, {where},")
+        source, target = (repr(texts[0][place][:40]) for place in places)
+        notes.append(
+            f"note: {name} has no header that names the languages, so {where} is its first pair: "
+            f"{source} as {reading.source_lang}, {target} as {reading.target_lang}."
+        )
     else:
         header = head[start][1]
         places = choose_columns(labels_of(header), reading, f"{name}, line {head[start][0]:,},")
@@ -96,33 +106,6 @@ def read_table(
         source, target = (as_text(cells[at] if at < len(cells) else None, name, line) for at in places)
         if source or target:
             yield line, source, target
-
-
-def headerless_columns(head: list[Cells], name: str, reading: Reading, notes: list[str]) -> list[int]:
-    line, labels = head[0][0], labels_of(head[0][1])
-    where = f"{name}, line {line:,},"
-    if not all(column and column.isdecimal() for column in reading.columns):
-        sides = candidates(labels, reading)
-        half_named = any(sides) or all(map(names_a_language, filter(None, labels)))
-        both_mentioned = len(labels) > 1 and any(
-            all(map(mentions, labels, order)) for order in (reading.languages, reading.languages[::-1])
-        )
-        if (half_named or both_mentioned or any(reading.columns)) and not all(sides):
-            choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
-        places = [place for place, label in enumerate(labels) if label]
-        if len(places) != 2 or all(sides):
-            raise HubmtError(
-                f"{where} has {count(len(places), 'column')} ({listed(labels)}) and no header for "
-                f"{' and '.join(reading.languages)}. {NAME_THEM}, by name or by number from 1."
-            )
-    else:
-        places = choose_columns([""] * len(labels), reading, where)
-    source, target = (repr(labels[place][:40]) for place in places)
-    notes.append(
-        f"note: {name} has no header that names the languages, so line {line:,} is its first pair: "
-        f"{source} as {reading.source_lang}, {target} as {reading.target_lang}."
-    )
-    return places
 
 
 def refuse_numbering(head: list[Cells], places: list[int], name: str, reading: Reading) -> None:

@@ -1,6 +1,5 @@
 """Translation memories in TMX."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,13 +7,13 @@ from lxml import etree
 
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import FLAGS, as_text, listed
+from hubmt.corpus.formats.inline import segment_text
 from hubmt.corpus.languages import closest
 from hubmt.corpus.reading import Reading
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-NATIVE_CODES = {"bpt", "ept", "it", "ph", "ut"}  # They hold the original document's markup, not its text.
 
 
 def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
@@ -34,9 +33,9 @@ def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
                     f"the {code} side. Name its full code with {flag}, and keep one variant of that."
                 )
             segment, used = variants[found[0]].find("{*}seg") if found else None, found
-            pair.append(
-                as_text(None if segment is None else text_of(segment, file), file.name, unit.sourceline)
-            )
+            if segment is not None and len(segment) and list(segment.iter(etree.Entity)):
+                raise no_entities(f"{file.name}, line {segment.sourceline:,},")
+            pair.append("" if segment is None else as_text(segment_text(segment), file.name, unit.sourceline))
         if not (whole := whole or all(pair)):
             seen |= dict.fromkeys(languages)
         if any(pair):
@@ -65,19 +64,6 @@ def units(file: File) -> Iterator[Any]:
             raise HubmtError(
                 f"{file.name} is not well-formed XML: {' '.join(error.msg.split())}. Export it again."
             ) from error
-
-
-def text_of(element: Any, file: File) -> str:
-    parts = [element.text or ""]
-    for child in element:
-        if child.tag is etree.Entity:
-            raise no_entities(f"{file.name}, line {element.sourceline:,},")
-        if isinstance(child.tag, str) and etree.QName(child).localname not in NATIVE_CODES:
-            parts.append(text_of(child, file))
-        elif isinstance(child.tag, str) and re.fullmatch(r"<br\W*>|\\[nt]|\s+", child.text or "", re.I):
-            parts.append(" ")
-        parts.append(child.tail or "")
-    return "".join(parts)
 
 
 def no_entities(where: str) -> HubmtError:
