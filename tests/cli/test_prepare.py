@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -151,3 +152,66 @@ def test_bad_input_gets_one_clear_line_and_writes_nothing(
     before, usual = contents(tmp_path), ["train", "--source-lang=en", "--target-lang=de", "--output-dir=out"]
     assert cause in cli.refusal("prepare", *usual, *flags.split())
     assert contents(tmp_path) == before
+
+
+def test_pairs_whose_tags_match_are_kept_by_default_but_not_as_subtitles(prepare):
+    good = [
+        ("Click <b>Save</b> or <i>Quit</i> now.", "Jetzt <I>Ende</I> oder <b>Sichern</b> wählen."),
+        ('See <a title="Help">the help</a>.<br/>', 'Siehe <a title="Hilfe">die Hilfe</a>.<br>'),
+    ]
+    bad = [("It is <b>bold</b>.", "Es ist <i>fett</i>."), ("It is <b>bold</b>.", "Es ist <b>fett.")]
+    assert prepare([*bad, GOOD, *good], "--write-all")["all"] == [GOOD, *good]
+    for flag in ("--filters=subtitles", "--set=keep_matching_tags=false"):
+        assert prepare([*bad, GOOD, *good], flag)["dropped"]["html"] == 4
+
+
+def without_digests(folder):
+    """Makes it a folder of release 0.1.0, prepared a minute ago."""
+    report = json.loads((folder / "report.json").read_bytes())
+    del report["digests"]
+    (folder / "report.json").write_text(json.dumps(report))
+    then = (folder / "report.json").stat().st_mtime - 60
+    for path in folder.iterdir():
+        os.utime(path, (then, then))
+
+
+EDITS = {
+    "test.de": lambda text: text.replace(b"Satz", b"SATZ", 1),
+    "train.en": lambda text: text.partition(b"\n")[2],
+    "all.de": lambda text: b"".join(reversed(text.splitlines(keepends=True))),
+    "dropped.jsonl": lambda text: text + b"checked\n",
+    "report.json": lambda text: text.replace(b'"format_version": 1', b'"format_version": 2'),
+}
+
+
+@pytest.mark.parametrize("digests", [True, False])
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edited_file_is_neither_replaced_nor_deleted(prepare, cli, tmp_path, contents, name, digests):
+    prepare(numbered(40), "--write-all", "--write-dropped")
+    if not digests:
+        without_digests(tmp_path / "out")
+    path = tmp_path / "out" / name
+    path.write_bytes(EDITS[name](path.read_bytes()))
+    before, flags = (
+        contents(path.parent),
+        ["--source-lang=en", "--target-lang=de", "--output-dir", path.parent],
+    )
+    assert str(path) in cli.refusal("prepare", tmp_path / "raw", *flags)
+    assert contents(path.parent) == before
+
+
+def test_an_unedited_folder_without_digests_is_replaced_whatever_its_dates(prepare, tmp_path):
+    first = prepare(numbered(40), "--write-all")
+    without_digests(tmp_path / "out")
+    os.utime(tmp_path / "out/test.de")
+    report = prepare(numbered(50), "--seed=2")
+    assert report["test"] != first["test"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == report["files"]
+
+
+def test_files_without_digests_that_cannot_be_checked_are_set_aside(prepare, tmp_path):
+    prepare(numbered(40))
+    without_digests(tmp_path / "out")
+    before = (tmp_path / "out/test.de").read_bytes()
+    assert prepare([GOOD])["train"] == [GOOD]
+    assert [path.read_bytes() for path in tmp_path.glob("out/earlier-*/test.de")] == [before]

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ SWITCHES = {"true": True, "false": False}
 SLACK_CHARACTERS = 10  # Added to both lengths before their ratio is taken: short lines vary the most.
 
 MUSIC = "[♪♫]"
-HTML_TAG = r"</?[A-Za-z][A-Za-z0-9]*(\s[^<>]*)?/?>"
+HTML_TAG = re.compile(r"<(/?[A-Za-z][A-Za-z0-9]*)(?:\s[^<>]*)?/?>", re.ASCII)
 ONLY_A_NOTE = r"^(\[[^\]]*\]|\([^)]*\)|[-‐–—.…\s])+$"
 # The replacement character, or UTF-8 as cp1252 shows it: a Latin letter, or two of any script in a row.
 LATER_BYTE = r"[\x{80}-\x{BF}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
@@ -35,6 +36,7 @@ class Rules:
     garbled: bool = False
     music: bool = False
     html: bool = False
+    keep_matching_tags: bool = False
     notes: bool = False
     min_words: float | None = None
     max_words: float | None = None
@@ -49,7 +51,13 @@ class Rules:
 FILTER_SETS = {
     # It counts no words, since Japanese, Khmer or Thai put no spaces between theirs.
     "default": Rules(
-        garbled=True, html=True, max_chars=1000, max_length_ratio=3, max_copy_chars=20, dedupe="pairs"
+        garbled=True,
+        html=True,
+        keep_matching_tags=True,
+        max_chars=1000,
+        max_length_ratio=3,
+        max_copy_chars=20,
+        dedupe="pairs",
     ),
     "subtitles": Rules(
         music=True,
@@ -71,6 +79,7 @@ class Block:
 
     def __init__(self, pairs: pa.RecordBatch, rules: Rules, usual_ratio: float) -> None:
         self.texts = [pairs[side] for side in SIDES]
+        self.rules = rules
         self.characters = self.each(pc.utf8_length)
         self.usual_ratio = usual_ratio  # Of the source's length to the target's, in this corpus.
         if (rules.min_words, rules.max_words, rules.max_word_ratio) != (None, None, None):
@@ -93,6 +102,17 @@ def unusual_lengths(block: Block, most: float) -> np.ndarray:
     return uneven(block.characters * scales + SLACK_CHARACTERS, most)
 
 
+def tagged(block: Block, _: bool) -> np.ndarray:
+    """Tags match by name. A translation may move them, and change attributes such as a link's title."""
+    found = block.has(HTML_TAG.pattern)
+    if block.rules.keep_matching_tags and found.any():
+        sides = (
+            map(HTML_TAG.findall, pc.ascii_lower(text.filter(found)).to_pylist()) for text in block.texts
+        )
+        found[found] = [sorted(source) != sorted(target) for source, target in zip(*sides, strict=True)]
+    return found
+
+
 def copied(block: Block, most: float) -> np.ndarray:
     """A name or a number is rightly the same on both sides. A whole sentence has not been translated."""
     return np.asarray(pc.equal(*block.texts)) & (block.characters[0] > most)
@@ -102,7 +122,7 @@ def copied(block: Block, most: float) -> np.ndarray:
 FILTERS: dict[str, tuple[str, Callable[[Block, Any], np.ndarray]]] = {
     "garbled": ("garbled", lambda block, _: block.has(GARBLED)),
     "music": ("music", lambda block, _: block.has(MUSIC)),
-    "html": ("html", lambda block, _: block.has(HTML_TAG)),
+    "html": ("html", tagged),
     "only_a_note": ("notes", lambda block, _: block.has(ONLY_A_NOTE)),
     "too_few_words": ("min_words", lambda block, least: block.words.min(0) < least),
     "too_many_words": ("max_words", lambda block, most: block.words.max(0) > most),

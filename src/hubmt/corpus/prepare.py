@@ -9,22 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
+from hubmt.corpus.earlier import FORMAT_VERSION, PLOT, REPORT, Earlier, signed
 from hubmt.corpus.filters import Rules, active_filters
 from hubmt.corpus.reader import locate, read_rows
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.sieve import CODES, PARTS, REASONS, Sizes, deal, sift
-from hubmt.corpus.store import SIDES, Corpus, as_lines
+from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import staged
-from hubmt.messages import HubmtError
 
-FORMAT_VERSION = 1
 EXAMPLES = 3
 PREFIXES = ("train", "valid", "test", "all")
-REPORT, PLOT, DROPPED = "report.json", "lengths.png", "dropped.jsonl"
-# They stay inside a sentence for hubmt, but other tools would end the line there and shift the rest.
-LINE_BREAKS = r"[\r\v\f\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
+DROPPED = "dropped.jsonl"
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,8 @@ def prepare(plan: Plan, folder: Path) -> dict[str, Any]:
         PLOT,
         DROPPED,
     ]
-    stale = earlier_files(folder, names, [path for origin in [*origins, *outside] for path in origin.files])
+    inputs = [path for origin in [*origins, *outside] for path in origin.files]
+    Earlier.found_in(folder, names, inputs)  # It refuses a folder before the work is done.
 
     parts = [(origin.name, read_rows(origin, reading)) for origin in origins]
     corpus = Corpus.joined([rows for _, rows in parts])
@@ -78,35 +75,19 @@ def prepare(plan: Plan, folder: Path) -> dict[str, Any]:
         for files in writing:
             files.result()
         report["files"] = sorted([REPORT, *(path.name for path in staging.iterdir())])
+        report = signed(report, staging)
         (staging / REPORT).write_text(json.dumps(report, indent=2) + "\n")
-    for name in stale - set(report["files"]):
-        (folder / name).unlink()
+        earlier = Earlier.found_in(folder, names, inputs)  # A file may have been edited in the meantime.
+        earlier.make_way(report["digests"], corpus, reading.languages)
+    for name in earlier.names - set(report["files"]):
+        (folder / name).unlink(missing_ok=True)
     return report
-
-
-def earlier_files(folder: Path, names: list[str], inputs: list[Path]) -> set[str]:
-    """The files that an earlier `prepare` wrote here. Any others in the way are refused."""
-    try:
-        ours = set(json.loads((folder / REPORT).read_bytes())["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
-    present = {name for name in names if (folder / name).exists()}
-    for name in sorted(present):
-        if name not in ours or any(map((folder / name).samefile, inputs)):
-            raise HubmtError(f"prepare would overwrite {folder / name}. Give another --output-dir.")
-    if others := ours - set(names):
-        raise HubmtError(f"{folder} holds another language pair ({min(others)}). Give another --output-dir.")
-    return present
 
 
 def write_pairs(corpus: Corpus, prefix: Path, reading: Reading) -> None:
     for side, language in zip(SIDES, reading.languages, strict=True):
         with Path(f"{prefix}.{language}").open("wb") as file:
-            for block in corpus.blocks(side):
-                texts = block[side]
-                if pc.any(pc.match_substring_regex(texts, LINE_BREAKS)).as_py():
-                    texts = pc.replace_substring_regex(texts, LINE_BREAKS, " ")
-                file.write(as_lines(texts))
+            file.writelines(corpus.plain_text(side))
 
 
 def described(parts: list[tuple[str, Corpus]], fates: np.ndarray, wanted: np.ndarray) -> Iterator[dict]:

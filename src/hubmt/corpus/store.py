@@ -20,6 +20,8 @@ SIDES = ("source", "target")
 SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string(), "key": pa.uint64()})
 SHARD_ROWS, SHARD_CHARACTERS = 100_000, 20_000_000
 RUN_ROWS = 200  # Rows are handled this many at a time, which keeps the loops over them out of Python.
+# They stay inside a sentence for hubmt, but other tools would end the line there and shift the rest.
+LINE_BREAKS = r"[\r\v\f\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
@@ -108,6 +110,14 @@ class Corpus:
     def sentences(self, side: str) -> Iterator[list[str]]:
         """One side, a block at a time."""
         return (block[side].to_pylist() for block in self.blocks(side))
+
+    def plain_text(self, side: str) -> Iterator[pa.Buffer]:
+        """One side as a file holds it, a block at a time."""
+        for block in self.blocks(side):
+            texts = block[side]
+            if pc.any(pc.match_substring_regex(texts, LINE_BREAKS)).as_py():
+                texts = pc.replace_substring_regex(texts, LINE_BREAKS, " ")
+            yield as_lines(texts)
 
     def column(self, name: str) -> list[Any]:
         """All of it in memory, so only for a small corpus."""
