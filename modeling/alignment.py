@@ -7,7 +7,7 @@ import regex
 import torch
 from torch import Tensor
 
-from .spans import WORDY
+from .text_markup import WORDY
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.

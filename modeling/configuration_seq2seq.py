@@ -14,7 +14,9 @@ class Seq2SeqConfig(PretrainedConfig):
 
     `training_data` lists every corpus behind the weights with its terms. It lives here so that it
     survives `save_pretrained` and fine-tuning by other tools. `stand_ins` says that the model was taught
-    to copy the characters which take the place of URLs and the like (see `spans.py`).
+    to copy the characters which take the place of URLs and the like. `orthography` says what is a word
+    in the source language (see `text_orthography.py`). `base_langs` are the two languages' shortest codes,
+    such as `de` for `deu_Latn`, by which the rules for sentences and capitals are found.
     """
 
     code: ClassVar[tuple[str, str]]  # The config's and the model's `file.Class`, for `trust_remote_code`.
@@ -34,6 +36,8 @@ class Seq2SeqConfig(PretrainedConfig):
         pad_token_id: int = 0,
         bos_token_id: int = 1,
         eos_token_id: int = 2,
+        orthography: dict[str, Any] | None = None,
+        base_langs: list[str] | None = None,
         **kwargs: Any,
     ) -> None:
         if format_version > FORMAT_VERSION:
@@ -46,6 +50,8 @@ class Seq2SeqConfig(PretrainedConfig):
         self.target_lang = target_lang
         self.training_data = training_data or []
         self.stand_ins = stand_ins
+        self.orthography = orthography
+        self.base_langs = base_langs
         self.format_version = format_version
         self.pad_token_id = pad_token_id
         self.bos_token_id = bos_token_id

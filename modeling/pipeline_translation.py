@@ -10,7 +10,12 @@ from .torch_backend import TorchBackend
 from .translator import Translator
 
 # The pipeline's arguments, by the names that transformers uses, and the translator's for them.
-ARGUMENTS = {"num_beams": "beams", "batch_size": "batch_size", "split_sentences": "split_sentences"}
+ARGUMENTS = {
+    "num_beams": "beams",
+    "batch_size": "batch_size",
+    "split_sentences": "split_sentences",
+    "keep": "keep",
+}
 LENGTH_LIMITS = {"max_length", "max_new_tokens", "truncation"}
 
 

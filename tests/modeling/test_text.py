@@ -1,6 +1,8 @@
 """Real text. Most of this needs no model: what one would read and write is checked directly."""
 
+import json
 import random
+from pathlib import Path
 
 import pytest
 import regex
@@ -8,9 +10,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hubmt
-from hubmt.modeling.layout import lay_out, put_together
-from hubmt.modeling.mending import halves, mended
-from hubmt.modeling.spans import STAND_INS, Shielded, has_words
+from hubmt.modeling.text_closing import follow_closing_mark
+from hubmt.modeling.text_items import ItemFinder
+from hubmt.modeling.text_loops import on_one_line, without_loops
+from hubmt.modeling.text_markup import has_words
+from hubmt.modeling.text_orthography import learn_orthography
+from hubmt.modeling.text_placeholders import STAND_INS, Placeholders
+from hubmt.modeling.text_sentences import halves, lay_out, put_together
 
 ITEMS = [
     *("https://example.org/a_(b)?x=1&y=%20#top", "www.example.org", "example.org/shop", "HTTP://A.ORG/B"),
@@ -52,6 +58,20 @@ ITEMS = [
     ),
     *("s3://bucket/key", "https://a.org/b_(c_(d))", "$(NAME)", "[2]", "\x1b[31m", "*️⃣"),
     *("%s", "%1$d", "%(count)d", "%.2f", "<br/>", "`ls -l`"),
+    *("%zu", "%d%%", "%-5.2lf", "%PRODUCTNAME", "$count", "<%= a %>", "{% if a %}", "{0:yyyy-MM-dd HH:mm}"),
+    *("{n, plural, one {# a} other {# b}}", "<p hidden>", "</0>", "<!-- a > b -->", "<?php echo 1; ?>"),
+    *("get_name()", "os.path.join(a, b)", "std::vector", "MAX_SIZE=10", "Ctrl+C", "getUserName", "x86_64"),
+    *(
+        "C:\\temp\\new",
+        "\\\\host\\share",
+        "src/main/app.py",
+        "v1.2.3-beta",
+        "A380",
+        "UTF-8",
+        "HTML",
+        "Привет",
+    ),
+    *("5 km", "57 µm", "45 USD", "7:30 PM", "100 km/h", "15 ℃", "=>"),
 ]
 CAPTIONS = ["Two dogs are playing in the snow.", "A man in a blue shirt is sitting on a bench."]
 GERMAN = ["Zwei Hunde spielen im Schnee.", "Ein Mann in einem blauen Hemd sitzt auf einer Bank."]
@@ -59,6 +79,17 @@ TRICKY = st.lists(
     st.sampled_from([*ITEMS, *' .!。។"()-\t\x11\ud800́', "dog", "DOG", "犬", "كلب", "1. "])
     | st.text(max_size=3)
 )
+
+
+FAULTY = Path(__file__).with_name("faulty-inputs.jsonl")  # Model-written lines, and what must come out.
+
+
+def protected(
+    sentence, corpus=("Look at it now, please. 犬を見て。 انظر الآن",), stand_ins=True, strict=True
+):
+    """The sentence as a model would read it that was trained on `corpus`."""
+    finder = ItemFinder(learn_orthography(5 * corpus, 5 * corpus), lambda words: [2] * len(words))
+    return Placeholders(sentence, finder(sentence), stand_ins, strict)
 
 
 @pytest.fixture(scope="module")
@@ -111,11 +142,11 @@ def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
 
 @pytest.mark.parametrize("item", ITEMS)
 @pytest.mark.parametrize(
-    "sentence", ["Look at {} now.", "See (it, {}), please.", "It is {}.", "{}を見て。", "انظر {} الآن"]
+    "sentence", ["Look at {} now.", "See it; {}; please.", "It is {}.", "{}を見て。", "انظر {} الآن"]
 )
 def test_each_kind_of_item_is_found_exactly(sentence, item):
     if not (item.endswith("犬") and sentence.endswith("。")):  # Nothing could tell where that one ends.
-        assert [span.text for span in Shielded(sentence.format(item), True, True).spans] == [item]
+        assert [span.text for span in protected(sentence.format(item)).spans] == [item]
 
 
 @settings(max_examples=300)
@@ -125,7 +156,7 @@ def test_each_kind_of_item_is_found_exactly(sentence, item):
     st.booleans(),
 )
 def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stand_ins):
-    restored = Shielded(" dog ".join(["A", *items, "runs."]), stand_ins, short_numbers=True).restore(output)
+    restored = protected(" look ".join(["A", *items, "runs."]), stand_ins=stand_ins).restore(output, {})
     for item in sorted(items, key=len, reverse=True):
         assert item in restored
         restored = restored.replace(item, "", 1)
@@ -138,14 +169,14 @@ def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stan
         ("{a} sees {b}.", "\x12 sieht \x11.", "{b} sieht {a}."),
         ("%s sees %d.", "\x12 sieht \x11.", "%s sieht %d."),
         ("A <b>big</b> dog.", "Ein \x12 großer \x11 Hund.", "Ein <b>großer</b> Hund."),
-        ("A dog (😀) runs.", "Ein Hund \x11 rennt.", "Ein Hund (😀) rennt."),
+        ("A dog 😀 runs.", "Ein Hund \x11 rennt.", "Ein Hund 😀 rennt."),
         ("See [a dog](https://x.com).", "Sieh \x11 einen Hund \x12.", "Sieh [einen Hund](https://x.com)."),
         ("これはab.org/xを見る", "See \x11 now", "See ab.org/x now"),
         ("One dog runs at %s.", "Ein Hund rennt um.", "Ein Hund rennt um %s."),
     ],
 )
 def test_items_go_where_the_model_puts_them_unless_their_order_matters(source, output, expected):
-    assert Shielded(source, stand_ins=True).restore(output) == expected
+    assert protected(source).restore(output, {}) == expected
 
 
 @pytest.mark.parametrize("unit", ["ที่", "é", "👨\u200d👩\u200d👧", "कि"])
@@ -164,7 +195,19 @@ def test_a_long_sentence_is_never_divided_inside_a_letter(unit):
     ],
 )
 def test_loops_are_cut_and_honest_repeats_are_not(output, source, expected):
-    assert mended(output, source) == expected
+    assert without_loops(on_one_line(output), source, may_reduplicate=False) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("ù tsîr tsîr tsîr", "ù tsîr tsîr tsîr"),
+        ("ù" + " tsîr" * 9, "ù tsîr"),
+        ("a" + " <unk>" * 9 + " b", "a" + " <unk>" * 9 + " b"),
+    ],
+)
+def test_reduplication_and_unknown_words_are_no_loop(output, expected):
+    assert without_loops(output, "una casita", may_reduplicate=True) == expected
 
 
 def test_a_document_keeps_its_layout(translator):
@@ -178,7 +221,7 @@ def test_unsplit_a_line_reaches_the_model_whole(translator):
     assert translator.translate(line, beams=1, split_sentences=False) == plain != " ".join(GERMAN)
 
 
-@pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.rstrip(".")])
+@pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.replace("dogs", "DOGS")])
 def test_careless_typing_changes_nothing(translator, retype):
     assert translator.translate(map(retype, CAPTIONS)) == GERMAN
 
@@ -211,14 +254,13 @@ def test_any_mixture_translates_and_a_line_without_words_is_unchanged(translator
     "prose",
     [
         "The dog`s ball is the cat`s.",
-        "{The dog runs.}",
-        "If a <b then c > d",
+        "A man and/or a woman—the boys' dog—isn't well-known...",
         "It runs.then it stops",
         "e.g. a.m.",
     ],
 )
 def test_prose_is_not_taken_for_an_item(prose):
-    assert Shielded(prose, stand_ins=True).text == prose
+    assert protected(prose).text == prose
 
 
 def test_unusual_spaces_read_as_plain_ones(translator):
@@ -243,4 +285,110 @@ def test_sentences_are_found_across_the_splitters_windows():
     ],
 )
 def test_a_short_number_must_come_back_whole_and_once(output, kept):
-    assert Shielded("It is 3.", stand_ins=True).keeps_numbers(output) == kept
+    assert protected("It is 3.", strict=False).accepts(output) == kept
+
+
+@pytest.mark.parametrize(
+    "row", [*map(json.loads, FAULTY.read_bytes().splitlines())], ids=lambda row: row["kind"]
+)
+def test_text_that_was_once_damaged_comes_out_whole(translator, row):
+    output = translator.translate(row["source"])
+    assert [part for part in row["must_contain"] if part not in output] == [], output
+
+
+@pytest.mark.parametrize("mark", ["", "!", "?", "?!", "...", "…"])
+def test_the_closing_mark_follows_the_source(translator, mark):
+    assert translator.translate(CAPTIONS[0][:-1] + mark) == GERMAN[0][:-1] + mark
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "free", "expected"),
+    [
+        ("Run!", "走れ。", "", "走れ！"),
+        ("Runs?", "يركض.", "", "يركض؟"),
+        ("走れ！", "Run.", "", "Run!"),
+        ("It runs.", "走る。", "", "走る。"),
+        ("It runs.", "วิ่ง", "", "วิ่ง"),
+        ("Runs?", "走る か 。", "?", "走る か 。"),
+        ("run !", "cours .", "", "cours !"),
+        ("\x11 Stop! \x12", "\x11 Halt! \x12.", "", "\x11 Halt! \x12"),
+    ],
+)
+def test_a_closing_mark_is_written_as_the_target_language_has_it(source, output, free, expected):
+    assert follow_closing_mark(output, source, free) == expected
+
+
+def test_marks_that_a_corpus_does_not_follow_are_left_to_the_model():
+    assert learn_orthography(["Runs?", "It runs."] * 30, ["走るか。", "走る。"] * 30).free_marks == "?"
+    assert learn_orthography(["วิ่ง"] * 30, ["It runs."] * 30).free_marks == " "
+    assert learn_orthography(["It runs", "It runs.", "Go."] * 30, ["Es rennt."] * 90).free_marks == ""
+
+
+@pytest.mark.parametrize(
+    "word", ["ndi4ka2", "ne'+k+t+a", "+k+", "4ka", "ka²ni³", "Se_lect", "isiZulu", "Привет"]
+)
+def test_the_training_text_shows_what_is_a_word(word):
+    sentence = f"Look {word} now."
+    assert protected(sentence, corpus=(f"{word} look, {word}a",)).text == sentence
+    assert protected(sentence).text == "Look \x11 now."
+
+
+def test_a_model_reads_the_words_of_its_own_language_and_keeps_its_reduplication(train, toy, tmp_path):
+    def spelt(text):
+        return text.replace("ant", "ndi4ka2").replace("bee", "ne'+k+")
+
+    sources, targets = map(spelt, toy.train_sources), map(toy.backwards, toy.train_sources)
+    corpus = toy.write(tmp_path / "a", sources, (line.replace("cat", "tsîr tsîr tsîr") for line in targets))
+    settings = {"max_tokens": 40, "dropout": 0, "validate_every": 1000, "valid_share": 0.005}
+    own = hubmt.load(train(tmp_path / "run", settings, train=corpus, valid=None, max_steps=600))
+    assert own.translate(["ndi4ka2 dog", "dog ne'+k+", "cat dog"]) == [
+        "dog ant",
+        "bee dog",
+        "dog tsîr tsîr tsîr",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("A man (with a red hat) sits on a bench.", "Ein Mann (mit einem roten Hut) sitzt auf einer Bank."),
+        ("A dog runs (A cat sleeps.)", "Ein Hund rennt (Eine Katze schläft.)"),
+        ("A boy holds a 'red ball' in the park.", "Ein Junge hält einen 'roten Ball' im Park."),
+        ("{The dog runs.}", "{Der Hund rennt.}"),
+    ],
+)
+def test_brackets_and_quotes_stay_around_their_words(translator, source, expected):
+    assert translator.translate(source) == expected
+
+
+def test_brackets_are_never_left_empty(translator):
+    assert regex.search(r"\(.*Nacht.*\)\.$", translator.translate("A dog runs on the beach (at night)."))
+
+
+@pytest.mark.parametrize("times", [5, 8, 33, 60])
+def test_a_line_that_runs_on_keeps_its_end(translator, times):
+    output = translator.translate("a girl sings and " * times + "a dog swims")
+    assert output.endswith("Hund schwimmt")
+    assert times <= output.count("Mädchen") <= 1.5 * times
+
+
+def test_what_the_user_asks_to_keep_is_copied(translator):
+    line = "Blue Shirt Co. is here: a man in a blue shirt. Two dogs {\x010}"
+    output = translator.translate(line, keep=[r"Blue Shirt Co\.", r"(?i)DOGS$", "x*", "Shirt Co. is"])
+    assert output.startswith("Blue Shirt Co. is")
+    assert "blauen Hemd" in output
+    assert output.endswith("Hunde {\x010}")
+    assert "playing" in translator.translate(CAPTIONS[0], keep=r"\w+ing")
+    with pytest.raises(ValueError, match="no regular expression"):
+        translator.translate("A dog.", keep="(")
+
+
+def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, tmp_path):
+    for side, code in (("en", "deu"), ("de", "eng")):
+        (tmp_path / f"a.{code}").write_bytes(Path(f"{toy.valid}.{side}").read_bytes())
+    corpus = dict.fromkeys(["train", "valid"], tmp_path / "a")
+    folder = train(tmp_path / "run", **corpus, source_lang="deu", target_lang="eng", max_steps=1)
+    assert hubmt.load(folder).sentences("Er kam am 3. Oktober an. Gut.") == [
+        "Er kam am 3. Oktober an.",
+        "Gut.",
+    ]

@@ -7,7 +7,7 @@ from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
-from hubmt.modeling.spans import STAND_INS
+from hubmt.modeling.text_placeholders import STAND_INS
 from hubmt.training.augment import Augmenter
 from hubmt.training.recipe import Recipe
 

@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from hubmt.corpus.store import text_keys
-from hubmt.modeling.spans import UNSPACED, spans_in
+from hubmt.modeling.text_markup import UNSPACED, marked_in
 
 UNIT = regex.compile(rf" ?(?:(?=[{UNSPACED}])\X|[^\s{UNSPACED}]+)")
 EXAMPLE_SAMPLE = 20_000  # Sentences to learn the runs from.
@@ -20,10 +20,14 @@ EXAMPLES, WALKS, LONGEST = 4, 400, 40
 LEAST_SHARED = 3  # Different sentences that must hold a run of words.
 
 
+def is_private(text: str) -> bool:
+    """A number or an address can be private however often it occurs."""
+    return bool(marked_in(text) or regex.search(r"[\d@#%$]", text))
+
+
 def compose_examples(sentences: list[str], known: np.ndarray) -> list[str]:
     """Up to four that are likely, long and unlike each other. None has a key among the `known`."""
-    # A number or an address can be private however often it occurs.
-    split = [UNIT.findall(f" {text}") for text in dict.fromkeys(sentences) if not spans_in(text)]
+    split = [UNIT.findall(f" {text}") for text in dict.fromkeys(sentences) if not is_private(text)]
     usual = float(np.median([len(units) for units in split])) if split else 0
     examples: list[str] = []
     for context in (3, 2, 1):  # A longer context gives better grammar, but needs a larger corpus.

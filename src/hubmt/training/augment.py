@@ -13,7 +13,8 @@ from transformers import PreTrainedTokenizerFast
 from hubmt.corpus.encoding import encode
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.store import SIDES
-from hubmt.modeling.spans import STAND_INS, last_stop
+from hubmt.modeling.text_closing import last_stop
+from hubmt.modeling.text_placeholders import STAND_INS
 from hubmt.training.mixture import with_tag
 from hubmt.training.recipe import Recipe
 

@@ -10,7 +10,7 @@ from hubmt.loading.classes import ARCHITECTURES, TOKENIZER_KINDS
 from hubmt.messages import HubmtError
 from hubmt.modeling.configuration_seq2seq import Seq2SeqConfig
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
-from hubmt.modeling.spans import stand_in_ids
+from hubmt.modeling.text_placeholders import stand_in_ids
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 from hubmt.training.recipe import OWN_KEYS, Recipe, Settings
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from accelerate import Accelerator
 from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.examples import EXAMPLE_SAMPLE, compose_examples
+from hubmt.corpus.languages import shortest_code
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpora, read_corpus
@@ -20,6 +21,7 @@ from hubmt.loading.classes import read_model_and_tokenizer, read_tokenizer
 from hubmt.loading.folders import find_model, read_generation
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
+from hubmt.modeling.text_orthography import learn_orthography, orthography_of
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.defaults import pick_recipe, recall_recipe
 from hubmt.training.folder import RunFolder
@@ -129,12 +131,26 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         known = np.concatenate([sources, valid.measure("key")])
         record["examples"] = compose_examples(corpus.sample(EXAMPLE_SAMPLE).column("source"), known)
 
+    if not resumed:
+        sample = mixture.typical_epoch().sample(EXAMPLE_SAMPLE)
+        orthography = learn_orthography(sample.column("source"), sample.column("target"))
+        if parent is not None:
+            orthography = (
+                orthography_of(parent.config, getattr(tokenizer, "source", tokenizer).backend_tokenizer)
+                | orthography
+            )
+        record["orthography"] = asdict(orthography)
+
     data = [
         *(describe_other(request.others[kind], n, kind) for kind, n in zip(others, rest, strict=True)),
         describe_data(request.train, own, recipe) | {"examples": record["examples"]},
     ]
     history = {"training_data": [*record["inherited_data"], *data], "stand_ins": recipe.augment > 0}
-    model = new_model(recipe, tokenizer, **languages, **history)
+    writing = {
+        "orthography": record.get("orthography"),
+        "base_langs": list(map(shortest_code, reading.languages)),
+    }
+    model = new_model(recipe, tokenizer, **languages, **history, **writing)
     if parent is not None:
         model.load_state_dict(parent.state_dict())
     record |= {"parameters": model.num_parameters(), "components": parameters_by_component(model)}

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .spans import KINDS, LETTER, UNSPACED_SIGN, has_words, spans_in, without_spans
+from .text_markup import KINDS, LETTER, MARKED, UNSPACED_SIGN, has_words, marked_in
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
@@ -14,6 +14,8 @@ HIDDEN = regex.compile(rf"[{regex.escape(QUOTES)}]|[^\S ]")
 INNER_SIGN = re.compile(r"[^\w ,'-].")  # Without one, a line is plainly one sentence.
 WINDOW = 4000  # Characters that it is given at a time. It is quadratic outside ASCII.
 CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]|(?<!\S)\|(?!\S)")
+LEADER = regex.compile(r"(?<![-.=·…])(?:(?P<sign>[-=·…])(?P=sign){3,}+|\.{5,}+)")
+DEGREES = regex.compile(r"\d ?\p{So}")  # The sign of "15 ℃" is no decoration.
 LIST_MARKER = (
     r"(?:[-–—*+>#|]+|\(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\[[ xX\d]{1,3}\])\s"
     r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?=\p{L})|(?:&gt;)+|\d{1,3}、"
@@ -24,6 +26,22 @@ DECORATIONS = regex.compile(rf"(?:{DECORATION}|\|)++")
 INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
 KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
+
+# Where a sentence is divided, from the best kind of place to the worst. `\X` is a letter with its marks.
+BREAKS = tuple(
+    map(
+        regex.compile,
+        (
+            r"[.!?…]['\"”»)]*\s+|(?![.!?])\p{Sentence_Terminal}\s*",
+            r"[,;:،፣፤]\s+|[、，；]\s*",
+            r"[\s\u200b]+",
+            r"\X",
+        ),
+    )
+)
+# A model loses its way in so many words with no punctuation, or in a phrase that comes four times over.
+RUN_ON_WORDS, PART_WORDS = 40, 14
+REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9})(?: \1){3}")
 
 
 def lay_out(line: str, language: str, split_sentences: bool) -> list[str]:
@@ -45,7 +63,7 @@ def put_together(parts: list[str]) -> str:
 
 
 def sentence_ends(line: str, language: str) -> list[int]:
-    masked = without_spans(line, blanked)  # Or it would be cut inside an address.
+    masked = MARKED.sub(blanked, line) if marked_in(line) else line  # Or it would be cut inside an address.
     first, ends = after_opening(line), set()
     for end in library_ends(HIDDEN.sub(" ", masked), language) if INNER_SIGN.search(masked) else ():
         before = line[max(0, end - 4) : end]
@@ -55,6 +73,7 @@ def sentence_ends(line: str, language: str) -> list[int]:
         elif not (line[end : end + 1].islower() and set(before[-2:]) & set(QUOTES)):  # "Stop!" he said.
             ends.add(end)
     ends |= {found.end() for pattern in (KHMER_END, CELL_BORDER) for found in pattern.finditer(masked)}
+    ends |= {border for found in LEADER.finditer(masked) for border in found.span()}
     return sorted(end for end in ends if first < end < len(line))
 
 
@@ -82,7 +101,7 @@ def after_opening(text: str) -> int:
 
 
 def blanked(span: regex.Match[str]) -> str:
-    if span.lastgroup in ("number", "symbol"):
+    if span.lastgroup == "symbol":
         return span[0]
     return ("_" if span.lastgroup == "markup" else "X") * len(span[0])
 
@@ -98,7 +117,7 @@ def core(piece: str) -> tuple[int, ...]:
     stop = INNER_STOP.search(piece, 0, end)
     if stop and not has_words(piece[stop.end() : end]) and LETTER.search(piece, start, stop.start()):
         end = stop.end()
-    for span in spans_in(piece):  # The "€" of "5 €" is no decoration.
+    for span in [*marked_in(piece), *DEGREES.finditer(piece)]:
         start = span.start() if span.start() < start < span.end() else start
         end = span.end() if span.start() < end < span.end() else end
     edges = piece[start] in QUOTES, piece[end - 1] in QUOTES
@@ -106,3 +125,32 @@ def core(piece: str) -> tuple[int, ...]:
         start += edges[0]
         return tuple(start + border for border in core(piece[start : end - edges[1]]))
     return start, end
+
+
+def halves(sentence: str) -> list[str]:
+    """Divided near the middle. A comma near one end would gain little, and cost a division for each."""
+    middle, reach = len(sentence) // 2, len(sentence) // 3
+    for pattern in BREAKS:
+        places = [found.end() for found in pattern.finditer(sentence) if abs(found.end() - middle) <= reach]
+        if places := [place for place in places if place < len(sentence)]:
+            middle = min(places, key=lambda place: abs(2 * place - len(sentence)))
+            break
+    return [half.strip() for half in (sentence[:middle], sentence[middle:]) if half.strip()]
+
+
+def is_run_on(sentence: str) -> bool:
+    if sentence.count(" ") < PART_WORDS:
+        return False
+    longest = max(stretch.count(" ") for stretch in re.split("[,;:.!?]", sentence))
+    return longest > RUN_ON_WORDS or REFRAIN.search(f" {sentence}") is not None
+
+
+def divided(sentence: str) -> list[str]:
+    """In halves, or in short parts if it runs on."""
+
+    def short_parts(text: str) -> list[str]:
+        if text.count(" ") < PART_WORDS:
+            return [text]
+        return [part for half in halves(text) for part in short_parts(half)]
+
+    return short_parts(sentence) if is_run_on(sentence) else halves(sentence)

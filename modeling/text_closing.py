@@ -1,0 +1,50 @@
+"""A translation's closing mark follows its source's, so a heading gains no full stop."""
+
+import unicodedata
+
+import regex
+
+from .text_markup import UNSPACED_SIGN
+
+MARK = r"[\p{Terminal_Punctuation}…]"
+# Closing quotes, brackets and the stand-ins for tags may come after the mark.
+AFTER = r"""[\p{Pf}\p{Pe}“"\x11-\x14]"""
+CLOSING = regex.compile(rf"(?r)(?P<mark>{MARK}*) ?(?P<after>(?:{AFTER} ?)*)")
+ALL_CLOSING = regex.compile(rf"(?r)(?: ?(?:{MARK}|{AFTER}))*")
+NAMES = {"QUESTION": "?", "EXCLAMATION": "!", "SEMICOLON": ";", "COLON": ":", "COMMA": ",", "ELLIPSIS": "…"}
+FULL_WIDTH = str.maketrans(".?!:;,", "。？！：；、")
+ARABIC = str.maketrans("?;,", "؟؛،")
+
+
+def closing_kind(text: str) -> str:
+    """The Latin mark that has the job of the text's last one, or a space if it has none."""
+    found = CLOSING.match(text)
+    if not (mark := found["mark"].strip() if found else ""):
+        return " "
+    name = "ELLIPSIS" if mark.endswith("..") else unicodedata.name(mark[-1])
+    return next((kind for word, kind in NAMES.items() if word in name), ".")
+
+
+def last_stop(text: str) -> int:
+    """Where the closing punctuation starts, or the text's end if it has none."""
+    found = regex.match(r"(?r)\s*\p{Sentence_Terminal}+", text)
+    return found.start() if found else len(text)
+
+
+def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
+    wanted, written = closing_kind(source), closing_kind(output)
+    # A missing full stop is not added: the target language may have none.
+    if wanted in (written, *free_marks) or (wanted, written) == (".", " "):
+        return output
+    own, old = CLOSING.match(source), ALL_CLOSING.match(output)
+    assert own and old  # Both can match nothing.
+    body, mark, after = output[: old.start()], own["mark"].strip(), regex.sub(f" ?{MARK}", "", old[0])
+    mark = mark if mark.isascii() else wanted
+    if regex.match(r"\p{Arabic}", body[-1:]):
+        mark = mark.translate(ARABIC)
+    elif UNSPACED_SIGN.match(body[-1:]) and unicodedata.east_asian_width(body[-1]) == "W" and wanted != "…":
+        mark = mark.translate(FULL_WIDTH)
+    if mark and regex.search(f" {MARK}", old[0]):  # As French and tokenized text have it.
+        mark = f" {mark}"
+    # The mark goes inside or outside the last quote or tag, as the source has it.
+    return (body + mark + after if own["after"] else body + after + mark) or output

@@ -1,0 +1,71 @@
+"""Tags, addresses, variables and symbols: what is no word in any language, as its own marks show."""
+
+import re
+
+import regex
+
+# Scripts that put no space between words, and their punctuation.
+UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\u3000-\u303f\uff01-\uff0fー：；？"
+)
+UNSPACED_SIGN = regex.compile(f"[{UNSPACED}]")
+LETTER = regex.compile(r"\p{L}")
+WORDY = rf"[^\W{UNSPACED}]"  # A sign that would carry on a name.
+# What follows a host. It may hold balanced brackets, and does not end in the sentence's punctuation.
+PATH = (
+    rf"""(?:[^\s\x1c-\x1f<>"“”«»(){UNSPACED}]|\((?:[^\s()]++|\([^\s()]*+\))*+\)|(?<=[/=#_+-])\p{{L}}++)+"""
+    r"(?<![.,;:!?'’\]*…\p{Sentence_Terminal}])"
+)
+ENDINGS = (
+    "com|org|net|edu|gov|int|info|biz|dev|app|xyz|online|site|shop|tech|blog|wiki|"
+    "txt|pdf|html?|csv|json|ya?ml|xml|docx?|xlsx?|zip|jpe?g|png|gif|svg|mp[34]|exe"
+)
+LABEL = r"[A-Za-z\d][A-Za-z\d_-]{0,62}+"
+# Every repeat is bounded or starts only once in a word, which keeps the search linear.
+FORMS = {
+    "markup": (
+        r"<!--(?:(?!<!--).){0,2000}?-->|<%(?:(?!<%).){0,500}?%>|<\?(?:(?!<\?).){0,500}?\?>",
+        # In "a <b and c > d" the space before the end shows that it is no tag.
+        r"""</?>|<[/!]?[\w\[](?:"[^"]{0,500}+"|[^<>]){0,500}+(?<=\S|=[^<>]{1,500})>""",
+        r"\{\\[^{}]{1,100}\}|\{%[^{}]{0,300}%\}",  # Subtitles' styles, and a template's statements.
+        r"\*++(?!\ufe0f?\u20e3)|~~|(?<!\w)__++|(?<!_)__++(?!\w)",  # Markdown, here and next.
+        r"!?\[(?=[^\[\]]{1,200}\]\()|\]\([^\s()]{1,500}\)|\[\^?\d{1,3}\]",
+        r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\p{Cs}]+|\\[nNrt]",
+    ),
+    "address": (
+        rf"(?i:(?<![a-z\d])(?:[a-z][a-z\d+]{{1,15}}://|mailto:|www\.|localhost:)){PATH}",
+        rf"(?<!{WORDY}){WORDY}(?:{WORDY}|[.+%'-]){{0,63}}+@{WORDY}++(?:[.-]+{WORDY}++)*+",
+        # A country's two letters count unless they would make an abbreviation, such as "a.so".
+        rf"(?<!{WORDY}|[.-])(?:{LABEL}\.){{1,5}}(?:(?i:{ENDINGS})|(?<=\w\w\.)[a-z]{{2}}|[a-z]{{2}}(?=/))"
+        rf"(?!{WORDY})(?:(?=/|[:?#]\w){PATH})?",
+        rf"(?<!\S)(?:~|\.{{0,2}})/{LABEL}(?=/){PATH}",
+        # A Windows path, as opposed to words around a \n or a \t.
+        rf"(?<![\w%.\\:-])(?=(?:[A-Za-z]:|\.\.?|%\w+%|\\)\\|[\w.\\-]{{1,200}}\\[^\WnNrt]){PATH}",
+    ),
+    "variable": (
+        # Braces may nest. Around nothing but words they are brackets.
+        r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
+        r"(?<!\w)`[^`]{1,200}`|&#?\w{2,8};|\$\(\w{1,40}\)|%\(\w{1,40}\)[-+#\d.]{0,6}[a-z]",
+    ),
+    "symbol": (
+        r"(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}←-⋿]"
+        r"[\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++",
+    ),
+}
+KINDS = {kind: "|".join(forms) for kind, forms in FORMS.items()}
+MARKED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
+# Each of the forms has one of these. Most sentences have none, and this is far quicker to look for.
+TELLTALE = re.compile(r"""[^\w ,.!?'"()-]|ℹ|\.\S|__""")
+
+
+def marked_in(text: str) -> list[regex.Match[str]]:
+    return list(MARKED.finditer(text)) if TELLTALE.search(text) else []
+
+
+def without_marked(text: str) -> str:
+    return MARKED.sub(" ", text) if TELLTALE.search(text) else text
+
+
+def has_words(text: str) -> bool:
+    return LETTER.search(without_marked(text)) is not None

@@ -1,0 +1,116 @@
+"""How a model's languages are written, as its training text shows. That says what is a word to it."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import regex
+
+from .text_closing import closing_kind
+from .text_loops import reduplicates
+from .text_markup import UNSPACED, without_marked
+
+# The punctuation of prose. Between letters, so is a hyphen or an apostrophe.
+PROSE = r"""\s.,;:!?…"()\[\]{}<>/–—\p{Terminal_Punctuation}\p{Pi}\p{Pf}\p{Ps}\p{Pe}¿¡\p{Cf}"""
+JOINER = regex.compile(r"(?<=\w)[-'’](?=\w)")
+CHUNK = regex.compile(rf"(?:[^{PROSE}{UNSPACED}]|’)+|(?:(?=\p{{L}})[{UNSPACED}])+")
+SIGN = regex.compile(r"[^\p{L}\p{M}]")
+INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
+USUAL_SHARE = 0.005  # Of the words: a script or a sign that is rarer is no part of the spelling.
+# Digits are common in names such as "A4". A menu marks a shortcut letter in only some of its entries.
+SHARES = {"0": 0.015, "_": 0.002, "~": 0.002, "&": 0.002}
+LEAST_COUNT = 5  # A word that was seen less often has not been learned.
+SHORT = 3  # Letters. A word this short cannot be told from a unit or an abbreviation by its look.
+
+
+@dataclass(frozen=True)
+class Orthography:
+    """It is stored in the config, with each list as one text."""
+
+    scripts: str  # The first words of Unicode's names for the letters, such as "LATIN CYRILLIC".
+    signs: str  # What else words are spelt with: "+" in Huichol, "0" for the digits that mark tones.
+    inner_capitals: bool  # As in "isiZulu".
+    short_words: str  # Also those in capitals, of any length.
+    # The closing marks that the translations do not follow, as English "?" beside Japanese "か。".
+    # A space stands for no mark.
+    free_marks: str
+    reduplicates: bool  # Whether the translations ever say a word three times, as Bribri's "tsîr tsîr tsîr".
+
+    def __or__(self, other: "Orthography") -> "Orthography":
+        """What a model knows once it has been fine-tuned on the `other` text."""
+        return Orthography(
+            listed(f"{self.scripts} {other.scripts}".split()),
+            "".join(sorted({*self.signs, *other.signs})),
+            self.inner_capitals or other.inner_capitals,
+            listed(f"{self.short_words} {other.short_words}".split()),
+            other.free_marks,
+            self.reduplicates or other.reduplicates,
+        )
+
+
+def listed(words: Iterable[str]) -> str:
+    return " ".join(sorted(set(words)))
+
+
+@cache
+def script_of(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[0]
+
+
+def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthography:
+    chunks = Counter(chunk for text in sources for chunk in CHUNK.findall(without_marked(text)))
+    words = {chunk: count for chunk, count in chunks.items() if any(map(str.isalpha, chunk))}
+    scripts: Counter[str] = Counter()
+    signs: Counter[str] = Counter()
+    short: Counter[str] = Counter()
+    for word, count in words.items():
+        scripts.update(dict.fromkeys(map(script_of, filter(str.isalpha, word)), count))
+        spelt = regex.sub(r"\p{N}", "0", JOINER.sub("", regex.sub(r"\d+-|-\d+$", "", word)))
+        signs.update(dict.fromkeys(SIGN.findall(spelt), count))
+        for part in JOINER.split(word):
+            if part.isalpha() and (len(part) <= SHORT or part.isupper()):
+                short[part if part.isupper() and len(part) > 1 else part.lower()] += count
+    total = sum(words.values())
+    return Orthography(
+        listed(script for script, count in scripts.items() if count >= USUAL_SHARE * total),
+        "".join(
+            sorted(sign for sign, count in signs.items() if count >= SHARES.get(sign, USUAL_SHARE) * total)
+        ),
+        sum(count for word, count in words.items() if INNER_CAPITAL.search(word)) >= 4 * USUAL_SHARE * total,
+        listed(
+            word for word, count in short.items() if count >= LEAST_COUNT and word.upper() != word.lower()
+        ),
+        free_marks(sources, targets),
+        any(map(reduplicates, targets)),
+    )
+
+
+def free_marks(sources: Sequence[str], targets: Sequence[str]) -> str:
+    pairs = Counter(zip(map(closing_kind, sources), map(closing_kind, targets), strict=True))
+    totals = Counter(map(closing_kind, sources))
+    # Where most sources have a mark, one that lacks it is a slip, and the translator's stop is no custom.
+    least = {kind: len(sources) / 2 if kind == " " else 5 * LEAST_COUNT for kind in totals}
+    free = (
+        kind for kind, total in totals.items() if total >= least[kind] and pairs[kind, kind] < 0.75 * total
+    )
+    return "".join(sorted(free))
+
+
+def orthography_of(config: Any, pieces: Any) -> Orthography:
+    """The config's. Where that has none it is guessed from the vocabulary, a `tokenizers.Tokenizer`."""
+    if stored := getattr(config, "orthography", None):
+        return Orthography(**stored)
+    texts = pieces.decode_batch([[token] for token in range(pieces.get_vocab_size())])
+    learned = [text.strip() for text in texts if len(text) > 1 and text != "<unk>"]
+    signs = {sign for text in learned for sign in SIGN.findall("".join(CHUNK.findall(text)))}
+    return Orthography(
+        listed(script_of(letter) for text in texts for letter in text if letter.isalpha()),
+        "".join(sorted(signs & set("'’_~&@") | {"+"})),
+        inner_capitals=False,
+        short_words=listed(text if text.isupper() else text.lower() for text in learned if text.isalpha()),
+        free_marks="",
+        reduplicates=True,
+    )
