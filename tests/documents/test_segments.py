@@ -107,11 +107,11 @@ def test_a_numbered_list_of_hours_is_plain_text():
         ("WARNING", "WARNUNG", "WARNUNG"),
         ("WARNING", "WARNUNG:", "WARNUNG"),
         ("WARNING", "警告。", "警告"),
-        ("OLD WOMAN", "EINE ALTE FRAU.", "EINE ALTE FRAU"),
+        ("OLD WOMAN", "ALTE FRAU.", "ALTE FRAU"),
         ("JOHN", "JOHN JOHN.", "JOHN"),
         ("TOM", "TOMATEN", "TOM"),
         ("DR. O'BRIEN", "DR. OBST", "DR. O'BRIEN"),
-        ("ANNA", "EINE FRAU STEHT DA.", "ANNA"),
+        ("ANNA", "EINE FRAU.", "ANNA"),
         ("ANNA", "", "ANNA"),
     ],
 )
@@ -119,6 +119,12 @@ def test_a_label_is_translated_on_its_own_and_a_name_stays(file, form, label, an
     source = file.format(form.format(label, "a dog"))
     assert segments(source) == [label, "a dog", "end"]
     assert written(source, answer, "ein Hund") == file.format(form.format(expected, "ein Hund"))
+
+
+@both_formats
+def test_a_name_that_the_file_uses_stays_though_it_is_a_word_too(file):
+    source = file.format("Hello, Hunter.\nHUNTER: Yes?")
+    assert written(source, "Hallo, Hunter.", "JÄGER", "Ja?") == file.format("Hallo, Hunter.\nHUNTER: Ja?")
 
 
 @both_formats

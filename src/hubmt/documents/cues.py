@@ -20,6 +20,7 @@ LABEL = r"\p{Lu}[\p{Lu}\p{M}.'’-]{1,20}(?: [\p{Lu}\p{M}\d#'’-]{1,20})?"
 LABELLED = regex.compile(
     rf"(?s)({TAGS}(?:[-–—>]|&gt;)*+{TAGS})({LABEL})((?:</\w+>)*:(?:</\w+>)*(?:\s+|$))(.*)"
 )
+ADDRESSED = regex.compile(r"(?<=, |<v )\p{Lu}\p{Ll}+(?=[.,!?>])")  # "Hello, David." shows a name.
 NEW_SPEAKER = regex.compile(rf"{TAGS}(?:[-–—♪♫\[(]|>>|&gt;)|.{{0,80}}<v[ .]")
 SENTENCE_END = regex.compile(rf"""[\p{{Sentence_Terminal}}♪♫\])]["”»']?{TAGS}$""")
 
@@ -44,9 +45,10 @@ class Subtitles(ABC):
     def write(self, translations: list[str]) -> list[str]:
         replaced: dict[int, list[str]] = {}
         waiting = iter(translations)
+        names = {name.upper() for line in self.lines for name in ADDRESSED.findall(line)}
         for rows in self.utterances:
             opening, label, colon, speech = self.parts(rows)
-            new_label, said = label and translated_label(label, next(waiting)), next(waiting)
+            new_label, said = label and translated_label(label, next(waiting), names), next(waiting)
             if (new_label, said) != (label, self.decode(speech)):
                 text = opening + new_label + colon + self.encode(said, speech)
                 replaced |= {row: [] for row in rows} | {rows[0]: wrapped(text, len(rows))}
@@ -96,12 +98,12 @@ class Subtitles(ABC):
         return translation
 
 
-def translated_label(label: str, translation: str) -> str:
+def translated_label(label: str, translation: str, names: set[str]) -> str:
     """A name looks like any other label, but a model echoes it (TOM, TOMATEN) or rambles. It then stays."""
     text = regex.sub(r"(?r)[\p{Terminal_Punctuation}\s]+$", "", translation, count=1)
-    echoed = any(word in text.upper() for word in regex.findall(r"\p{L}{2,}", label))
-    brief = regex.fullmatch(r"[\w#'’ -]+", text) and len(text.split()) <= len(label.split()) + 1
-    return text if brief and not echoed else label
+    is_name = any(word in names or word in text.upper() for word in regex.findall(r"\p{L}{2,}", label))
+    brief = regex.fullmatch(r"[\w#'’ -]+", text) and len(text.split()) <= len(label.split())
+    return text if brief and not is_name else label
 
 
 def utterances(lines: list[str], cue: range) -> list[list[int]]:
