@@ -35,6 +35,14 @@ def test_indentation_survives_and_a_flag_keeps_lines_whole(cli):
     assert whole == hubmt.load().translate(line, split_sentences=False)
 
 
+def test_whatever_matches_a_keep_pattern_is_copied(cli):
+    line = b"A dog and a cat run on the beach.\n"
+    assert {"Hund", "Katze"} <= set(cli("translate", stdin=line).out.split())
+    kept = cli("translate", "--keep", "d.g", "--keep", "(?i)CAT", stdin=line).out
+    assert [word in kept for word in ("dog", "cat", "Strand", "Hund", "Katze")] == [True] * 3 + [False] * 2
+    assert "'(dog' is no regular expression" in cli.refusal("translate", "--keep", "(dog", stdin=line)
+
+
 def test_another_encoding_is_read_when_it_is_named(cli, reverser, tmp_path):
     (tmp_path / "a.txt").write_text("• ant bee", encoding="cp1252")
     assert (

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_beams_argument(parser)
     add_batch_argument(parser)
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
+    add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches, untranslated")
     add_encoding_argument(parser)
     add_device_arguments(parser)
 
@@ -65,7 +66,12 @@ def run(arguments: argparse.Namespace) -> None:
             beams=arguments.beams,
             batch_size=arguments.batch_size,
             split_sentences=not arguments.no_split,
+            keep=arguments.keep,
         )
+        try:
+            translate([])
+        except ValueError as error:
+            raise HubmtError(f"--keep: {error}") from error
         if not is_utf8(arguments.encoding):
             refuse_needless_encoding(stream.peek(), name, arguments.encoding)  # type: ignore[union-attr]
         # A block is what has arrived, so a pipe is answered at once and a file a part at a time.
