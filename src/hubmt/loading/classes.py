@@ -1,16 +1,17 @@
 """The PyTorch models and their tokenizers, read with the installed classes."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import PreTrainedTokenizerFast
+from safetensors import SafetensorError
+from transformers import GenerationConfig, PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
 from hubmt.loading.folders import damaged, read_config, read_generation, require_files
+from hubmt.loading.records import TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import MODEL_FILES
+from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
@@ -59,24 +60,33 @@ def read_model(folder: Path) -> Seq2SeqModel:
         )
     architecture = MODEL_CLASSES[config["model_type"]]
     require_files(folder, MODEL_FILES)
-    read_generation(folder)
+    generation = read_generation(folder)
     try:
         model, report = architecture.from_pretrained(
-            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+            folder,
+            dtype=torch.float32,
+            use_safetensors=True,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
         )
+        # transformers passes over a file that only it cannot read, such as one with a byte-order mark.
+        model.generation_config = GenerationConfig.from_dict(generation)
+    except SafetensorError as error:
+        raise damaged(folder / WEIGHTS_FILE, error) from error
     except Exception as error:  # Each of the libraries underneath has its own kinds.
         raise damaged(folder, error) from error
-    if unmatched := [*report["missing_keys"], *report["unexpected_keys"]]:
-        raise damaged(folder, f"config.json and the weights disagree about {min(unmatched)}")
+    resized = [name for name, *_ in report["mismatched_keys"]]
+    if unmatched := [*report["missing_keys"], *report["unexpected_keys"], *resized]:
+        raise damaged(folder, f"config.json and {WEIGHTS_FILE} disagree about {min(unmatched)}")
     return model
 
 
 def read_tokenizer(folder: Path) -> PreTrainedTokenizerFast:
-    path = folder / "tokenizer_config.json"
-    try:
-        tokenizer_class = TOKENIZERS[json.loads(path.read_bytes())["tokenizer_class"]]
-    except (ValueError, KeyError, TypeError) as error:
-        raise damaged(path, "it names no tokenizer of hubmt's") from error
+    def record(config: dict[str, Any]) -> type:
+        by_words = config.get("tokenizer_class") == HubmtWordTokenizer.__name__
+        return WordTokenizerConfig if by_words else TokenizerConfig
+
+    tokenizer_class = TOKENIZERS[read_json(folder / "tokenizer_config.json", record)["tokenizer_class"]]
     try:
         return tokenizer_class.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # `tokenizers` raises plain Exception.

@@ -1,6 +1,5 @@
 """Find a model's folder, here or on the Hub, and read what it is. This loads no torch."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,13 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 
 from hubmt.files import user_path
+from hubmt.loading.records import ExportConfig, Generation, RNNConfig, TransformerConfig, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES, RUN_FILES
 
 CARD_FILES = ("README.md", ABOUT_FILE, *RUN_FILES)
 EMBEDDED = "en-de"
-MODEL_TYPES = ("hubmt-transformer", "hubmt-rnn")
+MODEL_TYPES = {"hubmt-transformer": TransformerConfig, "hubmt-rnn": RNNConfig}
 EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")
 
 
@@ -49,34 +49,23 @@ def read_config(folder: Path) -> dict[str, Any]:
     path = folder / "config.json"
     if not path.is_file():
         raise HubmtError(f"{folder} has no config.json, so it is no model. Give a run's --output-dir.")
-    try:
-        config = dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise damaged(path, error) from error
-    if config.get("model_type") not in MODEL_TYPES:
-        raise HubmtError(
-            f"{folder} holds the architecture {config.get('model_type')!r}, which hubmt does not know. "
-            "Give a model made by `hubmt train`."
-        )
-    if config.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise HubmtError(
-            f"{folder} is in model format {config['format_version']}, and this hubmt reads up to "
-            f"{FORMAT_VERSION}. Upgrade hubmt."
-        )
-    return config
+
+    def record(config: dict[str, Any]) -> type:
+        if isinstance(kind := config.get("model_type"), str) and kind not in MODEL_TYPES:
+            raise HubmtError(
+                f"{path} has the model_type {kind!r}, an architecture that hubmt does not know. "
+                "Give a model made by `hubmt train`."
+            )
+        exported = config.keys() & {"export", "layer_norm_epsilon"}  # The second is the engine's own.
+        return ExportConfig if exported else MODEL_TYPES.get(str(kind), TransformerConfig)
+
+    return read_json(path, record, FORMAT_VERSION)
 
 
 def read_generation(folder: Path) -> dict[str, Any]:
     """The folder's generation_config.json. transformers would use its defaults for a broken one."""
     require_files(folder, (name := "generation_config.json",))
-    try:
-        generation = dict(json.loads((folder / name).read_bytes()))
-    except (ValueError, TypeError) as error:
-        raise HubmtError(f"{folder / name} is damaged ({error}). Mend it, or copy it again.") from error
-    for key, value in ({"max_length": None} | generation).items():
-        if key in ("max_length", "length_penalty") and type(value) not in (int, float):
-            raise HubmtError(f"{folder / name}: {key} is {json.dumps(value)}. Give a number.")
-    return generation
+    return read_json(folder / name, lambda _: Generation)
 
 
 def require_files(folder: Path, names: tuple[str, ...]) -> None:

@@ -1,7 +1,7 @@
 """`about.json`: what is known of a model's present weights. The card and the demo both show it."""
 
-import json
 import re
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,29 +11,58 @@ from babel import Locale
 from hubmt.corpus.languages import base_language
 from hubmt.loading import load
 from hubmt.loading.classes import MODEL_CLASSES
-from hubmt.loading.folders import damaged, read_config, read_generation
-from hubmt.messages import HubmtError
+from hubmt.loading.folders import read_config, read_generation
+from hubmt.loading.records import read_json
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
 from hubmt.training.folder import RunFolder
+from hubmt.training.records import Origin, Outcome, Signatures
 
 FORMAT_VERSION = 1
 About = dict[str, Any]
 
 
+@dataclass(kw_only=True)
+class Sample:
+    source: str
+    translation: str
+
+
+@dataclass(kw_only=True)
+class Score:
+    test: str
+    hub_id: str | None
+    test_sha256: str
+    sentences: int
+    beams: int
+    protocol: str
+    bleu: float
+    chrf: float
+    signatures: Signatures
+    seen_in_training: int | None
+
+
+@dataclass(kw_only=True)
+class Training(Outcome, Origin):
+    settings: str
+
+
+@dataclass(kw_only=True)
+class StoredAbout:
+    """The keys of about.json that are read back. The others are worked out anew each time."""
+
+    format_version: int = FORMAT_VERSION
+    weights_sha256: str | None = None
+    length_penalty: float | None = None
+    examples: list[str] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    scores: list[Score] = field(default_factory=list)
+    training: Training | None = None
+    card: str | None = None
+    pushed: str | None = None
+
+
 def read_about(path: Path) -> About:
-    try:
-        about = dict(json.loads(path.read_bytes())) if path.exists() else {}
-    except (ValueError, TypeError) as error:
-        raise damaged(path, error) from error
-    if about.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise HubmtError(
-            f"{path} is in format {about['format_version']}, and this hubmt reads up to {FORMAT_VERSION}. "
-            "Upgrade hubmt."
-        )
-    examples = about.get("examples", [])
-    if not isinstance(examples, list) or not all(isinstance(example, str) for example in examples):
-        raise HubmtError(f'{path}: examples must be a list of texts, as in ["One.", "Two."].')
-    return about
+    return read_json(path, lambda _: StoredAbout, FORMAT_VERSION) if path.exists() else {}
 
 
 def gather_about(folder: Path) -> About:
@@ -56,7 +85,7 @@ def gather_about(folder: Path) -> About:
         translated = zip(examples, translator.translate(examples), strict=True)
         samples = [{"source": source, "translation": translation} for source, translation in translated]
     shape = MODEL_CLASSES[config["model_type"]].config_class.from_dict(dict(config))
-    return {
+    return stored | {
         "format_version": FORMAT_VERSION,
         "weights_sha256": weights,
         "length_penalty": penalty,

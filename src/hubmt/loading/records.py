@@ -1,0 +1,163 @@
+"""What a model's JSON files must hold, and the one reader that holds a stored file to its record.
+
+Keys that a record does not name are accepted: a later release, transformers or the user may add some.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
+
+from hubmt.messages import HubmtError
+
+MEND = "Mend it, or copy it again."
+adapter = cache(TypeAdapter)
+
+
+def read_json(path: Path, record: Callable[[dict[str, Any]], type], newest: int = 1) -> dict[str, Any]:
+    """The file's content, if it is in a format up to `newest` and fits the record that is chosen for it."""
+    try:
+        content = json.loads(path.read_bytes())
+    except FileNotFoundError as error:
+        raise HubmtError(f"{path} is missing. Copy it again.") from error
+    except ValueError as error:
+        raise HubmtError(f"{path} is damaged ({error}). {MEND}") from error
+    if not isinstance(content, dict):
+        raise HubmtError(f"{path} is damaged (it holds no JSON object). {MEND}")
+    if isinstance(version := content.get("format_version"), int) and version > newest:
+        raise HubmtError(
+            f"{path} is in format {version}, and this hubmt reads up to {newest}. Upgrade hubmt."
+        )
+    try:
+        adapter(record(content)).validate_json(json.dumps(content), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "missing":
+            raise HubmtError(f"{path} lacks the key {key}. {MEND}") from error
+        raise HubmtError(f"{path}: {key} is {json.dumps(problem['input']):.60}. {problem['msg']}.") from error
+    return content
+
+
+@dataclass(kw_only=True)
+class Preparation:
+    read: int
+    kept: int
+    dropped: dict[str, int]
+
+
+@dataclass(kw_only=True)
+class TrainingData:
+    name: str
+    pairs: int
+    domain: str | None
+    terms: str | None
+    examples: list[str] = field(default_factory=list)
+    hub_ids: list[str] = field(default_factory=list)
+    prepared: list[Preparation] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Export:
+    format: Literal["ctranslate2"]
+    parameters: int
+    tidy: bool
+
+
+@dataclass(kw_only=True)
+class Config:
+    """config.json. A key of the shape has no default: with the wrong one the weights would still load."""
+
+    format_version: int = 1
+    model_type: str
+    source_lang: str | None
+    target_lang: str | None
+    training_data: list[TrainingData]
+    vocab_size: PositiveInt
+    max_tokens: PositiveInt
+    stand_ins: bool
+    pad_token_id: int
+    bos_token_id: int
+    eos_token_id: int
+    width: PositiveInt
+    encoder_layers: PositiveInt
+    decoder_layers: PositiveInt
+    dropout: float = 0.1
+    dtype: Literal["float32", "float16", "bfloat16", "float64"] | None = None
+    architectures: list[str] | None = None
+
+
+@dataclass(kw_only=True)
+class TransformerConfig(Config):
+    heads: PositiveInt
+    feed_forward: PositiveInt
+    positions: Literal["rotary", "sinusoids"] = "sinusoids"
+
+
+@dataclass(kw_only=True)
+class ExportConfig(TransformerConfig):
+    export: Export
+    bos_token: str
+    eos_token: str
+    unk_token: str
+    decoder_start_token: str
+    add_source_bos: bool
+    add_source_eos: bool
+    layer_norm_epsilon: float
+
+
+@dataclass(kw_only=True)
+class RNNConfig(Config):
+    cell: str
+    embedding_width: PositiveInt
+    bidirectional: bool
+    reverse_source: bool
+    attention: str
+    tie_word_embeddings: bool
+    teacher_forcing: float = 1.0
+    source_vocab_size: PositiveInt | None = None
+
+
+@dataclass(kw_only=True)
+class Generation:
+    """generation_config.json. transformers' `Trainer` makes a list of the end token."""
+
+    max_length: PositiveInt
+    length_penalty: float = 1.0
+    num_beams: PositiveInt | None = None
+    suppress_tokens: list[int] | None = None
+    bos_token_id: int | None = None
+    pad_token_id: int
+    decoder_start_token_id: int
+    eos_token_id: Annotated[list[int], BeforeValidator(lambda ids: ids if isinstance(ids, list) else [ids])]
+
+
+@dataclass(kw_only=True)
+class LearnedWith:
+    vocab_size: PositiveInt
+    min_count: PositiveInt = 2
+    lowercase: bool = False
+    word_split: Literal["spaces", "letters"] = "spaces"
+
+
+@dataclass(kw_only=True)
+class TokenizerConfig:
+    """tokenizer_config.json."""
+
+    tokenizer_class: Literal["HubmtTokenizer", "HubmtLowercaseTokenizer", "HubmtWordTokenizer"]
+    pad_token: str
+    bos_token: str
+    eos_token: str
+    unk_token: str | None = None
+    model_max_length: PositiveInt
+    split_special_tokens: bool = False
+    learned_with: LearnedWith | None = None
+
+
+@dataclass(kw_only=True)
+class WordTokenizerConfig(TokenizerConfig):
+    source_words: list[str]
