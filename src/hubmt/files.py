@@ -4,10 +4,11 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, say
 
 STAGING_PREFIX = ".staging-"
 
@@ -32,6 +33,23 @@ def staged(folder: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with staged(path.parent) as staging:
         (staging / path.name).write_text(text, encoding="utf-8", newline="\n")
+
+
+def read_text(path: Path, name: str | None = None) -> str:
+    """A file that will be written again, so no character of it may be guessed at. Empty if there is none."""
+    try:
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HubmtError(f"{name or path} is not UTF-8 (line {line}). Save it as UTF-8.") from error
+
+
+def set_aside(path: Path, reason: str, *, copy: bool = False) -> None:
+    """Give a file that is in the way a name that nothing else uses, and say so."""
+    names = (path.with_name(f"{path.name}.kept-{number}") for number in count(1))
+    kept = next(name for name in names if not name.exists())
+    (shutil.copyfile if copy else shutil.move)(path, kept)
+    say(f"note: {path} {reason}, so it is kept as {kept.name}.")
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:

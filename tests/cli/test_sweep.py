@@ -49,3 +49,22 @@ def test_every_value_is_checked_before_anything_trains(cli, toy, tmp_path, vary,
     flags = ["--train", toy.train, "--source-lang=en", "--target-lang=de", "--max-steps=1"]
     assert cause in cli.refusal("sweep", *flags, "--output-dir", tmp_path / "sweep", "--vary", vary)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_sweep_overwrites_neither_an_edited_winner_nor_a_report_it_cannot_read(
+    cli, train_flags, tmp_path, contents
+):
+    command = ["sweep", *train_flags, "--output-dir", tmp_path, "--pairs=50", "--vary=dropout=0.1"]
+    cli(*command, "--max-steps=1")
+    (tmp_path / ".best.yaml").unlink()  # As the first release left it.
+    assert cli(*command, "--max-steps=2").code == 0
+    for name, old, new in [
+        ("best.yaml", "max_steps: 2", "max_steps: 9000"),
+        ("sweep.json", '"format_version": 1', '"format_version": 2'),
+        ("sweep.json", '"best"', '"finest"'),
+    ]:
+        (tmp_path / name).write_text((sound := (tmp_path / name).read_text()).replace(old, new))
+        before = contents(tmp_path)
+        assert name in cli.refusal(*command, "--max-steps=3")
+        assert contents(tmp_path) == before
+        (tmp_path / name).write_text(sound)

@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 import hubmt
 from hubmt import HubmtError
+from hubmt.publishing.card import write_card
 from hubmt.training import loop, setup
 from hubmt.training.recipe import Recipe
 from hubmt.training.schedule import Progress, Schedule
@@ -160,14 +161,103 @@ def test_overflow_at_every_scale_stops_with_advice(train, tmp_path, monkeypatch,
         train(tmp_path, {"validate_every": 1000}, max_steps=1000)
 
 
-@pytest.mark.parametrize("name", ["model.safetensors", "config.json"])
-def test_a_damaged_model_is_replaced_from_the_checkpoint(train, toy, tmp_path, name):
-    corpus = toy.write(
-        tmp_path / "copy", toy.train_sources, toy.train_sources
-    )  # Its best step is an early one.
+def test_missing_weights_are_replaced_from_the_checkpoint(train, toy, tmp_path):
+    # Its best step is an early one.
+    corpus = toy.write(tmp_path / "copy", toy.train_sources, toy.train_sources)
     settings = {"validate_every": 20, "best_by": "loss", "patience": 1}
     run = train(tmp_path / "run", settings, train=corpus, max_steps=2000)
-    os.truncate(run / name, 10)
+    best = (run / "model.safetensors").read_bytes()
+    (run / "config.json").unlink()
+    assert hubmt.load(train(run, settings, train=corpus)).translate("ant bee")
+    assert (run / "model.safetensors").read_bytes() == best
+    (run / "model.safetensors").unlink()
     record = json.loads((train(run, settings, train=corpus) / "run.json").read_text())
     assert record["best"]["step"] == record["steps"]
     assert hubmt.load(run).translate("ant bee")
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("config.json", lambda data: data.rstrip()[:-1] + b",}"),
+        ("config.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2')),
+        ("config.json", lambda data: data.replace(b'"width": 48', b'"width": 64')),
+        ("config.json", lambda data: data.replace(b"hubmt-transformer", b"hubmt-later")),
+        ("model.safetensors", lambda data: data[:10]),
+        ("model.safetensors", lambda data: data[:-4] + bytes(4)),
+        ("tokenizer.json", lambda data: data[:10]),
+        ("about.json", lambda data: data[:10]),
+        ("about.json", lambda data: data.replace(b'"steps"', b'"stops"')),
+        ("run.json", lambda _: b"{}"),
+        ("run.json", lambda data: data.replace(b'"heads": 4', b'"heads": []')),
+        ("recipe.yaml", lambda data: data + b"\xf6"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_and_nothing_changes(train, folder, contents, name, spoil):
+    (folder / name).write_bytes(spoil((folder / name).read_bytes()))
+    before = contents(folder)
+    with pytest.raises(HubmtError, match=name):
+        train(folder, OFTEN, max_steps=20)
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", ["run.json", "about.json"])
+def test_any_key_of_a_record_that_is_missing_or_of_the_wrong_type_is_named_or_not_needed(
+    short_run, tmp_path, name
+):
+    sound = json.loads((short_run / name).read_text())
+    for key in sound:
+        without = {other: value for other, value in sound.items() if other != key}
+        for number, spoiled in enumerate((without, sound | {key: [[1]]})):
+            folder = shutil.copytree(short_run, tmp_path / f"{list(sound).index(key)}-{number}")
+            (folder / name).write_text(json.dumps(spoiled))
+            try:
+                write_card(folder)
+            except HubmtError as error:
+                assert name in str(error)
+                assert key in str(error)
+
+
+@pytest.mark.parametrize("step", [5, 10])
+def test_a_checkpoint_that_cannot_be_read_is_kept(train, folder, step):
+    (path := folder / f"checkpoints/step-{step:09d}.pt").write_bytes(b"half")
+    shutil.copy(path, own := folder / "checkpoints/step-000000001 copy.pt")
+    train(folder, OFTEN, max_steps=20)
+    names = ["step-000000001 copy.pt", f"{path.name}.kept-1", "step-000000015.pt", "step-000000020.pt"]
+    assert sorted(path.name for path in folder.glob("checkpoints/step-*")) == names
+    assert own.read_bytes() == path.with_name(names[1]).read_bytes() == b"half"
+
+
+def test_a_recipe_that_has_lost_its_budget_does_not_train_without_end(train, folder):
+    (folder / "recipe.yaml").write_text((folder / "recipe.yaml").read_text().replace("max_steps: 10", ""))
+    with pytest.raises(HubmtError, match=r"recipe\.yaml has none of max_steps"):
+        train(folder, OFTEN)
+
+
+def test_a_run_that_died_between_saving_its_model_and_noting_it_resumes(train, folder):
+    record = json.loads((folder / "run.json").read_text())
+    (folder / "run.json").write_text(json.dumps(record | {"weights_sha256": "earlier"}))
+    assert json.loads((train(folder, OFTEN, max_steps=15) / "run.json").read_text())["steps"] == 15
+
+
+def test_the_users_edits_outlast_further_training(train, folder, capsys):
+    edits = {"config.json": {"mine": 1}, "generation_config.json": {"length_penalty": 2, "num_beams": 5}}
+    for name, keys in edits.items():
+        (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | keys))
+    for name, old, new in (("recipe.yaml", "seed", "# Mine.\nseed"), ("config.json", '"train"', '"Ours"')):
+        (folder / name).write_text((folder / name).read_text().replace(old, new))
+    train(folder, OFTEN, max_steps=20)
+    assert json.loads((folder / "run.json").read_text())["best"]["step"] == 20
+    for name, keys in edits.items():
+        assert keys.items() <= json.loads((folder / name).read_text()).items()
+    assert "# Mine." in (folder / "recipe.yaml.kept-1").read_text()
+    assert "name 'Ours' becomes 'train'" in capsys.readouterr().err
+
+
+def test_a_tuned_length_penalty_gives_way_to_the_users_own(train, toy, tmp_path):
+    valid = toy.write(tmp_path / "valid", lines := toy.train_sources[:200], map(toy.backwards, lines))
+    settings = OFTEN | {"length_penalty": "tuned", "max_output_tokens": 3}
+    path = train(tmp_path / "run", settings, valid=valid, max_steps=2) / "generation_config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"length_penalty": 0.7, "num_beams": 5}))
+    train(path.parent, settings, valid=valid, max_steps=5)
+    assert json.loads(path.read_text())["length_penalty"] == 0.7

@@ -8,7 +8,7 @@ from hubmt.messages import HubmtError
 from hubmt.training.defaults import FREE_KEYS
 from hubmt.training.folder import RunFolder
 from hubmt.training.mixture import KINDS
-from hubmt.training.recipe import Recipe, Settings
+from hubmt.training.recipe import Recipe, Settings, check_settings
 
 
 def public_name(location: str | os.PathLike[str]) -> str:
@@ -57,8 +57,9 @@ def fixed_settings(recipe: Recipe) -> Settings:
 def unedited_recipe(folder: RunFolder, record: dict[str, Any]) -> Recipe:
     """The folder's recipe.yaml, if it still says what the run was started with."""
     recipe = folder.read_recipe()
-    for key, value in record["fixed_settings"].items():
-        if getattr(recipe, key) != value:
+    fixed = check_settings(record["fixed_settings"], f"{folder.path / 'run.json'}, fixed_settings")
+    for key, value in fixed.items():
+        if getattr(recipe, key, value) != value:
             raise HubmtError(
                 f"{folder.path / 'recipe.yaml'} has {key} = {getattr(recipe, key)}, but the run was started "
                 f"with {value}. Put that back to resume it, or give another --output-dir."

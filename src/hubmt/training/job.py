@@ -13,9 +13,9 @@ import torch
 from accelerate.utils import gather_object
 
 from hubmt.corpus.overlap import write_sources
-from hubmt.files import write_text
+from hubmt.files import set_aside
 from hubmt.messages import HubmtError, say
-from hubmt.training.folder import RunFolder
+from hubmt.training.folder import RunFolder, write_config
 from hubmt.training.hardware import describe_hardware
 from hubmt.training.loop import Trainer
 from hubmt.training.recipe import BUDGET_KEYS
@@ -23,10 +23,19 @@ from hubmt.training.report import announce, conclude
 from hubmt.training.setup import Request, Run, set_up
 
 
-def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], None]) -> None:
-    """Start, resume or extend the run in `output_dir`. `on_records` is called when its records change."""
+def run_job(
+    request: Request,
+    output_dir: Path,
+    on_records: Callable[[Path], None],
+    on_set_up: Callable[[], object] = lambda: None,
+) -> None:
+    """Start, resume or extend the run in `output_dir`.
+
+    `on_set_up` is called once the request has passed and before anything is written, and `on_records`
+    whenever the run's records change.
+    """
     try:
-        attempt(request, RunFolder(output_dir), on_records)
+        attempt(request, RunFolder(output_dir), on_records, on_set_up)
     except (MemoryError, RuntimeError) as error:
         # A GPU's allocator raises a kind of its own, and a CPU's a plain RuntimeError.
         if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "allocate memory" not in str(
@@ -46,23 +55,35 @@ def run_job(request: Request, output_dir: Path, on_records: Callable[[Path], Non
         ) from error
 
 
-def attempt(request: Request, folder: RunFolder, on_records: Callable[[Path], None]) -> None:
+def attempt(
+    request: Request, folder: RunFolder, on_records: Callable[[Path], None], on_set_up: Callable[[], object]
+) -> None:
     started, output_dir, newest = time.monotonic(), folder.path, folder.newest_checkpoint()
     run = set_up(request, folder)
     accelerator = run.accelerator
     # Also a barrier: all have read the folder before one writes to it.
     require_agreement(output_dir, newest, run.record["train_sha256"], run.recipe.to_yaml())
+    if not limits_to_raise(run):
+        raise HubmtError(f"{output_dir / 'recipe.yaml'} has none of {', '.join(BUDGET_KEYS)}. Give one.")
+    on_set_up()
     with folder.claimed() if accelerator.is_main_process else nullcontext():
         if folder.newest_checkpoint() != newest:
             raise HubmtError(f"another run wrote to {output_dir} while this one was starting. Run it again.")
         trainer = Trainer(run, started, on_records)
         progress = trainer.progress
         work_left = trainer.schedule.reopen(progress)
+        other_weights = trainer.finds_other_weights()
+        if work_left and other_weights:
+            raise HubmtError(
+                f"{folder.weights} has changed since this run saved it. Move it away to resume the run, or "
+                f"train it further with --init-from {output_dir} and another --output-dir."
+            )
         if work_left:
             announce(run, trainer.order.steps_an_epoch, trainer.schedule.validate_every, progress.step)
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
-            store(run, trainer, work_left)
+            store(run, work_left, other_weights)
+            trainer.publish()  # An earlier attempt may have died while it saved.
         if not work_left:
             say(f"The run in {output_dir} has finished. A larger {limits_to_raise(run)} extends it.")
             return
@@ -90,8 +111,8 @@ def require_agreement(output_dir: Path, *view: object) -> None:
             )
 
 
-def store(run: Run, trainer: Trainer, work_left: bool) -> None:
-    """Write what makes the run what it is, and finish any saving that an earlier attempt died in."""
+def store(run: Run, work_left: bool, other_weights: bool) -> None:
+    """Write what makes the run what it is."""
     folder, recipe = run.folder, run.recipe
     if work_left:
         used = [*run.record.get("hardware", []), describe_hardware(run.accelerator)]
@@ -105,13 +126,25 @@ def store(run: Run, trainer: Trainer, work_left: bool) -> None:
     if not run.resumed:
         folder.save(run.tokenizer)
         write_sources(folder.path, run.sources)
-    elif not folder.holds_a_model():  # The checkpoint gives it again.
-        folder.weights.unlink(missing_ok=True)
-    else:  # The description of the data may have been corrected.
-        config = json.loads((folder.path / "config.json").read_bytes())
-        config["training_data"] = run.model.config.training_data
-        write_text(folder.path / "config.json", json.dumps(config, indent=2, sort_keys=True) + "\n")
-    trainer.publish()
+    elif not other_weights:
+        describe_data_again(run)
+
+
+def describe_data_again(run: Run) -> None:
+    """The recipe's description of the data may have been corrected. It also gives a missing config again."""
+    folder, data = run.folder, run.model.config.training_data
+    path, own = folder.path / "config.json", json.loads(run.model.config.to_json_string())
+    config = folder.read_configs().get(path.name, own)
+    changed = {key for key in own if config.get(key, own[key]) != own[key]}
+    if changed - {"training_data", "transformers_version"} and not folder.weights.exists():
+        set_aside(path, "may not fit the checkpoint's weights")
+        config = own
+    for old, new in zip(config["training_data"], data, strict=False):
+        for key in ("name", "domain", "terms"):
+            if old[key] not in (None, new[key]):
+                say(f"note: in {path} the data's {key} {old[key]!r} becomes {new[key]!r}. See data_{key}.")
+    if not path.exists() or config["training_data"] != data:
+        write_config(path, config | {"training_data": data})
 
 
 def limits_to_raise(run: Run) -> str:

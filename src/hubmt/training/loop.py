@@ -12,14 +12,17 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate.utils import gather_object
+from safetensors.torch import load
 from torch import Tensor
 
 from hubmt.corpus.pairs import Pairs
-from hubmt.messages import say
+from hubmt.loading.folders import read_generation
+from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash
 from hubmt.training.augment import Augmenter
 from hubmt.training.batches import BatchOrder
 from hubmt.training.curves import draw_curves
+from hubmt.training.folder import write_config
 from hubmt.training.hardware import compile_layers, sum_in_one_order
 from hubmt.training.interrupts import deferred_interrupts
 from hubmt.training.length_penalty import cost_in_validations, is_tuned, tune_length_penalty
@@ -31,6 +34,7 @@ from hubmt.training.setup import Run
 from hubmt.training.validation import validate
 
 LOG_EVERY_STEPS = 20
+GENERATION = "generation_config.json"
 
 
 class Trainer:
@@ -164,10 +168,8 @@ class Trainer:
         # The folder can be ahead of the run, when that has had to go back to an older checkpoint.
         saved = self.run.record.get("best") if folder.weights.exists() else None
         if progress.best["step"] == progress.step and self.schedule.beats(progress.best, saved):
-            folder.save(self.average)
+            self._save_model()
             saved = progress.best
-            self.run.record.pop("length_penalty", None)  # It was tuned for the weights before these.
-            self.run.record["weights_sha256"] = weights_hash(folder.path)
         best = saved or progress.best
         draw_curves(progress.history, best["step"], folder.path / "curves.png")
         self.run.record.update(
@@ -178,16 +180,50 @@ class Trainer:
         )
         folder.write_record(self.run.record)
         if progress.finished_budget and is_tuned(self.run) and "length_penalty" not in self.run.record:
-            self.run.record["length_penalty"] = tune_length_penalty(self.run)
-            folder.write_record(self.run.record)
+            self._tune()
         self.on_records(folder.path)
 
+    def _tune(self) -> None:
+        folder = self.run.folder
+        earlier = read_generation(folder.path)
+        self.run.record["length_penalty"] = tuning = tune_length_penalty(self.run)
+        if (own := earlier.get("length_penalty")) not in (None, tuning["chosen"]):
+            write_config(folder.path / GENERATION, earlier)
+            say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
+        folder.write_record(self.run.record)
+
+    def _save_model(self) -> None:
+        """The two configs stay as the user left them, except for a penalty tuned for earlier weights."""
+        folder, record = self.run.folder, self.run.record
+        configs, tuned = folder.read_configs(), record.pop("length_penalty", None)
+        if tuned and configs.get(GENERATION, {}).get("length_penalty") == tuned["chosen"]:
+            configs[GENERATION].pop("num_beams", None)
+            del configs[GENERATION]["length_penalty"]
+        folder.save(self.average, configs)
+        record["weights_sha256"] = weights_hash(folder.path)
+
+    def finds_other_weights(self) -> bool:
+        """Whether the folder's weights come from elsewhere. The run may have died before it noted its own."""
+        if not (folder := self.run.folder).weights.exists() or folder.holds_its_own_weights():
+            return False
+        ours, theirs = self.average.state_dict(), load(folder.weights.read_bytes())
+        return not all(name in ours and ours[name].cpu().equal(weight) for name, weight in theirs.items())
+
     def _restore(self, state: dict[str, Any]) -> None:
-        for name, part in self._stateful().items():
-            if name in state:  # The scaler is absent if the run began without fp16.
-                part.load_state_dict(state[name])
+        folder = self.run.folder
+        try:
+            for name, part in self._stateful().items():
+                if name in state:  # The scaler is absent if the run began without fp16.
+                    part.load_state_dict(state[name])
+        except torch.OutOfMemoryError:
+            raise
+        except (RuntimeError, ValueError) as error:
+            raise HubmtError(
+                f"the checkpoints in {folder.path} do not fit its tokenizer.json and recipe.yaml. "
+                "Put the run's own files back, or give another --output-dir."
+            ) from error
         self.progress = Progress(**state["progress"])
         best, last = self.progress.best, self.progress.history[-1]
-        if best and best["step"] != self.progress.step and not self.run.folder.holds_a_model():
-            say(f"warning: the model of step {best['step']:,} is damaged or gone. A later one replaces it.")
+        if best and best["step"] != self.progress.step and not folder.weights.exists():
+            say(f"warning: the model of step {best['step']:,} is gone. A later one replaces it.")
             self.progress.best = last if "valid_loss" in last else None

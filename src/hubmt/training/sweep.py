@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -10,7 +11,8 @@ from urllib.parse import quote
 
 from accelerate import PartialState
 
-from hubmt.files import write_text
+from hubmt.files import set_aside, write_text
+from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.training.defaults import NEW_POSITIONS, refuse_contradictions
 from hubmt.training.folder import RunFolder
@@ -18,11 +20,13 @@ from hubmt.training.job import run_job
 from hubmt.training.monitor import DivergedError
 from hubmt.training.networks import count_parameters
 from hubmt.training.recipe import Settings, check_settings, overridden, recipe_of
+from hubmt.training.records import SweepReport
 from hubmt.training.setup import Request
 from hubmt.training.sweep_report import draw_sweep, gain_per_doubling
 
 FORMAT_VERSION = 1
 REPORT, PLOT, WINNER, DIVERGED = "sweep.json", "sweep.png", "best.yaml", "diverged"
+AS_WRITTEN = f".{WINNER}"  # A copy, by which an edit of the winner is noticed.
 HOLD_OUT_KEYS = {"seed", "max_pairs", "valid_share"}  # Without --valid they decide the validation pairs.
 
 
@@ -31,6 +35,8 @@ def run_sweep(
 ) -> dict[str, Any]:
     trials = plan_trials(request, grid, pairs)
     refuse_overwriting(folder)
+    winner = folder / WINNER
+    unedited = winner.exists() and winner.read_bytes()
     runs: list[dict[str, Any]] = []
     for number, (values, trial) in enumerate(trials, start=1):
         name = ",".join(f"{key}={quote(str(value), safe='')}" for key, value in values.items())
@@ -49,8 +55,11 @@ def run_sweep(
         recipe = RunFolder(folder / best["folder"]).read_recipe()
         if pairs:  # The sample was for choosing. The recipe is for the whole corpus.
             recipe = dataclasses.replace(recipe, sample_pairs=request.settings.get("sample_pairs"))
+        if winner.exists() and winner.read_bytes() != unedited:
+            set_aside(winner, "was edited during the sweep")
         write_text(folder / REPORT, json.dumps(report, indent=2) + "\n")
-        write_text(folder / WINNER, recipe.to_yaml())
+        for name in (WINNER, AS_WRITTEN):
+            write_text(folder / name, recipe.to_yaml())
         draw_sweep(report, folder / PLOT)
     return report
 
@@ -82,12 +91,22 @@ def refuse_overwriting(folder: Path) -> None:
     taken = [name for name in (REPORT, PLOT, WINNER) if (folder / name).exists()]
     if taken and not any(folder.glob("*=*/run.json")):
         raise HubmtError(f"the sweep would overwrite {folder / taken[0]}. Give another --output-dir.")
+    written = [path.read_bytes() for path in folder.glob(AS_WRITTEN)]
+    if REPORT in taken:
+        best = read_json(folder / REPORT, lambda _: SweepReport, FORMAT_VERSION)["best"]
+        if (recipe := folder / best / "recipe.yaml").exists():  # The first release kept no copy.
+            sampled = recipe.read_bytes()
+            written += [sampled, re.sub(rb"(?m)^sample_pairs: .*", b"sample_pairs: null", sampled)]
+    if WINNER in taken and (folder / WINNER).read_bytes() not in written:
+        raise HubmtError(
+            f"{folder / WINNER} has been edited, and the sweep would overwrite it. Rename it, then run again."
+        )
 
 
 def outcome(request: Request, folder: Path, on_records: Callable) -> dict[str, Any]:
     """Run it unless it has finished. A rate too high to train with is a result, not a reason to stop."""
     marker, asked = folder / DIVERGED, repr(request)
-    if marker.exists() and marker.read_text(encoding="utf-8") == asked:
+    if marker.exists() and marker.read_bytes() == asked.encode():
         return {"diverged": True}
     try:
         run_job(request, folder, on_records)
