@@ -8,6 +8,7 @@ WEIGHTS_FILE = "model.safetensors"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 MODEL_FILES = ("config.json", "generation_config.json", WEIGHTS_FILE, *TOKENIZER_FILES)
 ABOUT_FILE = "about.json"  # What the card says, as data.
+SOURCES_FILE = "training_sources.npy"
 RUN_FILES = ("curves.png", "recipe.yaml")  # They describe how one set of weights came about.
 # The card's sections that describe one set of weights.
 MEASURED_SECTIONS = ("Scores", "Samples", "Training")

@@ -7,11 +7,12 @@ from typing import Any
 
 from torch import nn
 
-from hubmt.corpus.overlap import SOURCES_FILE
-from hubmt.files import staged, write_text
+from hubmt.corpus.overlap import SOURCES_FILE, read_sources
+from hubmt.files import set_aside, staged, write_text
+from hubmt.loading import load
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES
+from hubmt.loading.folders import EXPORTED_FILES, read_config, read_generation
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import TOKENIZER_FILES
 from hubmt.modeling.modeling_transformer import HubmtTransformer
@@ -27,8 +28,8 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     if not isinstance(model, HubmtTransformer):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
     taken = [name for name in ("config.json", *EXPORTED_FILES, *COPIED) if (folder / name).exists()]
-    if taken and not is_an_export(folder):
-        raise HubmtError(f"export would overwrite {folder / taken[0]}. Give another --output-dir.")
+    if taken:
+        require_an_export(folder, taken[0])
 
     spec = describe(model, engine.specs)
     tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
@@ -59,6 +60,8 @@ def export(source: Path, folder: Path, quantization: str) -> None:
         spec.save(str(staging))
         # The engine reads its own keys from this file, and passes over ours.
         write_text(staging / "config.json", json.dumps(ours | spec.config.to_dict(), indent=2) + "\n")
+        if taken and read_generation(folder) != read_generation(source):
+            set_aside(folder / "generation_config.json", "has other settings than the model's", copy=True)
         for name in COPIED:
             if (source / name).exists():
                 shutil.copyfile(source / name, staging / name)
@@ -66,11 +69,15 @@ def export(source: Path, folder: Path, quantization: str) -> None:
                 (folder / name).unlink(missing_ok=True)
 
 
-def is_an_export(folder: Path) -> bool:
+def require_an_export(folder: Path, taken: str) -> None:
+    """Only an export that still opens may be replaced."""
+    if taken != "config.json" or "export" not in read_config(folder):
+        raise HubmtError(f"export would overwrite {folder / taken}. Give another --output-dir.")
     try:
-        return "export" in json.loads((folder / "config.json").read_bytes())
-    except (OSError, ValueError, TypeError):
-        return False
+        load(folder, device="cpu")
+        read_sources(folder)
+    except HubmtError as error:
+        raise HubmtError(f"{error} To export anew, delete {folder} or give another --output-dir.") from error
 
 
 def describe(model: Any, specs: Any) -> Any:
