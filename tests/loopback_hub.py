@@ -15,6 +15,8 @@ WRITE_TOKEN, READ_TOKEN = "hf_writeTokenOfTheTests", "hf_readTokenOfTheTests"
 REPO = r"(?P<name>[\w.-]+/[\w.-]+?)"
 ROUTES = {
     "create": "POST /api/repos/create",
+    "delete": "DELETE /api/repos/delete",
+    "whoami": "GET /api/whoami-v2",
     "validate": "POST /api/validate-yaml",
     "preupload": rf"POST /api/(?P<kind>model|space)s/{REPO}/preupload/main",
     "commit": rf"POST /api/(?P<kind>model|space)s/{REPO}/commit/main",
@@ -24,7 +26,7 @@ ROUTES = {
     "info": rf"GET /api/(?P<kind>model|space)s/{REPO}(?:/revision/(?P<revision>\w+))?",
     "resolve": rf"(?:GET|HEAD) /(?:(?P<kind>space)s/)?{REPO}/resolve/(?P<revision>\w+)/(?P<path>.+)",
 }
-WRITING = ("create", "preupload", "commit", "batch")
+WRITING = ("create", "delete", "preupload", "commit", "batch")
 
 
 def git_hash(data):
@@ -38,6 +40,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.blobs, self.failing = {}, {}, {}
+        self.free_account = False  # It may not create a Gradio Space.
         Thread(target=self.serve_forever, daemon=True).start()
 
     def files(self, name, kind="model"):
@@ -88,12 +91,25 @@ class Handler(BaseHTTPRequestHandler):
             self.files = self.repo.commits[self.sha]
         return getattr(self, route)()
 
-    do_GET = do_HEAD = do_POST = do_PUT = dispatch
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = dispatch
+
+    def whoami(self):
+        token = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        if (role := {READ_TOKEN: "read", WRITE_TOKEN: "write"}.get(token)) is None:
+            return self.answer({"error": "Invalid credentials"}, 401)
+        return self.answer({"name": "me", "auth": {"accessToken": {"role": role}}})
+
+    def delete(self):
+        asked = json.loads(self.body)
+        del self.server.repos[asked.get("type") or "model", f"{asked['organization']}/{asked['name']}"]
+        self.answer({})
 
     def create(self):
         asked = json.loads(self.body)
         kind, name = asked.get("type") or "model", f"{asked['organization'] or 'me'}/{asked['name']}"
         url = {"url": f"{self.server.url}/{'spaces/' * (kind == 'space')}{name}"}
+        if kind == "space" and self.server.free_account:
+            return self.answer({"error": "Subscribe to host this Space"}, 402)
         if (kind, name) in self.server.repos:
             return self.answer(url, 409)
         private = bool(asked.get("private")) or asked.get("visibility") == "private"

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from hubmt.corpus.reading import Reading
 from hubmt.files import output_folder
 from hubmt.messages import HubmtError, is_main_process, say
-from hubmt.publishing.card import write_card
+from hubmt.publishing.card import require_readable_card, update_card
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.push import push
 from hubmt.training.job import run_job
@@ -50,11 +51,12 @@ def train(
     request, publishing = build_request(**arguments), push_to_hub is not None and is_main_process()
     if private and push_to_hub is None:
         raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
-    if publishing:  # Better refused now than after hours of training.
-        Repository(str(push_to_hub), "model", private)
-    run_job(request, folder, write_card)
-    if publishing:
-        say(f"Published at {push(folder, str(push_to_hub), private=private)[0]}")
+    require_readable_card(folder)
+    with Repository(str(push_to_hub), "model") if publishing else nullcontext() as home:
+        # Opened before the first step: better refused then than after hours of training.
+        run_job(request, folder, update_card, lambda: home.open(private) if home else None)
+        if home:
+            say(f"Published at {push(folder, home.name, private=private)[0]}")
     return folder
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hubmt
-from hubmt.publishing.card import write_card
+from hubmt.publishing.card import update_card, write_card
 from hubmt.publishing.edits import merged_lines
 
 
@@ -100,6 +100,33 @@ def test_the_card_tells_what_prepare_dropped(cli, train, toy, tmp_path):
     card = (train(tmp_path / "run", train=tmp_path / "train", max_steps=1) / "README.md").read_text()
     assert f"kept {report['kept']:,} of 3,000 pairs" in card
     assert f"duplicate {report['dropped']['duplicate']}" in card
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_card_that_is_not_utf_8_is_named_and_left_alone(cli, train, reverser_copy, toy, contents, encoding):
+    path = reverser_copy / "README.md"
+    path.write_bytes(f"{path.read_text()}Größe\n".encode(encoding, "replace"))
+    before, cause = contents(reverser_copy), f"{path} is not UTF-8"
+    scored = cli("eval", "--model", reverser_copy, "--test", toy.test)
+    assert "BLEU" in scored.out
+    assert cause in scored.err
+    assert cause in cli.refusal("push", reverser_copy, "me/never")
+    with pytest.raises(hubmt.HubmtError, match=cause):
+        train(reverser_copy, max_steps=500)
+    with pytest.raises(ValueError, match=cause):
+        hubmt.load().model.save_pretrained(reverser_copy)
+    update_card(reverser_copy)
+    assert contents(reverser_copy) == before
+
+
+def test_a_comment_in_the_metadata_and_a_key_in_about_json_survive(cli, reverser_copy, toy):
+    card, about = reverser_copy / "README.md", reverser_copy / "about.json"
+    card.write_text(card.read_text().replace("tags:", "license: mit  # Ask Ann.\ntags:"))
+    about.write_text(json.dumps(json.loads(about.read_text()) | {"mine": 1}))
+    for beams in (1, 2):
+        cli("eval", "--model", reverser_copy, "--test", toy.test, "--beams", beams)
+    assert (card.read_text().count("# Ask Ann."), len(ModelCard.load(card).data.eval_results)) == (1, 4)
+    assert json.loads(about.read_text())["mine"] == 1
 
 
 LINES = st.lists(st.sampled_from(["", "a", "b", "c", "d"]), max_size=8)

@@ -4,7 +4,7 @@ import socket
 from itertools import count
 
 import pytest
-from huggingface_hub import ModelCard, SpaceCard, constants
+from huggingface_hub import HfApi, ModelCard, SpaceCard, constants
 from loopback_hub import READ_TOKEN, WRITE_TOKEN
 
 import hubmt
@@ -23,6 +23,7 @@ def no_waiting(hub, monkeypatch):
     monkeypatch.setattr("huggingface_hub.utils._http.time", type("Clock", (), {"sleep": float}))
     yield
     hub.failing.clear()
+    hub.free_account = False
 
 
 def card_of(hub, name):
@@ -206,7 +207,7 @@ def test_a_failed_push_says_why_and_the_next_one_finishes(cli, reverser, hub, na
     assert (result.code, result.out) == (1, "")
     assert cause in result.err.splitlines()[-1]
     assert WRITE_TOKEN not in result.err
-    assert ("model", name) not in hub.repos or hub.files(name) == {}
+    assert ("model", name) not in hub.repos
     hub.failing.clear()
     assert cli("push", reverser, name).code == 0
     assert hub.files(name)["model.safetensors"] == (reverser / "model.safetensors").read_bytes()
@@ -219,11 +220,13 @@ def test_no_network_gets_one_clear_line(cli, reverser, name, monkeypatch):
         assert "Check the network" in cli.refusal("push", reverser, name)
 
 
-def test_a_card_with_a_slip_is_refused_by_name(cli, reverser_copy, name):
+def test_a_card_with_a_slip_is_refused_by_name(cli, reverser_copy, hub, name):
+    hub.failing["delete"] = 500
     path = reverser_copy / "README.md"
     path.write_text(path.read_text().replace("tags:", "tags: ["))
     assert "README.md" in cli.refusal("push", reverser_copy, name)
     assert "README.md" in cli.refusal("push", reverser_copy, name, "--license", "mit")
+    assert ("model", name) not in hub.repos
 
 
 def test_a_private_models_space_is_private_unasked(reverser, hub, name):
@@ -241,3 +244,75 @@ def test_training_can_end_in_a_push(train, hub, name, tmp_path):
     train(tmp_path, max_steps=2, push_to_hub=name, private=True)
     assert hub.repos["model", name].private
     assert hub.files(name)["model.safetensors"] == (tmp_path / "model.safetensors").read_bytes()
+
+
+def test_a_free_account_gets_its_model_published_and_hears_why_the_space_is_not(cli, reverser, hub, name):
+    hub.free_account = True
+    line = cli.refusal("push", reverser, name, "--space", name)
+    assert f"the model is published at {hub.url}/{name}, but the Space" in line
+    assert "HTTP 402: Subscribe to host this Space" in line
+    assert hub.files(name)["model.safetensors"] == (reverser / "model.safetensors").read_bytes()
+    assert ("space", name) not in hub.repos
+
+
+def test_a_space_that_exists_is_updated_under_a_free_account_and_keeps_its_readme(cli, reverser, hub, name):
+    hubmt.push(reverser, name, space=name)
+    hub.free_account, files = True, hub.files(name, "space")
+    readme = files["README.md"].replace(b"English to German", b"My own") + b"\nMy words.\n"
+    edits = {"README.md": readme, "app.py": files["app.py"] + b"print('mine')\n"}
+    hub.add_commit(hub.repos["space", name], files | edits)
+    result = cli("push", reverser, name, "--space", name)
+    assert (result.code, hub.files(name, "space")["README.md"]) == (0, readme)
+    assert re.findall(r"note: (\S+) in", result.err) == ["app.py"]
+
+
+def test_a_failed_push_deletes_no_repository_that_was_there_before(cli, reverser, hub, name):
+    HfApi().create_repo(name)
+    hub.failing["commit"] = 500
+    cli.refusal("push", reverser, name)
+    assert ("model", name) in hub.repos
+
+
+def test_training_creates_no_repository_before_its_set_up_has_passed(train, hub, name, tmp_path):
+    hub.failing["delete"] = 500
+    for bad in ({"train": tmp_path / "typo"}, {"settings": {"heads": 5}}):
+        with pytest.raises(hubmt.HubmtError):
+            train(tmp_path / "run", push_to_hub=name, **bad)
+        assert ("model", name) not in hub.repos
+
+
+def test_a_run_that_fails_leaves_no_empty_repository(train, hub, name, tmp_path):
+    with pytest.raises(hubmt.HubmtError, match="diverged"):
+        train(tmp_path, {"learning_rate": 1e30}, max_steps=5, push_to_hub=name)
+    assert ("model", name) not in hub.repos
+
+
+@pytest.mark.parametrize(("token", "cause"), [(READ_TOKEN, "may not write"), ("hf_wrong", "does not accept")])
+def test_a_bad_token_is_refused_before_the_corpus_is_read(train, name, tmp_path, monkeypatch, token, cause):
+    monkeypatch.setenv("HF_TOKEN", token)
+    with pytest.raises(hubmt.HubmtError, match=cause):
+        train(tmp_path, train=tmp_path / "typo", push_to_hub=name)
+
+
+def test_a_token_that_cannot_be_asked_about_is_still_tried_before_training(train, hub, name, tmp_path):
+    hub.failing |= {"whoami": 429, "create": 403}
+    with pytest.raises(hubmt.HubmtError, match="may not write"):
+        train(tmp_path, push_to_hub=name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("README.md", "Größe".encode("cp1252")),
+        ("about.json", b"{,}"),
+        ("about.json", b'{"format_version": 2}'),
+    ],
+)
+def test_what_cannot_be_read_on_the_hub_is_not_overwritten(cli, reverser, hub, name, file, content):
+    hubmt.push(reverser, name)
+    hub.add_commit(hub.repos["model", name], before := hub.files(name) | {file: content})
+    assert file in cli.refusal("push", reverser, name)
+    with pytest.raises(ValueError, match=f"{name}/{file}"):
+        hubmt.load().model.push_to_hub(name)
+    assert hub.files(name) == before

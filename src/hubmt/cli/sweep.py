@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     flags = train.request_flags(arguments, but=("vary", "pairs", "json", "output_dir"))
 
     from hubmt.api import build_request
-    from hubmt.publishing.card import write_card
+    from hubmt.publishing.card import require_readable_card, update_card
     from hubmt.training.sweep import run_sweep
     from hubmt.training.sweep_report import sweep_text
 
@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
     if clash := grid.keys() & (given | flags["settings"].keys()):
         raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
     folder = output_folder(arguments.output_dir)
-    report = run_sweep(build_request(**flags), grid, arguments.pairs, folder, write_card)
+    for trial in folder.glob("*=*/"):
+        require_readable_card(trial)
+    report = run_sweep(build_request(**flags), grid, arguments.pairs, folder, update_card)
     if is_main_process():
         print(json.dumps(report) if arguments.json else sweep_text(report, folder))
 

@@ -8,10 +8,11 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 
 from hubmt.corpus.languages import base_language
-from hubmt.files import staged
+from hubmt.files import read_text, staged
 from hubmt.loading.folders import EMBEDDED, read_config
+from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
-from hubmt.publishing.about import About, gather_about
+from hubmt.publishing.about import About, gather_about, read_about
 from hubmt.publishing.edits import with_edits
 
 OLDEST_TRANSFORMERS = "5.17"
@@ -66,9 +67,22 @@ def write_card(folder: Path, about: About | None = None, name: str | None = None
     path, about = folder / "README.md", about or gather_about(folder)
     card = generated = card_text(about, read_config(folder), name, (folder / "curves.png").exists())
     if path.exists():
-        old = path.read_text(encoding="utf-8", errors="replace")
+        old = read_text(path)
         card = with_edits(generated, about["card"] or generated_part(old), old)
     save_card(folder, card, about | {"card": generated})
+
+
+def require_readable_card(folder: Path) -> None:
+    read_text(folder / "README.md")
+    read_about(folder / ABOUT_FILE)
+
+
+def update_card(folder: Path) -> None:
+    """For a run that is under way: a slip that the user makes in the card meanwhile must not end it."""
+    try:
+        write_card(folder)
+    except HubmtError as error:
+        say(f"warning: the card is left as it is, and may describe earlier weights. {error}")
 
 
 def generated_part(card: str) -> str:

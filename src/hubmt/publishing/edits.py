@@ -8,6 +8,7 @@ import yaml
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
 SCORE = re.compile(r"(BLEU|chrF)\W{1,4}\d")
+COMMENT = re.compile(r"(?<!\S)#.*")
 
 
 def with_edits(new: str, generated: str, edited: str) -> str:
@@ -19,6 +20,9 @@ def with_edits(new: str, generated: str, edited: str) -> str:
         head = yaml.safe_dump(
             merged_metadata(new_head, old_head, own_head), sort_keys=False, allow_unicode=True
         )
+        own = [comment for comment in COMMENT.findall(own_head) if comment not in old_head]
+        comments = dict.fromkeys([*COMMENT.findall(new_head), *own])
+        head += "".join(f"{comment}\n" for comment in comments if comment not in head)
     except (yaml.YAMLError, TypeError, ValueError):  # A slip in it must neither end a run nor be erased.
         head = f"{own_head if is_sound(new_head) else new_head}\n"
     return f"---\n{head}---\n" + "\n".join(merged_lines(new_text, old_text, own_text)) + "\n"

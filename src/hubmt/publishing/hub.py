@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RemoteEntryNotFoundError
 from huggingface_hub.utils import validate_repo_id
 
+from hubmt.files import read_text
 from hubmt.messages import HubmtError, clipped
 
 AGAIN = "Nothing here has changed, so run the same command again"
@@ -18,6 +19,8 @@ ADVICE = {
     403: "the token may not write there. Use a write token, and a name under your own user or organization.",
     429: f"the Hub's rate limit was reached. {AGAIN} in a few minutes.",
 }
+# What the Hub itself puts in a new repository.
+FIRST_FILES = {"model": {".gitattributes"}, "space": {".gitattributes", "README.md"}}
 
 
 def check_name(name: str) -> None:
@@ -30,26 +33,52 @@ def check_name(name: str) -> None:
 
 
 class Repository:
-    """Opening one creates it if need be, and proves that the token may write to it."""
+    """A repository that `open` created is deleted if the `with` block fails and leaves it empty."""
 
-    def __init__(self, name: str, kind: str, private: bool) -> None:
+    def __init__(self, name: str, kind: str) -> None:
+        """Refuses a bad name or token, and creates nothing."""
         check_name(name)
         if not (token := get_token()):
             raise HubmtError(
                 "there is no Hub token. Run `hf auth login`, or set HF_TOKEN, with a write token."
             )
         self.api, self.name, self.kind, self._token = HfApi(), name, kind, token
+        self.private = self._created = False
+        with self._explained():
+            try:
+                access = self.api.whoami().get("auth", {}).get("accessToken", {})
+            except HfHubHTTPError as error:  # This question has a strict rate limit, and `open` asks again.
+                if error.response.status_code == 401:
+                    raise
+            else:
+                if access.get("role") == "read":
+                    raise HubmtError(f"{name} was not published: {ADVICE[403]}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure and self._created:
+            with suppress(HubmtError), self._explained():  # The first failure is the one to report.
+                files = set(self.api.list_repo_files(self.name, repo_type=self.kind))
+                if files <= FIRST_FILES[self.kind]:
+                    self.api.delete_repo(self.name, repo_type=self.kind)
+
+    def open(self, private: bool) -> None:
+        """Create it if need be, and prove that the token may write to it."""
         self.private = private
         with self._explained():
             self._create(private)
             # Only asks how a file would be sent, which is the first step of any upload. Nothing is stored.
-            self.api.preupload_lfs_files(self.name, [CommitOperationAdd("README.md", b"?")], repo_type=kind)
+            probe = CommitOperationAdd("README.md", b"?")
+            self.api.preupload_lfs_files(self.name, [probe], repo_type=self.kind)
 
     def _create(self, private: bool) -> None:
         options: dict[str, Any] = {"repo_type": self.kind, "private": private or None}
         options |= {"space_sdk": "gradio"} if self.kind == "space" else {}
         try:
             self.name = self.api.create_repo(self.name, **options).repo_id
+            self._created = True
         except HfHubHTTPError as error:
             if error.response.status_code not in (402, 403, 409):
                 raise
@@ -73,6 +102,10 @@ class Repository:
                 return Path(self.api.hf_hub_download(self.name, file, repo_type=self.kind))
             except RemoteEntryNotFoundError:
                 return None
+
+    def fetch_text(self, file: str) -> str:
+        """Empty if there is no such file."""
+        return read_text(path, f"{file} in {self.url}") if (path := self.fetch(file)) else ""
 
     def commit(self, folder: Path, message: str, replaced: tuple[str, ...] = ()) -> str:
         """Commit the whole folder and return the hash. Any `replaced` file that it lacks is removed."""
@@ -110,9 +143,12 @@ class Repository:
             elif isinstance(cause, HfHubHTTPError):
                 status = cause.response.status_code
                 refusal = f"the Hub refuses it (HTTP {status}: {self._quoted(cause.server_message)})."
+                if status == 402 and self.kind == "space":
+                    refusal += " A Gradio Space needs a paid plan; `hubmt demo` shows the same page here."
                 advice = ADVICE.get(
                     status, refusal if status < 500 else f"the upload broke off (HTTP {status}). {AGAIN}."
                 )
             else:
                 advice = f"the connection to the Hub failed ({detail}). Check the network. {AGAIN}."
-            raise HubmtError(f"{self.name} was not published: {advice}") from None
+            what = f"the Space {self.name}" if self.kind == "space" else self.name
+            raise HubmtError(f"{what} was not published: {advice}") from None

@@ -6,15 +6,16 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hubmt.files import read_text
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.folders import CARD_FILES, find_model
-from hubmt.messages import say
+from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, RUN_FILES, TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.publishing.about import About, gather_about, read_about
 from hubmt.publishing.card import generated_part, save_card, write_card
-from hubmt.publishing.edits import with_edits
+from hubmt.publishing.edits import is_sound, parts, with_edits
 from hubmt.publishing.hub import Repository, check_name
-from hubmt.publishing.space import write_space
+from hubmt.publishing.space import keep_edits, write_space
 
 
 def push(
@@ -33,14 +34,20 @@ def push(
         check_name(name)
     with TemporaryDirectory() as scratch:
         about = assemble(find_model(model), upload := Path(scratch, "model"))
-        home = Repository(repo_id, "model", private)
-        stage = None if space is None else Repository(space, "space", home.private)
-        write_merged_card(upload, about, home, license)
-        revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
-        if stage is None:
+        with Repository(repo_id, "model") as home:
+            home.open(private)
+            write_merged_card(upload, about, home, license)
+            revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
+        if space is None:
             return [home.url]
         write_space(demo := Path(scratch, "space"), home.name, revision, about)
-        stage.commit(demo, f"Show {home.name} at {revision[:7]}")
+        try:
+            with Repository(space, "space") as stage:
+                stage.open(home.private)
+                keep_edits(demo, stage)
+                stage.commit(demo, f"Show {home.name} at {revision[:7]}")
+        except HubmtError as error:
+            raise HubmtError(f"the model is published at {home.url}, but {error}") from None
     if home.private:
         say(
             f"note: the Space cannot read the private {home.name} yet. In {stage.url}/settings add a secret "
@@ -51,6 +58,8 @@ def push(
 
 def assemble(folder: Path, upload: Path) -> About:
     """Only what is listed here leaves the machine. The code is this release's, whatever the folder holds."""
+    if not is_sound(parts(read_text(card := folder / "README.md"))[0]):
+        raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Mend it.")
     about = gather_about(folder)
     model, tokenizer = read_model_and_tokenizer(folder)
     tokenizer.save_pretrained(upload)
@@ -69,7 +78,7 @@ def write_merged_card(upload: Path, about: About, home: Repository, license: str
     """
     path, published, pushed = upload / "README.md", "", ""
     if theirs := home.fetch("README.md"):
-        published = theirs.read_text(encoding="utf-8", errors="replace")
+        published = home.fetch_text("README.md")
         earlier = read_about(found) if (found := home.fetch(ABOUT_FILE)) else {}
         pushed = earlier.get("pushed") or earlier.get("card") or generated_part(published)
         if path.exists() and path.read_bytes() == theirs.read_bytes():  # The folder came from there.

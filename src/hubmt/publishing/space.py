@@ -9,7 +9,10 @@ from pathlib import Path
 import yaml
 
 from hubmt import demo, documents
+from hubmt.messages import say
 from hubmt.publishing.about import About
+from hubmt.publishing.edits import parts, with_edits
+from hubmt.publishing.hub import Repository
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
@@ -52,3 +55,19 @@ def write_space(folder: Path, model: str, revision: str, about: About) -> None:
     }
     for name, text in files.items():
         (folder / name).write_bytes(text.encode())
+
+
+def keep_edits(folder: Path, space: Repository) -> None:
+    """The README of a Space that shows this model already stays the user's. Other edits are named."""
+    old = {name: space.fetch_text(name) for name in ("README.md", "app.py", "requirements.txt")}
+    new = {name: (folder / name).read_text(encoding="utf-8") for name in old}
+    if not old["app.py"]:
+        return
+    settings = yaml.safe_load(parts(new["README.md"])[0])
+    if json.dumps(settings["models"][0]) in old["app.py"]:
+        pins = yaml.safe_dump({key: settings[key] for key in ("sdk_version", "python_version")})
+        (folder / "README.md").write_bytes(with_edits(old.pop("README.md"), "", f"---\n{pins}---\n").encode())
+    for name, text in old.items():
+        # What follows an equals sign is a pin, which changes with every push.
+        if not all(line.partition("=")[0] in new[name] for line in text.splitlines()):
+            say(f"note: {name} in {space.url} is replaced. The Space's history keeps the earlier one.")
