@@ -102,7 +102,7 @@ def test_any_key_that_is_missing_or_of_the_wrong_type_is_named_or_not_needed(
     if exported:
         cli("export", folder, "--format=ctranslate2", "--output-dir", folder := tmp_path / "fast")
     sound = json.loads((folder / name).read_text())
-    for key in sound:
+    for key in sorted(sound.keys() - {"positions"}):  # Early models lack it, and there it means sinusoids.
         without = {other: value for other, value in sound.items() if other != key}
         for spoiled in (without, sound | {key: [[1]] if isinstance(sound[key], str) else "1"}):
             (folder / name).write_text(json.dumps(spoiled))
