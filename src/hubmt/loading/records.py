@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
+from hubmt.modeling.text_orthography import Orthography
 
 MEND = "Mend it, or copy it again."
 adapter = cache(TypeAdapter)
@@ -80,6 +81,8 @@ class Config:
     vocab_size: PositiveInt
     max_tokens: PositiveInt
     stand_ins: bool
+    orthography: Orthography | None = None
+    base_langs: tuple[str, str] | None = None
     pad_token_id: int
     bos_token_id: int
     eos_token_id: int

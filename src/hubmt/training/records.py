@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hubmt.loading.records import TrainingData
+from hubmt.modeling.text_orthography import Orthography
 
 
 @dataclass(kw_only=True)
@@ -60,6 +61,7 @@ class StartedRun(Origin):
     inherited_data: list[TrainingData]
     fixed_settings: dict[str, Any]
     examples: list[str] = field(default_factory=list)
+    orthography: Orthography | None = None
     train_pairs: int
     parameters: int
 
