@@ -31,6 +31,13 @@ def last_stop(text: str) -> int:
     return found.start() if found else len(text)
 
 
+def with_full_stop(text: str, stop: str) -> str:
+    """A model that has read little but whole sentences tries to finish a heading, and repeats itself."""
+    if stop and closing_kind(text) in " :;,":
+        return regex.sub(r"(?r) ?[:;,]*$", stop, text, count=1)
+    return text
+
+
 def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
     wanted, written = closing_kind(source), closing_kind(output)
     # A missing full stop is not added: the target language may have none.

@@ -121,7 +121,7 @@ class ItemFinder:
                 small in self.short_words and (is_label or len(small) > 2)
             )
         pieces = min(self.count_pieces([small, capitals.title()]))
-        return pieces == 1 or (is_label and len(small) > 2 * pieces)
+        return pieces == 1 or (is_label and len(small) > 3 * pieces)
 
     def _is_unit(self, word: str, shouted: bool) -> bool:
         if len(word) > SHORT:

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from .text_closing import closing_kind
+from .text_closing import closing_kind, last_stop
 from .text_loops import reduplicates
 from .text_markup import UNSPACED, without_marked
 
@@ -37,6 +37,7 @@ class Orthography:
     # The closing marks that the translations do not follow, as English "?" beside Japanese "か。".
     # A space stands for no mark.
     free_marks: str
+    full_stop: str  # The sources' own, if nine in ten of them are closed by a mark.
     reduplicates: bool  # Whether the translations ever say a word three times, as Bribri's "tsîr tsîr tsîr".
 
     def __or__(self, other: "Orthography") -> "Orthography":
@@ -47,6 +48,7 @@ class Orthography:
             self.inner_capitals or other.inner_capitals,
             listed(f"{self.short_words} {other.short_words}".split()),
             other.free_marks,
+            other.full_stop,
             self.reduplicates or other.reduplicates,
         )
 
@@ -84,6 +86,7 @@ def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthogr
             word for word, count in short.items() if count >= LEAST_COUNT and word.upper() != word.lower()
         ),
         free_marks(sources, targets),
+        full_stop(sources),
         any(map(reduplicates, targets)),
     )
 
@@ -99,6 +102,12 @@ def free_marks(sources: Sequence[str], targets: Sequence[str]) -> str:
     return "".join(sorted(free))
 
 
+def full_stop(sources: Sequence[str]) -> str:
+    closed = [text for text in sources if closing_kind(text) in ".!?"]
+    stops = Counter(text[last_stop(text) :] for text in closed if closing_kind(text) == ".")
+    return max(stops, key=stops.__getitem__, default="") if len(closed) >= 0.9 * len(sources) else ""
+
+
 def orthography_of(config: Any, pieces: Any) -> Orthography:
     """The config's. Where that has none it is guessed from the vocabulary, a `tokenizers.Tokenizer`."""
     if stored := getattr(config, "orthography", None):
@@ -112,5 +121,6 @@ def orthography_of(config: Any, pieces: Any) -> Orthography:
         inner_capitals=False,
         short_words=listed(text if text.isupper() else text.lower() for text in learned if text.isalpha()),
         free_marks="",
+        full_stop="",
         reduplicates=True,
     )

@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, Protocol, overload
 
 from .text_case import is_shouted, shout, usual_case
-from .text_closing import follow_closing_mark
+from .text_closing import follow_closing_mark, with_full_stop
 from .text_items import ItemFinder
 from .text_loops import on_one_line, without_loops
 from .text_markup import LETTER, UNSPACED_SIGN
@@ -227,7 +227,8 @@ class Translator:
         return [] if self._stand_in_ids[:1] and self._stand_in_ids[0] in source else self._stand_in_ids
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self.backend.pieces.encode_batch_fast(texts)]
+        closed = [with_full_stop(text, self._orthography.full_stop) for text in texts]
+        return [encoding.ids for encoding in self.backend.pieces.encode_batch_fast(closed)]
 
     def _count_pieces(self, words: list[str]) -> list[int]:
         return [len(self.backend.pieces.encode(word, add_special_tokens=False)) for word in words]

@@ -111,7 +111,8 @@ def test_a_numbered_list_of_hours_is_plain_text():
         ("JOHN", "JOHN JOHN.", "JOHN"),
         ("TOM", "TOMATEN", "TOM"),
         ("DR. O'BRIEN", "DR. OBST", "DR. O'BRIEN"),
-        ("ANNA", "EINE FRAU.", "ANNA"),
+        ("ANNA", "EINE FRAU STEHT.", "ANNA"),
+        ("WOMAN", "EINE FRAU.", "EINE FRAU"),
         ("ANNA", "", "ANNA"),
     ],
 )

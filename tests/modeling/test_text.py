@@ -392,3 +392,8 @@ def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, t
         "Er kam am 3. Oktober an.",
         "Gut.",
     ]
+
+
+def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):
+    headings = {"2 dogs": "2 Hunde", "A dog runs,": "Ein Hund rennt,", "CHILDREN": "KINDER", "DAVID": "DAVID"}
+    assert translator.translate(list(headings)) == list(headings.values())

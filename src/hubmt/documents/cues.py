@@ -102,7 +102,7 @@ def translated_label(label: str, translation: str, names: set[str]) -> str:
     """A name looks like any other label, but a model echoes it (TOM, TOMATEN) or rambles. It then stays."""
     text = regex.sub(r"(?r)[\p{Terminal_Punctuation}\s]+$", "", translation, count=1)
     is_name = any(word in names or word in text.upper() for word in regex.findall(r"\p{L}{2,}", label))
-    brief = regex.fullmatch(r"[\w#'’ -]+", text) and len(text.split()) <= len(label.split())
+    brief = regex.fullmatch(r"[\w#'’ -]+", text) and len(text.split()) <= len(label.split()) + 1
     return text if brief and not is_name else label
 
 
