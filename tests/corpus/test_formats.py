@@ -18,9 +18,10 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from hubmt import HubmtError
-from hubmt.corpus.languages import closest, shortest_code
+from hubmt.corpus.languages import closest
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.reading import Reading
+from hubmt.languages import shortest_code
 
 PAIRS = [
     ("Hello, you; all.", "Hallo, ihr; alle."),

@@ -388,10 +388,10 @@ def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, t
         (tmp_path / f"a.{code}").write_bytes(Path(f"{toy.valid}.{side}").read_bytes())
     corpus = dict.fromkeys(["train", "valid"], tmp_path / "a")
     folder = train(tmp_path / "run", **corpus, source_lang="deu", target_lang="eng", max_steps=1)
-    assert hubmt.load(folder).sentences("Er kam am 3. Oktober an. Gut.") == [
-        "Er kam am 3. Oktober an.",
-        "Gut.",
-    ]
+    text, config = "Er kam am 3. Oktober an.", json.loads((folder / "config.json").read_bytes())
+    assert config.pop("base_langs") == ["de", "en"]  # The pipeline has no other way to know.
+    (folder / "config.json").write_text(json.dumps(config))  # As the first release wrote it.
+    assert hubmt.load(folder).sentences(f"{text} Gut.") == [text, "Gut."]
 
 
 def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):

@@ -9,7 +9,7 @@ from typing import Any
 from ftfy.badness import is_bad
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from hubmt.corpus.languages import shortest_code
+from hubmt.languages import shortest_code
 
 INDONESIAN_ABOVE = 0.8  # docs/results.md has the error rates at this threshold.
 DASHES = ("-", "–", "—")

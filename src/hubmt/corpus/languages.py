@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from babel import Locale, localedata
-from babel.core import get_global
 from langcodes import Language
+
+from hubmt.languages import base_language, shortest_code
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 # Words that people put beside a language in a header: "English text", "sentence_eng", "Bahasa Melayu".
@@ -22,19 +23,9 @@ SCRIPTS = {"simplified": "hans", "traditional": "hant"}
 WIDELY_READ = ("ar", "de", "es", "fr", "hi", "id", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "vi", "zh")
 
 
-def base_language(code: str) -> str:
-    """`zh` for `zh-Hant` or `ZH_tw`."""
-    return re.split("[-_]", code.lower())[0]
-
-
 def words(label: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|\.(?=\w)", " ", unicodedata.normalize("NFKC", label))
     return [word for word in re.split(r"[\s_()\[\]:/\"-]+", spaced.casefold()) if word]
-
-
-def shortest_code(code: str) -> str:
-    """`ms` for `msa`, `may` or `zsm`."""
-    return base_language(get_global("language_aliases").get(base_language(code), code))
 
 
 @cache

@@ -68,6 +68,7 @@ def read_model(folder: Path) -> Seq2SeqModel:
             use_safetensors=True,
             output_loading_info=True,
             ignore_mismatched_sizes=True,
+            base_langs=config["base_langs"],
         )
         # transformers passes over a file that only it cannot read, such as one with a byte-order mark.
         model.generation_config = GenerationConfig.from_dict(generation)

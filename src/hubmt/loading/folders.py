@@ -8,6 +8,7 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 
 from hubmt.files import user_path
+from hubmt.languages import shortest_code
 from hubmt.loading.records import ExportConfig, Generation, RNNConfig, TransformerConfig, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES, RUN_FILES
@@ -59,7 +60,9 @@ def read_config(folder: Path) -> dict[str, Any]:
         exported = config.keys() & {"export", "layer_norm_epsilon"}  # The second is the engine's own.
         return ExportConfig if exported else MODEL_TYPES.get(str(kind), TransformerConfig)
 
-    return read_json(path, record, FORMAT_VERSION)
+    config = read_json(path, record, FORMAT_VERSION)
+    languages = [shortest_code(config[side] or "en") for side in ("source_lang", "target_lang")]
+    return config | {"base_langs": languages}  # The first release stored none.
 
 
 def read_generation(folder: Path) -> dict[str, Any]:

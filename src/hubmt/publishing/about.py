@@ -8,7 +8,7 @@ from typing import Any
 
 from babel import Locale
 
-from hubmt.corpus.languages import base_language
+from hubmt.languages import base_language
 from hubmt.loading import load
 from hubmt.loading.classes import MODEL_CLASSES
 from hubmt.loading.folders import read_config, read_generation

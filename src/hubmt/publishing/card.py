@@ -7,8 +7,8 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 
-from hubmt.corpus.languages import base_language
 from hubmt.files import read_text, staged
+from hubmt.languages import base_language
 from hubmt.loading.folders import EMBEDDED, read_config
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE

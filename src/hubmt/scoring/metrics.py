@@ -7,7 +7,7 @@ import datasets
 import evaluate
 from sacrebleu.metrics import BLEU, CHRF
 
-from hubmt.corpus.languages import base_language
+from hubmt.languages import base_language
 from hubmt.messages import HubmtError
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
 from hubmt.scoring.sentence_mean import SentenceMeanBLEU

@@ -10,13 +10,13 @@ from accelerate import Accelerator
 from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.examples import EXAMPLE_SAMPLE, compose_examples
-from hubmt.corpus.languages import shortest_code
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.pairs import Pairs
 from hubmt.corpus.reader import read_corpora, read_corpus
 from hubmt.corpus.reading import CorpusPath, Reading
 from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import Corpus
+from hubmt.languages import shortest_code
 from hubmt.loading.classes import read_model_and_tokenizer, read_tokenizer
 from hubmt.loading.folders import find_model, read_generation
 from hubmt.messages import HubmtError, count, say

@@ -1,8 +1,9 @@
 """A table with no known header: which columns to read, unless its first row may be a header after all."""
 
 from hubmt.corpus.formats.columns import NAME_THEM, ROLES, candidates, choose_columns, listed
-from hubmt.corpus.languages import mentions, names_a_language, names_in_part, shortest_code, words
+from hubmt.corpus.languages import mentions, names_a_language, names_in_part, words
 from hubmt.corpus.reading import Reading
+from hubmt.languages import shortest_code
 from hubmt.messages import HubmtError, count
 
 # Enough to suspect a header, but not to choose a column by.
