@@ -25,13 +25,13 @@ import torch
 from marian import marian_like
 
 import hubmt
-from hubmt.corpus.lines import read_lines
+from hubmt.corpus.formats.lines import read_lines
 from hubmt.loading.folders import find_model
 from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
 from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.publishing.export import export
 from hubmt.scoring.metrics import Scorer
-from hubmt.training.hardware import processor_name
+from hubmt.training.run.hardware import processor_name
 
 BEAMS = 5
 

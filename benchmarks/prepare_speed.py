@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from hubmt.corpus.filters import HTML_TAG, MUSIC, ONLY_A_NOTE
+from hubmt.corpus.prepare.filters import HTML_TAG, MUSIC, ONLY_A_NOTE
 
 
 def timed(command: list[str | Path], scratch: Path) -> tuple[float, float]:

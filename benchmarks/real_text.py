@@ -10,7 +10,7 @@ from pathlib import Path
 import regex
 
 import hubmt
-from hubmt.corpus.lines import read_lines
+from hubmt.corpus.formats.lines import read_lines
 from hubmt.scoring.metrics import Scorer
 
 RETYPED = {

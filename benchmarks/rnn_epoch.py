@@ -18,13 +18,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.modeling.modeling_rnn import reverse_real
-from hubmt.training.folder import RunFolder
-from hubmt.training.hardware import describe_hardware
-from hubmt.training.loop import Trainer
-from hubmt.training.recipe import read_settings
-from hubmt.training.setup import Request, Run, set_up
+from hubmt.training.recipe.settings import read_settings
+from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.hardware import describe_hardware
+from hubmt.training.run.loop import Trainer
+from hubmt.training.run.setup import Request, Run, set_up
 
 PAD, START = 0, 1
 
@@ -98,5 +98,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     corpora = [arguments.data / "train"], arguments.data / "valid"
     with TemporaryDirectory() as scratch:
-        request = Request(*corpora, Reading("en", "de"), read_settings("multi30k-lstm"))
+        request = Request(*corpora, ReadOptions("en", "de"), read_settings("multi30k-lstm"))
         measure(set_up(request, RunFolder(Path(scratch))), arguments.steps)

@@ -23,11 +23,11 @@ import torch
 from marian import marian_like
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
-from hubmt.corpus.reading import Reading
-from hubmt.training.folder import RunFolder
-from hubmt.training.hardware import describe_hardware
-from hubmt.training.loop import Trainer
-from hubmt.training.setup import Request, Run, set_up
+from hubmt.corpus.options import ReadOptions
+from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.hardware import describe_hardware
+from hubmt.training.run.loop import Trainer
+from hubmt.training.run.setup import Request, Run, set_up
 
 WARM_STEPS = 2
 STOCK = ["stock fp32 eager", "stock fp32 sdpa", "stock bf16 eager"]
@@ -111,7 +111,8 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
     chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
     with TemporaryDirectory() as scratch:
         run = set_up(
-            Request([data / "train"], data / "valid", Reading("en", "de"), chosen), RunFolder(Path(scratch))
+            Request([data / "train"], data / "valid", ReadOptions("en", "de"), chosen),
+            RunFolder(Path(scratch)),
         )
         clock = Clock(seconds)
         train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, *options)

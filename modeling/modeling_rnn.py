@@ -11,7 +11,7 @@ from transformers import EncoderDecoderCache, GenerationMixin
 from transformers.utils import ModelOutput
 
 from .configuration_rnn import HubmtRNNConfig
-from .dropout import Dropout
+from .layers_dropout import Dropout
 from .modeling_seq2seq import Decoded, Seq2SeqModel
 
 INITIAL_RANGE = 0.08

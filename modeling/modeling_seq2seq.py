@@ -9,9 +9,9 @@ from transformers import Cache, DynamicCache, EncoderDecoderCache, GenerationMix
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .configuration_seq2seq import Seq2SeqConfig
-from .search import Stepper, beam_search
+from .search_beam import StepDecoder, beam_search
+from .search_decoder import CachedStepDecoder
 from .sharing import SharedModel
-from .stepper import PlainStepper
 
 IGNORED_LABEL = -100
 # transformers 5.24 renamed `past_key_values` to `cache`. Published code has to run on both sides of that.
@@ -49,9 +49,9 @@ class Seq2SeqModel(SharedModel, GenerationMixin):
         """ids: (batch, target), the tokens after those in the cache. mask: (batch, source), true if real."""
         raise NotImplementedError
 
-    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> Stepper:
+    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> StepDecoder:
         """`encoded` and `mask` have a row for each beam. An architecture may override this for speed."""
-        return PlainStepper(self, encoded, mask)
+        return CachedStepDecoder(self, encoded, mask)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.embedding

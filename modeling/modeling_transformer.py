@@ -9,11 +9,11 @@ from transformers import EncoderDecoderCache, GenerationMixin
 from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_transformer import HubmtTransformerConfig
-from .dropout import Dropout
-from .layers import DecoderLayer, EncoderLayer, Memory, View
+from .layers_dropout import Dropout
+from .layers_positions import rotations, sinusoids
+from .layers_transformer import AttentionScope, DecoderLayer, EncoderLayer, Memory
 from .modeling_seq2seq import Decoded, Seq2SeqModel
-from .positions import sinusoids, turns
-from .stepper_transformer import TransformerStepper
+from .search_transformer import TransformerStepDecoder
 
 
 class Embedding(nn.Embedding):
@@ -29,8 +29,8 @@ class Embedding(nn.Embedding):
             return tokens
         return tokens + sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
 
-    def turns(self, length: int, start: int = 0) -> Tensor | None:
-        return turns(start, length, self.head_size, self.weight.device) if self.rotary else None
+    def rotations(self, length: int, start: int = 0) -> Tensor | None:
+        return rotations(start, length, self.head_size, self.weight.device) if self.rotary else None
 
 
 class Encoder(nn.Module):
@@ -54,11 +54,13 @@ class Encoder(nn.Module):
         if attention_mask is None:
             attention_mask = input_ids != self.pad_token_id
         allowed = attention_mask.bool()[:, None, None]
-        view = View(allowed, [] if output_attentions else None, self.embedding.turns(input_ids.size(1)))
+        scope = AttentionScope(
+            allowed, [] if output_attentions else None, self.embedding.rotations(input_ids.size(1))
+        )
         hidden = self.dropout(self.embedding(input_ids))
         for layer in self.layers:
-            hidden = layer(hidden, view)
-        weights: Any = None if view.weights is None else tuple(view.weights)
+            hidden = layer(hidden, scope)
+        weights: Any = None if scope.weights is None else tuple(scope.weights)
         return BaseModelOutput(last_hidden_state=self.norm(hidden), attentions=weights)
 
 
@@ -71,13 +73,13 @@ class Decoder(nn.Module):
         self.norm = nn.LayerNorm(config.width)
 
     def forward(
-        self, ids: Tensor, seen: int, view: View, memory: Memory, cache: EncoderDecoderCache | None
+        self, ids: Tensor, seen: int, scope: AttentionScope, memory: Memory, cache: EncoderDecoderCache | None
     ) -> Tensor:
         """ids: (batch, target), the tokens that follow the `seen` ones in the cache."""
         hidden = self.dropout(self.embedding(ids, start=seen))
-        view = view._replace(turns=self.embedding.turns(ids.size(1), start=seen))
+        scope = scope._replace(rotations=self.embedding.rotations(ids.size(1), start=seen))
         for layer in self.layers:
-            hidden = layer(hidden, view, memory, cache)
+            hidden = layer(hidden, scope, memory, cache)
         return self.norm(hidden)
 
 
@@ -108,12 +110,14 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
         seen, length = 0 if cache is None else int(cache.get_seq_length()), ids.size(1)
         # Padding comes last in a target, so hiding the future hides it too.
         causal = torch.ones(length, seen + length, dtype=torch.bool, device=ids.device).tril(seen)
-        past, source = (View(keys, [] if keep_weights else None) for keys in (causal, mask[:, None, None]))
+        past, source = (
+            AttentionScope(keys, [] if keep_weights else None) for keys in (causal, mask[:, None, None])
+        )
         states = self.decoder(ids, seen, past, Memory(encoded[0], source), cache)
         return Decoded(states, past.weights, source.weights)
 
-    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> TransformerStepper:
-        return TransformerStepper(
+    def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> TransformerStepDecoder:
+        return TransformerStepDecoder(
             self.decoder, encoded[0][::beams].contiguous(), mask[::beams], beams, longest
         )
 

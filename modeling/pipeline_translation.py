@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import GenerationConfig, Pipeline
 
-from .torch_backend import TorchBackend
+from .backend_torch import TorchBackend
 from .translator import Translator
 
 # The pipeline's arguments, by the names that transformers uses, and the translator's for them.

@@ -19,7 +19,7 @@ NARROW = 256
 Keep = str | Iterable[str]
 
 
-class Candidate(NamedTuple):
+class Hypothesis(NamedTuple):
     text: str
     score: float  # The mean log-probability of its tokens, whatever the length penalty.
     whole: bool  # False if the model ran out of room.
@@ -42,7 +42,7 @@ class Backend(Protocol):
 
     def search(
         self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
-    ) -> list[list[Candidate]]:
+    ) -> list[list[Hypothesis]]:
         """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`."""
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
@@ -168,7 +168,7 @@ class Translator:
         asides = [aside for prepared in sentences for aside in prepared.items.asides]
         return dict(zip(asides, self.translate(asides, beams, batch_size), strict=True)) if asides else {}
 
-    def _postprocess(self, found: Candidate, source: str) -> str:
+    def _postprocess(self, found: Hypothesis, source: str) -> str:
         output = without_loops(
             on_one_line(found.text), source, found.whole and self._orthography.reduplicates
         )
@@ -205,7 +205,7 @@ class Translator:
 
     def _search(
         self, sources: dict[str, list[int]], beams: int, batch_size: int, insist: bool
-    ) -> dict[str, Candidate]:
+    ) -> dict[str, Hypothesis]:
         """Batched by length, so that little of the work is padding. To `insist` is to allow no silence."""
         silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
         by_length = sorted(sources, key=lambda text: (self._banned(sources[text]), len(sources[text])))
@@ -214,7 +214,7 @@ class Translator:
             while batch := list(islice(group, batch_size)):
                 batches.append(batch)
 
-        def search(batch: list[str]) -> list[list[Candidate]]:
+        def search(batch: list[str]) -> list[list[Hypothesis]]:
             banned = self._banned(sources[batch[0]]) + silent
             return self.backend.search([sources[text] for text in batch], beams, 1, banned, 2 * insist)
 

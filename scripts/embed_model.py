@@ -12,7 +12,7 @@ from hubmt.loading.folders import EMBEDDED
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE, weights_hash
 from hubmt.publishing.about import gather_about
 from hubmt.publishing.card import write_card
-from hubmt.training.folder import RunFolder
+from hubmt.training.run.folder import RunFolder
 
 DESTINATION = Path("src/hubmt/pretrained") / EMBEDDED
 

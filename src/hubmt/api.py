@@ -6,16 +6,16 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.files import output_folder
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.publishing.card import require_readable_card, update_card
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.push import push
-from hubmt.training.job import run_job
-from hubmt.training.mixture import KINDS
-from hubmt.training.recipe import check_settings, overridden, read_settings
-from hubmt.training.setup import Request
+from hubmt.training.data.mixture import KINDS
+from hubmt.training.recipe.settings import check_settings, overridden, read_settings
+from hubmt.training.run.job import run_job
+from hubmt.training.run.setup import Request
 
 Location = str | os.PathLike[str]
 
@@ -70,10 +70,10 @@ def build_request(**given: Any) -> Request:
     source, target = (
         None if given[key] is None else str(given[key]) for key in ("source_column", "target_column")
     )
-    reading = Reading(given["source_lang"], given["target_lang"], source, target, given["encoding"])
+    options = ReadOptions(given["source_lang"], given["target_lang"], source, target, given["encoding"])
     others = {kind: listed(given[kind]) for kind in KINDS if listed(given[kind])}
     origins = given["init_from"], given["vocabulary_from"]
-    return Request(corpora, given["valid"], reading, settings, *origins, others)
+    return Request(corpora, given["valid"], options, settings, *origins, others)
 
 
 def listed(corpora: Location | Sequence[Location] | None) -> list[Location]:

@@ -1,10 +1,10 @@
 import pytest
 
-from hubmt.corpus.encoding import encode_corpus
+from hubmt.corpus.encode.ids import encode_corpus
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
-from hubmt.corpus.reading import Reading
-from hubmt.training.recipe import Recipe
-from hubmt.training.text import new_tokenizer
+from hubmt.training.data.text import new_tokenizer
+from hubmt.training.recipe.settings import Recipe
 
 DAMAGE = {
     "cut short": lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
@@ -20,7 +20,7 @@ def test_an_entry_is_built_again_whichever_of_its_files_is_damaged(toy, tmp_path
     prefix = toy.write(tmp_path / "raw", ["a cat", "a dog"], ["eine Katze", "ein Hund"])
 
     def through_the_cache():
-        corpus = read_corpus(prefix, Reading("en", "de"))
+        corpus = read_corpus(prefix, ReadOptions("en", "de"))
         tokenizer = new_tokenizer(corpus, Recipe(vocab_size=300))
         sides = encode_corpus(corpus, tokenizer)
         return [

@@ -4,10 +4,10 @@ import random
 import pytest
 
 from hubmt import HubmtError
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpora, read_corpus
-from hubmt.corpus.reading import Reading
 
-EN_DE = Reading("en", "de")
+EN_DE = ReadOptions("en", "de")
 ENGLISH, GERMAN = 'One.\nNA\n"Three"\n', "Eins.\n007\nGrüße\n"
 PAIRS = {"source": ["One.", "NA", '"Three"'], "target": ["Eins.", "007", "Grüße"]}
 
@@ -21,7 +21,7 @@ def read(tmp_path):
     def write_and_read(english, german, **flags):
         for language, text in (("en", english), ("de", german)):
             (tmp_path / f"c.{language}").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_corpus(tmp_path / "c", Reading("en", "de", **flags))
+        return read_corpus(tmp_path / "c", ReadOptions("en", "de", **flags))
 
     return write_and_read
 

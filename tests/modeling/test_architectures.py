@@ -12,8 +12,8 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTraining
 import hubmt
 from hubmt.loading.classes import ARCHITECTURES
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
-from hubmt.training.networks import build
-from hubmt.training.recipe import Recipe
+from hubmt.training.recipe.networks import build
+from hubmt.training.recipe.settings import Recipe
 
 SOURCE = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 0, 0]])
 TARGET = torch.tensor([[11, 12, 2, 0], [13, 14, 15, 2]])

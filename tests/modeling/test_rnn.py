@@ -2,13 +2,13 @@ import pytest
 import torch
 from torch import nn
 
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
-from hubmt.corpus.reading import Reading
 from hubmt.modeling.configuration_rnn import HubmtRNNConfig
 from hubmt.modeling.modeling_rnn import HubmtRNN
-from hubmt.training.networks import new_model, parameters_by_component
-from hubmt.training.recipe import read_settings, recipe_of
-from hubmt.training.text import new_tokenizer
+from hubmt.training.data.text import new_tokenizer
+from hubmt.training.recipe.networks import new_model, parameters_by_component
+from hubmt.training.recipe.settings import read_settings, recipe_of
 
 SOURCE = torch.tensor([[9, 10, 2, 0, 0], [5, 6, 7, 8, 2]])
 TARGET = torch.tensor([[1, 11, 12, 13, 14, 15], [1, 16, 17, 18, 19, 20]])
@@ -29,7 +29,7 @@ def logits(model, target=TARGET):
 @pytest.mark.parametrize(("cell", "parameters"), [("lstm", 13_344_016), ("gru", 12_555_536)])
 def test_the_reference_recipes_have_the_reference_systems_parameter_counts(multi30k, cell, parameters):
     recipe = recipe_of(read_settings(f"multi30k-{cell}"))
-    tokenizer = new_tokenizer(read_corpus(multi30k / "train", Reading("en", "de")), recipe)
+    tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), recipe)
     components = parameters_by_component(new_model(recipe, tokenizer))
     assert (len(tokenizer.source), len(tokenizer)) == (9766, 10_000)
     assert sum(components.values()) == parameters

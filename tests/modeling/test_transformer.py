@@ -4,10 +4,10 @@ from torch import nn
 from torch.nn import functional
 
 from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
-from hubmt.modeling.dropout import Dropout
-from hubmt.modeling.layers import View, attend
+from hubmt.modeling.layers_dropout import Dropout
+from hubmt.modeling.layers_transformer import AttentionScope, attend
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.training.recipe import SIZES
+from hubmt.training.recipe.settings import SIZES
 
 SOURCE = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 0, 0]])
 TARGET = torch.tensor([[11, 12, 2, 0], [13, 14, 15, 2]])
@@ -67,7 +67,9 @@ def test_plain_attention_equals_the_fused_kernel_that_gpus_use():
     query, key, value = torch.randn(3, 2, 4, 5, 8, generator=torch.Generator().manual_seed(0))
     mask = (SOURCE != 0)[:, None, None]
     fused = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
-    torch.testing.assert_close(attend(query, key, value, View(mask)), fused.transpose(1, 2).flatten(2))
+    torch.testing.assert_close(
+        attend(query, key, value, AttentionScope(mask)), fused.transpose(1, 2).flatten(2)
+    )
 
 
 def test_the_base_size_has_the_reference_systems_35_5_million_parameters():

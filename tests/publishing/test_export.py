@@ -10,7 +10,7 @@ import torch
 
 import hubmt
 from hubmt.cli import main
-from hubmt.training.recipe import SHIPPED, read_settings, recipe_of
+from hubmt.training.recipe.settings import SHIPPED, read_settings, recipe_of
 
 TRANSFORMERS = [
     p.stem for p in SHIPPED.glob("*.yaml") if recipe_of(read_settings(p)).architecture == "transformer"

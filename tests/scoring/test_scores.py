@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
-from hubmt.corpus.lines import read_lines
+from hubmt.corpus.formats.lines import read_lines
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.protocols import moses_tokens
 

@@ -8,7 +8,7 @@ from hubmt.cli.options import (
     add_test_arguments,
     chosen_beams,
     chosen_language,
-    chosen_reading,
+    chosen_options,
     note_mismatches,
 )
 from hubmt.messages import HubmtError
@@ -24,17 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import load
-    from hubmt.scoring.exam import read_exam
     from hubmt.scoring.metrics import Scorer
     from hubmt.scoring.reports import comparison_text
     from hubmt.scoring.significance import paired_bootstrap
+    from hubmt.scoring.test_set import read_test_set
 
     names, beams = [arguments.baseline, *arguments.others], chosen_beams(arguments)
     translators = list(map(load, names))
     configs = [vars(translator.config) for translator in translators]
     languages = [chosen_language(arguments, side, configs) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
-    test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
+    test = read_test_set(arguments.test, chosen_options(arguments, languages), arguments.reference)
     if len(test.sources) > MOST_LINES:
         raise HubmtError(
             f"{arguments.test} has {len(test.sources):,} lines, and compare takes at most {MOST_LINES:,}. "

@@ -14,7 +14,7 @@ from hubmt.cli.options import (
     chosen_beams,
     chosen_language,
     chosen_model,
-    chosen_reading,
+    chosen_options,
     note_mismatches,
 )
 from hubmt.files import user_path, write_text
@@ -23,8 +23,8 @@ from hubmt.modeling.formats import weights_hash
 
 if TYPE_CHECKING:
     from hubmt.modeling.translator import Translator
-    from hubmt.scoring.exam import Exam
     from hubmt.scoring.metrics import Scorer
+    from hubmt.scoring.test_set import TestSet
 
 NEED_TORCH = ("loss_sentences", "teacher_forced", "free_running")
 NEED_A_MODEL = ("beams", "max_length", *NEED_TORCH, "seen_in_training")
@@ -60,8 +60,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     from hubmt.loading import load
-    from hubmt.scoring.exam import read_exam
     from hubmt.scoring.metrics import Scorer
+    from hubmt.scoring.test_set import read_test_set
 
     name, beams = chosen_model(arguments), chosen_beams(arguments)
     translator = load(name, device=arguments.device, threads=arguments.threads)
@@ -70,7 +70,7 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     weights = weights_hash(folder) if folder == user_path(name) and not hasattr(config, "export") else None
     languages = [chosen_language(arguments, side, [vars(config)]) for side in ("source", "target")]
     scorer = Scorer(languages[1], arguments.protocol, arguments.tokenize)
-    test = read_exam(arguments.test, chosen_reading(arguments, languages), arguments.reference)
+    test = read_test_set(arguments.test, chosen_options(arguments, languages), arguments.reference)
     note_mismatches(name, translator, languages, arguments.protocol)
     if arguments.save_translations:
         check_destination("--save-translations", arguments.save_translations, inputs=test.paths)
@@ -90,11 +90,11 @@ def score_model(arguments: argparse.Namespace) -> dict[str, Any]:
     return report
 
 
-def record(folder: Path, weights: str, corpus: str, test: "Exam", report: dict[str, Any]) -> None:
+def record(folder: Path, weights: str, corpus: str, test: "TestSet", report: dict[str, Any]) -> None:
     """Put the scores in the model's card, with no sentence of the test set and no local folder."""
     from hubmt.publishing.card import record_score
-    from hubmt.training.identity import public_name
-    from hubmt.training.provenance import hub_id
+    from hubmt.training.data.provenance import hub_id
+    from hubmt.training.run.identity import public_name
 
     score = {"test": public_name(corpus), "hub_id": hub_id(corpus), "test_sha256": test.fingerprint}
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
@@ -104,7 +104,7 @@ def record(folder: Path, weights: str, corpus: str, test: "Exam", report: dict[s
         say(f"note: the scores could not be added to the card in {folder} ({str(error).rstrip('.')}).")
 
 
-def losses(translator: "Translator", test: "Exam") -> dict[str, Any]:
+def losses(translator: "Translator", test: "TestSet") -> dict[str, Any]:
     if hasattr(translator.config, "export"):
         return dict.fromkeys(NEED_TORCH)
     from hubmt.scoring.likelihood import likelihoods
@@ -114,8 +114,8 @@ def losses(translator: "Translator", test: "Exam") -> dict[str, Any]:
 
 def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
     from hubmt.corpus.reader import lone_side
-    from hubmt.scoring.exam import read_beside, read_exam, read_references
     from hubmt.scoring.metrics import Scorer
+    from hubmt.scoring.test_set import read_beside, read_references, read_test_set
 
     configs = []
     if arguments.model:
@@ -125,16 +125,16 @@ def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
     target = chosen_language(arguments, "target", configs)
     scorer = Scorer(target, arguments.protocol, arguments.tokenize)
     if not arguments.audit and (path := lone_side(arguments.test, target)):
-        test = read_references([path, *arguments.reference], chosen_reading(arguments, ["source", target]))
+        test = read_references([path, *arguments.reference], chosen_options(arguments, ["source", target]))
     else:
-        reading = chosen_reading(arguments, [chosen_language(arguments, "source", configs), target])
-        test = read_exam(arguments.test, reading, arguments.reference)
+        options = chosen_options(arguments, [chosen_language(arguments, "source", configs), target])
+        test = read_test_set(arguments.test, options, arguments.reference)
     translations = read_beside(arguments.hypotheses, test.name, len(test.lines), system=True)
     return scores(arguments, scorer, test, translations) | dict.fromkeys(NEED_A_MODEL) | {"samples": []}
 
 
 def scores(
-    arguments: argparse.Namespace, scorer: "Scorer", test: "Exam", translations: list[str]
+    arguments: argparse.Namespace, scorer: "Scorer", test: "TestSet", translations: list[str]
 ) -> dict[str, Any]:
     audit = None
     if arguments.audit:

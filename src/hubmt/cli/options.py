@@ -9,7 +9,7 @@ from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
 
 if TYPE_CHECKING:
-    from hubmt.corpus.reading import Reading
+    from hubmt.corpus.options import ReadOptions
 
 
 class Once(argparse.Action):
@@ -46,7 +46,7 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}")
 
 
-def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where a corpus's defaults do not fit")
     add = group.add_argument
     for side in ("source", "target"):
@@ -60,11 +60,11 @@ def add_encoding_argument(parser: Any) -> None:
     )
 
 
-def chosen_reading(arguments: argparse.Namespace, languages: list[str]) -> "Reading":
-    from hubmt.corpus.reading import Reading
+def chosen_options(arguments: argparse.Namespace, languages: list[str]) -> "ReadOptions":
+    from hubmt.corpus.options import ReadOptions
 
     source, target = languages
-    return Reading(source, target, arguments.source_column, arguments.target_column, arguments.encoding)
+    return ReadOptions(source, target, arguments.source_column, arguments.target_column, arguments.encoding)
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:
@@ -107,7 +107,7 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target-lang", metavar="CODE", help="its target language (default: the model's)")
     add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")
     add("--json", action="store_true", help="print one JSON object")
-    add_reading_arguments(parser)
+    add_read_arguments(parser)
 
 
 def chosen_model(arguments: argparse.Namespace) -> str:

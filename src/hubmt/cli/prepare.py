@@ -6,8 +6,8 @@ from typing import Any
 
 from hubmt.cli.options import (
     add_language_arguments,
-    add_reading_arguments,
-    chosen_reading,
+    add_read_arguments,
+    chosen_options,
     parse_setting,
     positive_int,
     whole_number,
@@ -30,20 +30,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=whole_number, default=1, metavar="N", help="for the draws (default: 1)")
     add("--write-all", action="store_true", help="also write every kept pair, to the prefix all")
     add("--write-dropped", action="store_true", help="also write the dropped pairs, to dropped.jsonl")
-    add_reading_arguments(parser)
+    add_read_arguments(parser)
     add("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.filters import chosen_rules
-    from hubmt.corpus.prepare import Plan, prepare
-    from hubmt.corpus.sieve import Sizes
+    from hubmt.corpus.prepare.filters import chosen_rules
+    from hubmt.corpus.prepare.folder import Plan, prepare
+    from hubmt.corpus.prepare.selection import Sizes
 
     folder = output_folder(arguments.output_dir)
     plan = Plan(
         arguments.corpora,
         arguments.exclude,
-        chosen_reading(arguments, [arguments.source_lang, arguments.target_lang]),
+        chosen_options(arguments, [arguments.source_lang, arguments.target_lang]),
         chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
         Sizes(arguments.train_size, arguments.valid_size, arguments.test_size),
         arguments.seed,

@@ -31,8 +31,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     from hubmt.api import build_request
     from hubmt.publishing.card import require_readable_card, update_card
-    from hubmt.training.sweep import run_sweep
-    from hubmt.training.sweep_report import sweep_text
+    from hubmt.training.sweep.report import sweep_text
+    from hubmt.training.sweep.trials import run_sweep
 
     given = {key for key, value in (flags | {"sample_pairs": arguments.pairs}).items() if value is not None}
     if clash := grid.keys() & (given | flags["settings"].keys()):

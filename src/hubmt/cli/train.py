@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from hubmt.cli.options import Once, add_language_arguments, add_reading_arguments, parse_setting
+from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, parse_setting
 from hubmt.messages import is_main_process
 
 
@@ -34,7 +34,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
     add("--mix", action="append", metavar="CORPUS", help="add a fresh sample of these pairs to each epoch")
     add("--back-translated", action="append", metavar="CORPUS", help="pairs whose sources a model wrote")
     add("--vocabulary-from", action=Once, metavar="CORPUS", help="learn the vocabulary on all of this corpus")
-    add_reading_arguments(parser)
+    add_read_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -18,7 +18,7 @@ from hubmt.cli.options import (
     add_model_argument,
     chosen_model,
 )
-from hubmt.corpus.lines import line_blocks, open_lines, refuse_needless_encoding
+from hubmt.corpus.formats.lines import line_blocks, open_lines, refuse_needless_encoding
 from hubmt.messages import HubmtError
 
 
@@ -49,7 +49,7 @@ def input_size(stream: IO[bytes], name: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.reading import check_encoding, is_utf8
+    from hubmt.corpus.options import check_encoding, is_utf8
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"

@@ -7,8 +7,7 @@ import numpy as np
 from hubmt.corpus.split import among
 from hubmt.files import staged
 from hubmt.messages import HubmtError
-
-SOURCES_FILE = "training_sources.npy"
+from hubmt.modeling.formats import SOURCES_FILE
 
 
 def write_sources(folder: Path, keys: np.ndarray) -> None:

@@ -18,10 +18,10 @@ from hubmt.corpus.formats.delimited import read_delimited
 from hubmt.corpus.formats.hub import is_saved_dataset, open_hub, open_saved
 from hubmt.corpus.formats.hub_csv import CsvFiles
 from hubmt.corpus.formats.records import read_arrow, read_json, read_parquet
+from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.formats.spreadsheet import read_workbook
 from hubmt.corpus.formats.tmx import read_tmx
-from hubmt.corpus.reading import CorpusPath, Reading
-from hubmt.corpus.shifts import refuse_shift
+from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.store import Corpus, Row, write_shards
 from hubmt.files import user_path
 from hubmt.messages import HubmtError, count, say
@@ -50,36 +50,36 @@ class Origin:
         return str(self.files[0]) if self.files else self.name
 
 
-def locate(corpus: CorpusPath, reading: Reading, role: str = "train") -> Origin:
+def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Origin:
     """`role` is train, valid or test, and picks the split of a dataset that has several."""
     name = os.fspath(corpus)
     if not name:
         raise HubmtError("a corpus's name is empty. Give a file, or the prefix of two, such as data/train.")
     if name.startswith("hf:"):
         if isinstance(found := open_hub(name, role), CsvFiles):
-            return Origin(name, partial(found.rows, reading), found.paths, version=repr(found.options))
-        return dataset_origin(name, found, reading)
+            return Origin(name, partial(found.rows, options), found.paths, version=repr(found.csv_options))
+        return dataset_origin(name, found, options)
     path = user_path(name)
     if is_saved_dataset(path):
-        return dataset_origin(name, open_saved(path, None, role), reading)
+        return dataset_origin(name, open_saved(path, None, role), options)
     folder, at, split = str(path).rpartition("@")
     if at and is_saved_dataset(Path(folder)):
-        return dataset_origin(name, open_saved(Path(folder), split, role), reading)
-    if is_table(path, reading.languages):
+        return dataset_origin(name, open_saved(Path(folder), split, role), options)
+    if is_table(path, options.languages):
         return Origin(
-            name, lambda notes: read_file(path, reading, notes), [path], line_aligned=ending(path) == ".zip"
+            name, lambda notes: read_file(path, options, notes), [path], line_aligned=ending(path) == ".zip"
         )
-    if path.is_dir() and not Path(f"{path}.{reading.source_lang}").exists():
+    if path.is_dir() and not Path(f"{path}.{options.source_lang}").exists():
         raise HubmtError(
             f"{name} is a folder, and not one that `datasets` saved. Give a file in it, or the prefix of "
             f"two, such as {path / 'train'}."
         )
-    files = [side_file(path, language, reading.languages) for language in reading.languages]
+    files = [side_file(path, language, options.languages) for language in options.languages]
     if files[0] == files[1]:
         raise HubmtError(f"both sides would be {files[0]}. Each language needs a file of its own.")
     return Origin(
         name,
-        lambda notes: read_aligned(unpacked(files[0]), unpacked(files[1]), reading),
+        lambda notes: read_aligned(unpacked(files[0]), unpacked(files[1]), options),
         files,
         line_aligned=True,
     )
@@ -112,18 +112,18 @@ def is_table(path: Path, languages: tuple[str, ...]) -> bool:
     return known and path.is_file()
 
 
-def read_file(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_file(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     if ending(path) in TEXT_FORMATS:
-        return TEXT_FORMATS[ending(path)](unpacked(path), reading, notes)
-    return PACKED_FORMATS[ending(path)](path, reading, notes)
+        return TEXT_FORMATS[ending(path)](unpacked(path), options, notes)
+    return PACKED_FORMATS[ending(path)](path, options, notes)
 
 
-def dataset_origin(name: str, dataset: Any, reading: Reading) -> Origin:
+def dataset_origin(name: str, dataset: Any, options: ReadOptions) -> Origin:
     tables = dataset.with_format("arrow").iter(10_000)
-    return Origin(name, lambda notes: read_arrow(tables, name, reading), version=dataset._fingerprint)
+    return Origin(name, lambda notes: read_arrow(tables, name, options), version=dataset._fingerprint)
 
 
-def read_rows(origin: Origin, reading: Reading) -> Corpus:
+def read_rows(origin: Origin, options: ReadOptions) -> Corpus:
     """Every row that has text on either side."""
 
     def build(folder: Path) -> None:
@@ -139,31 +139,31 @@ def read_rows(origin: Origin, reading: Reading) -> Corpus:
         (folder / "notes.json").write_text(json.dumps([origin.path_name, notes]))
 
     files = [(path.name, file_digest(path)) for path in origin.files]
-    folder = cached("pairs", (files, origin.version, reading), build)
+    folder = cached("pairs", (files, origin.version, options), build)
     first_name, notes = json.loads((folder / "notes.json").read_bytes())
     for note in notes:  # The same content may have been read from another place.
         say(note.replace(f": {first_name}", f": {origin.path_name}", 1))
     return Corpus.stored_in(folder)
 
 
-def whole_rows(rows: Corpus, name: str, fate: str) -> np.ndarray:
+def whole_rows(rows: Corpus, name: str, action: str) -> np.ndarray:
     """Which rows have text on both sides. The user is told of any others, and of their `fate`."""
     whole = np.logical_and(*rows.lengths())
     if not whole.all():
         half = rows.where(~whole)
         say(
-            f"warning: {name}: {fate} {count(len(half), 'pair')} blank on one side, the first at "
+            f"warning: {name}: {action} {count(len(half), 'pair')} blank on one side, the first at "
             f"line {half.first(1).column('line')[0]:,}. Check that the two sides line up."
         )
     return whole
 
 
-def read_corpus(corpus: CorpusPath, reading: Reading, role: str = "train") -> Corpus:
+def read_corpus(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Corpus:
     """The pairs that have text on both sides."""
-    origin = locate(corpus, reading, role)
-    rows = read_rows(origin, reading)
+    origin = locate(corpus, options, role)
+    rows = read_rows(origin, options)
     return rows.where(whole_rows(rows, origin.name, "left out"))
 
 
-def read_corpora(corpora: Sequence[CorpusPath], reading: Reading) -> Corpus:
-    return Corpus.joined([read_corpus(corpus, reading) for corpus in corpora])
+def read_corpora(corpora: Sequence[CorpusPath], options: ReadOptions) -> Corpus:
+    return Corpus.joined([read_corpus(corpus, options) for corpus in corpora])

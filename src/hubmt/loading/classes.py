@@ -11,11 +11,11 @@ from transformers.utils import logging as transformers_logging
 from hubmt.loading.folders import damaged, read_config, read_generation, require_files
 from hubmt.loading.records import TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
+from hubmt.modeling.backend_torch import TorchBackend
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.modeling.torch_backend import TorchBackend
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
 from hubmt.messages import HubmtError, clipped, say
-from hubmt.modeling.translator import NARROW, Candidate
+from hubmt.modeling.translator import NARROW, Hypothesis
 from hubmt.tokenization.tidying import tidy
 
 CPU_BATCH = 24  # Sentences. More fall out of the cache.
@@ -77,7 +77,7 @@ class ExportedBackend:
 
     def search(
         self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
-    ) -> list[list[Candidate]]:
+    ) -> list[list[Hypothesis]]:
         results = self.model.translate_batch(
             [[self.tokens[token] for token in source] for source in sources],
             max_batch_size=CPU_BATCH if self.model.device == "cpu" else 0,
@@ -91,17 +91,17 @@ class ExportedBackend:
             return_scores=True,
             return_end_token=True,
         )
-        return [list(map(self._candidate, result.hypotheses, result.scores)) for result in results]
+        return [list(map(self._hypothesis, result.hypotheses, result.scores)) for result in results]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         with ThreadPoolExecutor(self.workers) as pool:
             return list(pool.map(search, batches))
 
-    def _candidate(self, tokens: list[str], score: float) -> Candidate:
+    def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
         whole = ids[-1:] == [self.config.eos_token_id]
         mean = score * len(ids) ** (self.length_penalty - 1)
-        return Candidate(tidy(text) if self.config.export["tidy"] else text, mean, whole)
+        return Hypothesis(tidy(text) if self.config.export["tidy"] else text, mean, whole)
 
     def align(self, sentence: str, translation: str) -> None:
         """The engine keeps no attention weights for a given translation."""

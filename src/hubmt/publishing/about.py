@@ -14,8 +14,8 @@ from hubmt.loading.classes import MODEL_CLASSES
 from hubmt.loading.folders import read_config, read_generation
 from hubmt.loading.records import read_json
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
-from hubmt.training.folder import RunFolder
-from hubmt.training.records import Origin, Outcome, Signatures
+from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.records import Origin, Outcome, Signatures
 
 FORMAT_VERSION = 1
 About = dict[str, Any]

@@ -7,16 +7,16 @@ from typing import Any
 
 from torch import nn
 
-from hubmt.corpus.overlap import SOURCES_FILE, read_sources
+from hubmt.corpus.overlap import read_sources
 from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.exported import import_ctranslate2
 from hubmt.loading.folders import EXPORTED_FILES, read_config, read_generation
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import TOKENIZER_FILES
+from hubmt.modeling.formats import SOURCES_FILE, TOKENIZER_FILES
+from hubmt.modeling.layers_positions import LONGEST_WAVE, sinusoids
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.modeling.positions import LONGEST_WAVE, sinusoids
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 
 COPIED = ("generation_config.json", *TOKENIZER_FILES, SOURCES_FILE)

@@ -2,24 +2,26 @@
 
 from typing import Any
 
-from hubmt.corpus.audit import audit
-from hubmt.scoring.exam import Exam
+from hubmt.scoring.audit import audit
 from hubmt.scoring.metrics import METRIC_NAMES, Scorer
+from hubmt.scoring.test_set import TestSet
 
 
-def audited_scores(exam: Exam, translations: list[str], scorer: Scorer) -> dict[str, Any]:
+def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -> dict[str, Any]:
     """The first reference is the one that is judged."""
-    rows = exam.scored_rows(scorer)
-    sources, references = ([lines[row] for row in rows] for lines in (exam.sources, exam.references[0]))
+    rows = test_set.scored_rows(scorer)
+    sources, references = (
+        [lines[row] for row in rows] for lines in (test_set.sources, test_set.references[0])
+    )
     reasons = audit(sources, references, scorer.language)
     marked = {rows[place]: reason for reason, places in reasons.items() for place in places}
     scores = None
     if clean := [row for row in rows if row not in marked]:
-        system, *kept = ([lines[row] for row in clean] for lines in (translations, *exam.references))
+        system, *kept = ([lines[row] for row in clean] for lines in (translations, *test_set.references))
         scores = {key: value for key, value in scorer.score(system, kept).items() if key in METRIC_NAMES}
     return {
         "reasons": {reason: len(places) for reason, places in reasons.items()},
         "clean_sentences": len(clean),
         "clean": scores,
-        "marked": [exam.shown(row) | {"reason": marked[row]} for row in sorted(marked)],
+        "marked": [test_set.shown(row) | {"reason": marked[row]} for row in sorted(marked)],
     }

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from hubmt.files import staged
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.alignment import Alignment
+from hubmt.modeling.backend_alignment import Alignment
 from hubmt.modeling.translator import Translator
 
 INCHES_A_CELL = 0.32

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.encoding import encode
-from hubmt.corpus.pairs import Batch, Pairs
+from hubmt.corpus.encode.ids import encode
+from hubmt.corpus.encode.pairs import Batch, Pairs
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD, Seq2SeqModel
 
 BATCH_TOKENS = 2048

@@ -8,8 +8,8 @@ from itertools import islice, zip_longest
 from pathlib import Path, PurePosixPath
 
 from hubmt.corpus.formats.archives import File, opened_zip
-from hubmt.corpus.languages import closest, is_pair
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.formats.labels import closest, is_pair
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import RUN_ROWS, Row
 from hubmt.messages import HubmtError, count
 
@@ -60,9 +60,9 @@ def side_file(prefix: Path, language: str, readers: tuple[str, ...]) -> Path:
     return exact.with_name(found[0])
 
 
-def read_aligned(source: File, target: File, reading: Reading) -> Iterator[Row]:
+def read_aligned(source: File, target: File, options: ReadOptions) -> Iterator[Row]:
     """Blank lines at a file's end do not count, or one of them could hide a missing line."""
-    sides = [map(str.strip, file.lines(reading)) for file in (source, target)]
+    sides = [map(str.strip, file.lines(options)) for file in (source, target)]
     source_end = target_end = 0
     for start in count_from(1, RUN_ROWS):
         sources, targets = (list(islice(side, RUN_ROWS)) for side in sides)
@@ -90,13 +90,13 @@ def refuse_unequal(lengths: dict[str, int]) -> None:
         )
 
 
-def read_zip(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_zip(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     with opened_zip(path) as archive:
         # macOS adds a hidden twin of each file, and OPUS an index that ends in .ids.
         names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith("._")]
         files = []
-        for language in reading.languages:
-            found = named_for(names, language, reading.languages)
+        for language in options.languages:
+            found = named_for(names, language, options.languages)
             if len(found) != 1:
                 raise HubmtError(
                     f"{path} needs one file that ends in .{language}, and has {len(found)} among "
@@ -107,4 +107,4 @@ def read_zip(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
             raise HubmtError(
                 f"{files[0].name} and {files[1].name} differ in more than their endings. Unpack the pair."
             )
-        yield from read_aligned(files[0], files[1], reading)
+        yield from read_aligned(files[0], files[1], options)

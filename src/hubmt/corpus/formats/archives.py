@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-from hubmt.corpus.lines import NAME_THE_ENCODING, line_blocks, refuse_needless_encoding
-from hubmt.corpus.reading import Reading, is_utf8
+from hubmt.corpus.formats.lines import NAME_THE_ENCODING, line_blocks, refuse_needless_encoding
+from hubmt.corpus.options import ReadOptions, is_utf8
 from hubmt.messages import HubmtError
 
 MOST_EXPANSION, ALWAYS_ALLOWED = 200, 30_000_000  # Real text packs to about a third.
@@ -25,28 +25,28 @@ class File:
     name: str
     open: Callable[[], IO[bytes]]
 
-    def lines(self, reading: Reading) -> Iterator[str]:
-        return chain.from_iterable(self._blocks(reading))
+    def lines(self, options: ReadOptions) -> Iterator[str]:
+        return chain.from_iterable(self._blocks(options))
 
-    def text(self, reading: Reading) -> str:
-        with self._opened(reading) as stream:
+    def text(self, options: ReadOptions) -> str:
+        with self._opened(options) as stream:
             try:
-                return stream.read().decode(reading.encoding).lstrip("\ufeff")
+                return stream.read().decode(options.encoding).lstrip("\ufeff")
             except UnicodeError as error:
                 raise HubmtError(
-                    f"{self.name} is not {reading.encoding.upper()}. {NAME_THE_ENCODING}"
+                    f"{self.name} is not {options.encoding.upper()}. {NAME_THE_ENCODING}"
                 ) from error
 
-    def _blocks(self, reading: Reading) -> Iterator[list[str]]:
-        with self._opened(reading) as stream:
-            yield from line_blocks(stream, self.name, reading.encoding)
+    def _blocks(self, options: ReadOptions) -> Iterator[list[str]]:
+        with self._opened(options) as stream:
+            yield from line_blocks(stream, self.name, options.encoding)
 
     @contextmanager
-    def _opened(self, reading: Reading) -> Iterator[IO[bytes]]:
+    def _opened(self, options: ReadOptions) -> Iterator[IO[bytes]]:
         with refusing_damage(self.name):
-            if not is_utf8(reading.encoding):
+            if not is_utf8(options.encoding):
                 with self.open() as stream:
-                    refuse_needless_encoding(stream.read(1 << 20), self.name, reading.encoding)
+                    refuse_needless_encoding(stream.read(1 << 20), self.name, options.encoding)
             with self.open() as stream:
                 yield stream
 

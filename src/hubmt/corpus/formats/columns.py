@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hubmt.corpus.languages import closest, is_pair, names_in_part, words
-from hubmt.corpus.lines import LONGEST_LINE, too_long
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.formats.labels import closest, is_pair, names_in_part, words
+from hubmt.corpus.formats.lines import LONGEST_LINE, too_long
+from hubmt.corpus.options import ReadOptions
 from hubmt.messages import HubmtError
 
 FLAGS = ("--source-column", "--target-column")
@@ -27,35 +27,35 @@ NUMBERINGS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
 NAME_THEM = "Name the two to read with --source-column and --target-column"
 
 
-def candidates(labels: Sequence[str], reading: Reading, remarks: bool = True) -> list[list[int]]:
+def candidates(labels: Sequence[str], options: ReadOptions, remarks: bool = True) -> list[list[int]]:
     """For each side, the places of the labels that could be its column."""
     sides = []
-    for column, language, role in zip(reading.columns, reading.languages, ROLES, strict=True):
+    for column, language, role in zip(options.columns, options.languages, ROLES, strict=True):
         if column is None:
-            found = named_for(labels, language, role, reading)
+            found = named_for(labels, language, role, options)
         elif column.isdecimal() and column not in labels:
             found = [int(column) - 1] if 0 < int(column) <= len(labels) else []
         else:
             found = [place for place, label in enumerate(labels) if words(label) == words(column)]
         sides.append(found)
     filled = [place for place, label in enumerate(labels) if label]
-    if remarks and len(filled) == 2 and not all(sides) and not any(reading.columns):
+    if remarks and len(filled) == 2 and not all(sides) and not any(options.columns):
         # With no other column to mistake them for, the names may carry any remark.
         loose = [
-            [place for place in filled if names_in_part(labels[place], language, reading.languages)]
-            for language in reading.languages
+            [place for place in filled if names_in_part(labels[place], language, options.languages)]
+            for language in options.languages
         ]
         if sorted(loose) == [filled[:1], filled[1:]]:
             return loose
     return sides
 
 
-def named_for(labels: Sequence[str], language: str, role: set[str], reading: Reading) -> list[int]:
+def named_for(labels: Sequence[str], language: str, role: set[str], options: ReadOptions) -> list[int]:
     """By the language if possible, and otherwise by a word such as `source`."""
     plain = [
-        "" if label.lower() in NUMBERINGS or is_pair(label, reading.languages) else label for label in labels
+        "" if label.lower() in NUMBERINGS or is_pair(label, options.languages) else label for label in labels
     ]
-    if found := closest(plain, language, reading.languages):
+    if found := closest(plain, language, options.languages):
         return found
     parts = [set(words(label)) - {"text", "sentence"} for label in labels]
     # With a column such as source_lang, `source` may be either language. Beside `text` it may be the origin.
@@ -65,12 +65,12 @@ def named_for(labels: Sequence[str], language: str, role: set[str], reading: Rea
         ]
     if found and "source" in role:
         found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
-    return found or closest(labels, language, reading.languages)
+    return found or closest(labels, language, options.languages)
 
 
-def choose_columns(labels: Sequence[str], reading: Reading, where: str) -> list[int]:
-    sides = candidates(labels, reading)
-    for found, column, language, flag in zip(sides, reading.columns, reading.languages, FLAGS, strict=True):
+def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> list[int]:
+    sides = candidates(labels, options)
+    for found, column, language, flag in zip(sides, options.columns, options.languages, FLAGS, strict=True):
         if len(found) != 1:
             wanted = f"for {language}" if column is None else repr(column)
             raise HubmtError(
@@ -79,8 +79,8 @@ def choose_columns(labels: Sequence[str], reading: Reading, where: str) -> list[
             )
     if sides[0] == sides[1]:
         raise HubmtError(f"{where} would give both sides the column {labels[sides[0][0]]!r}. {NAME_THEM}.")
-    for (place,), column, other in zip(sides, reading.columns, reversed(reading.languages), strict=True):
-        if column and column.isdecimal() and closest([labels[place]], other, reading.languages):
+    for (place,), column, other in zip(sides, options.columns, reversed(options.languages), strict=True):
+        if column and column.isdecimal() and closest([labels[place]], other, options.languages):
             raise HubmtError(
                 f"{where} has {labels[place]!r}, the other language, as column {column}. {NAME_THEM}."
             )

@@ -8,9 +8,9 @@ from itertools import islice
 
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import NAME_THEM
+from hubmt.corpus.formats.lines import LONGEST_LINE
 from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, header_place, read_table, with_text
-from hubmt.corpus.lines import LONGEST_LINE
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
@@ -18,16 +18,16 @@ SEPARATORS = "\t,;|"
 QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
-def read_delimited(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
-    head = list(islice(filter(str.strip, file.lines(reading)), 10 * HEAD_ROWS))
-    separator = find_separator(head, file.name, reading)
-    if separator == "\t" and not is_quoted(file, head, reading, notes):
-        rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(reading)), start=1)
+def read_delimited(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
+    head = list(islice(filter(str.strip, file.lines(options)), 10 * HEAD_ROWS))
+    separator = find_separator(head, file.name, options)
+    if separator == "\t" and not is_quoted(file, head, options, notes):
+        rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(options)), start=1)
     else:
         rows = noting_merges(
-            quoted_rows(file.lines(reading), separator, file.name), separator, file.name, notes
+            quoted_rows(file.lines(options), separator, file.name), separator, file.name, notes
         )
-    return read_table(rows, file.name, reading, notes, delimited=True)
+    return read_table(rows, file.name, options, notes, delimited=True)
 
 
 def noting_merges(rows: Iterable[Cells], separator: str, name: str, notes: list[str]) -> Iterator[Cells]:
@@ -64,13 +64,13 @@ def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = 
         ) from error
 
 
-def find_separator(head: list[str], name: str, reading: Reading) -> str:
+def find_separator(head: list[str], name: str, options: ReadOptions) -> str:
     """The one that gives a header, or else the one that gives rows of equal width."""
     even, tables = {}, {"\t": [(0, line.split("\t")) for line in head]}
     tables |= {mark: list(with_text(quoted_rows(head, mark, name, strict=False))) for mark in SEPARATORS[1:]}
     headed = set()
     for separator, rows in tables.items():
-        if header_place([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], reading) is not None:
+        if header_place([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], options) is not None:
             headed.add(separator)
         widths = Counter(len(cells) for _, cells in rows)
         if usual := max(widths.keys() - {1}, key=widths.__getitem__, default=None):
@@ -83,28 +83,28 @@ def find_separator(head: list[str], name: str, reading: Reading) -> str:
     if len(best) > 1:
         raise HubmtError(
             f"{name} has no header, and its separator could be {best[0]!r} or {best[1]!r}. "
-            f"Add a first line such as {best[0].join(reading.languages)}."
+            f"Add a first line such as {best[0].join(options.languages)}."
         )
     if head and (not best or even[best[0]][0] < 0.5):
         raise HubmtError(
             f"{name} is no table: no tab, comma or semicolon divides its lines evenly. For line-aligned "
-            f"files give their prefix, with the endings .{' and .'.join(reading.languages)}. Otherwise add a "
+            f"files give their prefix, with the endings .{' and .'.join(options.languages)}. Otherwise add a "
             f"header. {NAME_THEM}."
         )
     return best[0] if best else "\t"
 
 
-def is_quoted(file: File, head: list[str], reading: Reading, notes: list[str]) -> bool:
+def is_quoted(file: File, head: list[str], options: ReadOptions, notes: list[str]) -> bool:
     """Whether a TSV's quotation marks were added by a spreadsheet, or belong to its sentences.
 
     Read wrongly, the first kind gains marks, and the second loses them or has its rows run together.
     """
-    header = header_place([(0, line.split("\t")) for line in head[:HEAD_ROWS]], reading)
+    header = header_place([(0, line.split("\t")) for line in head[:HEAD_ROWS]], options)
     if header is not None and head[header].count('"') >= 4:
         return True
     widths: dict[bool, Counter[int]] = {True: Counter(), False: Counter()}  # By whether a quote is left open.
     seen: set[str] = set()
-    for line in filter(str.strip, file.lines(reading)):
+    for line in filter(str.strip, file.lines(options)):
         cells = list(map(str.strip, line.split("\t")))
         seen.update(map(kind_of_cell, cells) if len(cells) > 1 else ())
         unclosed = '"' in line and any(cell.count('"') % 2 and '"' in cell[0] + cell[-1] for cell in cells)

@@ -1,8 +1,8 @@
 """A table with no known header: which columns to read, unless its first row may be a header after all."""
 
 from hubmt.corpus.formats.columns import NAME_THEM, ROLES, candidates, choose_columns, listed
-from hubmt.corpus.languages import mentions, names_a_language, names_in_part, words
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.formats.labels import mentions, names_a_language, names_in_part, words
+from hubmt.corpus.options import ReadOptions
 from hubmt.languages import shortest_code
 from hubmt.messages import HubmtError, count
 
@@ -16,38 +16,38 @@ ROLE_HINTS = (
 ENOUGH_TO_IDENTIFY = 200  # Characters.
 
 
-def headerless_columns(rows: list[list[str]], reading: Reading, where: str) -> list[int]:
+def headerless_columns(rows: list[list[str]], options: ReadOptions, where: str) -> list[int]:
     labels = rows[0]
-    if reading.by_number:
-        return choose_columns([""] * len(labels), reading, where)
-    sides = candidates(labels, reading)
+    if options.by_number:
+        return choose_columns([""] * len(labels), options, where)
+    sides = candidates(labels, options)
     places = [place for place, label in enumerate(labels) if label]
     half_named = any(sides) or all(names_a_language(labels[place]) for place in places)
-    if (half_named or any(reading.columns)) and not all(sides):
-        choose_columns(labels, reading, where)  # It refuses, and says which side is missing.
+    if (half_named or any(options.columns)) and not all(sides):
+        choose_columns(labels, options, where)  # It refuses, and says which side is missing.
     if len(places) != 2 or all(sides):
         raise HubmtError(
             f"{where} has {count(len(places), 'column')} ({listed(labels)}) and no header for "
-            f"{' and '.join(reading.languages)}. {NAME_THEM}, by name or by number from 1."
+            f"{' and '.join(options.languages)}. {NAME_THEM}, by name or by number from 1."
         )
     first = [labels[place] for place in places]
     if not (all(label[-1] in ".!?。！？" for label in first) and any(len(words(one)) > 2 for one in first)):
-        if hints_at_sides(first, reading):
+        if hints_at_sides(first, options):
             raise HubmtError(
                 f"{where} looks like a header ({listed(first)}), but does not say clearly which column is "
-                f"{reading.source_lang}. {NAME_THEM}, or by number if this row is a pair."
+                f"{options.source_lang}. {NAME_THEM}, or by number if this row is a pair."
             )
-        if swapped([" ".join(row[at] for row in rows[1:] if at < len(row)) for at in places], reading):
+        if swapped([" ".join(row[at] for row in rows[1:] if at < len(row)) for at in places], options):
             raise HubmtError(
                 f"{where} is no header that names the languages ({listed(first)}), and the text below it "
-                f"reads as {reading.target_lang} before {reading.source_lang}. {NAME_THEM}."
+                f"reads as {options.target_lang} before {options.source_lang}. {NAME_THEM}."
             )
     return places
 
 
-def hints_at_sides(labels: list[str], reading: Reading) -> bool:
+def hints_at_sides(labels: list[str], options: ReadOptions) -> bool:
     """A sentence and its translation mention the same languages. The cells of a header do not."""
-    readers = reading.languages
+    readers = options.languages
     languages = [{side for side in (0, 1) if mentions(label, readers[side], readers)} for label in labels]
     roles = [{side for side in (0, 1) if ROLE_HINTS[side] & set(words(label))} for label in labels]
     opposed = ([{0}, {1}], [{1}, {0}])
@@ -61,12 +61,12 @@ def hints_at_sides(labels: list[str], reading: Reading) -> bool:
     )
 
 
-def swapped(columns: list[str], reading: Reading) -> bool:
+def swapped(columns: list[str], options: ReadOptions) -> bool:
     """The identifier lacks many languages, so in enough text one column out of place will do."""
     from py3langid import classify  # Slow to load.
 
     found = [shortest_code(classify(text)[0]) for text in columns]
-    source, target = map(shortest_code, reading.languages)
+    source, target = map(shortest_code, options.languages)
     misplaced = (found[0] == target) + (found[1] == source)
     needed = 1 if min(map(len, columns)) >= ENOUGH_TO_IDENTIFY else 2
     return misplaced >= needed and found[0] != source and found[1] != target

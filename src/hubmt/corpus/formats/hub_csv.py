@@ -10,7 +10,7 @@ from hubmt.corpus.formats.archives import File, first_line, refuse_expansion
 from hubmt.corpus.formats.columns import choose_columns
 from hubmt.corpus.formats.delimited import noting_merges, read_delimited
 from hubmt.corpus.formats.tables import Cells, read_table
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
@@ -19,14 +19,16 @@ from hubmt.messages import HubmtError
 class CsvFiles:
     address: str
     paths: list[Path]
-    options: dict[str, Any]  # What `datasets` makes of the card, for `pandas.read_csv`.
+    csv_options: dict[str, Any]  # What `datasets` makes of the card, for `pandas.read_csv`.
 
-    def rows(self, reading: Reading, notes: list[str]) -> Iterator[Row]:
+    def rows(self, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
         """A file of which the card says nothing is read as a local one is."""
         from datasets.packaged_modules.csv.csv import CsvConfig
 
-        described = self.options not in [CsvConfig(sep=separator).pd_read_csv_kwargs for separator in ",\t"]
-        if self.options.get("on_bad_lines", "error") != "error":
+        described = self.csv_options not in [
+            CsvConfig(sep=separator).pd_read_csv_kwargs for separator in ",\t"
+        ]
+        if self.csv_options.get("on_bad_lines", "error") != "error":
             notes.append(
                 f"warning: {self.address}: as its card asks, rows with too many columns are not read."
             )
@@ -34,11 +36,11 @@ class CsvFiles:
             for file in self.unpacked():
                 if described:
                     rows = noting_merges(
-                        self.as_described(file, reading), self.options["sep"], file.name, notes
+                        self.as_described(file, options), self.csv_options["sep"], file.name, notes
                     )
-                    yield from read_table(rows, file.name, reading, notes, delimited=False)
+                    yield from read_table(rows, file.name, options, notes, delimited=False)
                 else:
-                    yield from read_delimited(file, reading, notes)
+                    yield from read_delimited(file, options, notes)
         except HubmtError:
             raise
         except Exception as error:  # pandas and each kind of archive have their own.
@@ -62,24 +64,24 @@ class CsvFiles:
                         refuse_expansion(path, size := size + len(block), path.stat().st_size)
                 yield file
 
-    def as_described(self, file: File, reading: Reading) -> Iterator[Cells]:
+    def as_described(self, file: File, options: ReadOptions) -> Iterator[Cells]:
         """The columns' names, if there are any, and then the rows."""
         from pandas import RangeIndex, read_csv
 
-        options = self.options | {
+        chosen = self.csv_options | {
             "na_filter": False,
-            "encoding": self.options["encoding"] or reading.encoding,
+            "encoding": self.csv_options["encoding"] or options.encoding,
         }
-        named_by_card = bool(options.get("names"))
+        named_by_card = bool(chosen.get("names"))
         with file.open() as stream:
-            for number, frame in enumerate(read_csv(stream, dtype=str, **options | {"index_col": None})):
+            for number, frame in enumerate(read_csv(stream, dtype=str, **chosen | {"index_col": None})):
                 if not isinstance(frame.index, RangeIndex) and not named_by_card:
                     raise ValueError("a row has more columns than the header")
                 if number == 0:
                     line, names = 1, list(frame.columns)
                     if named_by_card:  # They are no pair, whatever they say.
-                        choose_columns(list(map(str, names)), reading, f"the card of {self.address}")
-                    if named_by_card or options["header"] is not None:
+                        choose_columns(list(map(str, names)), options, f"the card of {self.address}")
+                    if named_by_card or chosen["header"] is not None:
                         yield 1, names
                         line += not named_by_card
                 yield from enumerate(frame.fillna("").to_numpy().tolist(), start=line)

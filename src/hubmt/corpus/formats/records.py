@@ -11,8 +11,8 @@ from pyarrow import parquet
 
 from hubmt.corpus.formats.archives import File, refuse_expansion
 from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
-from hubmt.corpus.languages import closest
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.formats.labels import closest
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
@@ -31,40 +31,40 @@ def flattened(record: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def labels_of(fields: list[str], reading: Reading) -> list[str]:
+def labels_of(fields: list[str], options: ReadOptions) -> list[str]:
     """An inner field goes by its own name, unless a flag gives it in full or another has that name too."""
     if "translation.id" in fields:  # OPUS's sets on the Hub have a row number beside their Indonesian.
         fields = ["" if field == "id" else field for field in fields]
     own = [field.rpartition(".")[2] for field in fields]
     return [
-        field if field in reading.columns or own.count(name) > 1 else name
+        field if field in options.columns or own.count(name) > 1 else name
         for field, name in zip(fields, own, strict=True)
     ]
 
 
-def chosen_fields(fields: list[str], reading: Reading, where: str) -> list[str]:
-    return [fields[place] for place in choose_columns(labels_of(fields, reading), reading, where)]
+def chosen_fields(fields: list[str], options: ReadOptions, where: str) -> list[str]:
+    return [fields[place] for place in choose_columns(labels_of(fields, options), options, where)]
 
 
-def read_json(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     """A record may spell its fields another way, or lack one side, which then counts as blank."""
     with file.open() as stream:
-        is_array = stream.read(1000).decode(reading.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] == "["
-    array = json_array(file, reading) if is_array else []
-    if not (model := model_record(array if is_array else json_lines(file, reading), reading)):
+        is_array = stream.read(1000).decode(options.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] == "["
+    array = json_array(file, options) if is_array else []
+    if not (model := model_record(array if is_array else json_lines(file, options), options)):
         return
 
     def choose(line: int, record: dict[str, Any]) -> list[str]:
-        fields = chosen_fields(list(record), reading, f"{file.name}, line {line:,},")
-        refuse_identifier(fields, record, file.name, reading)
+        fields = chosen_fields(list(record), options, f"{file.name}, line {line:,},")
+        refuse_identifier(fields, record, file.name, options)
         return fields
 
     fields = choose(*model)
     others = model[1].keys() - set(fields)  # One of them may be `source`, but stands in for no missing side.
-    for line, record in array if is_array else json_lines(file, reading):
+    for line, record in array if is_array else json_lines(file, options):
         if record and not (fields[0] in record and fields[1] in record):
             own = {key: value for key, value in record.items() if key not in others}
-            if has_both_sides(tuple(own), reading):
+            if has_both_sides(tuple(own), options):
                 fields = choose(line, own)
             elif not (fields[0] in record or fields[1] in record):
                 fields = choose(line, record)
@@ -74,62 +74,62 @@ def read_json(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
 
 
 @lru_cache(1000)
-def has_both_sides(fields: tuple[str, ...], reading: Reading) -> bool:
-    return all(candidates(labels_of(list(fields), reading), reading))
+def has_both_sides(fields: tuple[str, ...], options: ReadOptions) -> bool:
+    return all(candidates(labels_of(list(fields), options), options))
 
 
-def model_record(records: Iterable[Record], reading: Reading) -> Record | None:
+def model_record(records: Iterable[Record], options: ReadOptions) -> Record | None:
     """The early record that names the two sides best, or the first if none has both."""
     first, whole = None, []
     for record in records:
         first = first or record
-        if has_both_sides(tuple(record[1]), reading):
+        if has_both_sides(tuple(record[1]), options):
             whole.append(record)
             if len(whole) == HEAD_RECORDS:
                 break
 
     def languages_named(record: Record) -> int:
-        labels = labels_of(list(record[1]), reading)
-        return sum(bool(closest(labels, code, reading.languages)) for code in reading.languages)
+        labels = labels_of(list(record[1]), options)
+        return sum(bool(closest(labels, code, options.languages)) for code in options.languages)
 
     return max(whole, key=languages_named, default=first)
 
 
-def json_lines(file: File, reading: Reading) -> Iterator[Record]:
-    for line, text in enumerate(map(str.strip, file.lines(reading)), start=1):
+def json_lines(file: File, options: ReadOptions) -> Iterator[Record]:
+    for line, text in enumerate(map(str.strip, file.lines(options)), start=1):
         try:
             if text:
                 yield line, flattened(DECODER.decode(text))
         except (ValueError, AttributeError, RecursionError) as error:
-            raise no_objects(f"{file.name}, line {line:,}, is not one JSON object", reading) from error
+            raise no_objects(f"{file.name}, line {line:,}, is not one JSON object", options) from error
 
 
-def json_array(file: File, reading: Reading) -> list[Record]:
+def json_array(file: File, options: ReadOptions) -> list[Record]:
     try:
-        return list(enumerate(map(flattened, DECODER.decode(file.text(reading))), start=1))
+        return list(enumerate(map(flattened, DECODER.decode(file.text(options))), start=1))
     except (ValueError, AttributeError, RecursionError) as error:
         place = f" ({error})" if isinstance(error, ValueError) else ""
-        raise no_objects(f"{file.name} is not an array of JSON objects{place}", reading) from error
+        raise no_objects(f"{file.name} is not an array of JSON objects{place}", options) from error
 
 
-def no_objects(fault: str, reading: Reading) -> HubmtError:
-    example = json.dumps(dict.fromkeys(reading.languages, "..."))
+def no_objects(fault: str, options: ReadOptions) -> HubmtError:
+    example = json.dumps(dict.fromkeys(options.languages, "..."))
     return HubmtError(f"{fault}. Write objects such as {example}, one a line or all in one array.")
 
 
-def refuse_identifier(fields: list[str], record: dict[str, Any], name: str, reading: Reading) -> None:
+def refuse_identifier(fields: list[str], record: dict[str, Any], name: str, options: ReadOptions) -> None:
     """`id` is Indonesian's code too."""
-    for field, column in zip(fields, reading.columns, strict=True):
+    for field, column in zip(fields, options.columns, strict=True):
         if field.lower() == "id" and column is None and str(record[field]).isdecimal():
             raise HubmtError(f"{name}: the field {field!r} holds a number, not Indonesian. {NAME_THEM}.")
 
 
-def read_arrow(tables: Iterable[pa.Table], name: str, reading: Reading) -> Iterator[Row]:
+def read_arrow(tables: Iterable[pa.Table], name: str, options: ReadOptions) -> Iterator[Row]:
     line = 0
     for table in map(pa.Table.flatten, tables):
-        fields = chosen_fields(table.column_names, reading, name)
+        fields = chosen_fields(table.column_names, options, name)
         if line == 0 and len(table):
-            refuse_identifier(fields, {field: table[field][0].as_py() for field in fields}, name, reading)
+            refuse_identifier(fields, {field: table[field][0].as_py() for field in fields}, name, options)
         for pair in zip(*(table[field].to_pylist() for field in fields), strict=True):
             line += 1
             source, target = (as_text(value, name, line) for value in pair)
@@ -137,14 +137,14 @@ def read_arrow(tables: Iterable[pa.Table], name: str, reading: Reading) -> Itera
                 yield line, source, target
 
 
-def read_parquet(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     packed, unpacked = path.stat().st_size, 0
     try:
         with parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             refuse_expansion(path, sum(group.total_byte_size for group in groups), packed)
             tables = (pa.Table.from_batches([batch]) for batch in file.iter_batches(500))
-            for row in read_arrow(tables, str(path), reading):
+            for row in read_arrow(tables, str(path), options):
                 unpacked += len(row[1]) + len(row[2])  # The declared size counts a repeated value once.
                 refuse_expansion(path, unpacked, packed)
                 yield row

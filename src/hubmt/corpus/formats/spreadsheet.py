@@ -10,7 +10,7 @@ from typing import Any
 
 from hubmt.corpus.formats.archives import opened_zip
 from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, header_place, read_table, with_text
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
@@ -30,7 +30,7 @@ class Formula:
         return self.shown
 
 
-def read_workbook(path: Path, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     from openpyxl import load_workbook  # Slow to import.
 
     with opened_zip(path) as archive, path.open("rb") as file, warnings.catch_warnings():
@@ -45,9 +45,9 @@ def read_workbook(path: Path, reading: Reading, notes: list[str]) -> Iterator[Ro
             named = {f"{path}, sheet {pair[0].title!r}": pair for pair in zip(sheets, twins, strict=False)}
             heads = {name: list(islice(with_text(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
             for name in chosen_sheets(
-                {name: head for name, head in heads.items() if head}, path, reading, notes
+                {name: head for name, head in heads.items() if head}, path, options, notes
             ):
-                rows = read_table(sheet_rows(*named[name]), name, reading, notes, delimited=False)
+                rows = read_table(sheet_rows(*named[name]), name, options, notes, delimited=False)
                 yield from noting_formulas(rows, name, notes) if both else rows
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
             raise HubmtError(
@@ -55,12 +55,14 @@ def read_workbook(path: Path, reading: Reading, notes: list[str]) -> Iterator[Ro
             ) from error
 
 
-def chosen_sheets(heads: dict[str, list[Cells]], path: Path, reading: Reading, notes: list[str]) -> list[str]:
+def chosen_sheets(
+    heads: dict[str, list[Cells]], path: Path, options: ReadOptions, notes: list[str]
+) -> list[str]:
     """Those that have a header for the two languages, or else the numbered columns, or else the only one."""
-    chosen = [name for name, head in heads.items() if header_place(head, reading) is not None]
-    wanted = f"a header for {' and '.join(reading.languages)}"
-    if not chosen and reading.by_number:
-        last = max(int(column or 0) for column in reading.columns)
+    chosen = [name for name, head in heads.items() if header_place(head, options) is not None]
+    wanted = f"a header for {' and '.join(options.languages)}"
+    if not chosen and options.by_number:
+        last = max(int(column or 0) for column in options.columns)
         chosen = [name for name, head in heads.items() if any(filled_width(row) >= last for _, row in head)]
         wanted = f"a column {last}"
     if not chosen and len(heads) > 1:

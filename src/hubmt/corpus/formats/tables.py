@@ -7,7 +7,7 @@ from typing import Any
 
 from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
 from hubmt.corpus.formats.headerless import headerless_columns
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
@@ -28,14 +28,14 @@ def with_text(rows: Iterable[Cells]) -> Iterator[Cells]:
     return (row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1]))
 
 
-def header_place(head: list[Cells], reading: Reading, remarks: bool = False) -> int | None:
+def header_place(head: list[Cells], options: ReadOptions, remarks: bool = False) -> int | None:
     """The first row that names both sides. A column given by its number needs no name.
 
     Names with `remarks` count only if no row has plain ones, since a title may have them too.
     """
-    names = [None if column and column.isdecimal() else column for column in reading.columns]
-    by_name = replace(reading, source_column=names[0], target_column=names[1])
-    one_is_enough = (names[0] == reading.source_column) != (names[1] == reading.target_column)
+    names = [None if column and column.isdecimal() else column for column in options.columns]
+    by_name = replace(options, source_column=names[0], target_column=names[1])
+    one_is_enough = (names[0] == options.source_column) != (names[1] == options.target_column)
 
     def naming(cells: list[Any]) -> list[tuple[int, str]]:
         source, target = candidates(labels := labels_of(cells), by_name, remarks)
@@ -49,14 +49,16 @@ def header_place(head: list[Cells], reading: Reading, remarks: bool = False) -> 
             wider = filled_width(below) > filled_width(cells)
             if not (naming(below) and (wider or naming(below)[0][0] != naming(cells)[0][0])):
                 return place  # Otherwise it is the title of a header that is wider, or in another order.
-    return None if remarks else header_place(head, reading, remarks=True)
+    return None if remarks else header_place(head, options, remarks=True)
 
 
-def refuse_late_header(head: list[Cells], start: int, places: list[int], name: str, reading: Reading) -> None:
+def refuse_late_header(
+    head: list[Cells], start: int, places: list[int], name: str, options: ReadOptions
+) -> None:
     """A word list may well have the pair English, Deutsch, and the rows above it are then no title."""
     line, header = head[start][0], labels_of(head[start][1])
     full = [cells for _, cells in head[:start] if len(cells) == len(header) and all(labels_of(cells))]
-    if len(full) > 1 and tuple(header[place].lower() for place in places) != reading.languages:
+    if len(full) > 1 and tuple(header[place].lower() for place in places) != options.languages:
         raise HubmtError(
             f"{name}, line {line:,}, reads as a header, but the rows above it read as pairs. "
             "Make the header the first row."
@@ -64,31 +66,31 @@ def refuse_late_header(head: list[Cells], start: int, places: list[int], name: s
 
 
 def read_table(
-    rows: Iterable[Cells], name: str, reading: Reading, notes: list[str], *, delimited: bool
+    rows: Iterable[Cells], name: str, options: ReadOptions, notes: list[str], *, delimited: bool
 ) -> Iterator[Row]:
     """In `delimited` text a row of another width means a stray separator, and so columns out of place."""
     remaining = with_text(rows)
     head = list(islice(remaining, HEAD_ROWS))
     if not head:
         return
-    header, start = None, header_place(head, reading)
+    header, start = None, header_place(head, options)
     if start is None:
         start = next((at for at, row in enumerate(head) if sum(map(bool, labels_of(row[1]))) > 1), 0)
         where, texts = f"line {head[start][0]:,}", [labels_of(cells) for _, cells in head[start:]]
-        places = headerless_columns(texts, reading, f"{name}, {where},")
+        places = headerless_columns(texts, options, f"{name}, {where},")
         source, target = (repr(texts[0][place][:40]) for place in places)
         notes.append(
             f"note: {name} has no header that names the languages, so {where} is its first pair: "
-            f"{source} as {reading.source_lang}, {target} as {reading.target_lang}."
+            f"{source} as {options.source_lang}, {target} as {options.target_lang}."
         )
     else:
         header = head[start][1]
-        places = choose_columns(labels_of(header), reading, f"{name}, line {head[start][0]:,},")
-        refuse_late_header(head, start, places, name, reading)
+        places = choose_columns(labels_of(header), options, f"{name}, line {head[start][0]:,},")
+        refuse_late_header(head, start, places, name, options)
     first_line, first = head[start]
     if start:
         notes.append(f"note: {name}: passed over {count(start, 'row')} above line {first_line:,} as a title.")
-    refuse_numbering(head[start + bool(header) :], places, name, reading)
+    refuse_numbering(head[start + bool(header) :], places, name, options)
 
     width = max(filled_width(first), max(places) + 1)
     for line, cells in chain(head[start:], remaining):
@@ -108,14 +110,14 @@ def read_table(
             yield line, source, target
 
 
-def refuse_numbering(head: list[Cells], places: list[int], name: str, reading: Reading) -> None:
+def refuse_numbering(head: list[Cells], places: list[int], name: str, options: ReadOptions) -> None:
     """`id` is Indonesian's code too, and a numbered list has two columns as a corpus does."""
     numeric = [
         all("".join(labels_of(cells[place : place + 1])).isdecimal() for _, cells in head) for place in places
     ]
     side = numeric.index(any(numeric))
-    if len(head) > 2 and sum(numeric) == 1 and reading.columns[side] is None:
+    if len(head) > 2 and sum(numeric) == 1 and options.columns[side] is None:
         raise HubmtError(
-            f"{name}: column {places[side] + 1} holds numbers, not text in {reading.languages[side]}. "
+            f"{name}: column {places[side] + 1} holds numbers, not text in {options.languages[side]}. "
             f"{NAME_THEM}."
         )

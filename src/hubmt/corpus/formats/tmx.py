@@ -8,15 +8,15 @@ from lxml import etree
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import FLAGS, as_text, listed
 from hubmt.corpus.formats.inline import segment_text
-from hubmt.corpus.languages import closest
-from hubmt.corpus.reading import Reading
+from hubmt.corpus.formats.labels import closest
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
+def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     """The file's own declaration gives its encoding."""
     seen: dict[str, None] = {}
     whole = False
@@ -25,8 +25,8 @@ def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
         languages = [variant.get(XML_LANG) or variant.get("lang") or "" for variant in variants]
         pair: list[str] = []
         used: list[int] = []
-        for code, column, flag in zip(reading.languages, reading.columns, FLAGS, strict=True):
-            found = closest(languages, column or code, reading.languages)
+        for code, column, flag in zip(options.languages, options.columns, FLAGS, strict=True):
+            found = closest(languages, column or code, options.languages)
             if len(found) > 1 or (found and found == used):
                 raise HubmtError(
                     f"{file.name}, line {unit.sourceline:,}: it is not clear which of {listed(languages)} is "
@@ -42,7 +42,7 @@ def read_tmx(file: File, reading: Reading, notes: list[str]) -> Iterator[Row]:
             yield unit.sourceline, pair[0], pair[1]
     if seen and not whole:
         raise HubmtError(
-            f"{file.name} has no unit in both {' and '.join(reading.languages)}. It has {listed(list(seen))}."
+            f"{file.name} has no unit in both {' and '.join(options.languages)}. It has {listed(list(seen))}."
         )
 
 

@@ -1,0 +1,75 @@
+"""The translator's PyTorch backend."""
+
+import ctypes
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+
+from .backend_alignment import Alignment, align
+from .translator import NARROW, Hypothesis
+
+MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search is Python.
+
+
+class TorchBackend:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.tokenizer, self.config = model, tokenizer, model.config
+        self.max_length: int = model.generation_config.max_length
+        # A copy of our own: each call of the tokenizer resets its padding, which threads would fight over.
+        self.pieces = Tokenizer.from_str(getattr(tokenizer, "source", tokenizer).backend_tokenizer.to_str())
+
+    @torch.inference_mode()
+    def search(
+        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+    ) -> list[list[Hypothesis]]:
+        pad, end, longest = self.config.pad_token_id, self.config.eos_token_id, max(map(len, sources))
+        ids = torch.tensor([row + [pad] * (longest - len(row)) for row in sources], device=self.model.device)
+        saved = self.model.generation_config.length_penalty
+        penalty = 1.0 if saved is None or beams == 1 else saved  # Without beams, one draws a warning.
+        found = self.model.generate(
+            input_ids=ids,
+            attention_mask=ids != pad,
+            custom_generate=self.model.fast_search,
+            do_sample=False,
+            num_beams=beams,
+            num_return_sequences=keep,
+            return_dict_in_generate=True,
+            suppress_tokens=banned,
+            length_penalty=penalty,
+            **({"min_new_tokens": shortest} if shortest else {}),
+        )
+        rows = found.sequences.tolist()
+        texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
+        candidates = []
+        for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True):
+            whole = end in row
+            length = row.index(end) if whole else len(row) - 1  # The start token has no score.
+            candidates.append(Hypothesis(text, score * length ** (penalty - 1), whole))
+        return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
+
+    def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+        workers = min(threads := torch.get_num_threads(), len(batches), MOST_WORKERS)
+        if self.model.device.type == "cpu" and self.config.width <= NARROW and workers > 1:
+            share = threads // workers
+            with ThreadPoolExecutor(workers, initializer=limit_own_threads, initargs=(share,)) as pool:
+                if pool.submit(torch.get_num_threads).result() == share:  # Or they would crowd the cores.
+                    return list(pool.map(search, batches))
+        return map(search, batches)
+
+    def align(self, sentence: str, translation: str) -> Alignment | None:
+        return align(self.model, self.tokenizer, sentence, translation)
+
+
+def limit_own_threads(count: int) -> None:
+    """Set torch's thread count for the calling thread alone, where its libraries can be reached.
+
+    `torch.set_num_threads` makes these two calls, but also stores the count for threads that start later.
+    """
+    torch.get_num_threads()  # A thread's first call adopts the process's count, so it comes first.
+    libraries = ctypes.CDLL(torch._C.__file__)  # Except on Windows, a look-up covers what this links to.
+    for name in ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"):
+        if hasattr(libraries, name):
+            getattr(libraries, name)(count)

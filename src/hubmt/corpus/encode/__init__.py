@@ -1,0 +1,1 @@
+"""From text to token ids: vocabularies, and padded batches of pairs."""

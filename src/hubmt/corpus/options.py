@@ -1,0 +1,52 @@
+"""How to read a corpus: the languages, and the flags for where the defaults do not fit."""
+
+import codecs
+import os
+from dataclasses import dataclass
+
+from hubmt.corpus.formats.labels import CODE
+from hubmt.messages import HubmtError
+
+CorpusPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    source_lang: str
+    target_lang: str
+    source_column: str | None = None
+    target_column: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        for language in self.languages:
+            if not CODE.fullmatch(language):
+                raise HubmtError(f"{language!r} is no language code. Give one such as en or pt-BR.")
+        if self.source_lang.lower() == self.target_lang.lower():
+            raise HubmtError(f"both languages are {self.source_lang!r}. Each side needs a code of its own.")
+        check_encoding(self.encoding)
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_lang, self.target_lang
+
+    @property
+    def columns(self) -> tuple[str | None, str | None]:
+        return self.source_column, self.target_column
+
+    @property
+    def by_number(self) -> bool:
+        return all(column and column.isdecimal() for column in self.columns)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise HubmtError(
+            f"no text encoding is named {encoding!r}. Use one such as utf-8, utf-16 or cp1252."
+        ) from error
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf-8")

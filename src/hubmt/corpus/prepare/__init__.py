@@ -1,0 +1,1 @@
+"""`hubmt prepare`: filter a corpus, remove its repeats and split it."""

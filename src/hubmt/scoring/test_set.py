@@ -1,0 +1,87 @@
+"""A test set as it is scored: every line in its place, with one or more references."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hubmt.corpus.formats.aligned import refuse_unequal
+from hubmt.corpus.formats.archives import unpacked
+from hubmt.corpus.formats.lines import read_lines
+from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.overlap import count_seen, read_sources
+from hubmt.corpus.reader import locate, read_rows, whole_rows
+from hubmt.corpus.store import text_keys
+from hubmt.messages import say
+from hubmt.scoring.metrics import Scorer
+
+
+@dataclass(frozen=True)
+class TestSet:
+    name: str
+    paths: list[Path]
+    lines: list[int]  # Where each row is in the user's file.
+    sources: list[str]
+    references: list[list[str]]  # One list of lines for each reference.
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(ascii((self.sources, self.references)).encode()).hexdigest()
+
+    def shown(self, row: int) -> dict[str, Any]:
+        return {"line": self.lines[row], "source": self.sources[row], "reference": self.references[0][row]}
+
+    def samples(self, number: int) -> list[tuple[int, dict[str, Any]]]:
+        """Rows with text, spread evenly over the set, so they are the same for every model."""
+        rows = [row for row, source in enumerate(self.sources) if source]
+        number = min(number, len(rows))
+        return [(row, self.shown(row)) for row in (rows[at * len(rows) // number] for at in range(number))]
+
+    def scored_rows(self, scorer: Scorer) -> list[int]:
+        rows = [
+            row for row, texts in enumerate(zip(self.sources, *self.references, strict=True)) if any(texts)
+        ]
+        return rows[: scorer.protocol.first_sentences]
+
+    def seen_in_training(self, model_folder: Path, scorer: Scorer) -> int | None:
+        """How many of the scored sources the model was trained on, if its folder tells."""
+        keys = text_keys(self.sources[row] for row in self.scored_rows(scorer))
+        trained = read_sources(model_folder)
+        return None if trained is None else count_seen(keys, trained)
+
+
+def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: list[Path]) -> TestSet:
+    origin = locate(corpus, options, "test")
+    rows = read_rows(origin, options)
+    whole_rows(rows, origin.name, "scoring")
+    lines, sources, first = map(rows.column, ("line", "source", "target"))
+    if origin.line_aligned:  # Other files go with these line for line, so blank lines keep their places.
+        by_line = [dict(zip(lines, side, strict=True)) for side in (sources, first)]
+        lines = list(range(1, lines[-1] + 1))
+        sources, first = ([side.get(line, "") for line in lines] for side in by_line)
+    more = [read_beside(path, origin.name, len(lines)) for path in more_references]
+    return TestSet(origin.name, [*origin.files, *more_references], lines, sources, [first, *more])
+
+
+def read_references(paths: list[Path], options: ReadOptions) -> TestSet:
+    """For scoring a file of translations, which needs no sources."""
+    first = [line.strip() for line in unpacked(paths[0]).lines(options)]
+    name, length = str(paths[0]), text_end(first)
+    refuse_unequal({name: length})
+    more = [read_beside(path, name, length) for path in paths[1:]]
+    return TestSet(name, paths, list(range(1, length + 1)), [""] * length, [first[:length], *more])
+
+
+def read_beside(path: Path, name: str, length: int, *, system: bool = False) -> list[str]:
+    """A file that goes line for line with the test set `name`. Only a `system` may end in blank lines."""
+    lines = read_lines(path)
+    end = text_end(lines)
+    if system and end < length <= len(lines):
+        say(f"warning: {path} is blank after line {end:,} of {length:,}. Check that it lacks no line.")
+        end = length
+    refuse_unequal({name: length, str(path): end})
+    return lines[:length]
+
+
+def text_end(lines: list[str]) -> int:
+    return next((end for end in range(len(lines), 0, -1) if lines[end - 1]), 0)

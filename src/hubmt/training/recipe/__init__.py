@@ -1,0 +1,1 @@
+"""A run's settings, and the defaults that are picked for it."""

@@ -1,0 +1,181 @@
+"""Settle a run's recipe: what the user left open is picked for a new run and recalled for a resumed one."""
+
+import dataclasses
+import math
+
+import numpy as np
+import pyarrow.compute as pc
+
+from hubmt.corpus.encode.vocabulary import SMALLEST_VOCABULARY
+from hubmt.corpus.store import SIDES, Corpus
+from hubmt.messages import HubmtError
+from hubmt.training.recipe.networks import count_parameters
+from hubmt.training.recipe.settings import (
+    BUDGET_KEYS,
+    SIZES,
+    Recipe,
+    Settings,
+    recipe_of,
+    refuse_inapplicable,
+)
+
+BYTES_A_TOKEN = 4
+# From this many tokens on the corpus's longer side: this vocabulary, and the architecture's next shape.
+VOCABULARY_STEPS = {0: 4096, 1_500_000: 8192, 15_000_000: 16_000}
+SHAPES: dict[str, list[Settings]] = {
+    "transformer": [SIZES["tiny"] | {"feed_forward": 256}, SIZES["small"], SIZES["base"]],
+    "rnn": [
+        {"width": 256, "embedding_width": 128, "encoder_layers": 1, "decoder_layers": 1},
+        {"width": 512, "embedding_width": 256, "encoder_layers": 2, "decoder_layers": 1},
+        {"width": 1024, "embedding_width": 512, "encoder_layers": 2, "decoder_layers": 2},
+    ],
+}
+NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
+WORDS_A_LANGUAGE = 30_000
+TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
+# R-Drop doubles the work. It repays that in a run that is still this long.
+R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
+# Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
+CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
+
+# These leave a run what it is, so they may change when it resumes.
+FREE_KEYS = (
+    *BUDGET_KEYS,
+    *("micro_batch_tokens", "precision", "compile", "patience", "trackers"),
+    *("data_name", "data_domain", "data_terms"),
+)
+
+
+def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Settings | None) -> Recipe:
+    """The recipe for a new run on a machine of about `flops`. A fine-tuned model `inherited` its shape."""
+    refuse_contradictions(settings, inherited or {})
+    lengths = estimated_lengths(corpus)
+    tokens = max(1, int(lengths.sum()))
+    if all(settings.get(key) is None for key in BUDGET_KEYS):
+        settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
+    picked = dict(inherited or pick_shape(settings, tokens, flops))
+    picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
+    if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
+        picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(lengths))
+    else:  # Small corpora and short runs need many updates more than they need exact ones.
+        picked["batch_tokens"] = batch_near(3 * math.sqrt(tokens))
+        planned = planned_tokens(recipe_of(picked | settings), tokens, flops)
+        picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
+
+    doubled = recipe_of(picked | settings | {"r_drop": R_DROP})
+    long_enough = planned_tokens(doubled, tokens, flops) >= max(R_DROP_EPOCHS * tokens, R_DROP_TOKENS)
+    if long_enough and inherited is None and is_small_corpus_model(doubled) and doubled.dropout:
+        picked["r_drop"] = R_DROP
+
+    draft = recipe_of(picked | settings)
+    planned = planned_tokens(draft, tokens, flops)
+    epochs, steps = planned / tokens, planned / draft.batch_tokens
+    picked |= pick_pace(draft, epochs, steps, fine_tuning=inherited is not None)
+    picked |= {
+        "warmup_steps": round(min(2000, max(20, steps / 30))),
+        "validate_every": round(min(5000, max(20, min(1 / 8, 5 / epochs) * steps))),
+    }
+    if planned >= TOKENS_WORTH_TUNING:
+        picked["length_penalty"] = "tuned"
+    if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
+        picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
+    if flops < GPU_FLOPS:
+        picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
+    return recipe_of(picked | settings)
+
+
+def is_small_corpus_model(recipe: Recipe) -> bool:
+    """Some picks were measured for this model alone."""
+    return (recipe.architecture, recipe.optimizer, recipe.width) == ("transformer", "muon", 128)
+
+
+def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
+    """The learning rate, and what keeps the model from learning its corpus by heart."""
+    rate = 7e-3 * math.sqrt(128 / draft.width) / (2 if draft.optimizer == "adamw" else 1)
+    twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
+    if fine_tuning:
+        rate /= 4
+    elif is_small_corpus_model(draft):
+        # It gains from a higher rate, held longer, and from decay in place of some dropout. Decay works
+        # step by step, so a short run needs more of it.
+        rate, twentieths = 0.01, twentieths - 1
+        pace = {"schedule": "plateau", "weight_decay": round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)}
+    return pace | {"learning_rate": round(rate, 5), "dropout": min(6, max(1, twentieths)) / 20}
+
+
+def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
+    asked = recipe_of(inherited | settings)
+    for key, value in inherited.items():
+        if key != "max_tokens" and getattr(asked, key) != value:
+            raise HubmtError(
+                f"{key} is set to {settings[key]}, but the --init-from model has {value}. "
+                "Fine-tuning keeps the shape and the vocabulary, so leave that setting out."
+            )
+    refuse_inapplicable(settings, asked)
+    if asked.tokenizer == "words" and asked.architecture == "transformer":
+        raise HubmtError(
+            "tokenizer = words does not apply to the transformer, which needs one vocabulary for both "
+            "languages. Leave it out, or use --set architecture=rnn."
+        )
+    if asked.tokenizer == "words" and settings.get("tie_word_embeddings"):
+        raise HubmtError(
+            "tie_word_embeddings does not apply with tokenizer = words, which has two vocabularies. "
+            "Use --set tie_word_embeddings=false."
+        )
+    if asked.tokenizer == "bpe" and asked.vocab_size < SMALLEST_VOCABULARY:
+        raise HubmtError(
+            f"vocab_size is {asked.vocab_size}, but a BPE holds every byte. "
+            f"Give {SMALLEST_VOCABULARY} or more."
+        )
+
+
+def batch_near(tokens: float) -> int:
+    return min(16_384, max(512, 2 ** round(math.log2(tokens))))
+
+
+def estimated_lengths(corpus: Corpus) -> np.ndarray:
+    """Tokens on the longer side of each pair, guessed from bytes because there is no vocabulary yet."""
+    return np.maximum(*(corpus.measure(side, pc.binary_length) for side in SIDES)) / BYTES_A_TOKEN
+
+
+def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
+    """The largest shape that the corpus can feed and that the time allows five tokens a parameter."""
+    asked = recipe_of(settings)
+    steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
+    for (least_tokens, pieces), size in reversed(list(steps)):
+        shape = size | {"vocab_size": pieces if tokens >= 50_000 else 2048}
+        if asked.tokenizer == "words":
+            shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
+        if asked.architecture == "transformer":
+            shape |= NEW_POSITIONS
+        if least_tokens == 0:
+            break
+        if tokens >= least_tokens:
+            parameters = count_parameters(recipe_of(shape | settings))
+            if 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters) >= 5 * parameters:
+                break
+    return shape
+
+
+def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
+    operations = (12 if recipe.r_drop else 6) * count_parameters(recipe)  # For one token.
+    return min(
+        (recipe.max_steps or math.inf) * recipe.batch_tokens,
+        (recipe.max_epochs or math.inf) * tokens,
+        (recipe.max_minutes or math.inf) * 60 * flops / operations,
+    )
+
+
+def recall_recipe(stored: Recipe, settings: Settings, folder: str) -> Recipe:
+    """The stored recipe with the changes that a resumed run may take. A new budget replaces the old whole."""
+    known = stored.applicable()
+    for key, value in settings.items():
+        if key not in FREE_KEYS and value != known.get(key, value):
+            raise HubmtError(
+                f"{folder} holds a run with {key} = {getattr(stored, key)}, not {value}. "
+                "Leave that setting out to resume it, or give another --output-dir."
+            )
+    refuse_inapplicable(settings, stored)
+    budget: Settings = {key: settings.get(key) for key in BUDGET_KEYS}
+    changes = {key: value for key, value in settings.items() if key in known and key not in BUDGET_KEYS}
+    return dataclasses.replace(stored, **changes, **(budget if any(budget.values()) else {}))

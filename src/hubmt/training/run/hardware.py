@@ -1,0 +1,128 @@
+"""The device, and the precision that suits it."""
+
+import os
+import platform
+import re
+import sys
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+from accelerate import Accelerator, PartialState
+from accelerate.state import AcceleratorState
+from accelerate.tracking import get_available_trackers
+from accelerate.utils import gather_object, parse_flag_from_env
+from torch import distributed
+from torch.nn.parallel import DistributedDataParallel
+
+from hubmt.messages import HubmtError, count
+from hubmt.training.recipe.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
+from hubmt.training.recipe.settings import Recipe
+
+MOST_SHAPES = 64
+
+
+def use_cpu() -> bool:
+    # Accelerate joins several CPU processes into one run only when it is told to use the CPU.
+    return parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+
+
+def claim_cpu_cores() -> None:
+    """Undo `accelerate launch`'s default of one thread where a single process trains on the CPU.
+
+    With `--cpu` the launcher counts the cores itself, and any number that it passes on then stands.
+    """
+    launched = "ACCELERATE_DYNAMO_BACKEND" in os.environ and not parse_flag_from_env("ACCELERATE_USE_CPU")
+    alone_on_cpu = use_cpu() and PartialState(cpu=True).num_processes == 1
+    if launched and alone_on_cpu and os.environ.get("OMP_NUM_THREADS") == "1":
+        cores = psutil.cpu_count(logical=False) or 1
+        allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else cores
+        torch.set_num_threads(min(cores, allowed))
+
+
+def rough_flops() -> float:
+    state = PartialState(cpu=use_cpu())
+    each = torch.get_num_threads() * CPU_THREAD_FLOPS if state.device.type == "cpu" else GPU_FLOPS
+    return sum(gather_object([each]))  # Machines may differ, and all must pick the same recipe.
+
+
+def choose_precision(asked: str, device: torch.device) -> str:
+    # `accelerate launch` sets "no" whether or not anyone asked for it, so only a 16-bit type counts.
+    launcher = os.environ.get("ACCELERATE_MIXED_PRECISION")
+    precision = launcher if asked == "auto" and launcher in ("fp16", "bf16") else asked
+    if precision == "fp16" and device.type == "cpu":
+        raise HubmtError(
+            "fp16 needs a GPU, and this run is on a CPU. "
+            + ("Use --set precision=auto." if asked == "fp16" else "Launch with --mixed_precision no.")
+        )
+    if precision != "auto":
+        return precision
+    # Older GPUs and most CPUs accept bf16 too, but emulate it more slowly than the alternative.
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
+    # Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains.
+    gains = torch.cpu._is_amx_tile_supported() or "AMD" in processor_name()
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() and gains else "fp32"
+
+
+def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
+    available = [str(tracker) for tracker in get_available_trackers()]
+    if missing := [name for name in recipe.trackers if name not in available]:
+        raise HubmtError(
+            f"the tracker {missing[0]!r} is unknown or not installed (installed: "
+            f"{', '.join(available) or 'none'}). Install its package, as in `pip install tensorboard`."
+        )
+    precision = choose_precision(recipe.precision, PartialState(cpu=use_cpu()).device)
+    # Accelerate holds the precision for the whole process; a notebook's next run may want another.
+    AcceleratorState._reset_state()
+    return Accelerator(
+        cpu=use_cpu(),
+        mixed_precision="no" if precision == "fp32" else precision,
+        log_with=list(recipe.trackers) or None,
+        project_dir=log_dir,
+    )
+
+
+def compile_layers(model: Any) -> None:
+    """On a GPU each batch shape then replays as CUDA graphs, with no launch for each kernel."""
+    torch._dynamo.config.recompile_limit = MOST_SHAPES
+    for part in (model.encoder, model.decoder):
+        part.compile(mode="reduce-overhead", dynamic=False)
+
+
+def sum_in_one_order(model: torch.nn.Module) -> None:
+    """Make CPU processes add up their gradients by rank.
+
+    The usual order depends on how the gradients are grouped, which changes after a process's first step.
+    With three processes or more, that would change the last bits of a resumed run's weights.
+    """
+
+    def gathered_mean(_: object, bucket: distributed.GradBucket) -> torch.futures.Future[torch.Tensor]:
+        shares = [torch.empty_like(bucket.buffer()) for _ in range(distributed.get_world_size())]
+        work = distributed.all_gather(shares, bucket.buffer(), async_op=True)
+        return work.get_future().then(lambda _: reduce(torch.add, shares) / len(shares))
+
+    if isinstance(model, DistributedDataParallel) and model.device_type == "cpu":
+        model.register_comm_hook(None, gathered_mean)
+
+
+def describe_hardware(accelerator: Accelerator) -> str:
+    device = accelerator.device
+    if device.type == "cuda":
+        name = torch.cuda.get_device_name(device)
+    elif device.type == "cpu":
+        name = f"{processor_name()} CPU, {count(torch.get_num_threads(), 'thread')}"
+    else:
+        name = device.type
+    processes = f"{accelerator.num_processes} processes, each on " if accelerator.num_processes > 1 else ""
+    return (
+        f"{processes}{name}, {'fp32' if accelerator.mixed_precision == 'no' else accelerator.mixed_precision}"
+    )
+
+
+def processor_name() -> str:
+    info = Path("/proc/cpuinfo")
+    match = re.search(r"^model name\s*: (.+)$", info.read_text() if info.exists() else "", re.MULTILINE)
+    return match[1] if match else platform.machine()

@@ -1,0 +1,111 @@
+"""What a run shows of itself: the progress bar, metrics.jsonl and any trackers."""
+
+import math
+import sys
+import time
+from typing import Any
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from hubmt.messages import HubmtError, say
+from hubmt.training.run.setup import Run
+from hubmt.training.step.schedule import Progress
+
+RUNAWAY_LINES = 3
+
+
+class DivergedError(HubmtError):
+    def __init__(self, step: int, sign: str) -> None:
+        super().__init__(
+            f"training diverged by step {step:,}: {sign}. Start again in another --output-dir with a lower "
+            "learning_rate. Any model saved earlier is kept."
+        )
+
+
+class Monitor:
+    def __init__(self, run: Run, progress: Progress, steps_an_epoch: int, spent: float) -> None:
+        accelerator, folder = run.accelerator, run.folder
+        self.accelerator, self.folder, self.progress = accelerator, folder, progress
+        self.guessing_loss = math.log(run.model.config.vocab_size)
+        self.steps_an_epoch = steps_an_epoch
+        self.losses: list[Tensor] = []  # Left on the device until they are logged, so no step waits for it.
+        self.tokens: list[int] = []
+        self.rate, self.seconds, self.summary = 0.0, 0.0, ""
+        watched = sys.stderr.isatty() or "ipykernel" in sys.modules  # Otherwise it is a log file: say less.
+        self.bar = tqdm(
+            total=1.0,
+            initial=spent,
+            bar_format="{percentage:3.0f}%|{bar}| {remaining} left{postfix}",
+            smoothing=0,
+            miniters=0,
+            maxinterval=60,
+            mininterval=0.5 if watched else 30,
+            dynamic_ncols=True,
+            disable=not accelerator.is_main_process,
+        )
+        if accelerator.is_main_process:
+            folder.write_metrics(progress.history)  # Drops what a dead run logged after its last checkpoint.
+
+    def count_step(self, loss: Tensor, tokens: int, rate: float, started: float, spent: float) -> None:
+        self.losses.append(loss)
+        self.tokens.append(tokens)
+        self.rate = rate
+        self.seconds += time.monotonic() - started
+        speed = sum(self.tokens) / max(self.seconds, 1e-6)
+        self.bar.set_postfix_str(f"step {self.progress.step:,}, {speed:,.0f} tokens/s{self.summary}", False)
+        self.bar.update(spent - self.bar.n)
+
+    def log_training(self) -> None:
+        if not self.losses:
+            return
+        losses = self.accelerator.reduce(torch.stack(self.losses), "sum").cpu()
+        finite = losses.isfinite()  # A step may overflow and be skipped; all of them may not.
+        loss = float(losses[finite].sum() / torch.tensor(self.tokens)[finite].sum())
+        self._require_finite(loss)
+        self._require_learning(loss)
+        self._log(
+            {
+                "step": self.progress.step,
+                "epoch": round(self.progress.step / self.steps_an_epoch, 3),
+                "target_tokens": self.progress.target_tokens,
+                "minutes": round(self.progress.seconds / 60, 3),
+                "loss": loss,
+                "learning_rate": self.rate,
+                "tokens_per_second": round(sum(self.tokens) / max(self.seconds, 1e-6)),
+            }
+        )
+        self.losses, self.tokens, self.seconds, self.summary = [], [], 0.0, f", loss {loss:.2f}"
+
+    def log_validation(self, scores: dict[str, Any]) -> None:
+        self._require_finite(scores["valid_loss"])
+        self._log(scores)
+        free = f" (free-running {scores['valid_free_loss']:.3f})" if "valid_free_loss" in scores else ""
+        say(
+            f"step {scores['step']:,} (epoch {scores['step'] / self.steps_an_epoch:.1f}): validation loss "
+            f"{scores['valid_loss']:.3f}{free}, "
+            f"BLEU {scores['valid_bleu']:.2f}, chrF {scores['valid_chrf']:.2f}"
+        )
+
+    def _require_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise DivergedError(self.progress.step, "the loss is not finite")
+
+    def _require_learning(self, loss: float) -> None:
+        """One bad stretch may pass. Several in a row, or a loss scale that has shrunk away, will not."""
+        earlier = [line["loss"] for line in self.progress.history[-4 * RUNAWAY_LINES :] if "loss" in line]
+        recent = [*earlier, loss][-RUNAWAY_LINES:]
+        if len(recent) == RUNAWAY_LINES and min(recent) > 2 * self.guessing_loss:
+            raise DivergedError(
+                self.progress.step, f"the loss stays far above a blind guess's, at {loss:.3g}"
+            )
+        if self.accelerator.scaler and self.accelerator.scaler.get_scale() < 2**-10:
+            raise DivergedError(self.progress.step, "the gradients overflow fp16 at every scale")
+
+    def _log(self, line: dict[str, Any]) -> None:
+        self.progress.history.append(line)
+        if self.accelerator.is_main_process:
+            self.folder.append_metrics(line)
+            curves = {key: value for key, value in line.items() if key not in ("step", "signatures")}
+            self.accelerator.log(curves, step=line["step"])

@@ -1,0 +1,1 @@
+"""One update: the loss, the optimizer and the learning rate."""

@@ -1,0 +1,101 @@
+"""The output projection and label-smoothed cross-entropy as one step, on real tokens only."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from hubmt.corpus.encode.pairs import Batch
+
+# Logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
+CHUNK_LOGITS = {"cpu": 2**20}
+GPU_CHUNK_LOGITS = 2**27
+
+
+def batch_loss(
+    model: nn.Module, projection: nn.Linear, batch: Batch, smoothing: float, r_drop: float = 0.0
+) -> tuple[Tensor, Tensor]:
+    """The loss to descend and the plain negative log-likelihood, each summed over the target's tokens.
+
+    With `r_drop` every pair is run twice, under different dropout masks; the sums are the mean of both.
+    """
+    copies = 2 if r_drop else 1
+    source, target = batch.source.repeat(copies, 1), batch.target.repeat(copies, 1)
+    states = model(input_ids=source, labels=target, return_states=True)
+    states = states.reshape(copies, -1, states.size(-1)).index_select(1, batch.real)
+    states = states.transpose(0, 1).flatten(0, 1)  # (tokens * copies, width), with a token's copies adjacent.
+    labels = batch.target.flatten()[batch.real].repeat_interleave(copies)
+    loss, likelihood = ProjectedCrossEntropy.apply(
+        states, projection.weight, projection.bias, labels, smoothing, r_drop
+    )
+    return loss / copies, likelihood / copies
+
+
+def subtract_twins(probabilities: Tensor, share: float) -> None:
+    """From each of two adjacent rows take a share of the other, with no copy of either."""
+    first, second = probabilities[0::2], probabilities[1::2]
+    first.sub_(second, alpha=share)
+    second.mul_(1 - share**2).sub_(first, alpha=share)
+
+
+class ProjectedCrossEntropy(torch.autograd.Function):
+    """Works out the gradients while each chunk of logits is at hand, so the whole is never stored.
+
+    The gradient of the loss by the logits is softmax - target, where the target is the smoothed label:
+    (1 - smoothing) * one_hot + smoothing / vocabulary. With `r_drop`, rows come in twos, and that share of
+    each row's target is its twin's softmax instead (after Liang et al., 2021). That shows in the gradients
+    alone: the value returned is the loss against the smoothed labels.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
+        r_drop: float,
+    ) -> tuple[Tensor, Tensor]:
+        (vocabulary, width), device = weight.shape, states.device.type
+        # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
+        rows = min(len(states), max(width, CHUNK_LOGITS.get(device, GPU_CHUNK_LOGITS) // vocabulary))
+        rows += rows % 2  # No chunk may end between twins.
+        likelihood, uniform = torch.zeros(2, device=states.device)
+        states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
+        bias_gradient = None if bias is None else torch.zeros_like(bias)
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+        states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
+        # Every chunk uses these two: fresh memory of this size costs a CPU more than the softmax does.
+        low, exact = (weight.new_empty(rows, vocabulary, dtype=kind) for kind in (dtype, torch.float32))
+        for start in range(0, len(states), rows):
+            chunk, truth = states[start : start + rows], labels[start : start + rows, None]
+            logits = torch.mm(chunk, weight.T, out=low[: len(chunk)])
+            if bias is not None:
+                logits += bias
+            log_probabilities = torch.log_softmax(logits, -1, torch.float32, out=exact[: len(chunk)])
+            likelihood = likelihood - log_probabilities.gather(1, truth).sum()
+            if smoothing:
+                uniform = uniform - log_probabilities.sum() / vocabulary
+            gradient = log_probabilities.exp_()
+            if r_drop:
+                subtract_twins(gradient, r_drop)
+            if smoothing:
+                gradient.sub_((1 - r_drop) * smoothing / vocabulary)
+            gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, (1 - r_drop) * (smoothing - 1)))
+            if bias_gradient is not None:
+                bias_gradient += gradient.sum(0)
+            if dtype == torch.float32:
+                weight_gradient.addmm_(gradient.T, chunk)
+            else:
+                gradient = logits.copy_(gradient)  # In the precision of the products, converted once.
+                weight_gradient += gradient.T @ chunk
+            states_gradient[start : start + rows] = gradient @ weight
+        ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
+        ctx.mark_non_differentiable(likelihood)
+        return (1 - smoothing) * likelihood + smoothing * uniform, likelihood
+
+    @staticmethod
+    def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
+        scaled = [None if saved is None else saved.mul_(output_gradients[0]) for saved in ctx.saved_tensors]
+        return *scaled, None, None, None

@@ -1,0 +1,113 @@
+"""Muon for the matrices inside the layers, AdamW for the rest, and a running average of the weights."""
+
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
+from transformers import PreTrainedModel
+
+from hubmt.training.recipe.settings import Recipe
+
+ADAM_BETA1 = 0.9
+MOMENTUM = 0.95
+NEGLIGIBLE = 1e-12
+NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
+NEWTON_SCHULZ_STEPS = 5
+
+
+class Optimizer(torch.optim.Optimizer):
+    """Both rules in one optimizer, since Accelerate's loss scaling can drive only one.
+
+    `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate.
+    """
+
+    def __init__(self, model: PreTrainedModel, recipe: Recipe) -> None:
+        tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
+        tables.add(model.get_output_embeddings().weight)
+        kinds = defaultdict(list)
+        for weight in model.parameters():
+            muon = recipe.optimizer == "muon" and weight.ndim == 2 and weight not in tables
+            kinds[weight.shape if muon else None, weight.ndim > 1].append(weight)
+        groups = [
+            {"params": weights, "muon": shape is not None, "weight_decay": recipe.weight_decay * decays}
+            for (shape, decays), weights in kinds.items()
+        ]
+        super().__init__(groups, {"lr": recipe.learning_rate})
+        self.beta2 = recipe.adam_beta2
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            rule = self._muon if group["muon"] else self._adamw
+            rule(group["params"], group["lr"], group["weight_decay"])
+
+    def _muon(self, weights: list[Tensor], rate: float, decay: float) -> None:
+        """Nesterov momentum, orthogonalised, for a stack of matrices of one shape."""
+        gradients = torch.stack(self._gradients(weights))
+        state = self.state[weights[0]]
+        if not state:
+            state["momentum"] = torch.zeros_like(gradients)
+        momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+        # A dead unit's momentum would sink into denormal numbers, which halve a CPU's training speed.
+        torch.hardshrink(momentum, NEGLIGIBLE, out=momentum)
+        updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
+        # This gives the update the usual size of AdamW's, so that both can share one learning rate.
+        scale = 0.2 * max(weights[0].shape) ** 0.5
+        torch._foreach_mul_(weights, 1 - rate * decay)
+        torch._foreach_add_(weights, updates.unbind(), alpha=-rate * scale)
+
+    def _adamw(self, weights: list[Tensor], rate: float, decay: float) -> None:
+        for weight in weights:
+            if not self.state[weight]:
+                zeros = {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
+                self.state[weight] = zeros | {"steps": weight.new_zeros(())}
+        means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
+        adamw(
+            *(weights, self._gradients(weights), means, squares, [], steps),
+            beta1=ADAM_BETA1,
+            beta2=self.beta2,
+            lr=rate,
+            weight_decay=decay,
+            eps=1e-8,
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+        )
+
+    @staticmethod
+    def _gradients(weights: list[Tensor]) -> list[Tensor]:
+        return [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Each matrix of (count, rows, columns) with its singular values brought near 1."""
+    tall = matrices.size(1) > matrices.size(2)
+    wide = matrices.mT if tall else matrices
+    wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    if wide.size(2) < 2 * wide.size(1):
+        for _ in range(NEWTON_SCHULZ_STEPS):
+            wide = newton_schulz_factor(wide @ wide.mT) @ wide
+    else:  # The same steps on the small Gram matrix alone, with the product of their factors applied once.
+        gram = wide @ wide.mT
+        product = factor = newton_schulz_factor(gram)
+        for _ in range(NEWTON_SCHULZ_STEPS - 1):
+            factor = newton_schulz_factor(gram := factor @ gram @ factor)
+            product = factor @ product
+        wide = product @ wide
+    return wide.mT if tall else wide
+
+
+def newton_schulz_factor(gram: Tensor) -> Tensor:
+    a, b, c = NEWTON_SCHULZ
+    factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+    factor.diagonal(dim1=1, dim2=2).add_(a)
+    return factor
+
+
+@torch.no_grad()
+def update_average(averages: list[Any], weights: list[Any], decay: float, step: int) -> None:
+    """Move `averages` toward `weights`. They forget faster at first, so the start does not linger."""
+    share = max(1 - decay, 9 / (step + 8))
+    torch._foreach_lerp_(averages, weights, share)

@@ -1,0 +1,60 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from hubmt.corpus.encode.ids import encode
+from hubmt.corpus.encode.pairs import Pairs
+from hubmt.corpus.store import SIDES
+from hubmt.loading.classes import read_tokenizer
+from hubmt.loading.folders import find_model
+from hubmt.modeling.text_placeholders import STAND_INS
+from hubmt.training.data.augment import Augmenter
+from hubmt.training.recipe.settings import Recipe
+
+
+@pytest.fixture(scope="module")
+def altered(toy):
+    """Batches of a corpus whose targets spell each word backwards, in reverse order."""
+    tokenizer, words = (
+        read_tokenizer(find_model("en-de")),
+        [dict.fromkeys(s.split()) for s in toy.train_sources],
+    )
+    sources = [" ".join(f"{word}s" for word in line).upper() for line in words]
+    texts = [f"{line}." for line in sources], [f"{line[::-1]}." for line in sources]
+    pairs = Pairs(
+        [encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)], 0, 128
+    )
+
+    def batch(step, share):
+        new, rows = Augmenter(pairs, tokenizer, Recipe(augment=share))(np.arange(20), step)
+        sides = (
+            tokenizer.batch_decode(side.padded(rows), skip_special_tokens=True)
+            for side in (new.source, new.target)
+        )
+        return list(zip(*sides, strict=True))
+
+    return batch
+
+
+def test_about_the_asked_share_of_steps_is_altered_and_each_always_alike(altered):
+    plain = altered(0, 0)
+    assert 2 <= sum(altered(step, 0.2) != plain for step in range(30)) <= 11
+    assert altered(3, 0.99) == altered(3, 0.99) != altered(4, 0.99)
+
+
+def test_both_sides_get_the_same_items_and_lose_the_same_words(altered):
+    seen = set()
+    for source, target in (pair for step in range(12) for pair in altered(step, 0.99)):
+        ours, theirs = (text.upper().replace(".", "").split() for text in (source, target))
+        assert sorted(ours) == sorted(word[::-1] if word.isalpha() else word for word in theirs)
+        assert [sign for sign in source if sign in STAND_INS] == list(
+            STAND_INS[: sum(map(source.count, STAND_INS))]
+        )
+        assert target.endswith(".")
+        signs = {"stand-in": STAND_INS[0] in source, "number": any(map(str.isdigit, source))}
+        seen |= {
+            name
+            for name, there in (signs | {"lower": source.islower(), "stop": "." not in source}).items()
+            if there
+        }
+    assert seen == {"stand-in", "number", "lower", "stop"}

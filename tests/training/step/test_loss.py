@@ -1,0 +1,90 @@
+import pyarrow as pa
+import pytest
+import torch
+from torch.nn import functional
+
+from hubmt.corpus.encode.ids import encode
+from hubmt.corpus.encode.pairs import Pairs
+from hubmt.corpus.store import SIDES
+from hubmt.loading.classes import read_model_and_tokenizer
+from hubmt.loading.folders import find_model
+from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
+
+
+def inputs():
+    torch.manual_seed(0)  # 600 tokens by 5,000 pieces take three chunks, the last a short one.
+    states, weight = torch.randn(600, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
+    return states, weight, torch.randint(5000, (600,))
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+@pytest.mark.parametrize("biased", [False, True])
+def test_the_fused_loss_has_pytorchs_value_and_gradients(smoothing, biased):
+    states, weight, labels = inputs()
+    bias = torch.randn(5000, requires_grad=True) if biased else None
+    logits, leaves = functional.linear(states, weight, bias), (states, weight, bias)[: 2 + biased]
+    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, 0.0)
+    expected = functional.cross_entropy(logits, labels, label_smoothing=smoothing)
+    torch.testing.assert_close(loss / 600, expected)
+    torch.testing.assert_close(likelihood / 600, functional.cross_entropy(logits, labels))
+    ours, theirs = (torch.autograd.grad(value, leaves) for value in (loss / 600, expected))
+    torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_r_drop_gives_a_share_of_each_target_to_its_twins_prediction(smoothing):
+    states, weight, labels = inputs()
+    labels, logits = labels[:300].repeat_interleave(2), states @ weight.T
+    twins = logits.detach().softmax(-1)[torch.arange(600) ^ 1]
+    own = functional.cross_entropy(logits, labels, label_smoothing=smoothing)
+    expected = 0.3 * own + 0.7 * functional.cross_entropy(logits, twins)
+    loss, _ = ProjectedCrossEntropy.apply(states, weight, None, labels, smoothing, 0.7)
+    ours, theirs = (torch.autograd.grad(value, (states, weight)) for value in (loss / 600, expected))
+    torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_in_16_bits_the_gradients_stay_close(dtype):
+    states, weight, labels = inputs()
+    expected = functional.cross_entropy(states @ weight.T, labels, label_smoothing=0.1, reduction="sum")
+    with torch.autocast("cpu", dtype):
+        loss, _ = ProjectedCrossEntropy.apply(states, weight, None, labels, 0.1, 0.0)
+    for ours, theirs in zip(
+        *(torch.autograd.grad(x, (states, weight)) for x in (loss, expected)), strict=True
+    ):
+        assert (ours - theirs).norm() < 0.03 * theirs.norm()
+
+
+@pytest.fixture
+def model_and_pairs(toy):
+    model, tokenizer = read_model_and_tokenizer(find_model("en-de"))
+    texts = toy.test_sources[:9], toy.train_sources[:9]
+    sides = [encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)]
+    return model, Pairs(sides, 0, 128)
+
+
+def test_twins_differ_by_their_dropout_alone(model_and_pairs):
+    """Twins that agree leave only the labels' share of the gradient."""
+    model, pairs = model_and_pairs
+    batch, weight = pairs.batch(pairs.rows, model.device), model.projection.weight
+
+    def run(r_drop):
+        torch.manual_seed(0)
+        loss, likelihood = batch_loss(model, model.projection, batch, 0.1, r_drop)
+        return likelihood, torch.autograd.grad(loss / len(batch.real), weight)[0] / (1 - r_drop)
+
+    torch.testing.assert_close(run(0.7), run(0.0), atol=1e-4, rtol=1e-3)
+    model.train()
+    (_, weak), (_, strong) = run(0.1), run(0.7)
+    assert (weak - strong).norm() > 0.1 * weak.norm()
+
+
+def test_padding_to_a_fixed_shape_changes_neither_loss_nor_gradients(model_and_pairs):
+    model, pairs = model_and_pairs
+    results = []
+    for few_shapes in (False, True):
+        batch = pairs.batch(pairs.rows, model.device, few_shapes)
+        loss, _ = batch_loss(model, model.projection, batch, 0.1)
+        results.append([loss, *torch.autograd.grad(loss / len(batch.real), list(model.parameters()))])
+    assert batch.source.shape == batch.target.shape in {(12, 16), (12, 24)}
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
