@@ -18,6 +18,7 @@ class TorchBackend:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer, self.config = model, tokenizer, model.config
         self.max_length: int = model.generation_config.max_length
+        self.parameters: int = model.num_parameters()
         # A copy of our own: each call of the tokenizer resets its padding, which threads would fight over.
         self.pieces = Tokenizer.from_str(getattr(tokenizer, "source", tokenizer).backend_tokenizer.to_str())
 

@@ -37,6 +37,7 @@ class Backend(Protocol):
     model: Any
     tokenizer: Any
     config: Any  # With the attributes of a `Seq2SeqConfig`.
+    parameters: int
     max_length: int  # Of an output, with its start token.
     pieces: Any  # The source's `tokenizers.Tokenizer`. The translator sets it never to pad or cut.
 

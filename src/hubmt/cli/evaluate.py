@@ -119,9 +119,9 @@ def score_file(arguments: argparse.Namespace) -> dict[str, Any]:
 
     configs = []
     if arguments.model:
-        from hubmt.loading.folders import find_model, read_config
+        from hubmt.loading.folders import find_model, read_config_json
 
-        configs.append(read_config(find_model(arguments.model)))
+        configs.append(read_config_json(find_model(arguments.model)))
     target = chosen_language(arguments, "target", configs)
     scorer = Scorer(target, arguments.protocol, arguments.tokenize)
     if not arguments.audit and (path := lone_side(arguments.test, target)):

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from hubmt.loading.folders import EMBEDDED, find_model, read_config
+from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.translator import Translator
 
@@ -21,7 +22,7 @@ def load(
     if threads is not None and threads < 1:
         raise HubmtError(f"threads is {threads}. Give 1 or more.")
     config = read_config(folder := find_model(model, revision))
-    if "export" in config:
+    if isinstance(config, ExportConfig):
         from hubmt.loading.exported import ExportedBackend
 
         return Translator(ExportedBackend(folder, config, device, threads))

@@ -9,7 +9,7 @@ from transformers import GenerationConfig, PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
 
 from hubmt.loading.folders import damaged, read_config, read_generation, require_files
-from hubmt.loading.records import TokenizerConfig, WordTokenizerConfig, read_json
+from hubmt.loading.records import ExportConfig, TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
 from hubmt.modeling.backend_torch import TorchBackend
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
@@ -54,11 +54,11 @@ def read_model_and_tokenizer(folder: Path) -> tuple[Seq2SeqModel, PreTrainedToke
 
 
 def read_model(folder: Path) -> Seq2SeqModel:
-    if "export" in (config := read_config(folder)):
+    if isinstance(config := read_config(folder), ExportConfig):
         raise HubmtError(
             f"{folder} is an exported model, which can only translate. Give the original folder."
         )
-    architecture = MODEL_CLASSES[config["model_type"]]
+    architecture = MODEL_CLASSES[config.model_type]
     require_files(folder, MODEL_FILES)
     generation = read_generation(folder)
     try:
@@ -68,7 +68,7 @@ def read_model(folder: Path) -> Seq2SeqModel:
             use_safetensors=True,
             output_loading_info=True,
             ignore_mismatched_sizes=True,
-            base_langs=config["base_langs"],
+            base_langs=list(config.base_langs or ()),
         )
         # transformers passes over a file that only it cannot read, such as one with a byte-order mark.
         model.generation_config = GenerationConfig.from_dict(generation)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
+from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError, clipped, say
 from hubmt.modeling.translator import NARROW, Hypothesis
 from hubmt.tokenization.tidying import tidy
@@ -31,12 +33,13 @@ def import_ctranslate2() -> Any:
 class ExportedBackend:
     """Several threads may call it at once: the engine queues their batches."""
 
-    def __init__(self, folder: Path, config: dict[str, Any], device: Any, threads: int | None) -> None:
+    def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
         require_files(folder, (*EXPORTED_FILES, "tokenizer.json"))
         generation = read_generation(folder)
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
-        self.config = SimpleNamespace(**config, name_or_path=str(folder))
+        self.config = SimpleNamespace(**asdict(config), name_or_path=str(folder))
+        self.parameters = config.export.parameters
         gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
         kind, _, index = (chosen := str(device or ("cuda" if gpus else "cpu"))).partition(":")
         if chosen != "cpu" and f"{kind}:{index or 0}" not in gpus:

@@ -9,7 +9,15 @@ from huggingface_hub.errors import HFValidationError
 
 from hubmt.files import user_path
 from hubmt.languages import shortest_code
-from hubmt.loading.records import ExportConfig, Generation, RNNConfig, TransformerConfig, read_json
+from hubmt.loading.records import (
+    Config,
+    ExportConfig,
+    Generation,
+    RNNConfig,
+    TransformerConfig,
+    adapter,
+    read_json,
+)
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES, RUN_FILES
 
@@ -45,8 +53,22 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
         ) from error
 
 
-def read_config(folder: Path) -> dict[str, Any]:
-    """The folder's config.json, once it is known to describe a model that this release can open."""
+def read_config(folder: Path) -> Config:
+    """What the folder's model is. An export's record is an `ExportConfig`."""
+    content = read_config_json(folder)
+    config = adapter(record_for(content)).validate_python(content)
+    # The first release stored none.
+    config.base_langs = shortest_code(config.source_lang or "en"), shortest_code(config.target_lang or "en")
+    return config
+
+
+def record_for(config: dict[str, Any]) -> type:
+    exported = config.keys() & {"export", "layer_norm_epsilon"}  # The second is the engine's own.
+    return ExportConfig if exported else MODEL_TYPES.get(str(config.get("model_type")), TransformerConfig)
+
+
+def read_config_json(folder: Path) -> dict[str, Any]:
+    """The whole of config.json, checked, for a caller that writes it back."""
     path = folder / "config.json"
     if not path.is_file():
         raise HubmtError(f"{folder} has no config.json, so it is no model. Give a run's --output-dir.")
@@ -57,12 +79,9 @@ def read_config(folder: Path) -> dict[str, Any]:
                 f"{path} has the model_type {kind!r}, an architecture that hubmt does not know. "
                 "Give a model made by `hubmt train`."
             )
-        exported = config.keys() & {"export", "layer_norm_epsilon"}  # The second is the engine's own.
-        return ExportConfig if exported else MODEL_TYPES.get(str(kind), TransformerConfig)
+        return record_for(config)
 
-    config = read_json(path, record, FORMAT_VERSION)
-    languages = [shortest_code(config[side] or "en") for side in ("source_lang", "target_lang")]
-    return config | {"base_langs": languages}  # The first release stored none.
+    return read_json(path, record, FORMAT_VERSION)
 
 
 def read_generation(folder: Path) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from babel import Locale
 from hubmt.languages import base_language
 from hubmt.loading import load
 from hubmt.loading.classes import MODEL_CLASSES
-from hubmt.loading.folders import read_config, read_generation
+from hubmt.loading.folders import read_config_json, read_generation
 from hubmt.loading.records import read_json
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
 from hubmt.training.run.folder import RunFolder
@@ -67,7 +67,7 @@ def read_about(path: Path) -> About:
 
 def gather_about(folder: Path) -> About:
     """The stored facts brought up to date. Whatever was measured on other weights is left out."""
-    config, stored, run = read_config(folder), read_about(folder / ABOUT_FILE), RunFolder(folder)
+    config, stored, run = read_config_json(folder), read_about(folder / ABOUT_FILE), RunFolder(folder)
     weights = None if "export" in config else weights_hash(folder)
     record = run.read_record() if (folder / "run.json").exists() else {}
     kept = stored if weights and stored.get("weights_sha256") == weights else {}

@@ -9,7 +9,7 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from hubmt.files import read_text, staged
 from hubmt.languages import base_language
-from hubmt.loading.folders import EMBEDDED, read_config
+from hubmt.loading.folders import EMBEDDED, read_config_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.publishing.about import About, gather_about, read_about
@@ -65,7 +65,7 @@ This model was loaded and run with {versions}. Its code is also tested on transf
 def write_card(folder: Path, about: About | None = None, name: str | None = None) -> None:
     """Write README.md and about.json. `name` is the model's on the Hub."""
     path, about = folder / "README.md", about or gather_about(folder)
-    card = generated = card_text(about, read_config(folder), name, (folder / "curves.png").exists())
+    card = generated = card_text(about, read_config_json(folder), name, (folder / "curves.png").exists())
     if path.exists():
         old = read_text(path)
         card = with_edits(generated, about["card"] or generated_part(old), old)

@@ -12,7 +12,7 @@ from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES, read_config, read_generation
+from hubmt.loading.folders import EXPORTED_FILES, read_config_json, read_generation
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import SOURCES_FILE, TOKENIZER_FILES
 from hubmt.modeling.layers_positions import LONGEST_WAVE, sinusoids
@@ -71,7 +71,7 @@ def export(source: Path, folder: Path, quantization: str) -> None:
 
 def require_an_export(folder: Path, taken: str) -> None:
     """Only an export that still opens may be replaced."""
-    if taken != "config.json" or "export" not in read_config(folder):
+    if taken != "config.json" or "export" not in read_config_json(folder):
         raise HubmtError(f"export would overwrite {folder / taken}. Give another --output-dir.")
     try:
         load(folder, device="cpu")

@@ -19,7 +19,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hubmt import modeling, tokenization
 from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
 from hubmt.loading.classes import read_model
-from hubmt.loading.folders import read_config, read_generation
+from hubmt.loading.folders import read_config_json, read_generation
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, SOURCES_FILE, weights_hash
@@ -29,7 +29,7 @@ from hubmt.training.step.schedule import Progress
 
 FORMAT_VERSION = 1
 KEPT_CHECKPOINTS = 2
-CONFIGS = {"config.json": read_config, "generation_config.json": read_generation}
+CONFIGS = {"config.json": read_config_json, "generation_config.json": read_generation}
 # Every name that a run writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
