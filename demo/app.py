@@ -41,7 +41,7 @@ class Actions:
             return NOTHING_YET, NOTHING_YET
         if not (found := self.translator.alternatives(sentence, checked(beams))):
             return TOO_LONG, TOO_LONG
-        alignment = self.translator.backend.align(sentence, next(iter(found)))
+        alignment = self.translator.align(sentence, next(iter(found)))
         return alternatives_list(sentence, {one: math.exp(score) for one, score in found.items()}), heat_map(
             alignment
         )

@@ -1,22 +1,17 @@
 """Where a model looks in a sentence as it writes each part of the translation."""
 
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
 import torch
 from torch import Tensor
 
+from .backend import Alignment
 from .text_markup import WORDY
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.
-
-
-class Alignment(NamedTuple):
-    source: list[str]
-    target: list[str]
-    weights: list[list[float]]  # A row for each part of the target, which sums to 1.
 
 
 @torch.inference_mode()

@@ -8,13 +8,15 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 
-from .backend_alignment import Alignment, align
-from .translator import NARROW, Hypothesis
+from .backend import NARROW, Alignment, Hypothesis
+from .backend_alignment import align
 
 MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search is Python.
 
 
 class TorchBackend:
+    gives_logits = True
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.model, self.tokenizer, self.config = model, tokenizer, model.config
         self.max_length: int = model.generation_config.max_length
@@ -44,12 +46,12 @@ class TorchBackend:
         )
         rows = found.sequences.tolist()
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
-        candidates = []
+        hypotheses = []
         for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True):
-            whole = end in row
-            length = row.index(end) if whole else len(row) - 1  # The start token has no score.
-            candidates.append(Hypothesis(text, score * length ** (penalty - 1), whole))
-        return [candidates[start : start + keep] for start in range(0, len(candidates), keep)]
+            finished = end in row
+            length = row.index(end) if finished else len(row) - 1  # The start token has no score.
+            hypotheses.append(Hypothesis(text, score * length ** (penalty - 1), finished))
+        return [hypotheses[start : start + keep] for start in range(0, len(hypotheses), keep)]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         workers = min(threads := torch.get_num_threads(), len(batches), MOST_WORKERS)

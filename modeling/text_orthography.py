@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
 
@@ -110,8 +110,8 @@ def full_stop(sources: Sequence[str]) -> str:
 
 def orthography_of(config: Any, pieces: Any) -> Orthography:
     """The config's. Where that has none it is guessed from the vocabulary, a `tokenizers.Tokenizer`."""
-    if stored := getattr(config, "orthography", None):
-        return Orthography(**stored)
+    if config.orthography:  # A later release may store more.
+        return Orthography(**{field.name: config.orthography[field.name] for field in fields(Orthography)})
     texts = pieces.decode_batch([[token] for token in range(pieces.get_vocab_size())])
     learned = [text.strip() for text in texts if len(text) > 1 and text != "<unk>"]
     signs = {sign for text in learned for sign in SIGN.findall("".join(CHUNK.findall(text)))}

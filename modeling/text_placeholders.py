@@ -53,7 +53,7 @@ def compile_patterns(keep: str | Iterable[str]) -> list[re.Pattern[str]]:
 class Kept:
     """A line with a variable in the place of whatever the user's patterns match."""
 
-    def __init__(self, line: str, patterns: list[re.Pattern[str]]) -> None:
+    def __init__(self, line: str, patterns: Iterable[re.Pattern[str]]) -> None:
         self.originals: list[str] = []
         found = [one.span() for pattern in patterns for one in pattern.finditer(line) if one[0]]
         parts, done = [], 0
@@ -123,7 +123,7 @@ class Placeholders:
     def restore(self, output: str, asides: Mapping[str, str]) -> str:
         """The model's output with every item in it, once. `asides` has the translation of each."""
         if not self.spans:
-            return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ")
+            return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ") or self.text
         text, places = self._places(output)
         order = sorted(places, key=lambda index: (places[index], index))
         fixed = filter(keeps_its_turn, self.spans)

@@ -54,12 +54,13 @@ def lay_out(line: str, language: str, split_sentences: bool) -> list[str]:
     return [line[start:end] for start, end in pairwise([*borders, len(line)])]
 
 
-def put_together(parts: list[str]) -> str:
+def put_together(kept: list[str], sentences: list[str]) -> str:
     """Two sentences that touched in a script without spaces get one in a script with them."""
-    for gap in range(2, len(parts) - 1, 2):
-        if not parts[gap] and not UNSPACED_SIGN.match(parts[gap - 1][-1]):
-            parts[gap] = " "
-    return "".join(parts)
+    gaps = [
+        gap or " " * (not UNSPACED_SIGN.match(one[-1:]))
+        for one, gap in zip(sentences, kept[1:-1], strict=False)
+    ]
+    return kept[0] + "".join(one + gap for one, gap in zip(sentences, [*gaps, kept[-1]], strict=False))
 
 
 def sentence_ends(line: str, language: str) -> list[int]:

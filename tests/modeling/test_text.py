@@ -136,8 +136,8 @@ def test_the_parts_of_any_line_are_all_of_it(line, split):
 
 
 def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
-    assert put_together(["", "It runs.", "", "It sleeps.", ""]) == "It runs. It sleeps."
-    assert put_together(["", "走る。", "", "寝る。", ""]) == "走る。寝る。"
+    assert put_together(["", "", ""], ["It runs.", "It sleeps."]) == "It runs. It sleeps."
+    assert put_together(["", "", ""], ["走る。", "寝る。"]) == "走る。寝る。"
 
 
 @pytest.mark.parametrize("item", ITEMS)

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
 from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError, clipped, say
-from hubmt.modeling.translator import NARROW, Hypothesis
+from hubmt.modeling.backend import NARROW, Hypothesis
 from hubmt.tokenization.tidying import tidy
 
 CPU_BATCH = 24  # Sentences. More fall out of the cache.
@@ -32,6 +32,8 @@ def import_ctranslate2() -> Any:
 
 class ExportedBackend:
     """Several threads may call it at once: the engine queues their batches."""
+
+    gives_logits = False
 
     def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
@@ -102,9 +104,9 @@ class ExportedBackend:
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
-        whole = ids[-1:] == [self.config.eos_token_id]
+        finished = ids[-1:] == [self.config.eos_token_id]
         mean = score * len(ids) ** (self.length_penalty - 1)
-        return Hypothesis(tidy(text) if self.config.export["tidy"] else text, mean, whole)
+        return Hypothesis(tidy(text) if self.config.export["tidy"] else text, mean, finished)
 
     def align(self, sentence: str, translation: str) -> None:
         """The engine keeps no attention weights for a given translation."""

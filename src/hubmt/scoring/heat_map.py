@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from hubmt.files import staged
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.backend_alignment import Alignment
+from hubmt.modeling.backend import Alignment
 from hubmt.modeling.translator import Translator
 
 INCHES_A_CELL = 0.32
@@ -19,10 +19,10 @@ INCHES_A_CELL = 0.32
 def align(translator: Translator, sentence: str, beams: int) -> tuple[str, Alignment]:
     """The translation, and the attention behind it."""
     limit = translator.config.max_tokens
-    if not sentence.strip() or "\n" in sentence or len(translator.backend.pieces.encode(sentence)) > limit:
+    if not sentence.strip() or "\n" in sentence or translator.count_tokens([sentence])[0] > limit:
         raise HubmtError(f"a heat map needs one sentence, on one line, of at most {limit} tokens.")
     translation = translator.translate(sentence, beams, split_sentences=False)
-    if (alignment := translator.backend.align(sentence, translation)) is None:
+    if (alignment := translator.align(sentence, translation)) is None:
         raise HubmtError(
             "this model has no attention to show. Use a Transformer or an RNN with attention=additive, "
             "and not its export."

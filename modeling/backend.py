@@ -1,0 +1,40 @@
+"""What the translator asks of an engine: token ids in, scored hypotheses out."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Protocol
+
+# Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
+NARROW = 256
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    score: float = 0.0  # The mean log-probability of its tokens, whatever the length penalty.
+    finished: bool = True  # False if the model ran out of room.
+
+
+class Alignment(NamedTuple):
+    source: list[str]
+    target: list[str]
+    weights: list[list[float]]  # A row for each part of the target, which sums to 1.
+
+
+class Backend(Protocol):
+    model: Any
+    tokenizer: Any
+    config: Any  # With the attributes of a `Seq2SeqConfig`.
+    parameters: int
+    max_length: int  # Of an output, with its start token.
+    gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
+    pieces: Any  # The source's `tokenizers.Tokenizer`. The translator sets it never to pad or cut.
+
+    def search(
+        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+    ) -> list[list[Hypothesis]]:
+        """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`."""
+
+    def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
+        """`map`, on several batches at once where that is quicker."""
+
+    def align(self, sentence: str, translation: str) -> Alignment | None:
+        """Where the model looks as it writes, if the engine and the architecture can tell."""
