@@ -7,13 +7,19 @@ from hubmt.messages import HubmtError
 
 if TYPE_CHECKING:
     from hubmt.api import train
+    from hubmt.evaluation import evaluate
     from hubmt.loading import load
     from hubmt.publishing.push import push
 
-__all__ = ["HubmtError", "load", "push", "train"]
+__all__ = ["HubmtError", "evaluate", "load", "push", "train"]
 
 # Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
-_HOMES = {"load": "hubmt.loading", "push": "hubmt.publishing.push", "train": "hubmt.api"}
+_HOMES = {
+    "evaluate": "hubmt.evaluation",
+    "load": "hubmt.loading",
+    "push": "hubmt.publishing.push",
+    "train": "hubmt.api",
+}
 
 
 def __getattr__(name: str) -> Any:

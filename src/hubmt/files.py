@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -62,3 +62,10 @@ def output_folder(name: str | os.PathLike[str]) -> Path:
     if (folder := user_path(name)).exists() and not folder.is_dir():
         raise HubmtError(f"--output-dir {folder} is a file. Name a folder.")
     return folder
+
+
+def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise HubmtError(f"{flag} would overwrite the test file {path}. Name another file.")

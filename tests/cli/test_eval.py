@@ -92,3 +92,17 @@ def test_what_could_make_a_score_mislead_is_pointed_out(cli, reverser_copy, trai
         tmp_path / "run", {"architecture": "rnn", "tokenizer": "words", "lowercase": True}, max_steps=1
     )
     assert "--protocol lowercase" in cli("eval", "--model", lower, "--test", test).err
+
+
+def test_the_function_returns_what_the_command_prints(cli, toy, reverser_copy):
+    report = hubmt.evaluate(reverser_copy, test=toy.test, beams=2, reference=f"{toy.test}.de", samples=1)
+    assert f"BLEU {report['bleu']:.2f}" in (reverser_copy / "README.md").read_text()
+    flags = "--beams", 2, "--reference", f"{toy.test}.de", "--samples", 1, "--json"
+    assert report == json.loads(cli("eval", "--model", reverser_copy, "--test", toy.test, *flags).out)
+    assert hubmt.evaluate(test=toy.test, hypotheses=f"{toy.test}.de", target_lang="de")["chrf"] == 100
+
+
+@pytest.mark.parametrize("wrong", [{"protocol": "cased"}, {"beams": 0}, {"samples": -1}])
+def test_the_function_refuses_what_the_flags_would(toy, reverser, wrong):
+    with pytest.raises(hubmt.HubmtError, match=next(iter(wrong))):
+        hubmt.evaluate(reverser, test=toy.test, **wrong)

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from hubmt.cli.options import add_beams_argument, add_model_argument, check_destination, chosen_model
+from hubmt.cli.options import add_beams_argument, add_model_argument, chosen_model
+from hubmt.files import check_destination
 from hubmt.messages import HubmtError
 
 

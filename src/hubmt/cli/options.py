@@ -1,7 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
-from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,32 +117,8 @@ def chosen_model(arguments: argparse.Namespace) -> str:
     return arguments.model
 
 
-def chosen_beams(arguments: argparse.Namespace) -> int:
-    return arguments.beams or PROTOCOLS[arguments.protocol].beams
+def task_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    """What `add_test_arguments` adds, as keywords."""
+    from hubmt.scoring.task import Task
 
-
-def chosen_language(arguments: argparse.Namespace, side: str, configs: Iterable[dict[str, Any]]) -> str:
-    """The flag's, or else the one that the models agree on."""
-    if code := vars(arguments)[f"{side}_lang"]:
-        return code
-    codes = sorted({code for config in configs if (code := config.get(f"{side}_lang"))})
-    if len(codes) != 1:
-        problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
-        raise HubmtError(f"the {side} language {problem}. Give --{side}-lang.")
-    return codes[0]
-
-
-def note_mismatches(name: str, translator: Any, languages: list[str], protocol: str) -> None:
-    """Say so if the model is about to be scored on what it was not made to do."""
-    config = translator.config
-    if languages == [config.target_lang, config.source_lang]:
-        say(f"warning: {name} translates {config.source_lang} to {config.target_lang}, not the other way.")
-    if protocol == "raw" and translator.backend.pieces.normalizer.normalize_str("A") == "a":
-        say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
-
-
-def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise HubmtError(f"{flag} would overwrite the test file {path}. Name another file.")
+    return {field.name: getattr(arguments, field.name) for field in fields(Task)}

@@ -4,10 +4,11 @@ from typing import Any
 
 from hubmt.scoring.audit import audit
 from hubmt.scoring.metrics import METRIC_NAMES, Scorer
+from hubmt.scoring.records import Audit
 from hubmt.scoring.test_set import TestSet
 
 
-def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -> dict[str, Any]:
+def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -> Audit:
     """The first reference is the one that is judged."""
     rows = test_set.scored_rows(scorer)
     sources, references = (
@@ -15,7 +16,7 @@ def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -
     )
     reasons = audit(sources, references, scorer.language)
     marked = {rows[place]: reason for reason, places in reasons.items() for place in places}
-    scores = None
+    scores: Any = None
     if clean := [row for row in rows if row not in marked]:
         system, *kept = ([lines[row] for row in clean] for lines in (translations, *test_set.references))
         scores = {key: value for key, value in scorer.score(system, kept).items() if key in METRIC_NAMES}
@@ -23,5 +24,5 @@ def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -
         "reasons": {reason: len(places) for reason, places in reasons.items()},
         "clean_sentences": len(clean),
         "clean": scores,
-        "marked": [test_set.shown(row) | {"reason": marked[row]} for row in sorted(marked)],
+        "marked": [{**test_set.shown(row), "reason": marked[row]} for row in sorted(marked)],
     }

@@ -1,13 +1,47 @@
-"""Confidence intervals, and whether systems differ by more than chance."""
+"""Several models on one test set: speed, confidence intervals, and whether they differ beyond chance."""
 
+import time
 from typing import Any
 
 from sacrebleu.significance import PairedTest
 
+from hubmt.loading import load
+from hubmt.messages import HubmtError
 from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.records import Comparison
+from hubmt.scoring.task import Task
+
+MOST_LINES = 20_000  # sacreBLEU holds every resample at once, at about 100 kB a line.
 
 
-def paired_bootstrap(scorer: Scorer, systems: list[list[str]], references: list[list[str]]) -> dict[str, Any]:
+def compare(names: list[str], task: Task) -> Comparison:
+    translators = [(name, load(name)) for name in names]
+    scorer, test_set = task.set_up(translators)
+    if len(sources := test_set.sources) > MOST_LINES:
+        raise HubmtError(
+            f"{task.test} has {len(sources):,} lines, and compare takes at most {MOST_LINES:,}. "
+            "Give a part of it."
+        )
+    models, systems = [], []
+    for name, translator in translators:
+        translator.translate(sources[:8], task.beam_size)  # The first call pays for one-time set-up.
+        started = time.perf_counter()
+        systems.append(task.translate(translator, sources))
+        speed = sum(map(bool, sources)) / (time.perf_counter() - started)
+        models.append(
+            {"model": name, "parameters": translator.backend.parameters, "sentences_per_second": speed}
+        )
+    report = paired_bootstrap(scorer, systems, test_set.references)
+    report["beams"] = task.beam_size
+    report["models"] = [model | scores for model, scores in zip(models, report["models"], strict=True)]
+    report["samples"] = [
+        {**test_set.shown(row), "translations": [lines[row] for lines in systems]}
+        for row in test_set.sample_rows(task.samples)
+    ]
+    return report
+
+
+def paired_bootstrap(scorer: Scorer, systems: list[list[str]], references: list[list[str]]) -> Comparison:
     """sacreBLEU's test of each system against the first. An interval is half of the 95% range."""
     systems, references = scorer.prepare(systems, references)
     named: list[Any] = [(str(number), lines) for number, lines in enumerate(systems)]

@@ -14,6 +14,7 @@ from transformers import PreTrainedTokenizerFast
 from hubmt.corpus.encode.ids import encode
 from hubmt.corpus.encode.pairs import Batch, Pairs
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD, Seq2SeqModel
+from hubmt.scoring.records import Likelihoods
 
 BATCH_TOKENS = 2048
 LARGEST_EXPONENT = 700  # Of a float.
@@ -60,12 +61,12 @@ def perplexity(loss: float) -> float:
 
 def likelihoods(
     model: Seq2SeqModel, tokenizer: PreTrainedTokenizerFast, sources: list[str], targets: list[str]
-) -> dict[str, Any]:
+) -> Likelihoods:
     """Both ways of feeding, as means over the tokens of the whole pairs that are within the model's limit."""
     sides = encode(pa.array(sources), tokenizer, "source"), encode(pa.array(targets), tokenizer, "target")
     pairs = Pairs(sides, tokenizer.pad_token_id, model.config.max_tokens)
     rows = np.array([row for row in pairs.rows if sources[row] and targets[row]])
-    report: dict[str, Any] = {"loss_sentences": len(rows), "teacher_forced": None, "free_running": None}
+    report: Any = {"loss_sentences": len(rows), "teacher_forced": None, "free_running": None}
     if len(rows):
         for name, feed in (("teacher_forced", teacher_forced), ("free_running", free_running)):
             loss = summed_loss(model, pairs, rows, feed) / pairs.target_tokens(rows)

@@ -1,39 +1,18 @@
-"""BLEU, chrF and chrF++, computed by sacreBLEU behind the `evaluate` interface."""
+"""BLEU, chrF and chrF++, computed by sacreBLEU."""
 
-from tempfile import TemporaryDirectory
+import sys
+from collections.abc import Sequence
 from typing import Any
 
-import datasets
-import evaluate
 from sacrebleu.metrics import BLEU, CHRF
 
 from hubmt.languages import base_language
 from hubmt.messages import HubmtError
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
+from hubmt.scoring.records import Scores
 from hubmt.scoring.sentence_mean import SentenceMeanBLEU
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
-
-
-class SacreBleu(evaluate.Metric):
-    """A local metric, because `evaluate.load` downloads a script and so fails offline."""
-
-    def _info(self) -> evaluate.MetricInfo:
-        text = datasets.Value("string")
-        return evaluate.MetricInfo(
-            description="Corpus scores from sacreBLEU, with their signatures.",
-            citation="Post (2018), A Call for Clarity in Reporting BLEU Scores",
-            features=datasets.Features({"predictions": text, "references": datasets.List(text)}),
-        )
-
-    def _compute(
-        self, predictions: list[str], references: list[list[str]], metrics: dict[str, BLEU | CHRF]
-    ) -> dict[str, Any]:
-        streams = list(zip(*references, strict=True))
-        scores = {name: metric.corpus_score(predictions, streams).score for name, metric in metrics.items()}
-        return scores | {
-            "signatures": {name: str(metric.get_signature()) for name, metric in metrics.items()}
-        }
 
 
 class Scorer:
@@ -70,13 +49,18 @@ class Scorer:
         prepared = [self.protocol.prepare(list(lines), self.language) for lines in files]
         return prepared[: len(systems)], prepared[len(systems) :]
 
-    def score(self, translations: list[str], references: list[list[str]]) -> dict[str, Any]:
+    def score(self, translations: list[str], references: list[list[str]]) -> Scores:
         """Each metric from 0 to 100, and `signatures`. `references` holds one list of lines a reference."""
         (translations,), references = self.prepare([translations], references)
-        with TemporaryDirectory() as cache:  # `evaluate` makes a cache folder even when it stores nothing.
-            scores = SacreBleu(keep_in_memory=True, cache_dir=cache).compute(
-                predictions=translations,
-                references=[list(row) for row in zip(*references, strict=True)],
-                metrics=self.metrics,
-            )
+        if "torch" in sys.modules:
+            from hubmt.scoring.evaluate_metric import compute
+
+            scores = compute(self, translations, references)
+        else:  # Importing `evaluate` loads torch, which an export or a file is scored without.
+            scores = self.corpus_scores(translations, references)
         return {"sentences": len(translations), "protocol": self.protocol_name} | scores
+
+    def corpus_scores(self, translations: list[str], references: Sequence[Sequence[str]]) -> Any:
+        metrics = self.metrics.items()
+        scores = {name: metric.corpus_score(translations, references).score for name, metric in metrics}
+        return scores | {"signatures": {name: str(metric.get_signature()) for name, metric in metrics}}

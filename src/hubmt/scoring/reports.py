@@ -1,21 +1,23 @@
 """The reports of `hubmt eval` and `hubmt compare`, as text for a terminal."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from hubmt.messages import clipped, count, table
 from hubmt.scoring.metrics import METRIC_NAMES
+from hubmt.scoring.records import Comparison, Sample
 
 FEEDS = {"teacher_forced": "teacher-forced", "free_running": "free-running"}
 LIKELIHOOD_DIGITS = {"loss": 4, "perplexity": 2, "bits_per_token": 2}
 SIGNIFICANT = 0.05
 
 
-def heading(report: dict[str, Any]) -> str:
+def heading(report: Mapping[str, Any]) -> str:
     decoding = f", {count(report['beams'], 'beam')}" if report["beams"] else ""
     return f"{count(report['sentences'], 'sentence')}, protocol {report['protocol']}{decoding}"
 
 
-def sample_text(sample: dict[str, Any], translations: list[tuple[str, str]]) -> str:
+def sample_text(sample: Sample, translations: list[tuple[str, str]]) -> str:
     lines = [
         (f"line {sample['line']:,}", sample["source"]),
         ("reference", sample["reference"]),
@@ -25,7 +27,7 @@ def sample_text(sample: dict[str, Any], translations: list[tuple[str, str]]) -> 
     return "\n".join(f"{name:<{width}}  {text}" for name, text in lines)
 
 
-def evaluation_text(report: dict[str, Any]) -> str:
+def evaluation_text(report: Mapping[str, Any]) -> str:
     scores = [
         f"{name:<7}{report[key]:6.2f}  {report['signatures'][key]}" for key, name in METRIC_NAMES.items()
     ]
@@ -48,7 +50,7 @@ def evaluation_text(report: dict[str, Any]) -> str:
     return "\n\n".join(parts)
 
 
-def audit_text(report: dict[str, Any]) -> str:
+def audit_text(report: Mapping[str, Any]) -> str:
     audit = report["audit"]
     rows = [["references", "sentences", *METRIC_NAMES.values()]]
     for name, number, scores in (
@@ -64,7 +66,7 @@ def audit_text(report: dict[str, Any]) -> str:
     return "\n".join([table(rows), *reversed(examples)])
 
 
-def comparison_text(report: dict[str, Any]) -> str:
+def comparison_text(report: Comparison) -> str:
     models = report["models"]
     rows = [
         [

@@ -1,9 +1,9 @@
 """A test set as it is scored: every line in its place, with one or more references."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from hubmt.corpus.formats.aligned import refuse_unequal
 from hubmt.corpus.formats.archives import unpacked
@@ -14,6 +14,7 @@ from hubmt.corpus.reader import locate, read_rows, whole_rows
 from hubmt.corpus.store import text_keys
 from hubmt.messages import say
 from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.records import Sample
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,14 @@ class TestSet:
     def fingerprint(self) -> str:
         return hashlib.sha256(ascii((self.sources, self.references)).encode()).hexdigest()
 
-    def shown(self, row: int) -> dict[str, Any]:
+    def shown(self, row: int) -> Sample:
         return {"line": self.lines[row], "source": self.sources[row], "reference": self.references[0][row]}
 
-    def samples(self, number: int) -> list[tuple[int, dict[str, Any]]]:
+    def sample_rows(self, number: int) -> list[int]:
         """Rows with text, spread evenly over the set, so they are the same for every model."""
         rows = [row for row, source in enumerate(self.sources) if source]
         number = min(number, len(rows))
-        return [(row, self.shown(row)) for row in (rows[at * len(rows) // number] for at in range(number))]
+        return [rows[at * len(rows) // number] for at in range(number)]
 
     def scored_rows(self, scorer: Scorer) -> list[int]:
         rows = [
@@ -50,7 +51,7 @@ class TestSet:
         return None if trained is None else count_seen(keys, trained)
 
 
-def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: list[Path]) -> TestSet:
+def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: Sequence[Path]) -> TestSet:
     origin = locate(corpus, options, "test")
     rows = read_rows(origin, options)
     whole_rows(rows, origin.name, "scoring")

@@ -1,0 +1,70 @@
+"""`hubmt.evaluate`: the command `eval`, as a function."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hubmt.files import user_path
+from hubmt.loading import load
+from hubmt.loading.folders import EMBEDDED, find_model, read_config
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
+from hubmt.scoring.evaluation import score_file, score_model
+from hubmt.scoring.records import Evaluation
+from hubmt.scoring.task import Task
+
+Location = str | os.PathLike[str]
+
+
+def evaluate(
+    model: Location | None = None,
+    *,
+    test: Location,
+    reference: Location | Sequence[Location] = (),
+    hypotheses: Location | None = None,
+    save_translations: Location | None = None,
+    audit: bool = False,
+    device: Any = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score a model, or the file `hypotheses`, and return the object that `hubmt eval --json` prints.
+
+    The arguments are that command's flags. `options` are `beams`, `batch_size`, `protocol`, `tokenize`,
+    `samples`, `source_lang`, `target_lang`, `source_column`, `target_column` and `encoding`.
+    """
+    references = [reference] if isinstance(reference, str | os.PathLike) else reference
+    task = Task(test=test, reference=list(map(user_path, references)), **options)
+    if hypotheses is not None:
+        if save_translations is not None:
+            raise HubmtError("hypotheses are scored as they are. Leave out save_translations.")
+        return score_file(
+            user_path(hypotheses), [read_config(find_model(model))] if model else [], task, audit
+        )
+
+    translator = load(model := EMBEDDED if model is None else model, device=device, threads=threads)
+    config, folder = translator.config, Path(translator.config.name_or_path)
+    # Scores are kept for weights in a folder of the user's, and only for the model's own languages.
+    own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists()
+    own &= task.source_lang in (None, config.source_lang) and task.target_lang in (None, config.target_lang)
+    weights = weights_hash(folder) if own else None
+    save_to = None if save_translations is None else user_path(save_translations)
+    report, test_set = score_model(os.fspath(model), translator, task, audit, save_to)
+    if weights:
+        record(folder, weights, test, test_set.fingerprint, report)
+    return report
+
+
+def record(folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation) -> None:
+    """Put the scores in the model's card, with no sentence of the test set and no local folder."""
+    from hubmt.publishing.card import record_score  # These need torch, and an export is scored without it.
+    from hubmt.training.data.provenance import hub_id
+    from hubmt.training.run.identity import public_name
+
+    score = {"test": public_name(corpus), "hub_id": hub_id(corpus), "test_sha256": fingerprint}
+    keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
+    try:
+        record_score(folder, weights, score | {key: value for key, value in report.items() if key in keys})
+    except (OSError, HubmtError) as error:
+        say(f"note: the scores could not be added to the card in {folder} ({str(error).rstrip('.')}).")

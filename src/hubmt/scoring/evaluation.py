@@ -1,0 +1,68 @@
+"""Score one model, or one file of translations."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hubmt.corpus.reader import lone_side
+from hubmt.files import check_destination, write_text
+from hubmt.loading.records import Config
+from hubmt.modeling.translator import Translator
+from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.records import Evaluation
+from hubmt.scoring.task import Task
+from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
+
+
+def score_model(
+    name: str, translator: Translator, task: Task, audit: bool, save_to: Path | None
+) -> tuple[Evaluation, TestSet]:
+    scorer, test_set = task.set_up([(name, translator)])
+    if save_to:
+        check_destination("--save-translations", save_to, inputs=test_set.paths)
+    translations = task.translate(translator, test_set.sources)
+    if save_to:
+        write_text(save_to, "".join(f"{line}\n" for line in translations))
+    report = score_lines(translations, test_set, scorer, audit)
+    report["seen_in_training"] = test_set.seen_in_training(Path(translator.config.name_or_path), scorer)
+    report["beams"], report["max_length"] = task.beam_size, translator.backend.max_length
+    for row in test_set.sample_rows(task.samples):
+        report["samples"].append({**test_set.shown(row), "translation": translations[row]})
+    if translator.backend.gives_logits:
+        from hubmt.scoring.likelihood import likelihoods  # It needs torch.
+
+        losses = likelihoods(translator.model, translator.tokenizer, test_set.sources, test_set.references[0])
+        report = {**report, **losses}
+    return report, test_set
+
+
+def score_file(hypotheses: Path, configs: Sequence[Config], task: Task, audit: bool) -> Evaluation:
+    """`configs` has the model's, if one was named to tell the languages."""
+    target = task.language("target", configs)
+    scorer = Scorer(target, task.protocol, task.tokenize)
+    if not audit and (path := lone_side(task.test, target)):
+        test_set = read_references([path, *task.reference], task.read_options("source", target))
+    else:
+        options = task.read_options(task.language("source", configs), target)
+        test_set = read_test_set(task.test, options, task.reference)
+    translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
+    return score_lines(translations, test_set, scorer, audit)
+
+
+def score_lines(translations: list[str], test_set: TestSet, scorer: Scorer, audit: bool) -> Evaluation:
+    """Whatever only a model can tell is left empty."""
+    audited = None
+    if audit:
+        from hubmt.scoring.audited import audited_scores  # Its libraries are slow to import.
+
+        audited = audited_scores(test_set, translations, scorer)
+    return {
+        **scorer.score(translations, test_set.references),
+        "audit": audited,
+        "seen_in_training": None,
+        "beams": None,
+        "max_length": None,
+        "loss_sentences": None,
+        "teacher_forced": None,
+        "free_running": None,
+        "samples": [],
+    }

@@ -1,0 +1,50 @@
+"""Scores in the shape of the JSON that `eval` and `compare` print, whose keys are public."""
+
+from typing import Any, NotRequired, TypedDict
+
+ByMetric = TypedDict("ByMetric", {"bleu": float, "chrf": float, "chrf++": float})
+
+
+class Scores(ByMetric):
+    sentences: int
+    protocol: str
+    signatures: dict[str, str]
+
+
+class Sample(TypedDict):
+    line: int
+    source: str
+    reference: str
+    translation: NotRequired[str]
+    translations: NotRequired[list[str]]  # In a comparison, one for each model.
+    reason: NotRequired[str]  # Why the audit marked it.
+
+
+class Audit(TypedDict):
+    reasons: dict[str, int]
+    clean_sentences: int
+    clean: dict[str, float] | None
+    marked: list[Sample]
+
+
+class Likelihoods(TypedDict):
+    loss_sentences: int | None
+    teacher_forced: dict[str, float] | None
+    free_running: dict[str, float] | None
+
+
+class Evaluation(Scores, Likelihoods):
+    audit: Audit | None
+    seen_in_training: int | None
+    beams: int | None
+    max_length: int | None
+    samples: list[Sample]
+
+
+class Comparison(TypedDict):
+    sentences: int
+    protocol: str
+    models: list[dict[str, Any]]  # Each has its scores under the metrics' names.
+    signatures: dict[str, str]
+    beams: NotRequired[int]
+    samples: NotRequired[list[Sample]]

@@ -1,0 +1,69 @@
+"""What is to be scored and how, as `eval` and `compare` both take it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.translator import Translator
+from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.protocols import PROTOCOLS
+from hubmt.scoring.test_set import TestSet, read_test_set
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The fields are the flags of those names."""
+
+    test: CorpusPath
+    beams: int | None = None
+    batch_size: int = 128
+    protocol: str = "raw"
+    tokenize: str | None = None
+    reference: Sequence[Path] = ()
+    source_lang: str | None = None
+    target_lang: str | None = None
+    samples: int = 3
+    source_column: str | None = None
+    target_column: str | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise HubmtError(f"no protocol is named {self.protocol!r}. Use {', '.join(PROTOCOLS)}.")
+        if (self.beams is not None and self.beams < 1) or self.batch_size < 1 or self.samples < 0:
+            raise HubmtError("beams and batch_size must each be 1 or more, and samples 0 or more.")
+
+    @property
+    def beam_size(self) -> int:
+        return self.beams or PROTOCOLS[self.protocol].beams
+
+    def language(self, side: str, configs: Sequence[Any]) -> str:
+        """The flag's, or else the one that the models agree on."""
+        key = f"{side}_lang"
+        codes = sorted({getattr(self, key) or getattr(config, key) for config in [self, *configs]} - {None})
+        if len(codes) != 1:
+            problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
+            raise HubmtError(f"the {side} language {problem}. Give --{side}-lang.")
+        return codes[0]
+
+    def read_options(self, source: str, target: str) -> ReadOptions:
+        return ReadOptions(source, target, self.source_column, self.target_column, self.encoding)
+
+    def set_up(self, translators: Sequence[tuple[str, Translator]]) -> tuple[Scorer, TestSet]:
+        """The user is told of any model that is about to be scored on what it was not made to do."""
+        configs = [translator.config for _, translator in translators]
+        source, target = self.language("source", configs), self.language("target", configs)
+        scorer = Scorer(target, self.protocol, self.tokenize)
+        test_set = read_test_set(self.test, self.read_options(source, target), self.reference)
+        for name, translator in translators:
+            if (source, target) == (translator.config.target_lang, translator.config.source_lang):
+                say(f"warning: {name} translates {target} to {source}, not the other way.")
+            if self.protocol == "raw" and translator.backend.pieces.normalizer.normalize_str("A") == "a":
+                say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
+        return scorer, test_set
+
+    def translate(self, translator: Translator, sources: list[str]) -> list[str]:
+        return translator.translate(sources, self.beam_size, self.batch_size, split_sentences=False)
