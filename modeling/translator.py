@@ -28,7 +28,7 @@ class Translator:
         )
 
     @overload
-    def translate(self, text: str, *args: Any, **options: Any) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: str, *args: Any, **options: Any) -> str: ...
 
     @overload
     def translate(self, text: Iterable[str], *args: Any, **options: Any) -> list[str]: ...
