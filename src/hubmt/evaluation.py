@@ -58,13 +58,15 @@ def evaluate(
 
 def record(folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation) -> None:
     """Put the scores in the model's card, with no sentence of the test set and no local folder."""
-    from hubmt.publishing.card import record_score  # These need torch, and an export is scored without it.
+    from hubmt.publishing.about import Score  # These need torch, and an export is scored without it.
+    from hubmt.publishing.card import record_score
     from hubmt.training.data.provenance import hub_id
     from hubmt.training.run.identity import public_name
 
-    score = {"test": public_name(corpus), "hub_id": hub_id(corpus), "test_sha256": fingerprint}
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
+    found: dict[str, Any] = {key: value for key, value in report.items() if key in keys}
+    score = Score(test=public_name(corpus), hub_id=hub_id(corpus), test_sha256=fingerprint, **found)
     try:
-        record_score(folder, weights, score | {key: value for key, value in report.items() if key in keys})
+        record_score(folder, weights, score)
     except (OSError, HubmtError) as error:
         say(f"note: the scores could not be added to the card in {folder} ({str(error).rstrip('.')}).")

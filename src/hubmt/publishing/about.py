@@ -15,7 +15,7 @@ from hubmt.loading.folders import read_config_json, read_generation
 from hubmt.loading.records import read_json
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import Origin, Outcome, Signatures
+from hubmt.training.run.records import Origin, Outcome
 
 FORMAT_VERSION = 1
 About = dict[str, Any]
@@ -37,8 +37,12 @@ class Score:
     protocol: str
     bleu: float
     chrf: float
-    signatures: Signatures
+    signatures: dict[str, str]  # By metric.
     seen_in_training: int | None
+
+    def __post_init__(self) -> None:
+        if not self.signatures.keys() >= {"bleu", "chrf"}:
+            raise ValueError("its signatures must include bleu and chrf")
 
 
 @dataclass(kw_only=True)

@@ -12,7 +12,7 @@ from hubmt.languages import base_language
 from hubmt.loading.folders import EMBEDDED, read_config_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
-from hubmt.publishing.about import About, gather_about, read_about
+from hubmt.publishing.about import About, Score, gather_about, read_about
 from hubmt.publishing.edits import with_edits
 
 OLDEST_TRANSFORMERS = "5.17"
@@ -96,12 +96,12 @@ def save_card(folder: Path, card: str, about: About) -> None:
         (staging / ABOUT_FILE).write_bytes(f"{json.dumps(about, indent=2, ensure_ascii=False)}\n".encode())
 
 
-def record_score(folder: Path, weights: str, score: dict[str, Any]) -> None:
+def record_score(folder: Path, weights: str, score: Score) -> None:
     """Add what `eval` found for those `weights`, in place of an earlier score that was taken the same way."""
     if (about := gather_about(folder))["weights_sha256"] == weights:
         same = ("test_sha256", "beams", "protocol", "signatures")
-        others = [old for old in about["scores"] if any(old[key] != score[key] for key in same)]
-        write_card(folder, about | {"scores": [*others, score]})
+        others = [old for old in about["scores"] if any(old[key] != vars(score)[key] for key in same)]
+        write_card(folder, about | {"scores": [*others, vars(score)]})
 
 
 def card_text(about: About, config: dict[str, Any], name: str | None, has_curves: bool) -> str:
