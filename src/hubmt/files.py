@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a crash, sees the old one or the new one and never a part."""
+"""Handle the user's files so that none is lost, and a reader or a crash never sees a part of one."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ STAGING_PREFIX = ".staging-"
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files move into `folder`, each by one rename, if the block succeeds."""
+    """Yield a scratch folder whose files move into `folder`, each by one rename, if the block succeeds."""
     with TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as name:
         yield Path(name)
         files = sorted(Path(name).iterdir())
@@ -36,7 +36,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def read_text(path: Path, name: str | None = None) -> str:
-    """A file that will be written again, so no character of it may be guessed at. Empty if there is none."""
+    """Read a file that will be written again, so no character may be guessed at. A missing one is empty."""
     try:
         return path.read_text(encoding="utf-8") if path.exists() else ""
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""A file as segments to translate, and back. This travels to a Space, so it imports nothing from hubmt."""
+"""Turn a file into segments, and back. This travels to a Space, so it imports nothing from hubmt."""
 
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
@@ -13,13 +13,13 @@ SUFFIXES: dict[str, Reader] = {".srt": SubRip, ".vtt": WebVTT}
 
 
 def reader_for(name: str, first_lines: list[str]) -> Reader:
-    """The format is known by how the file starts, or else by its name."""
+    """Choose the format by how the file starts, or else by its name."""
     first, second, *_ = *filter(str.strip, first_lines[:20]), "", ""
     if first.startswith("WEBVTT"):
         return WebVTT
-    return (
-        SubRip if starts_as_subrip(first, second) else SUFFIXES.get(PurePath(name).suffix.lower(), PlainText)
-    )
+    if starts_as_subrip(first, second):
+        return SubRip
+    return SUFFIXES.get(PurePath(name).suffix.lower(), PlainText)
 
 
 def read(name: str, lines: list[str]) -> Document:

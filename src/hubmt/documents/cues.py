@@ -1,4 +1,4 @@
-"""What subtitle formats share: cues under their times, and the utterances in a cue."""
+"""Find the cues under a subtitle file's times, and the utterances in each cue, whatever the format."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -39,7 +39,7 @@ class Subtitles(ABC):
             self.lines.append(line)
         self.utterances = [rows for cue in self.cues() for rows in utterances(self.lines, cue)]
         self.segments = []
-        for _, label, _, speech in map(self.parts, self.utterances):
+        for _, label, _, speech in map(self.split_label, self.utterances):
             self.segments += [label] * bool(label) + [self.decode(speech)]
 
     def write(self, translations: list[str]) -> list[str]:
@@ -47,19 +47,19 @@ class Subtitles(ABC):
         waiting = iter(translations)
         names = {name.upper() for line in self.lines for name in ADDRESSED.findall(line)}
         for rows in self.utterances:
-            opening, label, colon, speech = self.parts(rows)
+            opening, label, colon, speech = self.split_label(rows)
             new_label, said = label and translated_label(label, next(waiting), names), next(waiting)
             if (new_label, said) != (label, self.decode(speech)):
                 text = opening + new_label + colon + self.encode(said, speech)
-                replaced |= {row: [] for row in rows} | {rows[0]: wrapped(text, len(rows))}
+                replaced |= {row: [] for row in rows} | {rows[0]: wrap_lines(text, len(rows))}
         return [new for row, line in enumerate(self.lines) for new in replaced.get(row, [line])]
 
-    def parts(self, rows: list[int]) -> tuple[str, ...]:
+    def split_label(self, rows: list[int]) -> tuple[str, ...]:
         text = " ".join(self.lines[row].strip() for row in rows)
         return found.groups() if (found := LABELLED.match(text)) else ("", "", "", text)
 
     def is_timing(self, row: int, at_head: bool) -> bool:
-        """Below the head of a cue, times are text unless they have milliseconds, as the next cue's would."""
+        """Tell whether a row is a cue's times. Below a cue's head, times without milliseconds are text."""
         line = self.lines[row]
         if not (TIMING.search(line) and (at_head or MILLISECONDS.match(line))):
             return False
@@ -74,8 +74,8 @@ class Subtitles(ABC):
             )
         return readable
 
-    def under(self, timings: list[int]) -> list[range]:
-        """The rows from each cue's times to the next cue's number."""
+    def cues_under(self, timings: list[int]) -> list[range]:
+        """Return the rows from each cue's times to the next cue's number."""
         if not timings:
             raise DocumentError("holds no subtitles: no line gives two times with --> between them.")
         cues = [
@@ -85,11 +85,11 @@ class Subtitles(ABC):
 
     @abstractmethod
     def cues(self) -> list[range]:
-        """The rows of each cue's text."""
+        """Return the rows of each cue's text."""
 
     @abstractmethod
     def parses(self, timing: str) -> bool:
-        """Whether the format's library can read the line as a cue's times."""
+        """Tell whether the format's library can read the line as a cue's times."""
 
     def decode(self, text: str) -> str:
         return text
@@ -99,7 +99,7 @@ class Subtitles(ABC):
 
 
 def translated_label(label: str, translation: str, names: set[str]) -> str:
-    """A name looks like any other label, but a model echoes it (TOM, TOMATEN) or rambles. It then stays."""
+    """Return the translation, unless the label is a name: a model echoes one (TOM, TOMATEN) or rambles."""
     text = regex.sub(r"(?r)[\p{Terminal_Punctuation}\s]+$", "", translation, count=1)
     is_name = any(word in names or word in text.upper() for word in regex.findall(r"\p{L}{2,}", label))
     brief = regex.fullmatch(r"[\w#'’ -]+", text) and len(text.split()) <= len(label.split()) + 1
@@ -117,8 +117,8 @@ def utterances(lines: list[str], cue: range) -> list[list[int]]:
     return runs
 
 
-def wrapped(text: str, count: int) -> list[str]:
-    """In `count` lines of like length, if it has the words. A tag or a number is never broken."""
+def wrap_lines(text: str, count: int) -> list[str]:
+    """Break the text into at most `count` lines of like length. A tag or a number is never broken."""
     if len(tagged := regex.split(r"(?<=</\w+>) (?=<\w)", text)) == count:  # Each line had its own tags.
         return tagged
     words = regex.findall(r"(?:<[^<>]*>|[^ ]|(?<=\d) (?=\d))+", text)

@@ -1,4 +1,4 @@
-"""What every format gives."""
+"""Every format is read into this interface."""
 
 from typing import Protocol
 
@@ -7,7 +7,7 @@ class Document(Protocol):
     segments: list[str]
 
     def write(self, translations: list[str]) -> list[str]:
-        """The file's lines, with a translation in the place of each segment and nothing else changed."""
+        """Return the file's lines, with each segment replaced by its translation and nothing else changed."""
 
 
 class DocumentError(ValueError):

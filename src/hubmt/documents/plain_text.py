@@ -1,4 +1,4 @@
-"""Plain text. Each line is a segment, so any run of a file's lines is a document too."""
+"""In plain text each line is a segment, so any run of a file's lines is a document too."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""SubRip (.srt) subtitles."""
+"""Read and write SubRip (.srt) subtitles."""
 
 import regex
 import srt
@@ -17,7 +17,8 @@ class SubRip(Subtitles):
 
     def cues(self) -> list[range]:
         # Players read on past a blank line, as far as the next cue.
-        return self.under([row for row in range(len(self.lines)) if self.is_timing(row, self.heads_cue(row))])
+        timings = [row for row in range(len(self.lines)) if self.is_timing(row, self.heads_cue(row))]
+        return self.cues_under(timings)
 
     def heads_cue(self, row: int) -> bool:
         before, previous = (self.lines[at].strip() if at >= 0 else "" for at in (row - 2, row - 1))

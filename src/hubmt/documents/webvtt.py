@@ -1,4 +1,4 @@
-"""WebVTT (.vtt) subtitles, whose text is escaped as HTML is."""
+"""Read and write WebVTT (.vtt) subtitles, whose text is escaped as HTML is."""
 
 import html
 from collections import defaultdict, deque
@@ -35,7 +35,7 @@ class WebVTT(Subtitles):
                     ends[-1] = row + 1
         if not timings and next(filter(str.strip, self.lines), "").startswith("WEBVTT"):
             return []
-        return [cue[: end - cue.start] for cue, end in zip(self.under(timings), ends, strict=True)]
+        return [cue[: end - cue.start] for cue, end in zip(self.cues_under(timings), ends, strict=True)]
 
     def parses(self, timing: str) -> bool:
         try:
@@ -47,7 +47,7 @@ class WebVTT(Subtitles):
         return "".join(decoded_parts(text))
 
     def encode(self, translation: str, source: str) -> str:
-        """What looks like a tag is one only if it was one in the source. Tags keep their order."""
+        """Escape the text. A tag stays one only if it was one in the source. Tags keep their order."""
         parts, were_tags = decoded_parts(source), defaultdict[str, deque[bool]](deque)
         tag_spans = set(list(pairwise(accumulate(map(len, parts))))[::2])
         for found in TAG.finditer("".join(parts)):
@@ -63,7 +63,7 @@ class WebVTT(Subtitles):
 
 
 def decoded_parts(text: str) -> list[str]:
-    """Text with its escapes decoded, and tags, in turn."""
+    """Split into text and tags, in turn, and decode the escapes in the text."""
     parts = TAG.split(text)
     parts[::2] = [ESCAPE.sub(lambda escape: html.unescape(escape[0]), part) for part in parts[::2]]
     return parts
