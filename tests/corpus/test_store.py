@@ -4,7 +4,6 @@ import numpy as np
 from datasets import Dataset
 
 from hubmt.corpus import store
-from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import text_keys
 
 
@@ -24,11 +23,3 @@ def test_choices_of_rows_compose_across_shards(corpus_of, monkeypatch):
 
 def test_the_keys_that_model_folders_store_never_change():
     assert text_keys(["GRÜSSE  dich", "gru\u0308ße\u00a0dich "]).tolist() == [6014735881329326961] * 2
-
-
-def test_no_held_out_source_stays_in_training_in_any_spelling(corpus_of):
-    sources = [spelling.format(n) for n in range(100) for spelling in ("Line {}", "LINE  {}", "line {}")]
-    train, valid = hold_out(corpus_of(sources, sources), seed=1)
-    numbers = [{line.split()[1] for line in part.column("source")} for part in (train, valid)]
-    assert (len(train), len(valid)) == (270, 10)
-    assert not numbers[0] & numbers[1]

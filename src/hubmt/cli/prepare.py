@@ -2,7 +2,8 @@
 
 import argparse
 import json
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from hubmt.cli.options import (
     add_language_arguments,
@@ -14,6 +15,9 @@ from hubmt.cli.options import (
 )
 from hubmt.files import output_folder
 from hubmt.messages import clipped, table
+
+if TYPE_CHECKING:
+    from hubmt.corpus.prepare.report import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,43 +39,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.prepare.filters import chosen_rules
-    from hubmt.corpus.prepare.folder import Plan, prepare
-    from hubmt.corpus.prepare.selection import Sizes
+    from hubmt.corpus.prepare.folder import prepare
+    from hubmt.corpus.prepare.options import PrepareOptions, chosen_rules
 
     folder = output_folder(arguments.output_dir)
-    plan = Plan(
+    options = PrepareOptions(
         arguments.corpora,
         arguments.exclude,
         chosen_options(arguments, [arguments.source_lang, arguments.target_lang]),
         chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
-        Sizes(arguments.train_size, arguments.valid_size, arguments.test_size),
+        arguments.train_size,
+        arguments.valid_size,
+        arguments.test_size,
         arguments.seed,
         arguments.write_all,
         arguments.write_dropped,
     )
-    report = prepare(plan, folder)
+    report = prepare(options, folder)
     if arguments.json:
-        print(json.dumps(report))
+        print(json.dumps(asdict(report)))
     else:
-        print(f"{report_text(report)}\n\nWrote {', '.join(report['files'])} in {folder}")
+        print(f"{report_text(report)}\n\nWrote {', '.join(report.files)} in {folder}")
 
 
-def report_text(report: dict[str, Any]) -> str:
+def report_text(report: "Report") -> str:
     counts = {
-        "read": report["read"],
-        "dropped": report["read"] - report["kept"],
-        **{f"  {reason}": number for reason, number in report["dropped"].items()},
-        "kept": report["kept"],
-        **{f"  {part}": number for part, number in report["parts"].items() if number or part != "unused"},
+        "read": report.read,
+        "dropped": report.read - report.kept,
+        **{f"  {reason}": number for reason, number in report.dropped.items()},
+        "kept": report.kept,
+        **{f"  {part}": number for part, number in report.parts.items() if number or part != "unused"},
     }
-    parts = [table([[name, f"{n:,}", f"{n / report['read']:.1%}"] for name, n in counts.items()])]
-    for reason in report["dropped"]:
-        if examples := [example for example in report["examples"] if example["reason"] == reason]:
-            lines = [
-                f"  {one['corpus']}, line {one['line']:,}: "
-                f"{clipped(one['source'])} → {clipped(one['target'])}"
-                for one in examples
-            ]
-            parts.append("\n".join([reason, *lines]))
-    return "\n\n".join(parts)
+    lines = [table([[name, f"{n:,}", f"{n / report.read:.1%}"] for name, n in counts.items()])]
+    for reason in filter(report.dropped.get, report.dropped):
+        lines += ["", reason]
+        for pair in (pair for pair in report.examples if pair.reason == reason):
+            lines += [f"  {pair.corpus}, line {pair.line:,}: {clipped(pair.source)} → {clipped(pair.target)}"]
+    return "\n".join(lines)

@@ -18,7 +18,7 @@ from hubmt.cli.options import (
     add_model_argument,
     chosen_model,
 )
-from hubmt.corpus.formats.lines import line_blocks, open_lines, refuse_needless_encoding
+from hubmt.corpus.formats.lines import line_blocks, open_lines
 from hubmt.messages import HubmtError
 
 
@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def input_size(stream: IO[bytes], name: str) -> int:
-    """A file's size now, or 0 for a pipe. To read further could be to read our own output, for ever."""
+    """Return a file's size now, or 0 for a pipe. Reading further could read our own output, for ever."""
     try:
         source, output = os.fstat(stream.fileno()), os.fstat(sys.stdout.fileno())
     except OSError:  # A stream in memory.
@@ -49,7 +49,7 @@ def input_size(stream: IO[bytes], name: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.options import check_encoding, is_utf8
+    from hubmt.corpus.options import check_encoding
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
@@ -72,8 +72,6 @@ def run(arguments: argparse.Namespace) -> None:
             translate([])
         except ValueError as error:
             raise HubmtError(f"--keep: {error}") from error
-        if not is_utf8(arguments.encoding):
-            refuse_needless_encoding(stream.peek(), name, arguments.encoding)  # type: ignore[union-attr]
         # A block is what has arrived, so a pipe is answered at once and a file a part at a time.
         arrived = filter(None, line_blocks(stream, name, arguments.encoding, size))
         blocks = ([line.removesuffix("\r") for line in block] for block in arrived)

@@ -1,4 +1,4 @@
-"""Work that is done once for a corpus and kept: its pairs in Arrow, its vocabulary and its token ids."""
+"""Keep the work that is done once for a corpus: its pairs in Arrow, its vocabulary and its token ids."""
 
 import hashlib
 import json
@@ -14,22 +14,22 @@ from huggingface_hub.constants import HF_HOME
 
 from hubmt.files import user_path
 
-VERSION = 2  # Raise it when the same input should give another entry, as after a fix to a reader.
+VERSION = 3  # Raise it when the same input should give another entry, as after a fix to a reader.
 MANIFEST = "manifest.json"  # The digest of each file in an entry.
 
 
 def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
-    """The folder that `build` fills for these `inputs`. One that has been damaged is built again.
+    """Return the folder that `build` fills for these `inputs`. One that has been damaged is built again.
 
     One process builds it. Any others wait on a file lock which, unlike a barrier, has no time limit.
     """
     name = f"{kind}-{xxhash.xxh3_128_hexdigest(ascii((VERSION, inputs)).encode())}"
     entry = user_path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets")) / "hubmt" / name
-    if is_whole(entry):
+    if is_intact(entry):
         return entry
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_suffix(".lock")):
-        if not is_whole(entry):
+        if not is_intact(entry):
             partial = entry.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)  # What a killed process left.
             partial.mkdir()
@@ -43,7 +43,7 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
     return entry
 
 
-def is_whole(entry: Path) -> bool:
+def is_intact(entry: Path) -> bool:
     try:
         manifest = json.loads((entry / MANIFEST).read_bytes())
         return bool(manifest) and all(file_digest(entry / name) == manifest[name] for name in manifest)

@@ -1,10 +1,9 @@
-"""How to read a corpus: the languages, and the flags for where the defaults do not fit."""
+"""These options say how to read a corpus: its languages, and the flags for where defaults do not fit."""
 
-import codecs
 import os
 from dataclasses import dataclass
 
-from hubmt.corpus.formats.labels import CODE
+from hubmt.languages import CODE
 from hubmt.messages import HubmtError
 
 CorpusPath = str | os.PathLike[str]
@@ -46,7 +45,3 @@ def check_encoding(encoding: str) -> None:
         raise HubmtError(
             f"no text encoding is named {encoding!r}. Use one such as utf-8, utf-16 or cp1252."
         ) from error
-
-
-def is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name.startswith("utf-8")

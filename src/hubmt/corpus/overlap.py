@@ -1,10 +1,10 @@
-"""How many validation or test sources a model was trained on. Its folder keeps a hash of each."""
+"""Count how many validation or test sources a model was trained on. Its folder keeps a hash of each."""
 
 from pathlib import Path
 
 import numpy as np
 
-from hubmt.corpus.split import among
+from hubmt.corpus.split import is_in
 from hubmt.files import staged
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import SOURCES_FILE
@@ -25,4 +25,4 @@ def read_sources(folder: Path) -> np.ndarray | None:
 
 
 def count_seen(keys: np.ndarray, trained: np.ndarray) -> int:
-    return int(np.count_nonzero(among(keys, trained[among(trained, keys)])))
+    return int(np.count_nonzero(is_in(keys, trained[is_in(trained, keys)])))

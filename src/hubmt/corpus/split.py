@@ -8,15 +8,15 @@ from hubmt.messages import HubmtError, count
 MOST_HELD_OUT = 1000
 
 
-def first_rows(keys: np.ndarray) -> np.ndarray:
-    """For each row, whether it is the first with its key."""
+def first_occurrences(keys: np.ndarray) -> np.ndarray:
+    """Mark each row that is the first with its key."""
     first = np.zeros(len(keys), bool)
     first[np.unique(keys, return_index=True)[1]] = True
     return first
 
 
-def among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """`np.isin`, without its copies of both arrays."""
+def is_in(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Do what `np.isin` does, without its copies of both arrays."""
     others = np.sort(others)
     if len(others) == 0:
         return np.zeros(len(keys), bool)
@@ -24,13 +24,12 @@ def among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def hold_out(corpus: Corpus, seed: int, share: float | None = None) -> tuple[Corpus, Corpus]:
-    """Training and validation pairs.
+    """Split the corpus into training and validation pairs. A held-out source keeps its first translation.
 
-    That share of the different sources is held out, or else a tenth and at most 1,000. Each comes with its
-    first translation.
+    `share` of the different sources is held out, or else a tenth and at most 1,000.
     """
     keys = corpus.measure("key")
-    sources = np.flatnonzero(first_rows(keys))
+    sources = np.flatnonzero(first_occurrences(keys))
     if len(sources) < 2:
         raise HubmtError(
             f"the corpus has only {count(len(sources), 'different source')}, so none can be held out "
@@ -38,11 +37,11 @@ def hold_out(corpus: Corpus, seed: int, share: float | None = None) -> tuple[Cor
         )
     wanted = round(share * len(sources)) if share else min(MOST_HELD_OUT, len(sources) // 10)
     held = np.random.default_rng(seed).choice(sources, min(max(1, wanted), len(sources) - 1), replace=False)
-    return corpus.where(~among(keys, keys[held])), corpus.take(held)
+    return corpus.where(~is_in(keys, keys[held])), corpus.take(held)
 
 
 def draw_held_out(keys: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Rows with `size` different sources, in random order.
+    """Draw rows with `size` different sources, in random order.
 
     Sources that occur once come first, because any other takes its further translations out of training.
     """

@@ -1,4 +1,4 @@
-"""A corpus as it is held: Arrow shards on disk, mapped one at a time, and a choice of their rows."""
+"""Hold a corpus as Arrow shards on disk, mapped one at a time, and a choice of their rows."""
 
 import hashlib
 import unicodedata
@@ -25,13 +25,13 @@ LINE_BREAKS = r"[\r\v\f\x{1C}-\x{1E}\x{85}\x{2028}\x{2029}]"
 
 
 def text_keys(texts: Iterable[str]) -> np.ndarray:
-    """A number for each text, the same whatever its case or spacing. Model folders store these: keep them."""
+    """Hash each text whatever its case or spacing. Model folders store the hashes, so they cannot change."""
     words = map(str.split, map(str.casefold, map(partial(unicodedata.normalize, "NFC"), texts)))
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, map(" ".join, words))), np.uint64)
 
 
 def as_lines(texts: pa.Array) -> pa.Buffer:
-    """The texts in UTF-8, each with a line feed after it."""
+    """Join the texts in UTF-8, each with a line feed after it."""
     lines = pc.binary_join_element_wise(texts, "", "\n")
     return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 
@@ -39,20 +39,14 @@ def as_lines(texts: pa.Array) -> pa.Buffer:
 def write_shards(rows: Iterable[Row], folder: Path, on_shard: Callable[[int], object] = int) -> None:
     remaining = iter(rows)
     for number in count():
-        lines: list[int] = []
-        sources: list[str] = []
-        targets: list[str] = []
-        characters = 0
-        while (
-            len(lines) < SHARD_ROWS
-            and characters < SHARD_CHARACTERS
-            and (run := [*islice(remaining, RUN_ROWS)])
-        ):
-            run_lines, run_sources, run_targets = zip(*run, strict=True)
-            lines += run_lines
-            sources += run_sources
-            targets += run_targets
-            characters += len("".join(run_sources + run_targets))
+        columns: list[list[Any]] = [[], [], []]
+        (lines, sources, targets), characters = columns, 0
+        while len(lines) < SHARD_ROWS and characters < SHARD_CHARACTERS:
+            if not (run := [*islice(remaining, RUN_ROWS)]):
+                break
+            for column, values in zip(columns, zip(*run, strict=True), strict=True):
+                column.extend(values)
+            characters += len("".join(sources[-len(run) :] + targets[-len(run) :]))
         if not lines:
             return
         with pa.ipc.new_stream(folder / f"{number:06d}-{len(lines)}.arrow", SCHEMA) as writer:
@@ -99,20 +93,20 @@ class Corpus:
             yield block if part.chosen.all() else block.filter(part.chosen)
 
     def measure(self, column: str, measure: Callable[[pa.Array], Any] = np.array) -> np.ndarray:
-        """A number for each row."""
+        """Compute a number for each row from one column."""
         parts = [np.asarray(measure(block[column])) for block in self.blocks(column)]
         return np.concatenate(parts) if parts else np.zeros(0, np.uint64)
 
     def lengths(self) -> list[np.ndarray]:
-        """For each side, the characters in each row."""
+        """Count, for each side, the characters in each row."""
         return [self.measure(side, pc.utf8_length) for side in SIDES]
 
     def sentences(self, side: str) -> Iterator[list[str]]:
-        """One side, a block at a time."""
+        """Yield one side, a block at a time."""
         return (block[side].to_pylist() for block in self.blocks(side))
 
     def plain_text(self, side: str) -> Iterator[pa.Buffer]:
-        """One side as a file holds it, a block at a time."""
+        """Yield one side as a file holds it, a block at a time."""
         for block in self.blocks(side):
             texts = block[side]
             if pc.any(pc.match_substring_regex(texts, LINE_BREAKS)).as_py():
@@ -120,7 +114,7 @@ class Corpus:
             yield as_lines(texts)
 
     def column(self, name: str) -> list[Any]:
-        """All of it in memory, so only for a small corpus."""
+        """Load a whole column into memory, which suits only a small corpus."""
         return [value for block in self.sentences(name) for value in block]
 
     def where(self, wanted: np.ndarray) -> "Corpus":
@@ -129,7 +123,7 @@ class Corpus:
         return Corpus(self.shards, chosen)
 
     def take(self, rows: np.ndarray) -> "Corpus":
-        """Those rows, in the corpus's own order."""
+        """Keep those rows, in the corpus's own order."""
         wanted = np.zeros(len(self), bool)
         wanted[rows] = True
         return self.where(wanted)
@@ -138,14 +132,14 @@ class Corpus:
         return self.take(np.arange(most)) if most and most < len(self) else self
 
     def sample(self, most: int | None, seed: int = 0) -> "Corpus":
-        """Drawn from the whole corpus. With one seed, a smaller sample is part of a larger one."""
+        """Draw rows from the whole corpus. With one seed, a smaller sample is part of a larger one."""
         if most is None or most >= len(self):
             return self
         return self.take(np.random.default_rng(seed).permutation(len(self))[:most])
 
     @cached_property
     def fingerprint(self) -> str:
-        """Names a corpus by its sentences, wherever it lies and however its files were saved."""
+        """Identify the corpus by its sentences, wherever it lies and however its files were saved."""
         digest = hashlib.sha256()
         for side in SIDES:
             for block in self.blocks(side):

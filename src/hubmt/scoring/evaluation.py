@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hubmt.corpus.reader import lone_side
+from hubmt.corpus.location import lone_side
 from hubmt.files import check_destination, write_text
 from hubmt.loading.records import Config
 from hubmt.modeling.translator import Translator

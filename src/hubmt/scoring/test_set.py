@@ -8,9 +8,10 @@ from pathlib import Path
 from hubmt.corpus.formats.aligned import refuse_unequal
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.lines import read_lines
+from hubmt.corpus.location import locate
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.overlap import count_seen, read_sources
-from hubmt.corpus.reader import locate, read_rows, whole_rows
+from hubmt.corpus.reader import read_rows, whole_rows
 from hubmt.corpus.store import text_keys
 from hubmt.messages import say
 from hubmt.scoring.metrics import Scorer

@@ -1,1 +1,1 @@
-"""One module for each way of storing a corpus. Each yields rows of (line, source, target)."""
+"""Each way of storing a corpus has a reader here, which yields rows of (line, source, target)."""

@@ -3,16 +3,15 @@
 import gzip
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, cast
 from zipfile import BadZipFile, ZipFile
 
-from hubmt.corpus.formats.lines import NAME_THE_ENCODING, line_blocks, refuse_needless_encoding
-from hubmt.corpus.options import ReadOptions, is_utf8
+from hubmt.corpus.formats.lines import NAME_THE_ENCODING, byte_chunks, line_blocks
+from hubmt.corpus.options import ReadOptions
 from hubmt.messages import HubmtError
 
 MOST_EXPANSION, ALWAYS_ALLOWED = 200, 30_000_000  # Real text packs to about a third.
@@ -20,7 +19,7 @@ MOST_EXPANSION, ALWAYS_ALLOWED = 200, 30_000_000  # Real text packs to about a t
 
 @dataclass(frozen=True)
 class File:
-    """A file's content, which can be read more than once."""
+    """A file's content can be read more than once, whether it is on disk or in an archive."""
 
     name: str
     open: Callable[[], IO[bytes]]
@@ -28,27 +27,17 @@ class File:
     def lines(self, options: ReadOptions) -> Iterator[str]:
         return chain.from_iterable(self._blocks(options))
 
-    def text(self, options: ReadOptions) -> str:
-        with self._opened(options) as stream:
-            try:
-                return stream.read().decode(options.encoding).lstrip("\ufeff")
-            except UnicodeError as error:
-                raise HubmtError(
-                    f"{self.name} is not {options.encoding.upper()}. {NAME_THE_ENCODING}"
-                ) from error
-
     def _blocks(self, options: ReadOptions) -> Iterator[list[str]]:
-        with self._opened(options) as stream:
+        with refusing_damage(self.name), self.open() as stream:
             yield from line_blocks(stream, self.name, options.encoding)
 
-    @contextmanager
-    def _opened(self, options: ReadOptions) -> Iterator[IO[bytes]]:
-        with refusing_damage(self.name):
-            if not is_utf8(options.encoding):
-                with self.open() as stream:
-                    refuse_needless_encoding(stream.read(1 << 20), self.name, options.encoding)
-            with self.open() as stream:
-                yield stream
+    def text(self, options: ReadOptions) -> str:
+        with self.open() as stream:
+            content = b"".join(byte_chunks(stream, self.name, options.encoding))
+        try:
+            return content.decode(options.encoding).lstrip("\ufeff")
+        except UnicodeError as error:
+            raise HubmtError(f"{self.name} is not {options.encoding.upper()}. {NAME_THE_ENCODING}") from error
 
 
 def refuse_expansion(name: object, unpacked: int, packed: int) -> None:
@@ -60,15 +49,22 @@ def refuse_expansion(name: object, unpacked: int, packed: int) -> None:
 
 
 @contextmanager
-def refusing_damage(name: object) -> Iterator[None]:
+def refusing_errors(
+    problem: str, advice: str, kinds: tuple[type[Exception], ...] = (Exception,)
+) -> Iterator[None]:
+    """Turn a library's error into a one-line refusal. Some libraries pass on errors of every kind."""
     try:
         yield
-    except (gzip.BadGzipFile, BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise HubmtError(f"{name} cannot be unpacked ({error}). Download or save it again.") from error
+    except HubmtError:
+        raise
+    except kinds as error:
+        cause = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+        raise HubmtError(f"{problem} ({cause}). {advice}") from error
 
 
-def first_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+def refusing_damage(name: object) -> AbstractContextManager[None]:
+    kinds = gzip.BadGzipFile, BadZipFile, zlib.error, EOFError, NotImplementedError
+    return refusing_errors(f"{name} cannot be unpacked", "Download or save it again.", kinds)
 
 
 def unpacked(path: Path) -> File:
@@ -78,8 +74,7 @@ def unpacked(path: Path) -> File:
     with refusing_damage(path), path.open("rb") as packed, gzip.open(packed) as stream:
         while stream.read(1 << 22):
             refuse_expansion(path, stream.tell(), packed.tell())
-    opener: Any = partial(gzip.open, path)
-    return File(str(path), opener)
+    return File(str(path), lambda: cast(IO[bytes], gzip.open(path)))
 
 
 @contextmanager

@@ -1,38 +1,29 @@
-"""Which two columns of a table or a record hold the pair, and what a value in them says."""
+"""Choose the two columns of a table or a record that hold the pair, and read their values as text."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from hubmt.corpus.formats.labels import closest, is_pair, names_in_part, words
+from hubmt.corpus.formats.labels import best_matches, names_both, names_in_part, words
 from hubmt.corpus.formats.lines import LONGEST_LINE, too_long
 from hubmt.corpus.options import ReadOptions
 from hubmt.messages import HubmtError
 
 FLAGS = ("--source-column", "--target-column")
 ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
-UNITS = {
-    "text",
-    "sentence",
-    "sentences",
-    "segment",
-    "segments",
-    "string",
-    "strings",
-    "phrase",
-    "term",
-    "line",
-}
-NUMBERINGS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
-NAME_THEM = "Name the two to read with --source-column and --target-column"
+# Words for what a cell holds, as in "Target segment".
+UNITS = {"text", "phrase", "term", "line", "sentence", "segment", "string"}
+UNITS |= {"sentences", "segments", "strings"}
+ROW_NUMBERS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
+NAME_THE_COLUMNS = "Name the two to read with --source-column and --target-column"
 
 
-def candidates(labels: Sequence[str], options: ReadOptions, remarks: bool = True) -> list[list[int]]:
-    """For each side, the places of the labels that could be its column."""
+def candidate_columns(labels: Sequence[str], options: ReadOptions, remarks: bool = True) -> list[list[int]]:
+    """Return, for each side, the places of the labels that could be its column."""
     sides = []
     for column, language, role in zip(options.columns, options.languages, ROLES, strict=True):
         if column is None:
-            found = named_for(labels, language, role, options)
+            found = columns_for(labels, language, role, options)
         elif column.isdecimal() and column not in labels:
             found = [int(column) - 1] if 0 < int(column) <= len(labels) else []
         else:
@@ -50,12 +41,11 @@ def candidates(labels: Sequence[str], options: ReadOptions, remarks: bool = True
     return sides
 
 
-def named_for(labels: Sequence[str], language: str, role: set[str], options: ReadOptions) -> list[int]:
-    """By the language if possible, and otherwise by a word such as `source`."""
-    plain = [
-        "" if label.lower() in NUMBERINGS or is_pair(label, options.languages) else label for label in labels
-    ]
-    if found := closest(plain, language, options.languages):
+def columns_for(labels: Sequence[str], language: str, role: set[str], options: ReadOptions) -> list[int]:
+    """Find a side's columns by the language if possible, and otherwise by a word such as `source`."""
+    languages = options.languages
+    plain = ["" if one.lower() in ROW_NUMBERS or names_both(one, languages) else one for one in labels]
+    if found := best_matches(plain, language, languages):
         return found
     parts = [set(words(label)) - {"text", "sentence"} for label in labels]
     # With a column such as source_lang, `source` may be either language. Beside `text` it may be the origin.
@@ -65,11 +55,11 @@ def named_for(labels: Sequence[str], language: str, role: set[str], options: Rea
         ]
     if found and "source" in role:
         found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
-    return found or closest(labels, language, options.languages)
+    return found or best_matches(labels, language, languages)
 
 
 def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> list[int]:
-    sides = candidates(labels, options)
+    sides = candidate_columns(labels, options)
     for found, column, language, flag in zip(sides, options.columns, options.languages, FLAGS, strict=True):
         if len(found) != 1:
             wanted = f"for {language}" if column is None else repr(column)
@@ -78,11 +68,12 @@ def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> l
                 f"{listed(labels)}. Name the one to read with {flag}."
             )
     if sides[0] == sides[1]:
-        raise HubmtError(f"{where} would give both sides the column {labels[sides[0][0]]!r}. {NAME_THEM}.")
+        label = labels[sides[0][0]]
+        raise HubmtError(f"{where} would give both sides the column {label!r}. {NAME_THE_COLUMNS}.")
     for (place,), column, other in zip(sides, options.columns, reversed(options.languages), strict=True):
-        if column and column.isdecimal() and closest([labels[place]], other, options.languages):
+        if column and column.isdecimal() and best_matches([labels[place]], other, options.languages):
             raise HubmtError(
-                f"{where} has {labels[place]!r}, the other language, as column {column}. {NAME_THEM}."
+                f"{where} has {labels[place]!r}, the other language, as column {column}. {NAME_THE_COLUMNS}."
             )
     return [place for (place,) in sides]
 
@@ -92,7 +83,7 @@ def listed(labels: Sequence[str]) -> str:
 
 
 def as_text(value: Any, name: object, line: int) -> str:
-    """A cell or a field as one sentence. A line break inside it becomes a space."""
+    """Return a cell or a field as one sentence. A line break inside it becomes a space."""
     if value is None:
         return ""
     if isinstance(value, int) and not isinstance(value, bool):

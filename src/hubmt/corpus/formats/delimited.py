@@ -1,4 +1,4 @@
-"""CSV and TSV: which separator a file has, and whether its quotation marks are text."""
+"""Read CSV and TSV, having found the separator and whether the quotation marks are text."""
 
 import csv
 import re
@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from hubmt.corpus.formats.archives import File
-from hubmt.corpus.formats.columns import NAME_THEM
+from hubmt.corpus.formats.columns import NAME_THE_COLUMNS
 from hubmt.corpus.formats.lines import LONGEST_LINE
-from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, header_place, read_table, with_text
+from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, find_header, nonblank_rows, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
@@ -21,17 +21,17 @@ QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 def read_delimited(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     head = list(islice(filter(str.strip, file.lines(options)), 10 * HEAD_ROWS))
     separator = find_separator(head, file.name, options)
+    rows: Iterable[Cells]
     if separator == "\t" and not is_quoted(file, head, options, notes):
-        rows: Iterable[Cells] = enumerate((line.split("\t") for line in file.lines(options)), start=1)
+        rows = enumerate((line.split("\t") for line in file.lines(options)), start=1)
     else:
-        rows = noting_merges(
-            quoted_rows(file.lines(options), separator, file.name), separator, file.name, notes
-        )
+        rows = quoted_rows(file.lines(options), separator, file.name)
+        rows = noting_merges(rows, separator, file.name, notes)
     return read_table(rows, file.name, options, notes, delimited=True)
 
 
 def noting_merges(rows: Iterable[Cells], separator: str, name: str, notes: list[str]) -> Iterator[Cells]:
-    """Two stray quotation marks make one valid cell of the rows between them, separators and all."""
+    """Pass the rows on, and warn where two stray quotation marks may have made one cell of several rows."""
     lines = []
     for row in rows:
         if "\n" in "".join(row[1]) and any(
@@ -65,12 +65,13 @@ def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = 
 
 
 def find_separator(head: list[str], name: str, options: ReadOptions) -> str:
-    """The one that gives a header, or else the one that gives rows of equal width."""
+    """Return the separator that gives a header, or else the one that gives rows of equal width."""
     even, tables = {}, {"\t": [(0, line.split("\t")) for line in head]}
-    tables |= {mark: list(with_text(quoted_rows(head, mark, name, strict=False))) for mark in SEPARATORS[1:]}
+    for mark in SEPARATORS[1:]:
+        tables[mark] = list(nonblank_rows(quoted_rows(head, mark, name, strict=False)))
     headed = set()
     for separator, rows in tables.items():
-        if header_place([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], options) is not None:
+        if find_header([row for row in rows[:HEAD_ROWS] if len(row[1]) > 1], options) is not None:
             headed.add(separator)
         widths = Counter(len(cells) for _, cells in rows)
         if usual := max(widths.keys() - {1}, key=widths.__getitem__, default=None):
@@ -89,17 +90,17 @@ def find_separator(head: list[str], name: str, options: ReadOptions) -> str:
         raise HubmtError(
             f"{name} is no table: no tab, comma or semicolon divides its lines evenly. For line-aligned "
             f"files give their prefix, with the endings .{' and .'.join(options.languages)}. Otherwise add a "
-            f"header. {NAME_THEM}."
+            f"header. {NAME_THE_COLUMNS}."
         )
     return best[0] if best else "\t"
 
 
 def is_quoted(file: File, head: list[str], options: ReadOptions, notes: list[str]) -> bool:
-    """Whether a TSV's quotation marks were added by a spreadsheet, or belong to its sentences.
+    """Tell whether a TSV's quotation marks were added by a spreadsheet, or belong to its sentences.
 
     Read wrongly, the first kind gains marks, and the second loses them or has its rows run together.
     """
-    header = header_place([(0, line.split("\t")) for line in head[:HEAD_ROWS]], options)
+    header = find_header([(0, line.split("\t")) for line in head[:HEAD_ROWS]], options)
     if header is not None and head[header].count('"') >= 4:
         return True
     widths: dict[bool, Counter[int]] = {True: Counter(), False: Counter()}  # By whether a quote is left open.

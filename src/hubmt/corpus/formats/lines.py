@@ -1,10 +1,10 @@
-"""Bytes to lines of text, for every text format and for standard input."""
+"""Decode bytes to lines of text, for every text format and for standard input."""
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -20,14 +20,14 @@ NAME_THE_ENCODING = (
 def line_blocks(
     stream: IO[bytes], name: object, encoding: str | None = None, size: int = 0
 ) -> Iterator[list[str]]:
-    """The lines, as many at a time as have arrived, up to `size` bytes if that is given.
+    """Yield the lines, as many at a time as have arrived, up to `size` bytes if that is given.
 
     `encoding` is None where no flag can change it.
     """
     advice, encoding = NAME_THE_ENCODING if encoding else SAVE_AS_UTF8, encoding or "utf-8"
     done, rest = 0, ""
     try:
-        for chunk in codecs.iterdecode(chunks(stream, size or sys.maxsize), encoding):
+        for chunk in codecs.iterdecode(byte_chunks(stream, name, encoding, size), encoding):
             if "\0" in chunk:
                 number = done + chunk.count("\n", 0, chunk.index("\0")) + 1
                 raise HubmtError(f"{name}, line {number:,}, has NUL bytes, as UTF-16 does. {advice}")
@@ -49,8 +49,21 @@ def line_blocks(
     yield [rest] if rest else []
 
 
-def chunks(stream: IO[bytes], left: int) -> Iterator[bytes]:
+def byte_chunks(stream: IO[bytes], name: object, encoding: str, size: int = 0) -> Iterator[bytes]:
+    """Yield the bytes as they arrive, and refuse UTF-8 that is to be read in another encoding.
+
+    Most encodings read any bytes without complaint, so a flag meant for another file would garble this one.
+    """
+    as_utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    left, undecided = size or sys.maxsize, not codecs.lookup(encoding).name.startswith("utf-8")
     while chunk := cast(io.BufferedIOBase, stream).read1(min(left, LONGEST_LINE // 4)):
+        if undecided and not (text := as_utf8.decode(chunk)).isascii():  # ASCII reads the same in both.
+            if not re.search("[\0\udc80-\udcff]", text):
+                raise HubmtError(
+                    f"{name} is UTF-8, which --encoding {encoding} would garble. "
+                    "Leave the flag out, and save any other files as UTF-8."
+                )
+            undecided = False
         left -= len(chunk)
         yield chunk
 
@@ -61,24 +74,6 @@ def too_long(name: object, line: int) -> HubmtError:
     )
 
 
-def refuse_needless_encoding(head: bytes, name: object, encoding: str) -> None:
-    """Most encodings read any bytes without complaint, so a flag meant for another file would garble this."""
-    try:
-        text = codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        return
-    if not text.isascii() and "\0" not in text:
-        raise HubmtError(
-            f"{name} is UTF-8, which --encoding {encoding} would garble. "
-            "Leave the flag out, and save any other files as UTF-8."
-        )
-
-
-def decode_lines(stream: IO[bytes], name: object) -> Iterator[str]:
-    """The lines without the white space around them."""
-    return map(str.strip, chain.from_iterable(line_blocks(stream, name)))
-
-
 def open_lines(path: Path) -> IO[bytes]:
     if not path.exists():
         raise HubmtError(f"{path} does not exist. Check the path.")
@@ -86,5 +81,6 @@ def open_lines(path: Path) -> IO[bytes]:
 
 
 def read_lines(path: Path) -> list[str]:
+    """Read a UTF-8 file's lines, without the white space around them."""
     with open_lines(path) as stream:
-        return list(decode_lines(stream, path))
+        return [line.strip() for block in line_blocks(stream, path) for line in block]

@@ -1,7 +1,7 @@
-"""Formats with named fields: JSON, Parquet and `datasets`. A field may nest, as `translation` does."""
+"""Read JSON, Parquet and `datasets`, whose fields have names and may nest, as `translation` does."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from hubmt.corpus.formats.archives import File, refuse_expansion
-from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
-from hubmt.corpus.formats.labels import closest
+from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
+from hubmt.corpus.formats.labels import best_matches
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
@@ -24,15 +24,15 @@ DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda
 
 
 def flattened(record: dict[str, Any]) -> dict[str, Any]:
-    """`translation.en` for the `en` inside `translation`."""
+    """Lift nested fields, so that the `en` inside `translation` is `translation.en`."""
     flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
     return flat
 
 
-def labels_of(fields: list[str], options: ReadOptions) -> list[str]:
-    """An inner field goes by its own name, unless a flag gives it in full or another has that name too."""
+def field_labels(fields: list[str], options: ReadOptions) -> list[str]:
+    """Label an inner field by its own name, unless a flag gives it in full or another has that name too."""
     if "translation.id" in fields:  # OPUS's sets on the Hub have a row number beside their Indonesian.
         fields = ["" if field == "id" else field for field in fields]
     own = [field.rpartition(".")[2] for field in fields]
@@ -42,32 +42,32 @@ def labels_of(fields: list[str], options: ReadOptions) -> list[str]:
     ]
 
 
-def chosen_fields(fields: list[str], options: ReadOptions, where: str) -> list[str]:
-    return [fields[place] for place in choose_columns(labels_of(fields, options), options, where)]
+def chosen_fields(record: dict[str, Any], options: ReadOptions, name: str, line: int = 0) -> list[str]:
+    """Choose the source's and the target's field. A row number is refused: `id` is Indonesian's code too."""
+    where = f"{name}, line {line:,}," if line else name
+    fields = [[*record][place] for place in choose_columns(field_labels([*record], options), options, where)]
+    for field, column in zip(fields, options.columns, strict=True):
+        if field.lower() == "id" and column is None and str(record[field]).isdecimal():
+            raise HubmtError(
+                f"{name}: the field {field!r} holds a number, not Indonesian. {NAME_THE_COLUMNS}."
+            )
+    return fields
 
 
 def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
-    """A record may spell its fields another way, or lack one side, which then counts as blank."""
-    with file.open() as stream:
-        is_array = stream.read(1000).decode(options.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] == "["
-    array = json_array(file, options) if is_array else []
-    if not (model := model_record(array if is_array else json_lines(file, options), options)):
+    """Yield the pairs. A record may spell its fields another way, or lack a side, which is then blank."""
+    records = json_records(file, options)
+    if not (typical := typical_record(records(), options)):
         return
-
-    def choose(line: int, record: dict[str, Any]) -> list[str]:
-        fields = chosen_fields(list(record), options, f"{file.name}, line {line:,},")
-        refuse_identifier(fields, record, file.name, options)
-        return fields
-
-    fields = choose(*model)
-    others = model[1].keys() - set(fields)  # One of them may be `source`, but stands in for no missing side.
-    for line, record in array if is_array else json_lines(file, options):
+    fields = chosen_fields(typical[1], options, file.name, typical[0])
+    others = typical[1].keys() - set(fields)  # One may be `source`, but stands in for no missing side.
+    for line, record in records():
         if record and not (fields[0] in record and fields[1] in record):
             own = {key: value for key, value in record.items() if key not in others}
             if has_both_sides(tuple(own), options):
-                fields = choose(line, own)
+                fields = chosen_fields(own, options, file.name, line)
             elif not (fields[0] in record or fields[1] in record):
-                fields = choose(line, record)
+                fields = chosen_fields(record, options, file.name, line)
         source, target = (as_text(record.get(field), file.name, line) for field in fields)
         if source or target:
             yield line, source, target
@@ -75,24 +75,24 @@ def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Ro
 
 @lru_cache(1000)
 def has_both_sides(fields: tuple[str, ...], options: ReadOptions) -> bool:
-    return all(candidates(labels_of(list(fields), options), options))
+    return all(candidate_columns(field_labels(list(fields), options), options))
 
 
-def model_record(records: Iterable[Record], options: ReadOptions) -> Record | None:
-    """The early record that names the two sides best, or the first if none has both."""
-    first, whole = None, []
+def typical_record(records: Iterable[Record], options: ReadOptions) -> Record | None:
+    """Return the early record that names the two sides best, or the first if none has both."""
+    first, complete = None, []
     for record in records:
         first = first or record
         if has_both_sides(tuple(record[1]), options):
-            whole.append(record)
-            if len(whole) == HEAD_RECORDS:
+            complete.append(record)
+            if len(complete) == HEAD_RECORDS:
                 break
 
     def languages_named(record: Record) -> int:
-        labels = labels_of(list(record[1]), options)
-        return sum(bool(closest(labels, code, options.languages)) for code in options.languages)
+        labels = field_labels(list(record[1]), options)
+        return sum(bool(best_matches(labels, code, options.languages)) for code in options.languages)
 
-    return max(whole, key=languages_named, default=first)
+    return max(complete, key=languages_named, default=first)
 
 
 def json_lines(file: File, options: ReadOptions) -> Iterator[Record]:
@@ -101,35 +101,32 @@ def json_lines(file: File, options: ReadOptions) -> Iterator[Record]:
             if text:
                 yield line, flattened(DECODER.decode(text))
         except (ValueError, AttributeError, RecursionError) as error:
-            raise no_objects(f"{file.name}, line {line:,}, is not one JSON object", options) from error
+            raise json_error(f"{file.name}, line {line:,}, is not one JSON object", options) from error
 
 
-def json_array(file: File, options: ReadOptions) -> list[Record]:
+def json_records(file: File, options: ReadOptions) -> Callable[[], Iterable[Record]]:
+    """Return a function that goes through the records, whether they are one a line or in an array."""
+    with file.open() as stream:
+        if stream.read(1000).decode(options.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] != "[":
+            return lambda: json_lines(file, options)
     try:
-        return list(enumerate(map(flattened, DECODER.decode(file.text(options))), start=1))
+        array = list(map(flattened, DECODER.decode(file.text(options))))
     except (ValueError, AttributeError, RecursionError) as error:
         place = f" ({error})" if isinstance(error, ValueError) else ""
-        raise no_objects(f"{file.name} is not an array of JSON objects{place}", options) from error
+        raise json_error(f"{file.name} is not an array of JSON objects{place}", options) from error
+    return lambda: enumerate(array, start=1)
 
 
-def no_objects(fault: str, options: ReadOptions) -> HubmtError:
+def json_error(fault: str, options: ReadOptions) -> HubmtError:
     example = json.dumps(dict.fromkeys(options.languages, "..."))
     return HubmtError(f"{fault}. Write objects such as {example}, one a line or all in one array.")
 
 
-def refuse_identifier(fields: list[str], record: dict[str, Any], name: str, options: ReadOptions) -> None:
-    """`id` is Indonesian's code too."""
-    for field, column in zip(fields, options.columns, strict=True):
-        if field.lower() == "id" and column is None and str(record[field]).isdecimal():
-            raise HubmtError(f"{name}: the field {field!r} holds a number, not Indonesian. {NAME_THEM}.")
-
-
 def read_arrow(tables: Iterable[pa.Table], name: str, options: ReadOptions) -> Iterator[Row]:
     line = 0
-    for table in map(pa.Table.flatten, tables):
-        fields = chosen_fields(table.column_names, options, name)
-        if line == 0 and len(table):
-            refuse_identifier(fields, {field: table[field][0].as_py() for field in fields}, name, options)
+    for table in map(pa.Table.flatten, filter(len, tables)):
+        if line == 0:
+            fields = chosen_fields({field: table[field][0] for field in table.column_names}, options, name)
         for pair in zip(*(table[field].to_pylist() for field in fields), strict=True):
             line += 1
             source, target = (as_text(value, name, line) for value in pair)

@@ -1,15 +1,15 @@
-"""Excel workbooks."""
+"""Read Excel workbooks."""
 
 import re
 import warnings
+from collections import UserString
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 from hubmt.corpus.formats.archives import opened_zip
-from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, header_place, read_table, with_text
+from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, find_header, nonblank_rows, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
@@ -20,14 +20,8 @@ NO_RESULT = re.compile(rb"f>\s*(<(\w+:)?v ?/>|<(\w+:)?v>0?</(\w+:)?v>)?\s*</(\w+
 CALCULATION = re.compile(r"=([\w.]+\(.*\)$|(.*!)?\$?[A-Z]{1,3}\$?\d+\b)", re.S)
 
 
-@dataclass
-class Formula:
-    """One that gave an error, or was never calculated. It is no sentence, so it is refused."""
-
-    shown: str
-
-    def __str__(self) -> str:
-        return self.shown
+class Formula(UserString):
+    """This formula gave an error, or was never calculated. It is no `str`, so it is refused as a sentence."""
 
 
 def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
@@ -38,17 +32,14 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
         try:
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets
             # openpyxl gives either results or formulas, and reading both takes twice as long.
-            both = any(
-                NO_RESULT.search(archive.read(name)) for name in archive.namelist() if "sheets/" in name
-            )
-            twins = load_workbook(file, read_only=True).worksheets if both else repeat(None)
-            named = {f"{path}, sheet {pair[0].title!r}": pair for pair in zip(sheets, twins, strict=False)}
-            heads = {name: list(islice(with_text(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
-            for name in chosen_sheets(
-                {name: head for name, head in heads.items() if head}, path, options, notes
-            ):
+            parts = (archive.read(name) for name in archive.namelist() if "sheets/" in name)
+            uncalculated = any(map(NO_RESULT.search, parts))
+            formulas = load_workbook(file, read_only=True).worksheets if uncalculated else repeat(None)
+            named = {f"{path}, sheet {pair[0].title!r}": pair for pair in zip(sheets, formulas, strict=False)}
+            heads = {name: list(islice(nonblank_rows(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
+            for name in chosen_sheets(heads, path, options, notes):
                 rows = read_table(sheet_rows(*named[name]), name, options, notes, delimited=False)
-                yield from noting_formulas(rows, name, notes) if both else rows
+                yield from noting_formulas(rows, name, notes) if uncalculated else rows
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
             raise HubmtError(
                 f"{path} is no sound workbook, or declares XML entities. Save it again as .xlsx or CSV."
@@ -58,8 +49,9 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
 def chosen_sheets(
     heads: dict[str, list[Cells]], path: Path, options: ReadOptions, notes: list[str]
 ) -> list[str]:
-    """Those that have a header for the two languages, or else the numbered columns, or else the only one."""
-    chosen = [name for name, head in heads.items() if header_place(head, options) is not None]
+    """Choose the sheets with a header for the languages, else with the numbered columns, else a lone one."""
+    heads = {name: head for name, head in heads.items() if head}
+    chosen = [name for name, head in heads.items() if find_header(head, options) is not None]
     wanted = f"a header for {' and '.join(options.languages)}"
     if not chosen and options.by_number:
         last = max(int(column or 0) for column in options.columns)
@@ -88,26 +80,26 @@ def noting_formulas(rows: Iterator[Row], name: str, notes: list[str]) -> Iterato
         )
 
 
-def sheet_rows(sheet: Any, twin: Any) -> Iterator[Cells]:
-    """`twin` is None, or the same sheet with its formulas in place of their results."""
-    for one in filter(None, (sheet, twin)):
+def sheet_rows(sheet: Any, formulas: Any) -> Iterator[Cells]:
+    """Yield the rows. `formulas` is None, or the same sheet with its formulas in place of their results."""
+    for one in filter(None, (sheet, formulas)):
         one.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
-    written = twin.iter_rows() if twin else None
+    written = formulas.iter_rows() if formulas else None
     for line, cells in enumerate(sheet.iter_rows(), start=1):
         if line > MOST_ROWS:
             raise ValueError(line)
-        yield line, list(map(shown_or_written, cells, next(written)) if written else map(shown, cells))
+        yield line, list(map(value_or_formula, cells, next(written)) if written else map(cell_value, cells))
 
 
-def shown_or_written(cell: Any, written: Any) -> Any:
+def value_or_formula(cell: Any, written: Any) -> Any:
     if written.data_type != "f" or cell.data_type != "n" or cell.value:
-        return shown(cell)
+        return cell_value(cell)
     text = getattr(written.value, "text", written.value)  # An array formula is an object.
     return text if isinstance(text, str) and not CALCULATION.match(text) else Formula(str(text))
 
 
-def shown(cell: Any) -> Any:
-    """What the cell reads on the screen, where that is sure. Dates and other formats stay as they are."""
+def cell_value(cell: Any) -> Any:
+    """Return what the cell shows on the screen, where that is sure. Dates and the like stay as they are."""
     value = cell.value
     if cell.data_type == "e":
         return Formula(value)

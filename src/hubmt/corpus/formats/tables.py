@@ -1,11 +1,11 @@
-"""Rows of cells to pairs: the header and any title above it. Shared by CSV, TSV and xlsx."""
+"""Turn the rows of a CSV, TSV or xlsx table into pairs, passing over the header and any title above it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from hubmt.corpus.formats.columns import NAME_THEM, as_text, candidates, choose_columns
+from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
 from hubmt.corpus.formats.headerless import headerless_columns
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
@@ -16,20 +16,20 @@ Cells = tuple[int, list[Any]]  # The line that the row starts on, and its cells.
 HEAD_ROWS = 30  # The header is looked for among this many rows.
 
 
-def labels_of(cells: list[Any]) -> list[str]:
+def cell_texts(cells: list[Any]) -> list[str]:
     return ["" if cell is None else str(cell).strip() for cell in cells]
 
 
 def filled_width(cells: list[Any]) -> int:
-    return max((place for place, label in enumerate(labels_of(cells), start=1) if label), default=0)
+    return max((place for place, label in enumerate(cell_texts(cells), start=1) if label), default=0)
 
 
-def with_text(rows: Iterable[Cells]) -> Iterator[Cells]:
+def nonblank_rows(rows: Iterable[Cells]) -> Iterator[Cells]:
     return (row for row in rows if any(cell is not None and str(cell).strip() for cell in row[1]))
 
 
-def header_place(head: list[Cells], options: ReadOptions, remarks: bool = False) -> int | None:
-    """The first row that names both sides. A column given by its number needs no name.
+def find_header(head: list[Cells], options: ReadOptions, remarks: bool = False) -> int | None:
+    """Find the first row that names both sides. A column given by its number needs no name.
 
     Names with `remarks` count only if no row has plain ones, since a title may have them too.
     """
@@ -37,27 +37,26 @@ def header_place(head: list[Cells], options: ReadOptions, remarks: bool = False)
     by_name = replace(options, source_column=names[0], target_column=names[1])
     one_is_enough = (names[0] == options.source_column) != (names[1] == options.target_column)
 
-    def naming(cells: list[Any]) -> list[tuple[int, str]]:
-        source, target = candidates(labels := labels_of(cells), by_name, remarks)
+    def named_columns(cells: list[Any]) -> list[tuple[int, str]]:
+        source, target = candidate_columns(labels := cell_texts(cells), by_name, remarks)
         named = (source and target and len({*source, *target}) > 1) or one_is_enough
         return [(place, labels[place]) for place in source + target] if named else []
 
     for place, (cells, below) in enumerate(pairwise([*(cells for _, cells in head), []])):
-        if naming(cells) and cells != below:
-            if naming(cells) == naming(below):
+        if (here := named_columns(cells)) and cells != below:
+            if here == (there := named_columns(below)):
                 return None  # Every row names its languages, as Tatoeba's do.
-            wider = filled_width(below) > filled_width(cells)
-            if not (naming(below) and (wider or naming(below)[0][0] != naming(cells)[0][0])):
+            if not (there and (filled_width(below) > filled_width(cells) or there[0][0] != here[0][0])):
                 return place  # Otherwise it is the title of a header that is wider, or in another order.
-    return None if remarks else header_place(head, options, remarks=True)
+    return None if remarks else find_header(head, options, remarks=True)
 
 
 def refuse_late_header(
     head: list[Cells], start: int, places: list[int], name: str, options: ReadOptions
 ) -> None:
-    """A word list may well have the pair English, Deutsch, and the rows above it are then no title."""
-    line, header = head[start][0], labels_of(head[start][1])
-    full = [cells for _, cells in head[:start] if len(cells) == len(header) and all(labels_of(cells))]
+    """Refuse a header below full rows: a word list may well have the pair English, Deutsch."""
+    line, header = head[start][0], cell_texts(head[start][1])
+    full = [cells for _, cells in head[:start] if len(cells) == len(header) and all(cell_texts(cells))]
     if len(full) > 1 and tuple(header[place].lower() for place in places) != options.languages:
         raise HubmtError(
             f"{name}, line {line:,}, reads as a header, but the rows above it read as pairs. "
@@ -68,15 +67,15 @@ def refuse_late_header(
 def read_table(
     rows: Iterable[Cells], name: str, options: ReadOptions, notes: list[str], *, delimited: bool
 ) -> Iterator[Row]:
-    """In `delimited` text a row of another width means a stray separator, and so columns out of place."""
-    remaining = with_text(rows)
+    """Yield the pairs. In `delimited` text a row of another width has a stray separator, and is refused."""
+    remaining = nonblank_rows(rows)
     head = list(islice(remaining, HEAD_ROWS))
     if not head:
         return
-    header, start = None, header_place(head, options)
+    header, start = None, find_header(head, options)
     if start is None:
-        start = next((at for at, row in enumerate(head) if sum(map(bool, labels_of(row[1]))) > 1), 0)
-        where, texts = f"line {head[start][0]:,}", [labels_of(cells) for _, cells in head[start:]]
+        start = next((at for at, row in enumerate(head) if sum(map(bool, cell_texts(row[1]))) > 1), 0)
+        where, texts = f"line {head[start][0]:,}", [cell_texts(cells) for _, cells in head[start:]]
         places = headerless_columns(texts, options, f"{name}, {where},")
         source, target = (repr(texts[0][place][:40]) for place in places)
         notes.append(
@@ -85,7 +84,7 @@ def read_table(
         )
     else:
         header = head[start][1]
-        places = choose_columns(labels_of(header), options, f"{name}, line {head[start][0]:,},")
+        places = choose_columns(cell_texts(header), options, f"{name}, line {head[start][0]:,},")
         refuse_late_header(head, start, places, name, options)
     first_line, first = head[start]
     if start:
@@ -111,13 +110,11 @@ def read_table(
 
 
 def refuse_numbering(head: list[Cells], places: list[int], name: str, options: ReadOptions) -> None:
-    """`id` is Indonesian's code too, and a numbered list has two columns as a corpus does."""
-    numeric = [
-        all("".join(labels_of(cells[place : place + 1])).isdecimal() for _, cells in head) for place in places
-    ]
+    """Refuse a side of row numbers: `id` is Indonesian's code too, and a numbered list has two columns."""
+    numeric = [all("".join(cell_texts(row[at : at + 1])).isdecimal() for _, row in head) for at in places]
     side = numeric.index(any(numeric))
     if len(head) > 2 and sum(numeric) == 1 and options.columns[side] is None:
         raise HubmtError(
             f"{name}: column {places[side] + 1} holds numbers, not text in {options.languages[side]}. "
-            f"{NAME_THEM}."
+            f"{NAME_THE_COLUMNS}."
         )

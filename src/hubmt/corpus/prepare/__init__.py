@@ -1,1 +1,1 @@
-"""`hubmt prepare`: filter a corpus, remove its repeats and split it."""
+"""`hubmt prepare` filters a corpus, removes its repeats and splits it."""

@@ -1,4 +1,4 @@
-"""lengths.png: how long the kept and the dropped sentences are."""
+"""Draw how long the kept and the dropped sentences are."""
 
 from pathlib import Path
 

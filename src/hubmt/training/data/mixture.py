@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hubmt.corpus.encode.ids import Encoded
-from hubmt.corpus.split import among
+from hubmt.corpus.split import is_in
 from hubmt.corpus.store import Corpus, text_keys
 from hubmt.messages import HubmtError, count, say
 from hubmt.training.recipe.settings import Recipe
@@ -65,7 +65,7 @@ class Mixture:
 def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:
     """Targets count too: a back-translated reference has another source, and would still leak."""
     sources, targets = corpus.measure("key"), corpus.measure("target", lambda one: text_keys(one.to_pylist()))
-    leaks = among(sources, valid.measure("key")) | among(targets, text_keys(valid.column("target")))
+    leaks = is_in(sources, valid.measure("key")) | is_in(targets, text_keys(valid.column("target")))
     if leaks.all():
         raise HubmtError(
             f"every {KINDS[kind]} pair shares a sentence with the validation pairs. Give other text."

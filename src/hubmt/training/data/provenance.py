@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hubmt.corpus.options import CorpusPath
-from hubmt.corpus.prepare.folder import REPORT
+from hubmt.corpus.prepare.report import REPORT
 from hubmt.files import user_path
 from hubmt.training.data.mixture import KINDS
 from hubmt.training.recipe.settings import Recipe

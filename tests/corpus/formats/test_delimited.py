@@ -1,0 +1,26 @@
+import re
+
+import pytest
+from corpus_files import as_csv, pairs_in
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+SENTENCES = st.text(' ,;"\t\r\u2028|ab', min_size=1, max_size=8).map(lambda text: f"x{text}".strip()[::-1])
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(SENTENCES, SENTENCES), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_whatever_a_csv_writer_writes_comes_back(tmp_path_factory, pairs, separator):
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(as_csv([("en", "de"), *pairs], separator).encode())
+    assert pairs_in(path) == pairs
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_rows_merged_by_stray_quotation_marks_get_a_warning_and_a_line_break_does_not(
+    read, capsys, separator
+):
+    read("a.csv", 'en,de\n"One, two\nthree\nfour",x\n'.replace(",", separator))
+    assert "warning" not in capsys.readouterr().err
+    read("b.csv", 'en,de\na,b\n"One,Eins\nTwo,Zwei\nThree",Drei\n'.replace(",", separator))
+    assert re.search("warning: .*stray quotation mark.* line 3", capsys.readouterr().err)
