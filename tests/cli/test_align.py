@@ -1,6 +1,8 @@
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from matplotlib import colormaps
 from matplotlib.image import imread
 
 import hubmt
@@ -20,12 +22,24 @@ def test_a_caption_aligns_its_words_with_their_translations():
     assert list(map(sum, alignment.weights)) == pytest.approx([1] * len(alignment.target), abs=1e-5)
 
 
-def test_an_rnn_draws_a_png_and_prints_its_translation(cli, reversers, tmp_path):
-    result = cli(
-        "align", "--model", reversers("lstm-attention-bpe"), "ant bee cat", "--output", tmp_path / "a.png"
-    )
+def cell_colours(path, rows, columns):
+    """Return the colour at the middle of each cell. The first long black lines are the map's frame."""
+    picture = imread(path)
+    black = picture[..., :3].max(-1) < 0.1
+    left, right = np.flatnonzero(black.sum(0) > 0.9 * black.sum(0).max())[:2]
+    top, *_, bottom = np.flatnonzero(black[:, left:right].all(1))
+    down = np.linspace(top, bottom, 2 * rows + 1, dtype=int)[1::2]
+    across = np.linspace(left, right, 2 * columns + 1, dtype=int)[1::2]
+    return picture[np.ix_(down, across)]
+
+
+def test_an_rnns_attention_is_drawn_cell_for_cell_and_its_translation_printed(cli, reversers, tmp_path):
+    folder, sentence = reversers("lstm-attention-bpe"), "ant bee cat"
+    result = cli("align", "--model", folder, sentence, "--output", tmp_path / "a.png")
     assert (result.code, result.out, result.err) == (0, "cat bee ant\n", "")
-    assert imread(tmp_path / "a.png").std() > 0
+    weights = np.array(align(hubmt.load(folder), sentence, beams=5)[1].weights)
+    drawn = cell_colours(tmp_path / "a.png", *weights.shape)
+    assert drawn == pytest.approx(colormaps["Blues"](weights), abs=0.02)
 
 
 def test_labels_stay_whole_characters_and_plain_text(cli, reverser, tmp_path):

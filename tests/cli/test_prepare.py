@@ -1,7 +1,10 @@
 import json
 import os
 
+import numpy as np
 import pytest
+from matplotlib.colors import to_rgba
+from matplotlib.image import imread
 
 GOOD = ("This is a good line.", "Das ist eine gute Zeile.")
 SUBTITLE_FAULTS = {
@@ -58,7 +61,15 @@ def test_the_subtitle_rules_drop_each_fault_and_keep_what_is_at_a_limit(prepare,
     dropped = list(map(json.loads, (tmp_path / "out/dropped.jsonl").read_bytes().splitlines()))
     assert dropped == report["examples"]
     assert [(one["line"], one["reason"]) for one in dropped] == list(enumerate(SUBTITLE_FAULTS, start=2))
-    assert (tmp_path / "out/lengths.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_plot_shows_the_kept_and_the_dropped_pairs_in_proportion(prepare, tmp_path):
+    assert prepare([*numbered(30), *[("<i>x", "y")] * 10])["kept"] == 30
+    picture = imread(tmp_path / "out/lengths.png")
+    kept, dropped = (
+        np.isclose(picture, to_rgba(colour), atol=0.01).all(-1).sum() for colour in ("tab:blue", "tab:orange")
+    )
+    assert kept / dropped == pytest.approx(30 / 10, rel=0.2)
 
 
 def test_a_rule_can_be_moved_or_turned_off_and_a_rerun_leaves_nothing_stale(prepare):

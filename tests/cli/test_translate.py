@@ -32,7 +32,7 @@ def test_indentation_survives_and_a_flag_keeps_lines_whole(cli):
     line = "  * A dog runs. A dog runs.\n"
     split, whole = (cli("translate", *flags, stdin=line.encode()).out for flags in ([], ["--no-split"]))
     assert split == "  * Ein Hund rennt. Ein Hund rennt.\n"
-    assert whole == hubmt.load().translate(line, split_sentences=False)
+    assert whole == hubmt.load().translate(line, split_sentences=False) != split
 
 
 def test_whatever_matches_a_keep_pattern_is_copied(cli):
@@ -49,6 +49,8 @@ def test_another_encoding_is_read_when_it_is_named(cli, reverser, tmp_path):
         cli("translate", "--model", reverser, "--encoding", "cp1252", tmp_path / "a.txt").out == "• bee ant\n"
     )
     (tmp_path / "a.txt").write_text("• ant bee", encoding="utf-8")
+    assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
+    (tmp_path / "a.txt").write_text(" " * 100_000 + "• ant bee", encoding="utf-8")
     assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
 
 

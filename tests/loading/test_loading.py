@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 import torch
+from loopback_hub import Handler
 from transformers import AutoModel, MarianConfig
 
 import hubmt
@@ -20,7 +21,9 @@ def edit_config(folder, **changes):
 
 
 def test_load_runs_no_code_from_the_folder(reverser_copy):
-    for path in reverser_copy.glob("*.py"):
+    code = list(reverser_copy.glob("*.py"))
+    assert code
+    for path in code:
         path.write_text("raise SystemExit('the code in the folder ran')")
     assert hubmt.load(reverser_copy).translate("ant bee cat") == "cat bee ant"
 
@@ -79,9 +82,12 @@ def test_a_spoiled_folder_is_refused_with_the_cause(cli, reverser_copy, spoil, c
 
 @pytest.mark.parametrize("name", ["runs/typo", "./a/b", "typo", "/no/such/folder"])
 def test_a_mistyped_path_is_not_looked_up_on_the_hub(cli, tmp_path, monkeypatch, name):
+    requests = []
     (tmp_path / "runs").mkdir()
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Handler, "log_request", lambda handler, *_: requests.append(handler.path))
     assert f"there is no folder {name}. Give" in cli.refusal("translate", "--model", name)
+    assert not requests
 
 
 def test_a_hub_id_that_cannot_be_had_gets_one_line(cli):
