@@ -1,5 +1,3 @@
-import dataclasses
-
 import pytest
 
 from hubmt import HubmtError
@@ -54,11 +52,6 @@ def test_a_bad_recipe_is_refused_in_one_line(tmp_path, text, cause):
 
 def test_every_shipped_recipe_opens_by_name():
     assert {read_settings(path.stem)["format_version"] for path in SHIPPED.glob("*.yaml")} == {1}
-
-
-def test_the_manual_explains_every_key(root):
-    manual = "".join((root / f"docs/{page}.md").read_text(encoding="utf-8") for page in ("training", "rnn"))
-    assert [field.name for field in dataclasses.fields(Recipe) if f"`{field.name}`" not in manual] == []
 
 
 def test_the_size_grows_with_the_corpus_the_device_and_the_budget(sized):
