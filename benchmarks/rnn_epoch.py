@@ -9,6 +9,7 @@ turns, a step each, so that whatever else slows the machine slows both. Run it o
 
 import argparse
 import time
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,11 +21,12 @@ from torch.nn import functional
 
 from hubmt.corpus.options import ReadOptions
 from hubmt.modeling.modeling_rnn import reverse_real
+from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import read_settings
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.loop import Trainer
 from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.step.trainer import Trainer
 
 PAD, START = 0, 1
 
@@ -53,8 +55,8 @@ class PlainLSTM(nn.Module):
 
 class PlainTrainer:
     def __init__(self, run: Run) -> None:
-        self.pairs, self.device = run.train_pairs, run.accelerator.device
-        self.model = PlainLSTM(len(run.tokenizer.source), len(run.tokenizer)).to(self.device)
+        self.pairs, self.device = run.text.pairs, run.accelerator.device
+        self.model = PlainLSTM(len(run.text.tokenizer.source), len(run.text.tokenizer)).to(self.device)
         self.optimizer = torch.optim.Adam(self.model.parameters(), 1e-3)
         rows = np.random.default_rng(123).permutation(self.pairs.rows)
         self.order = np.split(rows, range(128, len(rows), 128))
@@ -70,11 +72,12 @@ class PlainTrainer:
 
 
 def measure(run: Run, steps: int | None) -> None:
-    ours, plain = Trainer(run, time.monotonic(), lambda folder: None), PlainTrainer(run)
+    ours, plain = Trainer(run.model, run.family, run.recipe, run.accelerator), PlainTrainer(run)
+    pairs, numbers = run.text.pairs, count()
     assert sum(weight.numel() for weight in plain.model.parameters()) == run.model.num_parameters()
     ways: dict[str, Any] = {
         "plain": (plain.step, plain.order),
-        "hubmt": (lambda rows: ours.step(run.train_pairs, rows, 1e-3), ours.order),
+        "hubmt": (lambda rows: ours.step(pairs, rows, next(numbers), 1e-3, 0), BatchOrder(pairs, run.recipe)),
     }
     seconds, tokens = dict.fromkeys(ways, 0.0), dict.fromkeys(ways, 0)
     steps = min(steps or len(plain.order), len(plain.order))
@@ -83,7 +86,7 @@ def measure(run: Run, steps: int | None) -> None:
             started = time.perf_counter()
             float(step(order[number]))  # Reading the loss waits for a GPU.
             seconds[name] += time.perf_counter() - started
-            tokens[name] += run.train_pairs.target_tokens(order[number])
+            tokens[name] += pairs.target_tokens(order[number])
     print(f"{steps} of {len(plain.order)} steps; hubmt on {describe_hardware(run.accelerator)}")
     speeds = {name: tokens[name] / seconds[name] for name in ways}
     for name in ways:

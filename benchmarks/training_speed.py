@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,10 +25,13 @@ from marian import marian_like
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from hubmt.corpus.options import ReadOptions
+from hubmt.training.data.augment import Augmenter
+from hubmt.training.data.batches import BatchOrder
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.loop import Trainer
+from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.step.trainer import Trainer
 
 WARM_STEPS = 2
 STOCK = ["stock fp32 eager", "stock fp32 sdpa", "stock bf16 eager"]
@@ -54,21 +58,24 @@ class Clock:
 
 
 def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
-    trainer = Trainer(run, time.monotonic(), lambda folder: None)
-    while True:
-        pairs, rows = trainer.augment(trainer.order[trainer.progress.step], trainer.progress.step)
-        trainer.step(pairs, rows, 1e-3)
+    recipe, text = run.recipe, run.text
+    trainer = Trainer(run.model, run.family, recipe, run.accelerator)
+    order, augment = BatchOrder(text.pairs, recipe), Augmenter(text.pairs, run.family, text.tokenizer, recipe)
+    schedule = Schedule(recipe, order.steps_an_epoch)
+    for step in count():
+        pairs, rows = augment(order[step], step)
+        trainer.step(pairs, rows, step, 1e-3, schedule.r_drop(Progress(step)))
         if tick(pairs.target_tokens(rows)):
             return
 
 
-def train_stock(run: Run, tick: Callable[[int], bool], precision: str, attention: str) -> None:
-    pairs, model, tokens = run.train_pairs, marian_like(run.model.config, attention), []
+def train_stock(run: Run, tick: Callable[[int], bool], scratch: str, precision: str, attention: str) -> None:
+    pairs, model, tokens = run.text.pairs, marian_like(run.model.config, attention), []
     sides = (np.split(side.ids, side.starts[1:]) for side in (pairs.source, pairs.target))
     rows: Any = [
         {"input_ids": one.tolist(), "labels": other.tolist()} for one, other in zip(*sides, strict=True)
     ]
-    pad = DataCollatorForSeq2Seq(run.tokenizer, model)
+    pad = DataCollatorForSeq2Seq(run.text.tokenizer, model)
 
     def collate(batch: list[dict[str, Any]]) -> Any:
         tokens.append(sum(len(row["labels"]) for row in batch))
@@ -79,7 +86,7 @@ def train_stock(run: Run, tick: Callable[[int], bool], precision: str, attention
             control.should_training_stop = tick(tokens[state.global_step - 1])
 
     settings = Seq2SeqTrainingArguments(
-        str(run.folder.path),
+        scratch,
         per_device_train_batch_size=round(run.recipe.batch_tokens / pairs.lengths.mean()),
         train_sampling_strategy="group_by_length",
         label_smoothing_factor=run.recipe.label_smoothing,
@@ -115,10 +122,10 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
             RunFolder(Path(scratch)),
         )
         clock = Clock(seconds)
-        train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, *options)
+        train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, scratch, *options)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     # Six operations for each weight and token that it meets. Attention, padding and Muon do not count.
-    parts, pairs = run.record["components"], run.train_pairs
+    parts, pairs = run.record.components, run.text.pairs
     sources = pairs.source.lengths.sum() / pairs.target.lengths.sum()
     work = 6 * (parts["encoder"] * sources + parts["decoder"] + parts["tied embeddings"]) * clock.speed()
     return {

@@ -25,9 +25,9 @@ def embed(run: Path, test: str) -> None:
     # Half the size on disk. config.json still says float32, so that is how the weights load.
     halved = {name: weight.half() for name, weight in load_file(run / WEIGHTS_FILE).items()}
     save_file(halved, DESTINATION / WEIGHTS_FILE, metadata={"format": "pt"})
-    RunFolder(DESTINATION).write_record(
-        RunFolder(run).read_record() | {"weights_sha256": weights_hash(DESTINATION)}
-    )
+    record = RunFolder(run).read_record()
+    record.weights_sha256 = weights_hash(DESTINATION)
+    RunFolder(DESTINATION).write_record(record)
 
     assert main(["eval", "--model", str(DESTINATION), "--test", test]) == 0
     about = gather_about(DESTINATION)

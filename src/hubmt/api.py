@@ -12,8 +12,7 @@ from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.publishing.card import require_readable_card, update_card
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.push import push
-from hubmt.training.data.mixture import KINDS
-from hubmt.training.recipe.settings import check_settings, overridden, read_settings
+from hubmt.training.recipe.settings import gather_settings
 from hubmt.training.run.job import run_job
 from hubmt.training.run.setup import Request
 
@@ -46,34 +45,29 @@ def train(
 
     The arguments are the flags of `hubmt train`, with `settings` for `--set`. Bad input raises `HubmtError`.
     """
-    arguments = dict(locals())
-    folder = output_folder(arguments.pop("output_dir"))
-    request, publishing = build_request(**arguments), push_to_hub is not None and is_main_process()
+    folder = output_folder(output_dir)
+    if not (corpora := listed(train)):
+        raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
+    given = gather_settings(recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed)
+    source, target = (None if column is None else str(column) for column in (source_column, target_column))
+    options = ReadOptions(source_lang, target_lang, source, target, encoding)
+    others = {"back_translated": listed(back_translated), "mix": listed(mix)}
+    others = {kind: paths for kind, paths in others.items() if paths}
+    request = Request(corpora, valid, options, given, init_from, vocabulary_from, others)
+    return train_and_push(request, folder, push_to_hub, private)
+
+
+def train_and_push(request: Request, folder: Path, push_to_hub: str | None, private: bool) -> Path:
     if private and push_to_hub is None:
         raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
     require_readable_card(folder)
+    publishing = push_to_hub is not None and is_main_process()
     with Repository(str(push_to_hub), "model") if publishing else nullcontext() as home:
         # Opened before the first step: better refused then than after hours of training.
         run_job(request, folder, update_card, lambda: home.open(private) if home else None)
         if home:
             say(f"Published at {push(folder, home.name, private=private)[0]}")
     return folder
-
-
-def build_request(**given: Any) -> Request:
-    """`given` are the arguments of `train`, without the folder."""
-    if not (corpora := listed(given["train"])):
-        raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
-    flags = {key: given[key] for key in ("max_steps", "max_minutes", "seed") if given[key] is not None}
-    overrides = check_settings(given["settings"] or {}, "--set") | check_settings(flags, "the flags")
-    settings = overridden({} if given["recipe"] is None else read_settings(given["recipe"]), overrides)
-    source, target = (
-        None if given[key] is None else str(given[key]) for key in ("source_column", "target_column")
-    )
-    options = ReadOptions(given["source_lang"], given["target_lang"], source, target, given["encoding"])
-    others = {kind: listed(given[kind]) for kind in KINDS if listed(given[kind])}
-    origins = given["init_from"], given["vocabulary_from"]
-    return Request(corpora, given["valid"], options, settings, *origins, others)
 
 
 def listed(corpora: Location | Sequence[Location] | None) -> list[Location]:

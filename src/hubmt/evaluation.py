@@ -60,8 +60,7 @@ def record(folder: Path, weights: str, corpus: Location, fingerprint: str, repor
     """Put the scores in the model's card, with no sentence of the test set and no local folder."""
     from hubmt.publishing.about import Score  # These need torch, and an export is scored without it.
     from hubmt.publishing.card import record_score
-    from hubmt.training.data.provenance import hub_id
-    from hubmt.training.run.identity import public_name
+    from hubmt.training.data.provenance import hub_id, public_name
 
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
     found: dict[str, Any] = {key: value for key, value in report.items() if key in keys}

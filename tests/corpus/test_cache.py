@@ -3,6 +3,7 @@ import pytest
 from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
+from hubmt.families.own import OWN
 from hubmt.training.data.text import new_tokenizer
 from hubmt.training.recipe.settings import Recipe
 
@@ -21,8 +22,8 @@ def test_an_entry_is_built_again_whichever_of_its_files_is_damaged(toy, tmp_path
 
     def through_the_cache():
         corpus = read_corpus(prefix, ReadOptions("en", "de"))
-        tokenizer = new_tokenizer(corpus, Recipe(vocab_size=300))
-        sides = encode_corpus(corpus, tokenizer)
+        tokenizer = new_tokenizer(corpus, OWN, Recipe(vocab_size=300))
+        sides = encode_corpus(corpus, OWN, tokenizer)
         return [
             (tokenizer.decode(ids, skip_special_tokens=True), sum(lengths) == len(ids))
             for ids, lengths in sides

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 
 import pytest
 import torch
@@ -10,9 +11,8 @@ from torch import nn
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 import hubmt
-from hubmt.loading.classes import ARCHITECTURES
+from hubmt.families.own import ARCHITECTURES, build
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
-from hubmt.training.recipe.networks import build
 from hubmt.training.recipe.settings import Recipe
 
 SOURCE = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 0, 0]])
@@ -24,7 +24,7 @@ def random_model(architecture):
     def make(encoder_layers=2, decoder_layers=2):
         torch.manual_seed(0)
         shape = {"width": 16, "encoder_layers": encoder_layers, "decoder_layers": decoder_layers}
-        model = build(Recipe(**architecture.settings | shape), vocab_size=40)
+        model = build(asdict(Recipe(**architecture.settings | shape)), vocab_size=40)
         for weight in model.parameters():  # Biases and norms too, so that none can hide behind 0 or 1.
             nn.init.normal_(weight, std=0.3)
         return model.eval()

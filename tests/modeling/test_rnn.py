@@ -1,13 +1,15 @@
+from dataclasses import asdict
+
 import pytest
 import torch
 from torch import nn
 
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
+from hubmt.families.own import OWN
 from hubmt.modeling.configuration_rnn import HubmtRNNConfig
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.training.data.text import new_tokenizer
-from hubmt.training.recipe.networks import new_model, parameters_by_component
 from hubmt.training.recipe.settings import read_settings, recipe_of
 
 SOURCE = torch.tensor([[9, 10, 2, 0, 0], [5, 6, 7, 8, 2]])
@@ -29,8 +31,8 @@ def logits(model, target=TARGET):
 @pytest.mark.parametrize(("cell", "parameters"), [("lstm", 13_344_016), ("gru", 12_555_536)])
 def test_the_reference_recipes_have_the_reference_systems_parameter_counts(multi30k, cell, parameters):
     recipe = recipe_of(read_settings(f"multi30k-{cell}"))
-    tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), recipe)
-    components = parameters_by_component(new_model(recipe, tokenizer))
+    tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), OWN, recipe)
+    components = OWN.parameters_by_component(OWN.new_model(asdict(recipe), tokenizer))
     assert (len(tokenizer.source), len(tokenizer)) == (9766, 10_000)
     assert sum(components.values()) == parameters
     assert components["output layer"] == 513 * 10_000

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import asdict
 
 from hubmt.cli import train
 from hubmt.cli.options import parse_setting, positive_int
@@ -27,22 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     grid = parse_grid(arguments.vary)
-    flags = train.request_flags(arguments, but=("vary", "pairs", "json", "output_dir"))
+    flags = {key: getattr(arguments, key) for key in train.RECIPE_FLAGS} | {"sample_pairs": arguments.pairs}
+    given = {key for key in flags if flags[key] is not None} | dict(map(parse_setting, arguments.set)).keys()
+    if clash := grid.keys() & given:
+        raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
 
-    from hubmt.api import build_request
     from hubmt.publishing.card import require_readable_card, update_card
     from hubmt.training.sweep.report import sweep_text
     from hubmt.training.sweep.trials import run_sweep
 
-    given = {key for key, value in (flags | {"sample_pairs": arguments.pairs}).items() if value is not None}
-    if clash := grid.keys() & (given | flags["settings"].keys()):
-        raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
     folder = output_folder(arguments.output_dir)
     for trial in folder.glob("*=*/"):
         require_readable_card(trial)
-    report = run_sweep(build_request(**flags), grid, arguments.pairs, folder, update_card)
+    report = run_sweep(train.chosen_request(arguments), grid, arguments.pairs, folder, update_card)
     if is_main_process():
-        print(json.dumps(report) if arguments.json else sweep_text(report, folder))
+        print(json.dumps(asdict(report)) if arguments.json else sweep_text(report, folder))
 
 
 def parse_grid(texts: list[str]) -> dict[str, list[str | None]]:

@@ -1,10 +1,16 @@
 """Train a model on a parallel corpus, or resume the run in --output-dir."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, parse_setting
+from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, chosen_options, parse_setting
+from hubmt.files import output_folder
 from hubmt.messages import is_main_process
+
+if TYPE_CHECKING:
+    from hubmt.training.run.setup import Request
+
+RECIPE_FLAGS = ("max_steps", "max_minutes", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,15 +44,22 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    flags = request_flags(arguments)
+    from hubmt.api import train_and_push
 
-    from hubmt.api import train
-
-    folder = train(**flags)
+    folder = output_folder(arguments.output_dir)
+    train_and_push(chosen_request(arguments), folder, arguments.push_to_hub, arguments.private)
     if is_main_process():
         print(folder)
 
 
-def request_flags(arguments: argparse.Namespace, but: tuple[str, ...] = ()) -> dict[str, Any]:
-    flags = {key: value for key, value in vars(arguments).items() if key not in ("run", "set", *but)}
-    return flags | {"settings": dict(map(parse_setting, arguments.set))}
+def chosen_request(arguments: argparse.Namespace) -> "Request":
+    from hubmt.training.data.mixture import KINDS
+    from hubmt.training.recipe.settings import gather_settings
+    from hubmt.training.run.setup import Request
+
+    flags = {key: getattr(arguments, key) for key in RECIPE_FLAGS}
+    settings = gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags)
+    options = chosen_options(arguments, [arguments.source_lang, arguments.target_lang])
+    others = {kind: paths for kind in KINDS if (paths := getattr(arguments, kind))}
+    origins = arguments.init_from, arguments.vocabulary_from
+    return Request(arguments.train, arguments.valid, options, settings, *origins, others)

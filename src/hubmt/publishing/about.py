@@ -8,14 +8,14 @@ from typing import Any
 
 from babel import Locale
 
+from hubmt.families.own import MODEL_CLASSES
 from hubmt.languages import base_language
 from hubmt.loading import load
-from hubmt.loading.classes import MODEL_CLASSES
 from hubmt.loading.folders import read_config_json, read_generation
 from hubmt.loading.records import read_json
 from hubmt.modeling.formats import ABOUT_FILE, weights_hash
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import Origin, Outcome
+from hubmt.training.run.records import Validation, as_json
 
 FORMAT_VERSION = 1
 About = dict[str, Any]
@@ -46,7 +46,17 @@ class Score:
 
 
 @dataclass(kw_only=True)
-class Training(Outcome, Origin):
+class Training:
+    init_from: str | None
+    valid_pairs: int
+    valid_seen: int
+    too_long: int
+    components: dict[str, int]
+    hardware: list[str]
+    steps: int
+    epochs: float
+    minutes: float
+    best: Validation
     settings: str
 
 
@@ -73,7 +83,7 @@ def gather_about(folder: Path) -> About:
     """The stored facts brought up to date. Whatever was measured on other weights is left out."""
     config, stored, run = read_config_json(folder), read_about(folder / ABOUT_FILE), RunFolder(folder)
     weights = None if "export" in config else weights_hash(folder)
-    record = run.read_record() if (folder / "run.json").exists() else {}
+    record = as_json(run.read_record()) if (folder / "run.json").exists() else {}
     kept = stored if weights and stored.get("weights_sha256") == weights else {}
     training = kept.get("training")
     if weights and record.get("weights_sha256") == weights and (folder / "recipe.yaml").exists():

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.encode.ids import encode
 from hubmt.corpus.encode.pairs import Batch, Pairs
+from hubmt.families.own import OWN
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD, Seq2SeqModel
 from hubmt.scoring.records import Likelihoods
 
@@ -63,7 +63,8 @@ def likelihoods(
     model: Seq2SeqModel, tokenizer: PreTrainedTokenizerFast, sources: list[str], targets: list[str]
 ) -> Likelihoods:
     """Both ways of feeding, as means over the tokens of the whole pairs that are within the model's limit."""
-    sides = encode(pa.array(sources), tokenizer, "source"), encode(pa.array(targets), tokenizer, "target")
+    texts = {"source": sources, "target": targets}
+    sides = [OWN.encode(pa.array(text), tokenizer, side) for side, text in texts.items()]
     pairs = Pairs(sides, tokenizer.pad_token_id, model.config.max_tokens)
     rows = np.array([row for row in pairs.rows if sources[row] and targets[row]])
     report: Any = {"loss_sentences": len(rows), "teacher_forced": None, "free_running": None}

@@ -2,9 +2,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from hubmt.corpus.encode.ids import encode
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
+from hubmt.families.own import OWN
 from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
 from hubmt.modeling.text_placeholders import STAND_INS
@@ -22,11 +22,11 @@ def altered(toy):
     sources = [" ".join(f"{word}s" for word in line).upper() for line in words]
     texts = [f"{line}." for line in sources], [f"{line[::-1]}." for line in sources]
     pairs = Pairs(
-        [encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)], 0, 128
+        [OWN.encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)], 0, 128
     )
 
     def batch(step, share):
-        new, rows = Augmenter(pairs, tokenizer, Recipe(augment=share))(np.arange(20), step)
+        new, rows = Augmenter(pairs, OWN, tokenizer, Recipe(augment=share))(np.arange(20), step)
         sides = (
             tokenizer.batch_decode(side.padded(rows), skip_special_tokens=True)
             for side in (new.source, new.target)

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hubmt.corpus.encode.ids import encode, encode_corpus
+from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.corpus.encode.pairs import Pairs
-from hubmt.corpus.encode.vocabulary import learn_tokenizer
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
+from hubmt.families.own import OWN
+from hubmt.families.own_vocabulary import learn_bpe
 from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
 from hubmt.training.data.batches import BatchOrder
@@ -17,12 +18,12 @@ from hubmt.training.recipe.settings import Recipe
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return learn_tokenizer(["a a"], 300)
+    return learn_bpe(["a a"], 300)
 
 
 def pairs_of(tokenizer, lengths):
     sides = [pa.array(["a " * words for words in side]) for side in zip(*lengths, strict=True)]
-    return Pairs([encode(side, tokenizer, "source") for side in sides], 0, max_tokens=25)
+    return Pairs([OWN.encode(side, tokenizer, "source") for side in sides], 0, max_tokens=25)
 
 
 @settings(max_examples=40)
@@ -49,7 +50,7 @@ def test_batches_by_sentence_count_have_that_many_but_for_one(tokenizer):
 
 def test_real_batches_have_little_padding_and_differ_between_epochs(multi30k):
     corpus = read_corpus(multi30k / "train", ReadOptions("en", "de"))
-    pairs = Pairs(encode_corpus(corpus, read_tokenizer(find_model("en-de"))), 0, 128)
+    pairs = Pairs(encode_corpus(corpus, OWN, read_tokenizer(find_model("en-de"))), 0, 128)
     order = BatchOrder(pairs, Recipe(batch_tokens=2048))
     batches = [pairs.batch(order[step], "cpu") for step in range(order.steps_an_epoch)]
     sides = [side for batch in batches for side in (batch.source, batch.target)]

@@ -2,11 +2,12 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import asdict
 
 import pytest
 
 import hubmt
-from hubmt.training.recipe.networks import count_parameters
+from hubmt.families.own import count_parameters
 from hubmt.training.recipe.settings import read_settings, recipe_of
 
 
@@ -39,7 +40,7 @@ def test_the_vocabulary_can_come_from_a_larger_corpus_and_then_belongs_to_the_ru
 
 
 def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, tmp_path):
-    assert round(count_parameters(recipe_of(read_settings("opensubtitles-en-ms"))), -5) == 35_500_000
+    assert round(count_parameters(asdict(recipe_of(read_settings("opensubtitles-en-ms")))), -5) == 35_500_000
     with zipfile.ZipFile(tmp_path / "en-ms.txt.zip", "w") as archive:
         archive.write(f"{toy.test}.en", "OpenSubtitles.en-ms.en")
         archive.write(f"{toy.test}.de", "OpenSubtitles.en-ms.ms")

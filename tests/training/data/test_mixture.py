@@ -50,13 +50,13 @@ def test_an_epoch_has_every_own_pair_and_its_ratio_of_the_others(corpus_of, own,
 
 def test_each_epoch_draws_afresh_and_only_a_models_sources_are_tagged(corpora, tmp_path):
     run = prepared(corpora, tmp_path / "run", batch_sentences=10, augment=0.5)
-    order = BatchOrder(run.train_pairs, run.recipe, run.mixture.draw)
-    augment, seen = Augmenter(run.train_pairs, run.tokenizer, run.recipe), set()
+    order = BatchOrder(run.text.pairs, run.recipe, run.text.mixture.draw)
+    augment, seen = Augmenter(run.text.pairs, run.family, run.text.tokenizer, run.recipe), set()
     assert order.steps_an_epoch == (20 + 4 * 20 + 20) / 10
     for step in range(5 * order.steps_an_epoch):
         pairs, rows = augment(order[step], step)
-        kinds = [run.mixture.corpus.column("source")[row] for row in order[step]]
-        tags = (pairs.batch(rows, "cpu").source == run.tokenizer.bos_token_id).tolist()
+        kinds = [run.text.mixture.corpus.column("source")[row] for row in order[step]]
+        tags = (pairs.batch(rows, "cpu").source == run.text.tokenizer.bos_token_id).tolist()
         assert [(tag[0], sum(tag)) for tag in tags] == [(kind[0] == "m",) * 2 for kind in kinds]
         seen |= set(kinds)
     assert len(seen & set(lines("old", 300))) > 60
@@ -65,7 +65,7 @@ def test_each_epoch_draws_afresh_and_only_a_models_sources_are_tagged(corpora, t
 def test_pairs_that_share_either_side_with_validation_are_left_out(corpora, toy, tmp_path, capfd):
     toy.write(corpora["made"], ["a model's words", "Valid  1", "other"], ["valids 0", "x", "OTHER"])
     run = prepared(corpora, tmp_path / "run")
-    assert run.mixture.shares[1].corpus.column("source") == ["other"]
+    assert run.text.mixture.parts[1].corpus.column("source") == ["other"]
     assert "2 back-translated pairs left out" in capfd.readouterr().err
     with pytest.raises(HubmtError, match="every mixed-in pair shares a sentence"):
         prepared(corpora | {"old": corpora["valid"]}, tmp_path / "run")
@@ -73,7 +73,7 @@ def test_pairs_that_share_either_side_with_validation_are_left_out(corpora, toy,
 
 def test_validation_is_held_out_of_the_users_own_pairs_alone(corpora, tmp_path):
     run = prepared(corpora | {"valid": None}, tmp_path / "run")
-    assert {source[:3] for source in run.valid_corpus.column("source")} == {"own"}
+    assert {source[:3] for source in run.validator.corpus.column("source")} == {"own"}
 
 
 def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, architecture, tmp_path):

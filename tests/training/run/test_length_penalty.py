@@ -6,7 +6,7 @@ import sacrebleu
 
 import hubmt
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.step.schedule import Progress, Schedule
+from hubmt.training.run.schedule import Progress, Schedule
 
 
 def stored(folder, name):

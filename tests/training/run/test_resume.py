@@ -119,14 +119,13 @@ def test_a_folder_in_use_is_refused(train, finished):
 
 
 def test_a_save_that_fails_midway_leaves_the_model_whole(finished, contents):
-    class FullDisk:
-        def save_pretrained(self, folder):
-            (folder / "config.json").write_text("{")
-            raise OSError("No space left on device")
+    def fill_the_disk(folder):
+        (folder / "config.json").write_text("{")
+        raise OSError("No space left on device")
 
     before = contents(finished)
     with pytest.raises(OSError, match="No space"):
-        RunFolder(finished).save(FullDisk())
+        RunFolder(finished).save(fill_the_disk)
     assert contents(finished) == before
 
 

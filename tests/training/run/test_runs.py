@@ -12,7 +12,8 @@ import hubmt
 from hubmt import HubmtError
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run.hardware import choose_precision
-from hubmt.training.step.schedule import Progress, Schedule
+from hubmt.training.run.records import Validation
+from hubmt.training.run.schedule import Progress, Schedule
 
 
 def logged(folder, key):
@@ -56,8 +57,8 @@ def test_the_best_model_is_chosen_by_the_measure_asked_for(best_by, step):
     schedule, progress = Schedule(Recipe(best_by=best_by), 10), Progress()
     usual = {"valid_loss": 5, "valid_free_loss": 5, "valid_bleu": 5, "valid_chrf": 5}
     for number, (key, value) in enumerate(zip(usual, [4, 4, 6, 6], strict=True), start=1):
-        schedule.judge(progress, usual | {"step": number, key: value})
-    assert progress.best["step"] == step
+        schedule.record_validation(progress, Validation(step=number, **usual | {key: value}, signatures=None))
+    assert progress.best.step == step
 
 
 def test_a_run_tells_its_lengths_and_parameters_and_splits_as_asked(train, toy, tmp_path, capsys):
@@ -173,6 +174,5 @@ def test_a_gpu_gets_bf16_only_if_it_has_it_in_hardware(monkeypatch, capability, 
 )
 def test_a_cpu_gets_bf16_only_if_that_is_faster(monkeypatch, name, bf16, amx, precision):
     monkeypatch.setattr("hubmt.training.run.hardware.processor_name", lambda: name)
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
-    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: amx)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": bf16, "amx_tile": amx})
     assert choose_precision("auto", torch.device("cpu")) == precision

@@ -1,11 +1,13 @@
+from functools import partial
+
 import pyarrow as pa
 import pytest
 import torch
 from torch.nn import functional
 
-from hubmt.corpus.encode.ids import encode
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
+from hubmt.families.own import OWN
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.folders import find_model
 from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
@@ -59,8 +61,12 @@ def test_in_16_bits_the_gradients_stay_close(dtype):
 def model_and_pairs(toy):
     model, tokenizer = read_model_and_tokenizer(find_model("en-de"))
     texts = toy.test_sources[:9], toy.train_sources[:9]
-    sides = [encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)]
+    sides = [OWN.encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)]
     return model, Pairs(sides, 0, 128)
+
+
+def loss_of(model, batch, r_drop):
+    return batch_loss(partial(OWN.decoder_states, model), OWN.projection(model), batch, 0.1, r_drop)
 
 
 def test_twins_differ_by_their_dropout_alone(model_and_pairs):
@@ -70,7 +76,7 @@ def test_twins_differ_by_their_dropout_alone(model_and_pairs):
 
     def run(r_drop):
         torch.manual_seed(0)
-        loss, likelihood = batch_loss(model, model.projection, batch, 0.1, r_drop)
+        loss, likelihood = loss_of(model, batch, r_drop)
         return likelihood, torch.autograd.grad(loss / len(batch.real), weight)[0] / (1 - r_drop)
 
     torch.testing.assert_close(run(0.7), run(0.0), atol=1e-4, rtol=1e-3)
@@ -84,7 +90,7 @@ def test_padding_to_a_fixed_shape_changes_neither_loss_nor_gradients(model_and_p
     results = []
     for few_shapes in (False, True):
         batch = pairs.batch(pairs.rows, model.device, few_shapes)
-        loss, _ = batch_loss(model, model.projection, batch, 0.1)
+        loss, _ = loss_of(model, batch, 0.0)
         results.append([loss, *torch.autograd.grad(loss / len(batch.real), list(model.parameters()))])
     assert batch.source.shape == batch.target.shape in {(12, 16), (12, 24)}
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)

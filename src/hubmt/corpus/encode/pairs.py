@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hubmt.corpus.encode.ids import Encoded
+from hubmt.families import Encoded
 
 
 class Side:
@@ -37,7 +37,7 @@ class Pairs:
 
     def __init__(self, sides: Sequence[Encoded], pad_id: int, max_tokens: int) -> None:
         self.source, self.target = (Side(*side, pad_id) for side in sides)
-        self.lengths = np.maximum(self.source.lengths, self.target.lengths)
+        self.lengths, self.max_tokens = np.maximum(self.source.lengths, self.target.lengths), max_tokens
         self.rows = np.flatnonzero(self.lengths <= max_tokens)
         self.too_long = len(self.lengths) - len(self.rows)
 

@@ -10,9 +10,9 @@ import pyarrow as pa
 import regex
 from transformers import PreTrainedTokenizerFast
 
-from hubmt.corpus.encode.ids import encode
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
+from hubmt.families import Family
 from hubmt.modeling.text_closing import last_stop
 from hubmt.modeling.text_placeholders import STAND_INS
 from hubmt.training.data.mixture import with_tag
@@ -28,25 +28,27 @@ Place = tuple[tuple[int, int], tuple[int, int]]  # What an insertion replaces, i
 class Augmenter:
     """It alters whole batches, each in one way, so that their pairs stay of like length."""
 
-    def __init__(self, pairs: Pairs, tokenizer: PreTrainedTokenizerFast, recipe: Recipe) -> None:
-        self.pairs, self.tokenizer, self.recipe = pairs, tokenizer, recipe
+    def __init__(
+        self, pairs: Pairs, family: Family, tokenizer: PreTrainedTokenizerFast, recipe: Recipe
+    ) -> None:
+        self.pairs, self.encode, self.tokenizer, self.recipe = pairs, family.encode, tokenizer, recipe
 
     def __call__(self, rows: np.ndarray, step: int) -> tuple[Pairs, np.ndarray]:
         """What to train on at this step. It follows from the seed and the step alone."""
-        chance = random.Random(f"{self.recipe.seed} {step}")
-        if chance.random() >= self.recipe.augment:
+        rng = random.Random(f"{self.recipe.seed} {step}")
+        if rng.random() >= self.recipe.augment:
             return self.pairs, rows
-        if (kind := chance.random()) < 0.3:
-            altered = [(careless(source, chance), target) for source, target in self._text(rows)]
+        if (kind := rng.random()) < 0.3:
+            altered = [(add_noise(source, rng), target) for source, target in self._text(rows)]
         elif kind < 0.45:
-            digits = chance.randint(1, 4)
-            numbers = ([str(chance.randrange(10 ** (digits - 1), 10**digits))] for _ in rows)
-            altered = [self._insert(*pair, next(numbers), chance) for pair in self._text(rows)]
+            digits = rng.randint(1, 4)
+            numbers = ([str(rng.randrange(10 ** (digits - 1), 10**digits))] for _ in rows)
+            altered = [self._insert(*pair, next(numbers), rng) for pair in self._text(rows)]
         else:
-            items = list(STAND_INS[: chance.choice([1, 1, 1, 2, 2, 3, 4])])
-            altered = [self._insert(*pair, items, chance) for pair in self._text(rows)]
+            items = list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])])
+            altered = [self._insert(*pair, items, rng) for pair in self._text(rows)]
         columns = zip(zip(*altered, strict=True), SIDES, strict=True)
-        sources, targets = (encode(pa.array(texts), self.tokenizer, side) for texts, side in columns)
+        sources, targets = (self.encode(pa.array(texts), self.tokenizer, side) for texts, side in columns)
         tag, source = self.tokenizer.bos_token_id, self.pairs.source
         sources = with_tag(sources, source.ids[source.starts[rows]] == tag, tag)  # Decoding has dropped it.
         altered_pairs = Pairs([sources, targets], self.tokenizer.pad_token_id, self.recipe.max_tokens)
@@ -64,19 +66,19 @@ class Augmenter:
         rows = self.pairs.rows
         return likely_translations(self._text(rows[:: max(1, len(rows) // LEXICON_PAIRS)]))
 
-    def _insert(self, source: str, target: str, items: list[str], chance: random.Random) -> tuple[str, str]:
+    def _insert(self, source: str, target: str, items: list[str], rng: random.Random) -> tuple[str, str]:
         """Put each item at matching places of the two sentences, as far as there are places."""
-        places = self._word_places(source, target, chance)
+        places = self._word_places(source, target, rng)
         edges: list[Place] = [((0, 0), (0, 0)), ((last_stop(source),) * 2, (last_stop(target),) * 2)]
-        places += [edge for edge in edges if chance.random() < 0.5 or len(places) < len(items)]
-        chosen = sorted(chance.sample(places, min(len(items), len(places))))
+        places += [edge for edge in edges if rng.random() < 0.5 or len(places) < len(items)]
+        chosen = sorted(rng.sample(places, min(len(items), len(places))))
         source, target = (
             spliced(text, [(*place[side], item) for place, item in zip(chosen, items, strict=False)])
             for side, text in enumerate((source, target))
         )
         return source, target
 
-    def _word_places(self, source: str, target: str, chance: random.Random) -> list[Place]:
+    def _word_places(self, source: str, target: str, rng: random.Random) -> list[Place]:
         """Before, after or instead of each word whose translation is beyond doubt."""
         places: list[Place] = []
         source_words, target_words = (lone_words(text) for text in (source, target))
@@ -85,14 +87,14 @@ class Augmenter:
                 there = target_words.pop(matches.pop())
                 before, after = (((here[end],) * 2, (there[end],) * 2) for end in (0, 1))
                 # A short word is most often grammar, which nothing can stand in for.
-                places.append(chance.choice([before, after, *[(here, there)] * (len(word) > 3)]))
+                places.append(rng.choice([before, after, *[(here, there)] * (len(word) > 3)]))
         return places
 
 
-def careless(source: str, chance: random.Random) -> str:
+def add_noise(source: str, rng: random.Random) -> str:
     """In lower case, with no full stop or no punctuation at all, or both."""
-    unstopped = chance.choice([source[: last_stop(source)], SIGNS.sub("", source)])
-    return chance.choice([source.lower(), unstopped, unstopped.lower()]) or source
+    unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
+    return rng.choice([source.lower(), unstopped, unstopped.lower()]) or source
 
 
 def lone_words(text: str) -> dict[str, tuple[int, int]]:

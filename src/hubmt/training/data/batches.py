@@ -13,23 +13,23 @@ from hubmt.training.recipe.settings import Recipe
 
 
 class BatchOrder:
-    """Each epoch deals pairs of equal length into new batches, and shuffles the batches."""
+    """Each epoch groups pairs of equal length into new batches, and shuffles the batches."""
 
     def __init__(
         self, pairs: Pairs, recipe: Recipe, draw: Callable[[np.ndarray], np.ndarray] = lambda rows: rows
     ) -> None:
         """`draw` picks an epoch's rows from all of them, shuffled."""
         self.pairs, self.recipe, self.draw = pairs, recipe, draw
-        self._epoch, self._batches = 0, self._deal(0)
+        self._epoch, self._batches = 0, self._shuffled_batches(0)
         self.steps_an_epoch = len(self._batches)
 
     def __getitem__(self, step: int) -> np.ndarray:
         epoch, index = divmod(step, self.steps_an_epoch)
         if epoch != self._epoch:
-            self._epoch, self._batches = epoch, self._deal(epoch)
+            self._epoch, self._batches = epoch, self._shuffled_batches(epoch)
         return self._batches[index % len(self._batches)]  # A fresh draw can fill a few batches more or fewer.
 
-    def _deal(self, epoch: int) -> list[np.ndarray]:
+    def _shuffled_batches(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng([self.recipe.seed, epoch])
         rows = self.pairs.by_length(self.draw(random.permutation(self.pairs.rows)))
         if size := self.recipe.batch_sentences:

@@ -52,11 +52,11 @@ def random_walks(sentences: list[list[str]], context: int, usual: float) -> dict
     for run, count in runs.items():
         if count >= LEAST_SHARED:
             following[run[:-1]][run[-1]] = count
-    chance, walks = random.Random(0), {}
+    rng, walks = random.Random(0), {}
     for _ in range(WALKS):
         walk, weight = [""] * context, 0.0
         while len(walk) < LONGEST and (options := following.get(tuple(walk[-context:]))):
-            walk += chance.choices(list(options), list(options.values()))
+            walk += rng.choices(list(options), list(options.values()))
             weight += math.log(options[walk[-1]])
             if not walk[-1]:
                 if 0.7 * usual <= len(words := walk[context:-1]) <= 1.3 * usual:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hubmt.corpus.encode.ids import Encoded
 from hubmt.corpus.split import is_in
 from hubmt.corpus.store import Corpus, text_keys
+from hubmt.families import Encoded
 from hubmt.messages import HubmtError, count, say
 from hubmt.training.recipe.settings import Recipe
 
@@ -21,7 +21,7 @@ POOL_EPOCHS = 50  # Of a corpus that could fill more epochs than this, the rest 
 
 
 @dataclass(frozen=True)
-class Share:
+class Part:
     kind: str
     corpus: Corpus
     start: int  # Its first row in the joined corpus.
@@ -38,27 +38,27 @@ class Mixture:
     def __init__(
         self, own: Corpus, others: Mapping[str, Corpus], recipe: Recipe, valid: Corpus | None
     ) -> None:
-        self.shares = [Share("train", own, 0, len(own))]
+        self.parts = [Part("train", own, 0, len(own))]
         for kind, corpus in others.items():
-            most, last = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own)), self.shares[-1]
+            most, last = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own)), self.parts[-1]
             pool = corpus.sample(most * POOL_EPOCHS)
             pool = pool if valid is None else without_validation(pool, valid, kind)
-            self.shares.append(Share(kind, pool, last.start + len(last.corpus), min(most, len(pool))))
-        self.corpus = Corpus.joined([share.corpus for share in self.shares])
+            self.parts.append(Part(kind, pool, last.start + len(last.corpus), min(most, len(pool))))
+        self.corpus = Corpus.joined([part.corpus for part in self.parts])
 
     def typical_epoch(self) -> Corpus:
-        return Corpus.joined([share.corpus.sample(share.an_epoch) for share in self.shares])
+        return Corpus.joined([part.corpus.sample(part.an_epoch) for part in self.parts])
 
     def back_translated(self) -> np.ndarray:
         """For each row of the joined corpus, whether a model wrote its source."""
-        kinds, sizes = zip(*((share.kind, len(share.corpus)) for share in self.shares), strict=True)
+        kinds, sizes = zip(*((part.kind, len(part.corpus)) for part in self.parts), strict=True)
         return np.repeat(np.array(kinds) == "back_translated", sizes)
 
     def draw(self, shuffled: np.ndarray) -> np.ndarray:
-        """One epoch's rows: the first that each share has among `shuffled`, still shuffled together."""
+        """One epoch's rows: the first that each part has among `shuffled`, still shuffled together."""
         drawn = np.zeros(len(shuffled), bool)
-        for share in self.shares:
-            drawn[np.flatnonzero(share.holds(shuffled))[: share.an_epoch]] = True
+        for part in self.parts:
+            drawn[np.flatnonzero(part.holds(shuffled))[: part.an_epoch]] = True
         return shuffled[drawn]
 
 

@@ -1,23 +1,17 @@
 """Settle a run's recipe: what the user left open is picked for a new run and recalled for a resumed one."""
 
-import dataclasses
 import math
+from dataclasses import asdict, replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from hubmt.corpus.encode.vocabulary import SMALLEST_VOCABULARY
 from hubmt.corpus.store import SIDES, Corpus
+from hubmt.families import Settings
+from hubmt.families.own import count_parameters
+from hubmt.families.own_vocabulary import SMALLEST_VOCABULARY
 from hubmt.messages import HubmtError
-from hubmt.training.recipe.networks import count_parameters
-from hubmt.training.recipe.settings import (
-    BUDGET_KEYS,
-    SIZES,
-    Recipe,
-    Settings,
-    recipe_of,
-    refuse_inapplicable,
-)
+from hubmt.training.recipe.settings import BUDGET_KEYS, SIZES, Recipe, recipe_of, refuse_inapplicable
 
 BYTES_A_TOKEN = 4
 # From this many tokens on the corpus's longer side: this vocabulary, and the architecture's next shape.
@@ -51,7 +45,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
     refuse_contradictions(settings, inherited or {})
     lengths = estimated_lengths(corpus)
     tokens = max(1, int(lengths.sum()))
-    if all(settings.get(key) is None for key in BUDGET_KEYS):
+    if not recipe_of(settings).budget():
         settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
     picked = dict(inherited or pick_shape(settings, tokens, flops))
     picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
@@ -151,14 +145,14 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
         if least_tokens == 0:
             break
         if tokens >= least_tokens:
-            parameters = count_parameters(recipe_of(shape | settings))
+            parameters = count_parameters(asdict(recipe_of(shape | settings)))
             if 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters) >= 5 * parameters:
                 break
     return shape
 
 
 def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
-    operations = (12 if recipe.r_drop else 6) * count_parameters(recipe)  # For one token.
+    operations = (12 if recipe.r_drop else 6) * count_parameters(asdict(recipe))  # For one token.
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,
@@ -176,6 +170,5 @@ def recall_recipe(stored: Recipe, settings: Settings, folder: str) -> Recipe:
                 "Leave that setting out to resume it, or give another --output-dir."
             )
     refuse_inapplicable(settings, stored)
-    budget: Settings = {key: settings.get(key) for key in BUDGET_KEYS}
-    changes = {key: value for key, value in settings.items() if key in known and key not in BUDGET_KEYS}
-    return dataclasses.replace(stored, **changes, **(budget if any(budget.values()) else {}))
+    changed = replace(stored, **{key: value for key, value in settings.items() if key in known})
+    return changed.with_budget(recipe_of(settings).budget() or stored.budget())

@@ -11,6 +11,7 @@ import yaml
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
+from hubmt.families import Settings
 from hubmt.files import user_path
 from hubmt.messages import HubmtError, count
 
@@ -32,12 +33,12 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
-BUDGET_KEYS = ("max_steps", "max_epochs", "max_minutes")
+# Each with the flag that sets it.
+BUDGET_KEYS = {"max_steps": "--max-steps", "max_epochs": "--set max_epochs=N", "max_minutes": "--max-minutes"}
 
-Settings = dict[str, Any]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
-Share = Annotated[float, Field(ge=0, lt=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 Names = Annotated[
     list[str],
     BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names),
@@ -63,7 +64,7 @@ class Recipe:
     word_split: Literal["spaces", "letters"] = "spaces"
     max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
-    augment: Share = 0.0
+    augment: Fraction = 0.0
 
     architecture: Literal["transformer", "rnn"] = "transformer"
     width: Count = 128
@@ -72,7 +73,7 @@ class Recipe:
     positions: Literal["rotary", "sinusoids"] = "sinusoids"
     encoder_layers: Count = 6
     decoder_layers: Count = 2
-    dropout: Share = 0.1
+    dropout: Fraction = 0.1
     cell: Literal["lstm", "gru"] = "lstm"
     embedding_width: Count = 128
     bidirectional: bool = True
@@ -89,12 +90,12 @@ class Recipe:
     learning_rate: Positive = 7e-3
     schedule: Literal["plateau", "linear", "cosine", "constant"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] = 100
-    adam_beta2: Share = 0.98
-    weight_decay: Share = 0.1
-    label_smoothing: Share = 0.1
-    r_drop: Share = 0.0
+    adam_beta2: Fraction = 0.98
+    weight_decay: Fraction = 0.1
+    label_smoothing: Fraction = 0.1
+    r_drop: Fraction = 0.0
     clip_norm: Positive | None = 1.0
-    average_decay: Share = 0.99
+    average_decay: Fraction = 0.99
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
@@ -125,6 +126,12 @@ class Recipe:
     def applicable(self) -> Settings:
         left_out = self.inapplicable()
         return {key: value for key, value in dataclasses.asdict(self).items() if key not in left_out}
+
+    def budget(self) -> Settings:
+        return {key: limit for key in BUDGET_KEYS if (limit := getattr(self, key))}
+
+    def with_budget(self, budget: Settings) -> "Recipe":
+        return recipe_of(dataclasses.asdict(self) | dict.fromkeys(BUDGET_KEYS) | budget)
 
     @property
     def loses_case(self) -> bool:
@@ -205,3 +212,12 @@ def read_settings(recipe: str | os.PathLike[str]) -> Settings:
     if len(keys := [key.value for key, _ in tree.value]) > len(set(keys)):
         raise HubmtError(f"{recipe} sets {max(keys, key=keys.count)} more than once. Keep one line of it.")
     return check_settings(settings, str(recipe))
+
+
+def gather_settings(
+    recipe: str | os.PathLike[str] | None, given: Mapping[str, Any], **flags: Any
+) -> Settings:
+    """A flag overrides `--set`, which overrides the recipe."""
+    flags = {key: value for key, value in flags.items() if value is not None}
+    overrides = check_settings(given, "--set") | check_settings(flags, "the flags")
+    return overridden({} if recipe is None else read_settings(recipe), overrides)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,22 +14,21 @@ from zipfile import ZipFile
 import torch
 import yaml
 from filelock import FileLock, Timeout
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hubmt import modeling, tokenization
 from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
 from hubmt.loading.classes import read_model
 from hubmt.loading.folders import read_config_json, read_generation
-from hubmt.loading.records import read_json
+from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, SOURCES_FILE, weights_hash
 from hubmt.training.recipe.settings import Recipe, read_settings, recipe_of
-from hubmt.training.run.records import run_record
-from hubmt.training.step.schedule import Progress
+from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json, required_of
+from hubmt.training.run.schedule import Progress
 
-FORMAT_VERSION = 1
+GENERATION = "generation_config.json"
 KEPT_CHECKPOINTS = 2
-CONFIGS = {"config.json": read_config_json, "generation_config.json": read_generation}
+CONFIGS = {"config.json": read_config_json, GENERATION: read_generation}
 # Every name that a run writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
@@ -77,7 +76,7 @@ class RunFolder:
                 ) from error
 
     def holds_its_own_weights(self) -> bool:
-        return weights_hash(self.path) == self.read_record().get("weights_sha256")
+        return weights_hash(self.path) == self.read_record().weights_sha256
 
     def read_configs(self) -> dict[str, dict[str, Any]]:
         return {name: read(self.path) for name, read in CONFIGS.items() if (self.path / name).exists()}
@@ -113,11 +112,14 @@ class RunFolder:
                 set_aside(path, "has comments or a layout of yours", copy=True)
         write_text(path, recipe.to_yaml())
 
-    def read_record(self) -> dict[str, Any]:
-        return read_json(self.path / "run.json", run_record, FORMAT_VERSION)
+    def read_record(self) -> RunRecord:
+        content = read_json(self.path / "run.json", required_of, FORMAT_VERSION)
+        return adapter(RunRecord).validate_python(content)
 
-    def write_record(self, record: dict[str, Any]) -> None:
-        text = json.dumps({"format_version": FORMAT_VERSION} | record, indent=2, ensure_ascii=False)
+    def write_record(self, record: RunRecord) -> None:
+        text = json.dumps(
+            dict.fromkeys(Identity.__annotations__) | as_json(record), indent=2, ensure_ascii=False
+        )
         write_text(self.path / "run.json", f"{text}\n")
 
     def write_metrics(self, lines: list[dict[str, Any]]) -> None:
@@ -127,14 +129,12 @@ class RunFolder:
         with self.metrics.open("a", encoding="utf-8") as file:
             file.write(f"{json.dumps(line)}\n")
 
-    def save(
-        self, part: PreTrainedModel | PreTrainedTokenizerFast, configs: dict[str, Any] | None = None
-    ) -> None:
-        """`configs` gives, by file, keys that take the place of the model's own."""
+    def save(self, write: Callable[[Path], object], configs: dict[str, Any] | None = None) -> None:
+        """Moves in the files that `write` makes. `configs` gives, by file, keys that replace their own."""
         with staged(self.path) as staging:
             try:
-                part.save_pretrained(staging)
-            except Exception as error:  # The libraries written in Rust have no OSError of their own.
+                write(staging)
+            except Exception as error:  # safetensors and tokenizers give the errno in their text alone.
                 if code := re.search(r"\(os error (\d+)\)", str(error)):
                     raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
                 raise

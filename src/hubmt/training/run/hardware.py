@@ -4,9 +4,7 @@ import os
 import platform
 import re
 import sys
-from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import psutil
 import torch
@@ -14,14 +12,10 @@ from accelerate import Accelerator, PartialState
 from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 from accelerate.utils import gather_object, parse_flag_from_env
-from torch import distributed
-from torch.nn.parallel import DistributedDataParallel
 
 from hubmt.messages import HubmtError, count
 from hubmt.training.recipe.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
 from hubmt.training.recipe.settings import Recipe
-
-MOST_SHAPES = 64
 
 
 def use_cpu() -> bool:
@@ -63,8 +57,9 @@ def choose_precision(asked: str, device: torch.device) -> str:
     if device.type == "cuda":
         return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
     # Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains.
-    gains = torch.cpu._is_amx_tile_supported() or "AMD" in processor_name()
-    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() and gains else "fp32"
+    has = torch.cpu.get_capabilities().get
+    gains = has("avx512_bf16") and (has("amx_tile") or "AMD" in processor_name())
+    return "bf16" if device.type == "cpu" and gains else "fp32"
 
 
 def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
@@ -76,6 +71,7 @@ def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
         )
     precision = choose_precision(recipe.precision, PartialState(cpu=use_cpu()).device)
     # Accelerate holds the precision for the whole process; a notebook's next run may want another.
+    # It has no public way to change it.
     AcceleratorState._reset_state()
     return Accelerator(
         cpu=use_cpu(),
@@ -83,29 +79,6 @@ def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
         log_with=list(recipe.trackers) or None,
         project_dir=log_dir,
     )
-
-
-def compile_layers(model: Any) -> None:
-    """On a GPU each batch shape then replays as CUDA graphs, with no launch for each kernel."""
-    torch._dynamo.config.recompile_limit = MOST_SHAPES
-    for part in (model.encoder, model.decoder):
-        part.compile(mode="reduce-overhead", dynamic=False)
-
-
-def sum_in_one_order(model: torch.nn.Module) -> None:
-    """Make CPU processes add up their gradients by rank.
-
-    The usual order depends on how the gradients are grouped, which changes after a process's first step.
-    With three processes or more, that would change the last bits of a resumed run's weights.
-    """
-
-    def gathered_mean(_: object, bucket: distributed.GradBucket) -> torch.futures.Future[torch.Tensor]:
-        shares = [torch.empty_like(bucket.buffer()) for _ in range(distributed.get_world_size())]
-        work = distributed.all_gather(shares, bucket.buffer(), async_op=True)
-        return work.get_future().then(lambda _: reduce(torch.add, shares) / len(shares))
-
-    if isinstance(model, DistributedDataParallel) and model.device_type == "cpu":
-        model.register_comm_hook(None, gathered_mean)
 
 
 def describe_hardware(accelerator: Accelerator) -> str:
@@ -117,9 +90,7 @@ def describe_hardware(accelerator: Accelerator) -> str:
     else:
         name = device.type
     processes = f"{accelerator.num_processes} processes, each on " if accelerator.num_processes > 1 else ""
-    return (
-        f"{processes}{name}, {'fp32' if accelerator.mixed_precision == 'no' else accelerator.mixed_precision}"
-    )
+    return f"{processes}{name}, {accelerator.mixed_precision.replace('no', 'fp32')}"
 
 
 def processor_name() -> str:

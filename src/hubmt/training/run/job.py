@@ -1,6 +1,5 @@
-"""One attempt at a run, from the request to the last word on how it went."""
+"""Makes one attempt at a run, from the request to the last word on how it went."""
 
-import dataclasses
 import errno
 import json
 import time
@@ -8,19 +7,26 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import torch
 from accelerate.utils import gather_object
+from accelerate.utils.memory import should_reduce_batch_size
 
 from hubmt.corpus.overlap import write_sources
 from hubmt.files import set_aside
 from hubmt.messages import HubmtError, say
+from hubmt.training.data.augment import Augmenter
+from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import BUDGET_KEYS
 from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.loop import Trainer
-from hubmt.training.run.report import announce, conclude
+from hubmt.training.run.loop import Loop
+from hubmt.training.run.report import report_end, report_start
+from hubmt.training.run.saving import Saver
+from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.step.trainer import Trainer
 
 
 def run_job(
@@ -29,7 +35,7 @@ def run_job(
     on_records: Callable[[Path], None],
     on_set_up: Callable[[], object] = lambda: None,
 ) -> None:
-    """Start, resume or extend the run in `output_dir`.
+    """Starts, resumes or extends the run in `output_dir`.
 
     `on_set_up` is called once the request has passed and before anything is written, and `on_records`
     whenever the run's records change.
@@ -37,10 +43,8 @@ def run_job(
     try:
         attempt(request, RunFolder(output_dir), on_records, on_set_up)
     except (MemoryError, RuntimeError) as error:
-        # A GPU's allocator raises a kind of its own, and a CPU's a plain RuntimeError.
-        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "allocate memory" not in str(
-            error
-        ):
+        # A CPU's allocator raises a plain RuntimeError, which Accelerate can recognise.
+        if not (isinstance(error, MemoryError | torch.OutOfMemoryError) or should_reduce_batch_size(error)):
             raise
         raise HubmtError(
             "training ran out of memory. Run it again with --set micro_batch_tokens=1024, or half of what "
@@ -58,82 +62,89 @@ def run_job(
 def attempt(
     request: Request, folder: RunFolder, on_records: Callable[[Path], None], on_set_up: Callable[[], object]
 ) -> None:
-    started, output_dir, newest = time.monotonic(), folder.path, folder.newest_checkpoint()
+    started, newest = time.monotonic(), folder.newest_checkpoint()
     run = set_up(request, folder)
-    accelerator = run.accelerator
     # Also a barrier: all have read the folder before one writes to it.
-    require_agreement(output_dir, newest, run.record["train_sha256"], run.recipe.to_yaml())
-    if not limits_to_raise(run):
-        raise HubmtError(f"{output_dir / 'recipe.yaml'} has none of {', '.join(BUDGET_KEYS)}. Give one.")
+    require_agreement(folder.path, newest, run.record.train_sha256, run.recipe.to_yaml())
+    if not run.recipe.budget():
+        raise HubmtError(f"{folder.path / 'recipe.yaml'} has none of {', '.join(BUDGET_KEYS)}. Give one.")
     on_set_up()
-    with folder.claimed() if accelerator.is_main_process else nullcontext():
+    with folder.claimed() if run.accelerator.is_main_process else nullcontext():
         if folder.newest_checkpoint() != newest:
-            raise HubmtError(f"another run wrote to {output_dir} while this one was starting. Run it again.")
-        trainer = Trainer(run, started, on_records)
-        progress = trainer.progress
-        work_left = trainer.schedule.reopen(progress)
-        other_weights = trainer.finds_other_weights()
-        if work_left and other_weights:
-            raise HubmtError(
-                f"{folder.weights} has changed since this run saved it. Move it away to resume the run, or "
-                f"train it further with --init-from {output_dir} and another --output-dir."
-            )
-        if work_left:
-            announce(run, trainer.order.steps_an_epoch, trainer.schedule.validate_every, progress.step)
-        accelerator.wait_for_everyone()
-        if accelerator.is_main_process:
-            store(run, work_left, other_weights)
-            trainer.publish()  # An earlier attempt may have died while it saved.
-        if not work_left:
-            say(f"The run in {output_dir} has finished. A larger {limits_to_raise(run)} extends it.")
-            return
-        accelerator.init_trackers("hubmt", {k: str(v) for k, v in run.recipe.applicable().items()})
-        try:
-            trainer.train()
-        finally:
-            for tracker in accelerator.trackers:
-                tracker.finish()
+            raise HubmtError(f"another run wrote to {folder.path} while this one was starting. Run it again.")
+        train(run, folder, started, on_records)
+
+
+def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Path], None]) -> None:
+    """`started` is when this attempt began on the `time.monotonic` clock, so set-up counts as spent."""
+    recipe, accelerator, text = run.recipe, run.accelerator, run.text
+    order = BatchOrder(text.pairs, recipe, text.mixture.draw)
+    schedule = Schedule(recipe, order.steps_an_epoch, run.validator.tuning_cost)
+    trainer = Trainer(run.model, run.family, recipe, accelerator)
+    saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
+    progress = saver.restore() if run.resumed else Progress()
+    work_left, other_weights = schedule.reopen(progress), saver.finds_other_weights()
+    if work_left and other_weights:
+        raise HubmtError(
+            f"{folder.weights} has changed since this run saved it. Move it away to resume the run, or "
+            f"train it further with --init-from {folder.path} and another --output-dir."
+        )
+    if work_left:
+        report_start(run.record, text, run.model.config, schedule, describe_hardware(accelerator))
+        if run.resumed:
+            say(f"Resuming {folder.path} at step {progress.step:,}.")
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        store(run, folder, work_left, other_weights)
+        saver.update_folder(progress)  # An earlier attempt may have died while it saved.
+    if not work_left:
+        flags = " and ".join(BUDGET_KEYS[key] for key in recipe.budget())
+        say(f"The run in {folder.path} has finished. A larger {flags} extends it.")
+        return
+    accelerator.init_trackers("hubmt", {key: str(value) for key, value in recipe.applicable().items()})
+    try:
+        loop = Loop(trainer, schedule, run.validator, saver, progress, started - progress.seconds)
+        loop.run(order, Augmenter(text.pairs, run.family, text.tokenizer, recipe), bool(run.record.init_from))
+    finally:
+        for tracker in accelerator.trackers:
+            tracker.finish()
     accelerator.wait_for_everyone()  # The model is on disk when any process returns.
     if accelerator.is_main_process:
-        conclude(run, progress)
+        report_end(run.record, progress, folder.path)
 
 
-def require_agreement(output_dir: Path, *view: object) -> None:
-    """Processes that saw different things would take different turns, and wait for each other for ever."""
-    views = gather_object([view])
-    for name, seen in zip(
-        (f"state in {output_dir}", "corpus", "recipe"), zip(*views, strict=True), strict=True
+def require_agreement(output_dir: Path, *seen: object) -> None:
+    """Processes that saw different things would decide differently, and wait for each other for ever."""
+    for name, *values in zip(
+        (f"state in {output_dir}", "corpus", "recipe"), *gather_object([seen]), strict=True
     ):
-        if len(set(seen)) > 1:
+        if len(set(values)) > 1:
             raise HubmtError(
                 f"the processes do not see the same {name}. Give every machine the same flags and files, "
                 "and put --output-dir on a disk that they share."
             )
 
 
-def store(run: Run, work_left: bool, other_weights: bool) -> None:
-    """Write what makes the run what it is."""
-    folder, recipe = run.folder, run.recipe
+def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> None:
+    """Writes what makes the run what it is."""
+    record, recipe = run.record, run.recipe
     if work_left:
-        used = [*run.record.get("hardware", []), describe_hardware(run.accelerator)]
-        run.record["hardware"] = list(dict.fromkeys(used))
-        run.record["versions"] = {name: version(name) for name in ("hubmt", "torch", "transformers")}
+        record.hardware = list(dict.fromkeys([*record.hardware, describe_hardware(run.accelerator)]))
+        record.versions = {name: version(name) for name in ("hubmt", "torch", "transformers")}
     else:  # A budget that changed nothing is not the one that the run had.
-        stored = folder.read_recipe()
-        recipe = dataclasses.replace(recipe, **{key: getattr(stored, key) for key in BUDGET_KEYS})
-    folder.write_record(run.record)
+        recipe = recipe.with_budget(folder.read_recipe().budget())
+    folder.write_record(record)
     folder.write_recipe(recipe)
     if not run.resumed:
-        folder.save(run.tokenizer)
-        write_sources(folder.path, run.sources)
+        folder.save(run.text.tokenizer.save_pretrained)
+        write_sources(folder.path, run.text.sources)
     elif not other_weights:
-        describe_data_again(run)
+        update_config(folder, json.loads(run.model.config.to_json_string()))
 
 
-def describe_data_again(run: Run) -> None:
-    """The recipe's description of the data may have been corrected. It also gives a missing config again."""
-    folder, data = run.folder, run.model.config.training_data
-    path, own = folder.path / "config.json", json.loads(run.model.config.to_json_string())
+def update_config(folder: RunFolder, own: dict[str, Any]) -> None:
+    """Stores the recipe's description of the data, which may have been corrected, or a missing config."""
+    path, data = folder.path / "config.json", own["training_data"]
     config = folder.read_configs().get(path.name, own)
     changed = {key for key in own if config.get(key, own[key]) != own[key]}
     if changed - {"training_data", "transformers_version"} and not folder.weights.exists():
@@ -145,8 +156,3 @@ def describe_data_again(run: Run) -> None:
                 say(f"note: in {path} the data's {key} {old[key]!r} becomes {new[key]!r}. See data_{key}.")
     if not path.exists() or config["training_data"] != data:
         write_config(path, config | {"training_data": data})
-
-
-def limits_to_raise(run: Run) -> str:
-    flags = {"max_steps": "--max-steps", "max_epochs": "--set max_epochs=N", "max_minutes": "--max-minutes"}
-    return " and ".join(flag for key, flag in flags.items() if getattr(run.recipe, key))

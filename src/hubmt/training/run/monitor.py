@@ -6,12 +6,14 @@ import time
 from typing import Any
 
 import torch
+from accelerate import Accelerator
 from torch import Tensor
 from tqdm import tqdm
 
 from hubmt.messages import HubmtError, say
-from hubmt.training.run.setup import Run
-from hubmt.training.step.schedule import Progress
+from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.records import Validation, as_json
+from hubmt.training.run.schedule import Progress, Schedule
 
 RUNAWAY_LINES = 3
 
@@ -25,18 +27,18 @@ class DivergedError(HubmtError):
 
 
 class Monitor:
-    def __init__(self, run: Run, progress: Progress, steps_an_epoch: int, spent: float) -> None:
-        accelerator, folder = run.accelerator, run.folder
-        self.accelerator, self.folder, self.progress = accelerator, folder, progress
-        self.guessing_loss = math.log(run.model.config.vocab_size)
-        self.steps_an_epoch = steps_an_epoch
+    def __init__(
+        self, accelerator: Accelerator, folder: RunFolder, schedule: Schedule, progress: Progress, pieces: int
+    ) -> None:
+        self.accelerator, self.folder, self.schedule, self.progress = accelerator, folder, schedule, progress
+        self.guessing_loss = math.log(pieces)
         self.losses: list[Tensor] = []  # Left on the device until they are logged, so no step waits for it.
         self.tokens: list[int] = []
         self.rate, self.seconds, self.summary = 0.0, 0.0, ""
         watched = sys.stderr.isatty() or "ipykernel" in sys.modules  # Otherwise it is a log file: say less.
         self.bar = tqdm(
             total=1.0,
-            initial=spent,
+            initial=schedule.spent(progress),
             bar_format="{percentage:3.0f}%|{bar}| {remaining} left{postfix}",
             smoothing=0,
             miniters=0,
@@ -48,14 +50,14 @@ class Monitor:
         if accelerator.is_main_process:
             folder.write_metrics(progress.history)  # Drops what a dead run logged after its last checkpoint.
 
-    def count_step(self, loss: Tensor, tokens: int, rate: float, started: float, spent: float) -> None:
+    def count_step(self, loss: Tensor, tokens: int, rate: float, started: float) -> None:
         self.losses.append(loss)
         self.tokens.append(tokens)
         self.rate = rate
         self.seconds += time.monotonic() - started
         speed = sum(self.tokens) / max(self.seconds, 1e-6)
         self.bar.set_postfix_str(f"step {self.progress.step:,}, {speed:,.0f} tokens/s{self.summary}", False)
-        self.bar.update(spent - self.bar.n)
+        self.bar.update(self.schedule.spent(self.progress) - self.bar.n)
 
     def log_training(self) -> None:
         if not self.losses:
@@ -68,7 +70,7 @@ class Monitor:
         self._log(
             {
                 "step": self.progress.step,
-                "epoch": round(self.progress.step / self.steps_an_epoch, 3),
+                "epoch": round(self.progress.step / self.schedule.steps_an_epoch, 3),
                 "target_tokens": self.progress.target_tokens,
                 "minutes": round(self.progress.seconds / 60, 3),
                 "loss": loss,
@@ -78,14 +80,13 @@ class Monitor:
         )
         self.losses, self.tokens, self.seconds, self.summary = [], [], 0.0, f", loss {loss:.2f}"
 
-    def log_validation(self, scores: dict[str, Any]) -> None:
-        self._require_finite(scores["valid_loss"])
-        self._log(scores)
-        free = f" (free-running {scores['valid_free_loss']:.3f})" if "valid_free_loss" in scores else ""
+    def log_validation(self, scores: Validation) -> None:
+        self._require_finite(scores.valid_loss)
+        self._log(as_json(scores))
+        free = "" if scores.valid_free_loss is None else f" (free-running {scores.valid_free_loss:.3f})"
         say(
-            f"step {scores['step']:,} (epoch {scores['step'] / self.steps_an_epoch:.1f}): validation loss "
-            f"{scores['valid_loss']:.3f}{free}, "
-            f"BLEU {scores['valid_bleu']:.2f}, chrF {scores['valid_chrf']:.2f}"
+            f"step {scores.step:,} (epoch {scores.step / self.schedule.steps_an_epoch:.1f}): validation loss "
+            f"{scores.valid_loss:.3f}{free}, BLEU {scores.valid_bleu:.2f}, chrF {scores.valid_chrf:.2f}"
         )
 
     def _require_finite(self, loss: float) -> None:
@@ -95,13 +96,11 @@ class Monitor:
     def _require_learning(self, loss: float) -> None:
         """One bad stretch may pass. Several in a row, or a loss scale that has shrunk away, will not."""
         earlier = [line["loss"] for line in self.progress.history[-4 * RUNAWAY_LINES :] if "loss" in line]
-        recent = [*earlier, loss][-RUNAWAY_LINES:]
+        step, recent = self.progress.step, [*earlier, loss][-RUNAWAY_LINES:]
         if len(recent) == RUNAWAY_LINES and min(recent) > 2 * self.guessing_loss:
-            raise DivergedError(
-                self.progress.step, f"the loss stays far above a blind guess's, at {loss:.3g}"
-            )
+            raise DivergedError(step, f"the loss stays far above a blind guess's, at {loss:.3g}")
         if self.accelerator.scaler and self.accelerator.scaler.get_scale() < 2**-10:
-            raise DivergedError(self.progress.step, "the gradients overflow fp16 at every scale")
+            raise DivergedError(step, "the gradients overflow fp16 at every scale")
 
     def _log(self, line: dict[str, Any]) -> None:
         self.progress.history.append(line)

@@ -1,10 +1,15 @@
-"""What run.json and sweep.json must hold."""
+"""These records say what run.json holds, in the order in which it is written."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any
+
+from pydantic import ConfigDict, with_config
 
 from hubmt.loading.records import TrainingData
 from hubmt.modeling.text_orthography import Orthography
+
+FORMAT_VERSION = 1
 
 
 @dataclass(kw_only=True)
@@ -24,31 +29,14 @@ class Validation:
 
 
 @dataclass(kw_only=True)
-class Origin:
-    init_from: str | None
-    valid_pairs: int
-    valid_seen: int
-    too_long: int
-    components: dict[str, int]
-    hardware: list[str]
-
-
-@dataclass(kw_only=True)
-class Outcome:
-    steps: int
-    epochs: float
-    minutes: float
-    best: Validation
-
-
-@dataclass(kw_only=True)
 class Tuning:
     chosen: float
+    bleu: dict[str, float] | None = None  # By length penalty.
 
 
 @dataclass(kw_only=True)
-class StartedRun(Origin):
-    """run.json before the first validation."""
+class Identity:
+    """A run resumes only if none of this has changed."""
 
     format_version: int
     source_lang: str
@@ -58,28 +46,60 @@ class StartedRun(Origin):
     vocabulary_sha256: str | None = None
     back_translated_sha256: str | None = None
     mix_sha256: str | None = None
-    inherited_data: list[TrainingData]
-    fixed_settings: dict[str, Any]
-    examples: list[str] = field(default_factory=list)
-    orthography: Orthography | None = None
-    train_pairs: int
-    parameters: int
+    init_from: str | None
 
 
+@with_config(ConfigDict(extra="allow"))  # Keys of a later release or of the user's are written back.
 @dataclass(kw_only=True)
-class ValidatedRun(Outcome, StartedRun):
-    """run.json once a model has been saved."""
+class RunRecord(Identity):
+    """The keys from `weights_sha256` on are there once a model has been saved."""
 
-    weights_sha256: str
+    inherited_data: list[Any]  # The `training_data` of the --init-from model, copied as it is.
+    fixed_settings: dict[str, Any]
+    valid_seen: int
+    train_pairs: int
+    too_long: int
+    valid_pairs: int
+    examples: list[str] | None = None
+    orthography: Orthography | None = None
+    parameters: int
+    components: dict[str, int]
+    hardware: list[str]
+    versions: dict[str, str] | None = None
+    weights_sha256: str | None = None
+    steps: int | None = None
+    epochs: float | None = None
+    minutes: float | None = None
+    best: Validation | None = None
     length_penalty: Tuning | None = None
 
 
-def run_record(content: dict[str, Any]) -> type:
-    return ValidatedRun if content.keys() & {"best", "steps", "weights_sha256"} else StartedRun
+@dataclass(kw_only=True)
+class StartedRun(RunRecord):
+    inherited_data: list[TrainingData]
 
 
 @dataclass(kw_only=True)
-class SweepReport:
-    format_version: int
-    runs: list[dict[str, Any]]
-    best: str
+class ValidatedRun(StartedRun):
+    weights_sha256: str = field()
+    steps: int = field()
+    epochs: float = field()
+    minutes: float = field()
+    best: Validation = field()
+
+
+def required_of(content: dict[str, Any]) -> type:
+    """Returns the record that a stored run.json is checked against."""
+    return ValidatedRun if content.keys() & {"best", "steps", "weights_sha256"} else StartedRun
+
+
+def as_json(record: object) -> dict[str, Any]:
+    """Returns a record as plain values, without the keys that are at their default."""
+
+    def keys(one: Any) -> dict[str, Any]:
+        usual = {
+            f.name: f.default_factory() if callable(f.default_factory) else f.default for f in fields(one)
+        }
+        return {key: value for key, value in vars(one).items() if value != usual.get(key, MISSING)}
+
+    return json.loads(json.dumps(record, default=keys))

@@ -1,33 +1,32 @@
 """The output projection and label-smoothed cross-entropy as one step, on real tokens only."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from hubmt.corpus.encode.pairs import Batch
 
 # Logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
 CHUNK_LOGITS = {"cpu": 2**20}
 GPU_CHUNK_LOGITS = 2**27
+Decoder = Callable[[Tensor, Tensor], Tensor]  # From source and target ids to (pairs, target, width).
 
 
 def batch_loss(
-    model: nn.Module, projection: nn.Linear, batch: Batch, smoothing: float, r_drop: float = 0.0
+    decoder: Decoder, projection: tuple[Tensor, Tensor | None], batch: Batch, smoothing: float, r_drop: float
 ) -> tuple[Tensor, Tensor]:
-    """The loss to descend and the plain negative log-likelihood, each summed over the target's tokens.
+    """Returns the loss to descend and the plain negative log-likelihood, each summed over the tokens.
 
     With `r_drop` every pair is run twice, under different dropout masks; the sums are the mean of both.
     """
     copies = 2 if r_drop else 1
-    source, target = batch.source.repeat(copies, 1), batch.target.repeat(copies, 1)
-    states = model(input_ids=source, labels=target, return_states=True)
+    states = decoder(batch.source.repeat(copies, 1), batch.target.repeat(copies, 1))
     states = states.reshape(copies, -1, states.size(-1)).index_select(1, batch.real)
     states = states.transpose(0, 1).flatten(0, 1)  # (tokens * copies, width), with a token's copies adjacent.
     labels = batch.target.flatten()[batch.real].repeat_interleave(copies)
-    loss, likelihood = ProjectedCrossEntropy.apply(
-        states, projection.weight, projection.bias, labels, smoothing, r_drop
-    )
+    loss, likelihood = ProjectedCrossEntropy.apply(states, *projection, labels, smoothing, r_drop)
     return loss / copies, likelihood / copies
 
 

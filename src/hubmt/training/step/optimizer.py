@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 from transformers import PreTrainedModel
 
 from hubmt.training.recipe.settings import Recipe
@@ -55,6 +56,7 @@ class Optimizer(torch.optim.Optimizer):
         updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
         # This gives the update the usual size of AdamW's, so that both can share one learning rate.
         scale = 0.2 * max(weights[0].shape) ** 0.5
+        # PyTorch has no other name for these, and a loop would launch two GPU kernels for each matrix.
         torch._foreach_mul_(weights, 1 - rate * decay)
         torch._foreach_add_(weights, updates.unbind(), alpha=-rate * scale)
 
@@ -106,8 +108,6 @@ def newton_schulz_factor(gram: Tensor) -> Tensor:
     return factor
 
 
-@torch.no_grad()
 def update_average(averages: list[Any], weights: list[Any], decay: float, step: int) -> None:
     """Move `averages` toward `weights`. They forget faster at first, so the start does not linger."""
-    share = max(1 - decay, 9 / (step + 8))
-    torch._foreach_lerp_(averages, weights, share)
+    get_ema_multi_avg_fn(min(decay, 1 - 9 / (step + 8)))(averages, weights, None)

@@ -1,9 +1,9 @@
 """A sweep is one ordinary run for each combination of values, so it resumes as runs do."""
 
-import dataclasses
 import json
 import re
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,18 @@ from urllib.parse import quote
 
 from accelerate import PartialState
 
+from hubmt.families import Settings
+from hubmt.families.own import count_parameters
 from hubmt.files import set_aside, write_text
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.training.recipe.defaults import NEW_POSITIONS, refuse_contradictions
-from hubmt.training.recipe.networks import count_parameters
-from hubmt.training.recipe.settings import Settings, check_settings, overridden, recipe_of
+from hubmt.training.recipe.settings import check_settings, overridden, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
 from hubmt.training.run.monitor import DivergedError
-from hubmt.training.run.records import SweepReport
 from hubmt.training.run.setup import Request
-from hubmt.training.sweep.report import draw_sweep, gain_per_doubling
+from hubmt.training.sweep.report import ScoredTrial, SweepReport, Trial, draw_sweep, gain_per_doubling
 
 FORMAT_VERSION = 1
 REPORT, PLOT, WINNER, DIVERGED = "sweep.json", "sweep.png", "best.yaml", "diverged"
@@ -32,32 +32,29 @@ HOLD_OUT_KEYS = {"seed", "max_pairs", "valid_share"}  # Without --valid they dec
 
 def run_sweep(
     request: Request, grid: dict[str, list[Any]], pairs: int | None, folder: Path, on_records: Callable
-) -> dict[str, Any]:
+) -> SweepReport:
     trials = plan_trials(request, grid, pairs)
     refuse_overwriting(folder)
     winner = folder / WINNER
     unedited = winner.exists() and winner.read_bytes()
-    runs: list[dict[str, Any]] = []
+    runs: list[Trial] = []
     for number, (values, trial) in enumerate(trials, start=1):
         name = ",".join(f"{key}={quote(str(value), safe='')}" for key, value in values.items())
         say(f"\nRun {number} of {len(trials)}: {name}")
-        runs.append({"settings": values, "folder": name} | outcome(trial, folder / name, on_records))
-    if not (scored := [run for run in runs if not run["diverged"]]):
+        runs.append(run_trial(trial, values, folder / name, on_records))
+    if not (scored := [run for run in runs if isinstance(run, ScoredTrial)]):
         raise HubmtError("every run of the sweep diverged. Try a lower learning_rate.")
-    if len({json.dumps(run["signatures"]) for run in scored}) > 1:
-        say(
-            "warning: the runs were scored in different ways, so their scores do not compare. See sweep.json."
-        )
-    best = max(scored, key=lambda run: run["chrf"])
-    report = {"format_version": FORMAT_VERSION, "runs": runs, "best": best["folder"]}
-    report["chrf_per_doubling"] = gain_per_doubling(scored)
+    if len({str(run.signatures) for run in scored}) > 1:
+        say(f"warning: the runs were scored in different ways, so their scores do not compare. See {REPORT}.")
+    best = max(scored, key=lambda run: run.chrf)
+    report = SweepReport(FORMAT_VERSION, runs, best.folder, gain_per_doubling(scored))
     if is_main_process():
-        recipe = RunFolder(folder / best["folder"]).read_recipe()
+        recipe = RunFolder(folder / best.folder).read_recipe()
         if pairs:  # The sample was for choosing. The recipe is for the whole corpus.
-            recipe = dataclasses.replace(recipe, sample_pairs=request.settings.get("sample_pairs"))
+            recipe = replace(recipe, sample_pairs=request.settings.get("sample_pairs"))
         if winner.exists() and winner.read_bytes() != unedited:
             set_aside(winner, "was edited during the sweep")
-        write_text(folder / REPORT, json.dumps(report, indent=2) + "\n")
+        write_text(folder / REPORT, json.dumps(asdict(report), indent=2) + "\n")
         for name in (WINNER, AS_WRITTEN):
             write_text(folder / name, recipe.to_yaml())
         draw_sweep(report, folder / PLOT)
@@ -81,9 +78,9 @@ def plan_trials(
         settings = overridden(request.settings, varied | ({"sample_pairs": pairs} if pairs else {}))
         if request.init_from is None:
             refuse_contradictions(settings, {})
-            count_parameters(recipe_of(NEW_POSITIONS | settings))  # It refuses an impossible shape.
+            count_parameters(asdict(recipe_of(NEW_POSITIONS | settings)))  # It refuses an impossible shape.
         if (values := {key: varied.get(key) for key in grid}) not in (earlier for earlier, _ in trials):
-            trials.append((values, dataclasses.replace(request, settings=settings)))
+            trials.append((values, replace(request, settings=settings)))
     return trials
 
 
@@ -105,7 +102,7 @@ def refuse_overwriting(folder: Path) -> None:
 
 def marker_text(request: Request) -> str:
     """What a diverged run was asked to do. Stored sweeps hold this text, so its form must not change."""
-    options = ", ".join(f"{key}={value!r}" for key, value in dataclasses.asdict(request.options).items())
+    options = ", ".join(f"{key}={value!r}" for key, value in asdict(request.options).items())
     return (
         f"Request(train={request.train!r}, valid={request.valid!r}, reading=Reading({options}), "
         f"settings={request.settings!r}, init_from={request.init_from!r}, "
@@ -113,24 +110,21 @@ def marker_text(request: Request) -> str:
     )
 
 
-def outcome(request: Request, folder: Path, on_records: Callable) -> dict[str, Any]:
+def run_trial(request: Request, values: Settings, folder: Path, on_records: Callable) -> Trial:
     """Run it unless it has finished. A rate too high to train with is a result, not a reason to stop."""
     marker, asked = folder / DIVERGED, marker_text(request)
     if marker.exists() and marker.read_bytes() == asked.encode():
-        return {"diverged": True}
+        return Trial(values, folder.name, diverged=True)
     try:
         run_job(request, folder, on_records)
     except DivergedError:
         say("This run diverged: its loss is not finite.")
         if is_main_process():
             write_text(marker, asked)
-        return {"diverged": True}
+        return Trial(values, folder.name, diverged=True)
     PartialState().wait_for_everyone()
-    record = RunFolder(folder).read_record()
-    return {
-        "diverged": False,
-        "pairs": record["train_pairs"],
-        **{key: record[key] for key in ("parameters", "steps", "minutes")},
-        **{key: record["best"][f"valid_{key}"] for key in ("loss", "bleu", "chrf")},
-        "signatures": record["best"]["signatures"],
-    }
+    best = (record := RunFolder(folder).read_record()).best
+    assert best is not None  # A run ends with a validation.
+    figures = record.train_pairs, record.parameters, record.steps, record.minutes
+    scores = best.valid_loss, best.valid_bleu, best.valid_chrf, best.signatures
+    return ScoredTrial(values, folder.name, False, *figures, *scores)

@@ -5,7 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from hubmt.corpus.encode.ids import ROLES, encode, encode_corpus
+from hubmt.corpus.encode.ids import encode_corpus
+from hubmt.families.own import OWN
+from hubmt.families.own_vocabulary import ROLES
 from hubmt.tokenization.tokenization_lowercase import tidy
 from hubmt.training.data.text import new_tokenizer
 from hubmt.training.recipe.settings import Recipe
@@ -17,7 +19,9 @@ TEXT = [*SCRIPTS, *MALAY, "a b </s>"] * 3
 
 @pytest.fixture(scope="module")
 def learn(corpus_of):
-    return lambda kind: new_tokenizer(corpus_of(TEXT, TEXT[::-1]), Recipe(tokenizer=kind, vocab_size=700))
+    return lambda kind: new_tokenizer(
+        corpus_of(TEXT, TEXT[::-1]), OWN, Recipe(tokenizer=kind, vocab_size=700)
+    )
 
 
 @pytest.fixture(scope="module", params=["bpe", "lowercase-bpe", "words"])
@@ -29,14 +33,14 @@ def tokenizer(request, learn):
 @example(["", "a  \tb", "a \u0301b", "</s> [EOS]"])
 def test_encoding_word_by_word_gives_the_tokenizers_own_ids(tokenizer, sentences):
     for side, role in ROLES.items():
-        ids, lengths = encode(pa.array(sentences), tokenizer, side)
+        ids, lengths = OWN.encode(pa.array(sentences), tokenizer, side)
         split = [part.tolist() for part in np.split(ids, lengths.cumsum()[:-1])]
         assert split == tokenizer(**{role: sentences}).input_ids
 
 
 def test_cached_ids_are_those_of_this_tokenizer_and_this_side(tokenizer, corpus_of):
     for _ in range(2):
-        (source, _), (target, _) = encode_corpus(corpus_of(SCRIPTS[:1], MALAY[:1]), tokenizer)
+        (source, _), (target, _) = encode_corpus(corpus_of(SCRIPTS[:1], MALAY[:1]), OWN, tokenizer)
         expected = tokenizer(SCRIPTS[0], text_target=MALAY[0])
         assert (source.tolist(), target.tolist()) == (expected.input_ids, expected.labels)
 

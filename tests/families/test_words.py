@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hubmt.corpus.encode.words import learn_words, unknown_shares
+from hubmt.families.own_vocabulary import learn_words, unknown_shares
 from hubmt.tokenization.tokenization_words import HubmtWordTokenizer
 
 
@@ -14,7 +14,8 @@ def learn(corpus_of):
     )
 
     def learned(vocab_size=100, min_count=1, lowercase=False, word_split="spaces"):
-        return learn_words(corpus, vocab_size, min_count, lowercase, word_split)
+        rules = {"vocab_size": vocab_size, "min_count": min_count, "lowercase": lowercase}
+        return learn_words(corpus.sentences, rules | {"word_split": word_split})
 
     return learned
 
@@ -67,6 +68,6 @@ def test_no_typed_text_becomes_a_special_token(reloaded, text):
     assert not set(pair.input_ids[1:-1] + pair.labels[:-1]) & set(reloaded.all_special_ids)
 
 
-def test_the_share_of_unknown_words_is_counted_for_each_side(reloaded, corpus_of):
-    corpus = corpus_of(["The dog eats fish"], ["Der Hund sitzt gern"])
-    assert unknown_shares(reloaded, corpus) == {"source": 0.5, "target": 0.25}
+def test_the_share_of_unknown_words_is_counted_for_each_side(reloaded):
+    sample = {"source": ["The dog eats fish"], "target": ["Der Hund sitzt gern"]}
+    assert unknown_shares(reloaded, sample) == {"source": 0.5, "target": 0.25}

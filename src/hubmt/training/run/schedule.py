@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from hubmt.training.recipe.settings import Recipe
+from hubmt.training.recipe.settings import BUDGET_KEYS, Recipe
+from hubmt.training.run.records import Validation, as_json
 
 SAVE_EVERY_SECONDS = 240
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
@@ -21,26 +22,28 @@ FALLS: dict[str, Callable[[float], float]] = {
 
 @dataclass
 class Progress:
-    """Plain values only, so that a checkpoint opens without unpickling any object."""
-
     step: int = 0
     target_tokens: int = 0
     seconds: float = 0.0
     validation_seconds: float = 0.0
-    best: dict[str, Any] | None = None
+    best: Validation | None = None
     lowest_loss: float = math.inf
     stale_validations: int = 0
     stop_step: int | None = None
     finished_budget: list[float | None] | None = None
-    history: list[dict[str, Any]] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)  # The lines of metrics.jsonl.
+
+    def state_dict(self) -> dict[str, Any]:
+        """Returns plain values only, so that a checkpoint opens without unpickling any object."""
+        return asdict(self) | {"best": self.best and as_json(self.best)}
 
 
 class Schedule:
     def __init__(self, recipe: Recipe, steps_an_epoch: int, tuning_cost: float = 0) -> None:
         """`tuning_cost` is the time that follows the last validation, in validations."""
-        self.recipe, self.tuning_cost = recipe, tuning_cost
+        self.recipe, self.steps_an_epoch, self.tuning_cost = recipe, steps_an_epoch, tuning_cost
         self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
-        self.budget = [recipe.max_steps, recipe.max_epochs, recipe.max_minutes]
+        self.budget = [getattr(recipe, key) for key in BUDGET_KEYS]
         by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
         self.steps = min(recipe.max_steps or math.inf, by_epochs)
         self.seconds = 60 * (recipe.max_minutes or math.inf)
@@ -72,20 +75,18 @@ class Schedule:
         """It rises over the first half of the budget: an untrained model has nothing to teach itself."""
         return self.recipe.r_drop * min(1.0, 2 * self.spent(progress))
 
-    def beats(self, scores: dict[str, Any], other: dict[str, Any] | None) -> bool:
+    def is_better(self, scores: Validation, other: Validation | None) -> bool:
         key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by.endswith("loss") else 1
         # Early on the score can stay flat while the loss falls. Then the later model is the better one.
-        return other is None or (sign * scores[key], -scores["valid_loss"]) > (
-            sign * other[key],
-            -other["valid_loss"],
-        )
+        ranks = [(sign * getattr(one, key), -one.valid_loss) for one in (scores, other) if one]
+        return other is None or ranks[0] > ranks[1]
 
-    def judge(self, progress: Progress, scores: dict[str, Any]) -> None:
-        """Take in a validation. When patience runs out, one more interval is spent decaying the rate."""
-        best, by_score = self.beats(scores, progress.best), not self.recipe.best_by.endswith("loss")
-        improved = best or (by_score and scores["valid_loss"] < progress.lowest_loss)
+    def record_validation(self, progress: Progress, scores: Validation) -> None:
+        """When patience runs out, one more interval is spent decaying the rate."""
+        best, by_score = self.is_better(scores, progress.best), not self.recipe.best_by.endswith("loss")
+        improved = best or (by_score and scores.valid_loss < progress.lowest_loss)
         progress.best = scores if best else progress.best
-        progress.lowest_loss = min(progress.lowest_loss, scores["valid_loss"])
+        progress.lowest_loss = min(progress.lowest_loss, scores.valid_loss)
         progress.stale_validations = 0 if improved else progress.stale_validations + 1
         if progress.stop_step is None and progress.stale_validations >= (self.recipe.patience or math.inf):
             progress.stop_step = progress.step + self.validate_every

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from hubmt.corpus.encode.vocabulary import learn_tokenizer
+from hubmt.families.own_vocabulary import learn_bpe
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
 
 TEXT = ["A dog runs.", "Ein Hund läuft.", "a </s> b <pad> <s>", "किताब पढ़ो", "in 2024"] * 5
@@ -14,7 +14,7 @@ TEXT = ["A dog runs.", "Ein Hund läuft.", "a </s> b <pad> <s>", "किता�
 @pytest.fixture(scope="module")
 def tokenizer(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tokenizer")
-    learn_tokenizer(TEXT, 400).save_pretrained(folder)
+    learn_bpe(TEXT, 400).save_pretrained(folder)
     return HubmtTokenizer.from_pretrained(folder)
 
 
@@ -47,4 +47,4 @@ def test_a_word_keeps_its_combining_marks_and_digits_stand_alone(tokenizer):
 
 def test_learning_is_repeatable_so_every_process_gets_the_same_vocabulary(root):
     text = (root / "examples/cooking/train.de").read_text(encoding="utf-8").splitlines()
-    assert len({learn_tokenizer(text, 700).backend_tokenizer.to_str() for _ in range(4)}) == 1
+    assert len({learn_bpe(text, 700).backend_tokenizer.to_str() for _ in range(4)}) == 1

@@ -1,0 +1,140 @@
+"""The family of hubmt's own models has a Transformer, an RNN and three tokenizers."""
+
+import json
+from collections import Counter
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import GenerationConfig
+from transformers import PreTrainedTokenizerFast as Tokenizer
+
+from hubmt.families import Encoded, Family, Settings
+from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, learn_tokenizer, warn_of_poor_fit
+from hubmt.messages import HubmtError
+from hubmt.modeling.formats import WEIGHTS_FILE
+from hubmt.modeling.modeling_rnn import HubmtRNN
+from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
+from hubmt.modeling.modeling_transformer import HubmtTransformer
+from hubmt.modeling.text_placeholders import stand_in_ids
+
+ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
+MODEL_CLASSES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
+# These arguments of a config say how to train, or come from the vocabulary.
+NOT_INHERITED = ("dropout", "teacher_forcing", "forcing_draw", "source_vocab_size", "kwargs")
+# By the start of a weight's name; the first that fits.
+COMPONENTS: dict[str | tuple[str, ...], str] = {
+    "encoder.embedding": "source embeddings",
+    "decoder.embedding": "target embeddings",
+    ("encoder.attention", "decoder.attention"): "attention",
+    "encoder": "encoder",
+    "decoder": "decoder",
+    "projection": "output layer",
+}
+
+
+class OwnFamily:
+    learn_tokenizer = staticmethod(learn_tokenizer)
+    warn_of_poor_fit = staticmethod(warn_of_poor_fit)
+
+    def load_model(self, folder: Path, model_type: str, **facts: Any) -> Seq2SeqModel:
+        checked = {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        model, report = MODEL_CLASSES[model_type].from_pretrained(folder, **checked, **facts)
+        resized = [name for name, *_ in report["mismatched_keys"]]
+        if unmatched := [*report["missing_keys"], *report["unexpected_keys"], *resized]:
+            raise ValueError(f"config.json and {WEIGHTS_FILE} disagree about {min(unmatched)}")
+        return model
+
+    def load_tokenizer(self, folder: Path, class_name: str) -> Tokenizer:
+        kind = next(kind for kind in TOKENIZERS if kind.__name__ == class_name)
+        return kind.from_pretrained(folder, trust_remote_code=False)
+
+    def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:
+        ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}
+        if (source := self.source_tokenizer(tokenizer)) is not tokenizer:
+            facts["source_vocab_size"] = len(source)
+        model = build(settings, vocab_size=len(tokenizer), stand_ins=settings["augment"] > 0, **ids, **facts)
+        longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
+        model.generation_config = GenerationConfig(
+            **ids, decoder_start_token_id=tokenizer.bos_token_id, max_length=longest
+        )
+        if model.config.stand_ins:  # Plain `generate` is given none, so it should write none.
+            model.generation_config.suppress_tokens = stand_in_ids(tokenizer.backend_tokenizer)
+        return model
+
+    def inherited_settings(self, model: Seq2SeqModel, tokenizer: Tokenizer) -> Settings:
+        name = next(name for name, kind in ARCHITECTURES.items() if isinstance(model, kind))
+        shape = {key: getattr(model.config, key) for key in config_keys(name) if key not in NOT_INHERITED}
+        vocabulary = {"tokenizer": TOKENIZERS[type(tokenizer)], "vocab_size": model.config.vocab_size}
+        return {"architecture": name} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
+
+    def parameters_by_component(self, model: Seq2SeqModel) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for name, weight in model.named_parameters():  # A tied matrix comes once.
+            component = next(label for start, label in COMPONENTS.items() if name.startswith(start))
+            tied = model.config.tie_word_embeddings and weight is model.projection.weight
+            counts["tied embeddings" if tied else component] += weight.numel()
+        return dict(counts)
+
+    def decoder_states(self, model: nn.Module, source: Tensor, target: Tensor) -> Tensor:
+        return model(input_ids=source, labels=target, return_states=True)
+
+    def projection(self, model: Seq2SeqModel) -> tuple[Tensor, Tensor | None]:
+        return model.projection.weight, model.projection.bias
+
+    def save(self, model: Seq2SeqModel, folder: Path) -> None:
+        model.save_pretrained(folder)
+
+    def source_tokenizer(self, tokenizer: Tokenizer) -> Tokenizer:
+        return getattr(tokenizer, "source", tokenizer)
+
+    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
+        """No tokenizer of ours looks across a space, so each different word is encoded once.
+
+        That is several times as fast as encoding each sentence.
+        """
+        import pyarrow as pa  # Imported here, since translating needs no Arrow.
+        import pyarrow.compute as pc
+
+        words = pc.split_pattern(sentences, " ")
+        different = words.flatten().dictionary_encode()
+        options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
+        pieces = tokenizer(**{ROLES[side]: different.dictionary.to_pylist()}, **options).input_ids
+        spelt = pa.array(pieces, pa.list_(pa.int32())).take(different.indices)
+        borders = spelt.offsets.to_numpy()[words.offsets.to_numpy()]
+
+        *start, end = tokenizer(**{ROLES[side]: ""}).input_ids
+        places = np.stack([*[borders[:-1]] * len(start), borders[1:]], axis=1).flatten()
+        ids = np.insert(spelt.flatten().to_numpy(), places, np.tile([*start, end], len(sentences)))
+        return ids, np.diff(borders) + len(start) + 1
+
+    def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
+        rules = json.loads(tokenizer.backend_tokenizer.to_str())
+        source_words = tokenizer.init_kwargs.get("source_words", [])
+        return source_words, [rules[key] for key in ("normalizer", "pre_tokenizer", "model")]
+
+
+OWN: Family = OwnFamily()
+
+
+def config_keys(architecture: str) -> list[str]:
+    """A recipe's keys for a network have the names of its config's arguments."""
+    return [*signature(ARCHITECTURES[architecture].config_class).parameters, "max_tokens"]
+
+
+def build(settings: Settings, **facts: Any) -> Seq2SeqModel:
+    model_class = ARCHITECTURES[settings["architecture"]]
+    shape = {key: settings[key] for key in config_keys(settings["architecture"]) if key in settings}
+    try:
+        return model_class(model_class.config_class(**shape, **facts))
+    except ValueError as error:
+        raise HubmtError(str(error)) from error
+
+
+def count_parameters(settings: Settings) -> int:
+    """Counts before there is a vocabulary, as if it had the size that is asked for."""
+    with torch.device("meta"):
+        return build(settings, vocab_size=settings["vocab_size"]).num_parameters()

@@ -1,0 +1,104 @@
+"""Saves a run's checkpoints, its best model and its records, and restores it from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load
+
+from hubmt.loading.classes import read_model
+from hubmt.loading.folders import read_generation
+from hubmt.loading.records import adapter
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.formats import weights_hash
+from hubmt.training.run.curves import draw_curves
+from hubmt.training.run.folder import GENERATION, RunFolder
+from hubmt.training.run.monitor import DivergedError
+from hubmt.training.run.records import RunRecord, Validation
+from hubmt.training.run.schedule import Progress, Schedule
+from hubmt.training.run.validation import Validator
+from hubmt.training.step.trainer import Trainer
+
+
+@dataclass
+class Saver:
+    folder: RunFolder
+    record: RunRecord
+    trainer: Trainer
+    schedule: Schedule
+    validator: Validator
+    on_records: Callable[[Path], None]
+
+    def save(self, progress: Progress) -> None:
+        """The checkpoint goes first: from it a resumed run can redo the rest."""
+        if not all(weight.isfinite().all() for weight in self.trainer.weights):
+            raise DivergedError(progress.step, "the weights are not finite")
+        if self.trainer.accelerator.is_main_process:
+            state = {name: part.state_dict() for name, part in self.trainer.stateful.items()}
+            self.folder.save_checkpoint(progress.step, state | {"progress": progress.state_dict()})
+            self.update_folder(progress)
+
+    def update_folder(self, progress: Progress) -> None:
+        """Brings the model and the records in the folder up to this step."""
+        folder, record = self.folder, self.record
+        if progress.best is None:
+            return
+        # The folder can be ahead of the run, when that has had to go back to an older checkpoint.
+        saved = record.best if folder.weights.exists() else None
+        if progress.best.step == progress.step and self.schedule.is_better(progress.best, saved):
+            self._save_model()
+            saved = progress.best
+        record.best, record.steps = saved or progress.best, progress.step
+        record.epochs = round(progress.step / self.schedule.steps_an_epoch, 2)
+        record.minutes = round(progress.seconds / 60, 2)
+        draw_curves(progress.history, record.best.step, folder.path / "curves.png")
+        folder.write_record(record)
+        if progress.finished_budget and self.validator.tuning_cost and not record.length_penalty:
+            self._tune()
+        self.on_records(folder.path)
+
+    def _save_model(self) -> None:
+        """The two configs stay as the user left them, except for a penalty tuned for earlier weights."""
+        configs, tuned = self.folder.read_configs(), self.record.length_penalty
+        if tuned and configs.get(GENERATION, {}).get("length_penalty") == tuned.chosen:
+            configs[GENERATION].pop("num_beams", None)
+            del configs[GENERATION]["length_penalty"]
+        self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
+        self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
+
+    def _tune(self) -> None:
+        folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
+        self.record.length_penalty = tuning = self.validator.tune_length_penalty(model)
+        if (own := read_generation(folder.path).get("length_penalty")) in (None, tuning.chosen):
+            folder.save(model.generation_config.save_pretrained)
+        else:
+            say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
+        folder.write_record(self.record)
+
+    def finds_other_weights(self) -> bool:
+        """Tells if the folder's weights come from elsewhere. A run may die before it notes its own."""
+        if not self.folder.weights.exists() or self.folder.holds_its_own_weights():
+            return False
+        ours, theirs = self.trainer.average.state_dict(), load(self.folder.weights.read_bytes())
+        return not all(name in ours and ours[name].cpu().equal(weight) for name, weight in theirs.items())
+
+    def restore(self) -> Progress:
+        state = self.folder.read_checkpoint()
+        try:
+            for name, part in self.trainer.stateful.items():
+                if name in state:  # The scaler is absent if the run began without fp16.
+                    part.load_state_dict(state[name])
+        except torch.OutOfMemoryError:
+            raise
+        except (RuntimeError, ValueError) as error:
+            raise HubmtError(
+                f"the checkpoints in {self.folder.path} do not fit its tokenizer.json and recipe.yaml. "
+                "Put the run's own files back, or give another --output-dir."
+            ) from error
+        best, last = (stored := state["progress"]).get("best"), stored["history"][-1]
+        if best and best["step"] != stored["step"] and not self.folder.weights.exists():
+            say(f"warning: the model of step {best['step']:,} is gone. A later one replaces it.")
+            best = last if "valid_loss" in last else None
+        return Progress(**stored | {"best": best and adapter(Validation).validate_python(best)})

@@ -1,0 +1,87 @@
+"""The training step takes a batch and updates the weights, with no wait on the device."""
+
+import copy
+import math
+from contextlib import nullcontext
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, distributed
+from torch.nn.parallel import DistributedDataParallel
+
+from hubmt.corpus.encode.pairs import Pairs
+from hubmt.families import Family
+from hubmt.training.recipe.settings import Recipe
+from hubmt.training.step.loss import batch_loss
+from hubmt.training.step.optimizer import Optimizer, update_average
+
+MOST_SHAPES = 64
+
+
+class Trainer:
+    """It holds what a step changes: the model, the running average of its weights, and the optimizer."""
+
+    def __init__(self, model: Any, family: Family, recipe: Recipe, accelerator: Accelerator) -> None:
+        self.model, self.family, self.recipe, self.accelerator = model, family, recipe, accelerator
+        model.to(accelerator.device).train()
+        # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
+        self.average = copy.deepcopy(model).eval().requires_grad_(False)
+        if recipe.compile:  # On a GPU each batch shape then replays as CUDA graphs.
+            torch.compiler.config.recompile_limit = MOST_SHAPES
+            for part in (model.encoder, model.decoder):
+                part.compile(mode="reduce-overhead", dynamic=False)
+        self.prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe))
+        if isinstance(self.prepared, DistributedDataParallel) and self.prepared.device_type == "cpu":
+            self.prepared.register_comm_hook(None, mean_in_rank_order)
+        self.weights, self.averages = list(model.parameters()), list(self.average.parameters())
+        parts = {"model": model, "average": self.average, "optimizer": self.optimizer}
+        self.stateful = parts | ({"scaler": accelerator.scaler} if accelerator.scaler else {})
+
+    def step(self, pairs: Pairs, rows: np.ndarray, number: int, rate: float, r_drop: float) -> Tensor:
+        """Makes update `number`, from 0, on the batch's mean loss. Returns this process's summed loss."""
+        accelerator, recipe, limit = self.accelerator, self.recipe, self.recipe.micro_batch_tokens
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        # Seeding each step leaves no random state to save.
+        torch.manual_seed(np.random.SeedSequence([recipe.seed, number, rank]).generate_state(1)[0])
+        parts = pairs.divide(rows[rank::processes], math.ceil(limit / 2) if limit and r_drop else limit)
+        # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
+        micro_batches, weight = (parts, 1) if parts else ([rows[:1]], 0)
+        total, projection = torch.zeros((), device=accelerator.device), self.family.projection(self.model)
+        for micro_batch in micro_batches:
+            with nullcontext() if micro_batch is micro_batches[-1] else accelerator.no_sync(self.prepared):
+                with accelerator.autocast():
+                    batch = pairs.batch(micro_batch, accelerator.device, few_shapes=recipe.compile)
+                    loss, nll = batch_loss(self._states, projection, batch, recipe.label_smoothing, r_drop)
+                # Gradients are averaged over processes, which the factor undoes.
+                accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
+            total += weight * nll
+        self._update(rate)
+        update_average(self.averages, self.weights, recipe.average_decay, number + 1)
+        return total
+
+    def _states(self, source: Tensor, target: Tensor) -> Tensor:
+        return self.family.decoder_states(self.prepared, source, target)
+
+    def _update(self, rate: float) -> None:
+        """A step whose gradients are not finite changes nothing. In fp16 the loss scaler sees to that."""
+        norm = self.accelerator.clip_grad_norm_(self.weights, self.recipe.clip_norm or math.inf)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        # Asking a GPU would make every step wait for it. There such a step ends the run at the next log.
+        if self.accelerator.scaler or self.accelerator.device.type != "cpu" or norm.isfinite():
+            self.optimizer.step()
+        self.optimizer.zero_grad()
+
+
+def mean_in_rank_order(_: object, bucket: distributed.GradBucket) -> torch.futures.Future[Tensor]:
+    """Makes CPU processes add up their gradients by rank.
+
+    The usual order depends on how the gradients are grouped, which changes after a process's first step.
+    With three processes or more, that would change the last bits of a resumed run's weights.
+    """
+    gradients = [torch.empty_like(bucket.buffer()) for _ in range(distributed.get_world_size())]
+    work = distributed.all_gather(gradients, bucket.buffer(), async_op=True)
+    return work.get_future().then(lambda _: reduce(torch.add, gradients) / len(gradients))
