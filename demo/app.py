@@ -1,6 +1,5 @@
 """The page: a text or a file in, its translation out, and a look at how the model got there."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,10 +19,10 @@ Read = Callable[[str, list[str]], Any]
 
 
 class Actions:
-    """What the buttons do. Each checks its input, since the API can be called without the page."""
+    """Each button's action checks its input, since the API can be called without the page."""
 
     def __init__(self, translator: Any, read: Read) -> None:
-        self.translator, self.read = translator, read
+        self.translator, self.read, self.language = translator, read, translator.config.target_lang
 
     def translate(self, text: str, beams: int = 5) -> str:
         """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
@@ -35,16 +34,14 @@ class Actions:
         return self.translator.translate(text, checked(beams))
 
     def explain(self, text: str, beams: int) -> tuple[str, str]:
-        """The alternatives and the heat map for the text's first sentence."""
+        """Show the alternatives and the heat map for the text's first sentence."""
         sentence = next(iter(self.translator.sentences((text or "")[:MOST_CHARACTERS])), None)
         if sentence is None:
             return NOTHING_YET, NOTHING_YET
         if not (found := self.translator.alternatives(sentence, checked(beams))):
             return TOO_LONG, TOO_LONG
         alignment = self.translator.align(sentence, next(iter(found)))
-        return alternatives_list(sentence, {one: math.exp(score) for one, score in found.items()}), heat_map(
-            alignment
-        )
+        return alternatives_list(sentence, found), heat_map(alignment)
 
     def translate_file(self, file: str | None, beams: int = 5) -> str:
         """Translate a UTF-8 text file, or subtitles in SRT or WebVTT."""
@@ -64,9 +61,7 @@ class Actions:
             raise refusal(f"The file {error}") from error
         lines = document.write(self.translator.translate(document.segments, checked(beams)))
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
-        result = Path(
-            mkdtemp(dir=path.parent), f"{path.stem}.{self.translator.config.target_lang}{path.suffix}"
-        )
+        result = Path(mkdtemp(dir=path.parent), f"{path.stem}.{self.language}{path.suffix}")
         result.write_bytes("\n".join(lines).encode())
         return str(result)
 
@@ -88,10 +83,9 @@ def controls(action: str) -> tuple[gr.Slider, gr.Button]:
         return beams, gr.Button(action, variant="primary", min_width=280)
 
 
-def build_app(translator: Any, read: Read, about: dict[str, Any] | None = None) -> gr.Blocks:
-    """`about` is the model's about.json."""
-    about, actions = about or {}, Actions(translator, read)
-    source, target = about.get("languages") or (translator.config.source_lang, translator.config.target_lang)
+def build_app(translator: Any, read: Read, about: Any) -> gr.Blocks:
+    """Build the page. `about` has the keys of the model's about.json as attributes."""
+    actions, (source, target) = Actions(translator, read), about.languages
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)
         with gr.Tab("Text"):
@@ -101,8 +95,8 @@ def build_app(translator: Any, read: Read, about: dict[str, Any] | None = None) 
                 text = box(label=source, placeholder=hint, elem_id="source")
                 translation = box(label=target, interactive=False, buttons=["copy"], elem_id="translation")
             beams, button = controls("Translate")
-            if examples := about.get("examples"):
-                gr.Examples(examples, text, example_labels=examples, elem_id="examples")
+            if about.examples:
+                gr.Examples(about.examples, text, example_labels=about.examples, elem_id="examples")
             with gr.Row():
                 with gr.Column(min_width=320), gr.Accordion("Alternative translations"):
                     alternatives = gr.HTML(NOTHING_YET, elem_id="alternatives")

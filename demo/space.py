@@ -12,9 +12,15 @@ from transformers import pipeline
 from .app import Read, build_app
 
 
+class Record(dict[str, Any]):
+    """A JSON object whose keys are also attributes stands in for hubmt's dataclasses."""
+
+    __getattr__ = dict.__getitem__
+
+
 def open_app(model: str, revision: str, read: Read) -> gr.Blocks:
     try:
-        about = json.loads(Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes())
+        about = Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes()
     except RepositoryNotFoundError as error:
         raise SystemExit(
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
@@ -22,4 +28,4 @@ def open_app(model: str, revision: str, read: Read) -> gr.Blocks:
         ) from error
     task: Any = "translation"  # The model brings this task itself.
     translator = pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
-    return build_app(translator, read, about)
+    return build_app(translator, read, json.loads(about, object_hook=Record))

@@ -1,5 +1,6 @@
 """The parts of the page that are HTML. All text passes through `escape`, so markup in it stays text."""
 
+import math
 from html import escape
 from typing import Any
 
@@ -8,15 +9,15 @@ TOO_LONG = '<p class="quiet">This is shown for a sentence that the model can tra
 NO_ATTENTION = '<p class="quiet">This model has no attention weights to show.</p>'
 
 
-def heading(source: str, target: str, about: dict[str, Any]) -> str:
-    size = f"{about['parameters']:,} parameters: {about['architecture']}." if "parameters" in about else ""
+def heading(source: str, target: str, about: Any) -> str:
+    size = f"{about.parameters:,} parameters: {about.architecture}."
     return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">{escape(size)}</p>'
 
 
-def alternatives_list(sentence: str, confidences: dict[str, float]) -> str:
+def alternatives_list(sentence: str, scores: dict[str, float]) -> str:
     rows = "".join(
-        f'<li><span dir="auto">{escape(text)}</span><b>{confidence:.2f}</b></li>'
-        for text, confidence in confidences.items()
+        f'<li><span dir="auto">{escape(text)}</span><b>{math.exp(score):.2f}</b></li>'
+        for text, score in scores.items()
     )
     return (
         f'<p class="quiet">For <q dir="auto">{escape(sentence)}</q> The score is the mean probability '
@@ -25,7 +26,7 @@ def alternatives_list(sentence: str, confidences: dict[str, float]) -> str:
 
 
 def heat_map(alignment: Any) -> str:
-    """A table, not a picture: the browser shapes every script with its own fonts."""
+    """Draw a table, not a picture: the browser shapes every script with its own fonts."""
     if alignment is None:
         return NO_ATTENTION
     head = "".join(f'<th scope="col"><bdi>{escape(name)}</bdi></th>' for name in alignment.source)
@@ -42,23 +43,21 @@ def heat_map(alignment: Any) -> str:
     )
 
 
-def scores_and_limits(about: dict[str, Any]) -> str:
-    def entry(label: str, values: dict[str, Any], prefix: str = "") -> str:
-        signatures = "<br>".join(escape(values["signatures"][key]) for key in ("bleu", "chrf"))
-        return (
-            f"<li><b>{values[f'{prefix}bleu']:.1f} BLEU · {values[f'{prefix}chrf']:.1f} chrF</b> "
-            f"on {escape(label)}<small>{signatures}</small></li>"
-        )
+def scores_and_limits(about: Any) -> str:
+    def entry(label: str, bleu: float, chrf: float, *signatures: str) -> str:
+        small = "<br>".join(map(escape, signatures))
+        return f"<li><b>{bleu:.1f} BLEU · {chrf:.1f} chrF</b> on {escape(label)}<small>{small}</small></li>"
 
-    scores = [
-        entry(f"{score['test']} ({score['sentences']:,} sentences, beam {score['beams']})", score)
-        for score in about.get("scores", [])
-    ]
-    if run := about.get("training"):
-        label = f"validation ({run['valid_pairs']:,} sentences, greedy), which also chose the model"
-        scores.append(entry(label, run["best"], "valid_"))
+    scores = []
+    for one in about.scores:
+        label = f"{one.test} ({one.sentences:,} sentences, beam {one.beams})"
+        scores.append(entry(label, one.bleu, one.chrf, one.signatures["bleu"], one.signatures["chrf"]))
+    if run := about.training:
+        label = f"validation ({run.valid_pairs:,} sentences, greedy), which also chose the model"
+        best, signatures = run.best, run.best.signatures
+        scores.append(entry(label, best.valid_bleu, best.valid_chrf, signatures.bleu, signatures.chrf))
     listed = "".join(scores) or "<li>None were recorded.</li>"
-    limits = "".join(f"<li>{escape(note)}</li>" for note in about.get("limits", []))
+    limits = "".join(f"<li>{escape(note)}</li>" for note in about.limits)
     return (
         f'<div class="facts"><section><h2>Scores</h2><ul>{listed}</ul>'
         f"</section><section><h2>Limits</h2><ul>{limits}</ul></section></div>"

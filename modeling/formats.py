@@ -10,8 +10,6 @@ MODEL_FILES = ("config.json", "generation_config.json", WEIGHTS_FILE, *TOKENIZER
 ABOUT_FILE = "about.json"  # What the card says, as data.
 SOURCES_FILE = "training_sources.npy"
 RUN_FILES = ("curves.png", "recipe.yaml")  # They describe how one set of weights came about.
-# The card's sections that describe one set of weights.
-MEASURED_SECTIONS = ("Scores", "Samples", "Training")
 
 
 def weights_hash(folder: Path) -> str:

@@ -31,7 +31,7 @@ def embed(run: Path, test: str) -> None:
 
     assert main(["eval", "--model", str(DESTINATION), "--test", test]) == 0
     about = gather_about(DESTINATION)
-    about["scores"][0]["test"] = "Multi30k test 2016"
+    about.scores[0].test = "Multi30k test 2016"
     write_card(DESTINATION, about, EMBEDDED)
     card = (DESTINATION / "README.md").read_text(encoding="utf-8")
     Path("model_card.md").write_text(

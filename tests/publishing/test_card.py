@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hubmt
+from hubmt.modeling.hub_card import updated
 from hubmt.publishing.card import update_card, write_card
-from hubmt.publishing.edits import merged_lines
+from hubmt.publishing.metadata import updated_card
 
 
 def test_the_card_gives_what_was_measured_and_no_local_path(reverser, toy):
@@ -38,21 +39,15 @@ def test_terms_can_be_added_to_a_finished_run(train, tmp_path):
     assert "| CC BY 4.0 |" in (tmp_path / "README.md").read_text(encoding="utf-8")
 
 
-def test_text_added_below_the_card_survives_rewriting(reverser_copy):
-    path = reverser_copy / "README.md"
-    path.write_bytes(edited := path.read_bytes() + b"\n## Thanks\n")
-    write_card(reverser_copy)
-    assert path.read_bytes() == edited
-
-
 @pytest.mark.parametrize(
     "edit",
     [
         lambda card: card.replace("- hubmt\n", "- hubmt\n- mine\nlicense: mit\n"),
         lambda card: card.replace("- hubmt\n", "- hubmt\nlicense: [\n"),
         lambda card: "# All my own\n",
+        lambda card: f"{card}\n## Thanks\n\n    Indented.  \n\n\n---\n\n---\n",
     ],
-    ids=["metadata", "metadata with a slip", "the whole card"],
+    ids=["metadata", "metadata with a slip", "the whole card", "text below"],
 )
 def test_the_users_own_card_survives_rewriting(reverser_copy, edit):
     path = reverser_copy / "README.md"
@@ -83,14 +78,15 @@ def test_eval_adds_its_scores_and_further_training_drops_them(cli, train, toy, t
 
 def test_weights_changed_by_another_tool_keep_no_score_or_training_claim(reverser_copy):
     path = reverser_copy / "README.md"
-    path.write_text(re.sub(r"- (BLEU \S+)", r"- **\1**", path.read_text()))
+    path.write_text(re.sub(r"- (BLEU \S+)", r"- Our **\1**", path.read_text()))
     model = hubmt.load(reverser_copy).model
     model.decoder.norm.bias.data.add_(1)
     model.save_pretrained(reverser_copy)
     write_card(reverser_copy)
     card = (reverser_copy / "README.md").read_text()
     assert "None were measured" in card
-    assert "BLEU" not in card
+    assert re.findall(r"(?:BLEU|chrF) [\d…]", card) == ["BLEU …"]
+    assert "- Our **BLEU …**" in card
     assert "no record of these exact weights" in card
 
 
@@ -122,19 +118,68 @@ def test_a_card_that_is_not_utf_8_is_named_and_left_alone(cli, train, reverser_c
 def test_a_comment_in_the_metadata_and_a_key_in_about_json_survive(cli, reverser_copy, toy):
     card, about = reverser_copy / "README.md", reverser_copy / "about.json"
     card.write_text(card.read_text().replace("tags:", "license: mit  # Ask Ann.\ntags:"))
-    about.write_text(json.dumps(json.loads(about.read_text()) | {"mine": 1}))
-    for beams in (1, 2):
-        cli("eval", "--model", reverser_copy, "--test", toy.test, "--beams", beams)
+    cli("eval", "--model", reverser_copy, "--test", toy.test, "--beams", 1)
+    stored = json.loads(about.read_text()) | {"mine": 1}
+    stored["scores"][0]["note"] = "mine"
+    about.write_text(json.dumps(stored))
+    cli("eval", "--model", reverser_copy, "--test", toy.test, "--beams", 2)
     assert (card.read_text().count("# Ask Ann."), len(ModelCard.load(card).data.eval_results)) == (1, 4)
-    assert json.loads(about.read_text())["mine"] == 1
+    written = json.loads(about.read_text())
+    assert (written["mine"], written["scores"][0]) == (1, stored["scores"][0])
+    assert "torch" in written["training"]["versions"]
 
 
-LINES = st.lists(st.sampled_from(["", "a", "b", "c", "d"]), max_size=8)
+ITEMS = st.lists(st.sampled_from("abcdef"), unique=True)
 
 
-@given(LINES, LINES, st.integers(0, 8))
-def test_a_line_that_the_user_adds_is_all_that_differs_from_the_new_card(old, new, place):
-    old, new = ["# Title", *old], ["# Title", *new]
-    merged = merged_lines(new, old, [*old[:place], "mine", *old[place:]])
-    merged.remove("mine")
-    assert merged == new
+@given(ITEMS, ITEMS, st.permutations("abcdxy"), st.integers(0, 6))
+def test_what_the_user_added_deleted_or_moved_stays_so(last, new, shuffled, size):
+    found = [item for item in shuffled[:size] if item in last or item in "xy"]
+    result = updated(found, last, new)
+    added, deleted = set(found) - set(last), set(last) - set(found)
+    assert sorted(result) == sorted(set(new) - deleted | added)
+    assert [item for item in result if item in found] == [item for item in found if item in result]
+
+
+def small_card(*tests, row="a"):
+    scores = "".join(f"**{name}**: 6.\n\n- BLEU {bleu:.2f} (`x`)\n\n" for name, bleu in tests)
+    samples = f"## Samples\n\n| source |\n|---|\n| {row} |\n"
+    return f"---\ntags:\n- hubmt\n---\n\n# Title\n\n## Scores\n\n{scores}{samples}"
+
+
+def test_equal_scores_each_stay_under_their_own_test():
+    last, new = small_card(("valid", 100)), small_card(("test", 100), ("valid", 100))
+    assert updated_card(last, last, new) == new
+    assert updated_card(new, new, last) == last
+
+
+@pytest.mark.parametrize(
+    ("old", "edited"),
+    [
+        ("## Scores\n", "## Results\n"),
+        ("## Scores\n", "## Scores\n\nA rival has BLEU 30.00.\n"),
+        ("# Title\n", "# Title\n\n| mine |\n|---|\n| 1 |\n\n```sh\nls\n\nls\n```\n"),
+        ("- hubmt\n", "- mine  # Ask Ann.\n"),
+    ],
+)
+def test_an_edit_keeps_its_place_while_the_lines_around_it_change(old, edited):
+    last, new = small_card(("valid", 41.06)), small_card(("test", 50), ("other", 7), row="b")
+    assert updated_card(last.replace(old, edited), last, new) == new.replace(old, edited)
+
+
+def test_a_deleted_section_does_not_come_back_with_new_lines():
+    last, new = small_card(("valid", 1)), small_card(("valid", 2), row="b")
+    shortened = updated_card(last.partition("\n## Samples")[0], last, new)
+    assert shortened == new.partition("\n## Samples")[0]
+
+
+def test_a_card_that_is_all_the_users_gets_only_the_metadata():
+    last, new = small_card(("valid", 1)), small_card(("valid", 2))
+    assert updated_card("# Mine\n", last, new) == "---\ntags:\n- hubmt\n---\n\n# Mine\n"
+
+
+def test_an_outdated_score_in_the_users_words_loses_only_its_figure():
+    last, new = small_card(("valid", 41.06)), small_card(("valid", 50))
+    remark = "\nWe reach **BLEU**: {}, and a rival BLEU 41.\n"
+    assert updated_card(last + remark.format(41.1), last, last) == last + remark.format(41.1)
+    assert updated_card(last + remark.format(41.1), last, new) == new + remark.format("…")

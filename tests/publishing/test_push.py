@@ -94,7 +94,7 @@ def test_a_published_model_is_mended_from_the_hub_alone(reverser_copy, hub, name
     path.write_text(path.read_text().replace("tags:", "license: mit\ntags:") + "\nFrom home.\n")
     hubmt.push(reverser_copy, name)
     sound = hub.files(name) | {"README.md": hub.files(name)["README.md"] + b"\nFrom the Hub.\n"}
-    hub.add_commit(hub.repos["model", name], sound | {"layers.py": b"raise ImportError"})
+    hub.add_commit(hub.repos["model", name], sound | {"layers_transformer.py": b"raise ImportError"})
     for source in (name, reverser_copy):
         hubmt.push(source, name)
         assert hub.files(name) == sound
@@ -115,6 +115,26 @@ def test_edits_on_the_hub_and_at_home_both_survive(reverser_copy, hub, name):
     assert card_of(hub, name).data.license == "cc-by-4.0"
 
 
+def test_tags_added_at_home_and_on_the_hub_both_survive(reverser_copy, hub, name):
+    hubmt.push(reverser_copy, name)
+    edited = hub.files(name)["README.md"].replace(b"- hubmt\n", b"- hubmt\n- theirs\n")
+    hub.add_commit(hub.repos["model", name], hub.files(name) | {"README.md": edited})
+    path = reverser_copy / "README.md"
+    generated = path.read_text()
+    for tag in ("ours", "changed"):
+        path.write_text(generated.replace("- hubmt\n", f"- hubmt\n- {tag}\n"))
+        hubmt.push(reverser_copy, name)
+        assert card_of(hub, name).data.tags == ["hubmt", tag, "theirs"]
+
+
+def test_a_card_that_the_hub_refuses_is_named_and_left_as_it_is(cli, reverser, hub, name):
+    hubmt.push(reverser, name)
+    slipped = hub.files(name)["README.md"].replace(b"tags:", b"tags: [")
+    hub.add_commit(hub.repos["model", name], hub.files(name) | {"README.md": slipped})
+    assert "Mend the top of README.md" in cli.refusal("push", reverser, name)
+    assert hub.files(name)["README.md"] == slipped
+
+
 @pytest.mark.parametrize("way", ["push_to_hub", "save_pretrained"])
 def test_the_models_own_push_is_whole_and_drops_the_old_weights_scores(
     cli, reverser_copy, hub, toy, name, tmp_path, way
@@ -133,6 +153,7 @@ def test_the_models_own_push_is_whole_and_drops_the_old_weights_scores(
     card = card_of(hub, name)
     assert (card.data.eval_results, card.data.license) == (None, "mit")
     assert "BLEU" not in card.content
+    assert card_of(hub, f"{name}-new").data.language == ["en", "de"]
     assert "## Use" in card.text
     assert "recipe.yaml" not in hub.files(name)
 

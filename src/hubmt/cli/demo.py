@@ -15,15 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from pathlib import Path
-
     from hubmt.demo.app import build_app, launch
     from hubmt.documents import read
     from hubmt.loading import load
+    from hubmt.loading.folders import find_model
     from hubmt.publishing.about import gather_about
 
-    translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
-    app = build_app(translator, read, gather_about(Path(translator.config.name_or_path)))
+    folder = find_model(chosen_model(arguments))
+    translator = load(folder, device=arguments.device, threads=arguments.threads)
+    app = build_app(translator, read, gather_about(folder))
     try:
         launch(app, arguments.host, arguments.port)
     except (OSError, OverflowError) as error:

@@ -1,27 +1,27 @@
 """`about.json`: what is known of a model's present weights. The card and the demo both show it."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from babel import Locale
+from pydantic import ConfigDict, with_config
 
 from hubmt.families.own import MODEL_CLASSES
 from hubmt.languages import base_language
 from hubmt.loading import load
-from hubmt.loading.folders import read_config_json, read_generation
-from hubmt.loading.records import read_json
-from hubmt.modeling.formats import ABOUT_FILE, weights_hash
+from hubmt.loading.folders import read_config, read_generation
+from hubmt.loading.records import Config, adapter, read_json
+from hubmt.modeling.backend import Backend
+from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import Validation, as_json
+from hubmt.training.run.records import Validation
 
 FORMAT_VERSION = 1
-About = dict[str, Any]
+LIBRARIES = ("torch", "transformers", "sentencex")
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Sample:
     source: str
     translation: str
@@ -47,104 +47,105 @@ class Score:
 
 @dataclass(kw_only=True)
 class Training:
+    """All but `settings` is copied from the run's record, which is not published."""
+
     init_from: str | None
-    valid_pairs: int
-    valid_seen: int
-    too_long: int
-    components: dict[str, int]
-    hardware: list[str]
     steps: int
     epochs: float
     minutes: float
+    hardware: list[str]
     best: Validation
+    components: dict[str, int]
+    versions: dict[str, str] | None = None
+    valid_pairs: int
+    valid_seen: int
+    too_long: int
     settings: str
 
 
+@with_config(ConfigDict(extra="allow"))  # Unknown keys, at any depth, become attributes and are written back.
 @dataclass(kw_only=True)
-class StoredAbout:
-    """The keys of about.json that are read back. The others are worked out anew each time."""
-
+class About:
     format_version: int = FORMAT_VERSION
     weights_sha256: str | None = None
     length_penalty: float | None = None
+    languages: list[str] = field(default_factory=list)
+    architecture: str = ""
+    parameters: int = 0
     examples: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)
     training: Training | None = None
-    card: str | None = None
-    pushed: str | None = None
+    limits: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    card: str | None = None  # As hubmt last wrote it, without the user's edits.
+    pushed: str | None = None  # As it was last sent to the Hub, without the edits that were made there.
 
 
-def read_about(path: Path) -> About:
-    return read_json(path, lambda _: StoredAbout, FORMAT_VERSION) if path.exists() else {}
+def read_about(path: Path | None) -> About:
+    stored = read_json(path, lambda _: About, FORMAT_VERSION) if path and path.exists() else {}
+    return adapter(About).validate_python(stored)
 
 
 def gather_about(folder: Path) -> About:
-    """The stored facts brought up to date. Whatever was measured on other weights is left out."""
-    config, stored, run = read_config_json(folder), read_about(folder / ABOUT_FILE), RunFolder(folder)
-    weights = None if "export" in config else weights_hash(folder)
-    record = as_json(run.read_record()) if (folder / "run.json").exists() else {}
-    kept = stored if weights and stored.get("weights_sha256") == weights else {}
-    training = kept.get("training")
-    if weights and record.get("weights_sha256") == weights and (folder / "recipe.yaml").exists():
-        training = describe_training(record, run)
-    latest = config["training_data"][-1] if config["training_data"] else {}
-    examples = stored.get("examples") or latest.get("examples", [])
-    translator = load(folder, device="cpu")
-    penalty = read_generation(folder).get("length_penalty")
-    if penalty != kept.get("length_penalty"):  # The same weights now translate differently.
-        kept = {}
-    samples = kept.get("samples", [])
-    if [sample["source"] for sample in samples] != examples:
-        translated = zip(examples, translator.translate(examples), strict=True)
-        samples = [{"source": source, "translation": translation} for source, translation in translated]
-    shape = MODEL_CLASSES[config["model_type"]].config_class.from_dict(dict(config))
-    return stored | {
-        "format_version": FORMAT_VERSION,
-        "weights_sha256": weights,
-        "length_penalty": penalty,
-        "languages": [language_name(config.get(side)) for side in ("source_lang", "target_lang")],
-        "architecture": f"{shape.describe()}, with {shape.describe_vocabulary()}",
-        "parameters": config["export"]["parameters"]
-        if weights is None
-        else translator.model.num_parameters(),
-        "examples": examples,
-        "samples": samples,
-        "scores": kept.get("scores", []),
-        "training": training,
-        "limits": limits(config, translator.backend),
-        "versions": {
-            name: version(name).partition("+")[0] for name in ("torch", "transformers", "sentencex")
-        },
-        "card": stored.get("card"),
-    }
-
-
-def language_name(code: str | None) -> str:
-    name = Locale("en").languages.get(base_language(code or "und"), code)
-    return f"{name} ({code})" if code and name != code and re.search("[-_]", code) else name
-
-
-def describe_training(record: dict[str, Any], run: RunFolder) -> dict[str, Any]:
-    recipe = run.read_recipe()
-    keys = "init_from", "steps", "epochs", "minutes", "hardware", "best", "components", "versions"
-    counts = "valid_pairs", "valid_seen", "too_long"
-    return {key: record.get(key) for key in (*keys, *counts)} | {
-        "settings": f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
-        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
-    }
-
-
-def limits(config: dict[str, Any], backend: Any) -> list[str]:
-    domains = [data["domain"] for data in config["training_data"]]
-    known = (
-        " and ".join(dict.fromkeys(domains)) if domains and all(domains) else "text like its training data"
+    """Bring the stored facts up to date. Whatever was measured on other weights is left out."""
+    config, about, translator = (
+        read_config(folder),
+        read_about(folder / ABOUT_FILE),
+        load(folder, device="cpu"),
     )
-    words, pieces = bool(config.get("source_vocab_size")), backend.pieces
+    weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
+    penalty = read_generation(folder).get("length_penalty")
+    if not weights or weights != about.weights_sha256:
+        about.scores, about.samples, about.training = [], [], None
+    if penalty != about.length_penalty:  # The same weights now translate differently.
+        about.scores, about.samples = [], []
+    about.weights_sha256, about.length_penalty = weights, penalty
+    about.training = describe_training(RunFolder(folder), weights) or about.training
+    if config.training_data and not about.examples:
+        about.examples = config.training_data[-1].examples
+    if [sample.source for sample in about.samples] != about.examples:
+        about.samples = list(map(Sample, about.examples, translator.translate(about.examples)))
+    shape = MODEL_CLASSES[config.model_type].config_class.from_dict(asdict(config))
+    about.languages = [language_name(config.source_lang or "und"), language_name(config.target_lang or "und")]
+    about.architecture = f"{shape.describe()}, with {shape.describe_vocabulary()}"
+    about.parameters, about.limits = translator.backend.parameters, limits(config, translator.backend)
+    about.versions = {name: release(name) for name in LIBRARIES}
+    return about
+
+
+def release(library: str) -> str:
+    """This is 2.13.0 for "2.13.0+cpu", which names a build that a package index may lack."""
+    return version(library).partition("+")[0]
+
+
+def language_name(code: str) -> str:
+    name = Locale("en").languages.get(base := base_language(code), code)
+    return name if name == code or base == code.lower() else f"{name} ({code})"
+
+
+def describe_training(run: RunFolder, weights: str | None) -> Training | None:
+    """The result is None unless the folder has the records of a run that ended in these weights."""
+    record = run.read_record() if (run.path / "run.json").exists() else None
+    if not (weights and record and record.weights_sha256 == weights and (run.path / "recipe.yaml").exists()):
+        return None
+    recipe = run.read_recipe()
+    facts = {key.name: getattr(record, key.name, None) for key in fields(Training)}
+    facts["settings"] = (
+        f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
+        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
+    )
+    return adapter(Training).validate_python(facts)
+
+
+def limits(config: Config, backend: Backend) -> list[str]:
+    domains = dict.fromkeys(data.domain or "" for data in config.training_data)
+    known = " and ".join(domains) if domains and all(domains) else "text like its training data"
+    words, pieces = bool(getattr(config, "source_vocab_size", None)), backend.pieces
     notes = {
         f"It knows {known} only. On other text its output can be fluent and wrong.": True,
         "It translates each sentence by itself, without the ones around it.": True,
-        f"It reads {config['max_tokens']} tokens at a time and writes {backend.max_length - 1}; "
+        f"It reads {config.max_tokens} tokens at a time and writes {backend.max_length - 1}; "
         "a longer sentence is translated in parts.": True,
         "It cannot read a word outside its vocabulary, and writes <unk> for one.": words,
         "It reads in lower case, and cannot tell which words take a capital.": (

@@ -12,7 +12,8 @@ from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_model_and_tokenizer
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES, read_config_json, read_generation
+from hubmt.loading.folders import EXPORTED_FILES, read_config, read_generation
+from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import SOURCES_FILE, TOKENIZER_FILES
 from hubmt.modeling.layers_positions import LONGEST_WAVE, sinusoids
@@ -36,19 +37,14 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     spec.register_source_vocabulary(tokens)
     spec.register_target_vocabulary(tokens)
     spec.config.bos_token = spec.config.decoder_start_token = tokenizer.bos_token
-    spec.config.eos_token, spec.config.unk_token = (
-        tokenizer.eos_token,
-        tokenizer.unk_token or tokenizer.pad_token,
-    )
+    spec.config.eos_token = tokenizer.eos_token
+    spec.config.unk_token = tokenizer.unk_token or tokenizer.pad_token
     spec.config.layer_norm_epsilon = model.decoder.norm.eps
     spec.validate()
     spec.optimize(quantization=quantization)
 
-    ours = {
-        key: value
-        for key, value in model.config.to_diff_dict().items()
-        if key not in ("auto_map", "custom_pipelines")
-    }
+    ours = model.config.to_diff_dict()
+    del ours["auto_map"], ours["custom_pipelines"]  # They name code, and an export has none.
     ours["export"] = {
         "format": "ctranslate2",
         "quantization": quantization,
@@ -71,7 +67,7 @@ def export(source: Path, folder: Path, quantization: str) -> None:
 
 def require_an_export(folder: Path, taken: str) -> None:
     """Only an export that still opens may be replaced."""
-    if taken != "config.json" or "export" not in read_config_json(folder):
+    if taken != "config.json" or not isinstance(read_config(folder), ExportConfig):
         raise HubmtError(f"export would overwrite {folder / taken}. Give another --output-dir.")
     try:
         load(folder, device="cpu")

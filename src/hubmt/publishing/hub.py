@@ -1,6 +1,5 @@
 """Repositories on the Hub, and one clear line for each way that reaching them fails."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,7 +35,7 @@ class Repository:
     """A repository that `open` created is deleted if the `with` block fails and leaves it empty."""
 
     def __init__(self, name: str, kind: str) -> None:
-        """Refuses a bad name or token, and creates nothing."""
+        """Refuse a bad name or token, and create nothing."""
         check_name(name)
         if not (token := get_token()):
             raise HubmtError(
@@ -104,27 +103,22 @@ class Repository:
                 return None
 
     def fetch_text(self, file: str) -> str:
-        """Empty if there is no such file."""
+        """The text is empty if there is no such file."""
         return read_text(path, f"{file} in {self.url}") if (path := self.fetch(file)) else ""
 
     def commit(self, folder: Path, message: str, replaced: tuple[str, ...] = ()) -> str:
         """Commit the whole folder and return the hash. Any `replaced` file that it lacks is removed."""
         files = sorted(path for path in folder.rglob("*") if path.is_file())
-        stale = [
-            CommitOperationDelete(name)
-            for name in replaced
-            if not (folder / name).exists() and self.fetch(name)
-        ]
-        additions = [
-            CommitOperationAdd(path.relative_to(folder).as_posix(), os.fspath(path)) for path in files
-        ]
+        additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
+        lacking = [name for name in replaced if not (folder / name).exists()]
+        stale = [CommitOperationDelete(name) for name in lacking if self.fetch(name)]
         with self._explained():
             return self.api.create_commit(
                 self.name, [*additions, *stale], commit_message=message, repo_type=self.kind
             ).oid
 
     def _quoted(self, message: object) -> str:
-        """On one short line, and without the token."""
+        """Quote a message on one short line, and without the token."""
         return " ".join(str(message).replace(self._token, "…").split())[:200]
 
     @contextmanager
@@ -138,10 +132,10 @@ class Repository:
             while not isinstance(cause, HfHubHTTPError) and cause.__cause__:
                 cause = cause.__cause__
             detail = self._quoted(error).rstrip(".")
-            if isinstance(error, ValueError) and "metadata" in detail:
+            status = cause.response.status_code if isinstance(cause, HfHubHTTPError) else None
+            if status == 400 and type(error) is ValueError:  # The client's wrapping of a refused card.
                 advice = f"the Hub refuses the card ({detail}). Mend the top of README.md."
-            elif isinstance(cause, HfHubHTTPError):
-                status = cause.response.status_code
+            elif status:
                 refusal = f"the Hub refuses it (HTTP {status}: {self._quoted(cause.server_message)})."
                 if status == 402 and self.kind == "space":
                     refusal += " A Gradio Space needs a paid plan; `hubmt demo` shows the same page here."

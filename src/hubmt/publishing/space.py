@@ -3,21 +3,24 @@
 import json
 import shutil
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import yaml
 
 from hubmt import demo, documents
 from hubmt.messages import say
-from hubmt.publishing.about import About
-from hubmt.publishing.edits import parts, with_edits
+from hubmt.publishing.about import About, release
 from hubmt.publishing.hub import Repository
+from hubmt.publishing.metadata import updated_card
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
     *("gradio", "srt", "webvtt-py"),
 )
+PINS = {
+    "sdk_version": release("gradio"),
+    "python_version": f"{sys.version_info.major}.{sys.version_info.minor}",
+}
 APP = '''\
 """The demo of one model, at the revision that it was published with."""
 
@@ -37,11 +40,10 @@ def write_space(folder: Path, model: str, revision: str, about: About) -> None:
     for name, package in {"demo": demo, "documents": documents}.items():
         shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     settings = {
-        "title": " to ".join(about["languages"]) + " translation",
+        "title": " to ".join(about.languages) + " translation",
         "emoji": "🌍",
         "sdk": "gradio",
-        "sdk_version": version("gradio"),
-        "python_version": f"{sys.version_info.major}.{sys.version_info.minor}",
+        **PINS,
         "app_file": "app.py",
         "models": [model],
     }
@@ -50,23 +52,20 @@ def write_space(folder: Path, model: str, revision: str, about: About) -> None:
         f"The demo of `{model}`, made with hubmt. If that model is private, add a secret named `HF_TOKEN` "
         "in this Space's settings, with a token that may read it.\n",
         "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision)),
-        # "2.13.0+cpu" names a build that the Space's package index lacks.
-        "requirements.txt": "".join(f"{name}=={version(name).partition('+')[0]}\n" for name in REQUIREMENTS),
+        "requirements.txt": "".join(f"{name}=={release(name)}\n" for name in REQUIREMENTS),
     }
     for name, text in files.items():
         (folder / name).write_bytes(text.encode())
 
 
-def keep_edits(folder: Path, space: Repository) -> None:
+def keep_edits(folder: Path, space: Repository, model: str) -> None:
     """The README of a Space that shows this model already stays the user's. Other edits are named."""
     old = {name: space.fetch_text(name) for name in ("README.md", "app.py", "requirements.txt")}
     new = {name: (folder / name).read_text(encoding="utf-8") for name in old}
     if not old["app.py"]:
         return
-    settings = yaml.safe_load(parts(new["README.md"])[0])
-    if json.dumps(settings["models"][0]) in old["app.py"]:
-        pins = yaml.safe_dump({key: settings[key] for key in ("sdk_version", "python_version")})
-        (folder / "README.md").write_bytes(with_edits(old.pop("README.md"), "", f"---\n{pins}---\n").encode())
+    if json.dumps(model) in old["app.py"]:
+        (folder / "README.md").write_bytes(updated_card(old.pop("README.md"), "", "", **PINS).encode())
     for name, text in old.items():
         # What follows an equals sign is a pin, which changes with every push.
         if not all(line.partition("=")[0] in new[name] for line in text.splitlines()):
