@@ -7,7 +7,10 @@ from nbclient import execute
 from openpyxl import Workbook
 
 
-def test_the_notebook_goes_from_a_spreadsheet_to_the_hub(root, toy, hub, tmp_path, monkeypatch):
+def test_the_notebook_takes_a_free_account_from_a_spreadsheet_to_the_hub(
+    root, toy, hub, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(hub, "free_account", True)
     book = Workbook()
     for row in [("English", "Malay"), *((line, toy.backwards(line)) for line in toy.train_sources[:300])]:
         book.active.append(row)
@@ -19,4 +22,4 @@ def test_the_notebook_goes_from_a_spreadsheet_to_the_hub(root, toy, hub, tmp_pat
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     execute(notebook, cwd=tmp_path)
     assert b"**test**" in hub.files("your-name/en-ms")["README.md"]
-    assert hub.repos["space", "your-name/en-ms"].private
+    assert hub.repos["model", "your-name/en-ms"].private
