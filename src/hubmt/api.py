@@ -1,4 +1,4 @@
-"""`hubmt.train`: the command of that name, as a function."""
+"""`hubmt.train` is the command of that name, as a function."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -21,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--pairs", type=positive_int, metavar="N", help="train each run on a sample of this many pairs")
     add("--json", action="store_true", help="print one JSON object")
-    train.add_run_arguments(
-        parser, folder="it gets a model folder for each run, the table, the plot and best.yaml"
-    )
+    train.add_run_arguments(parser, "it gets a model folder for each run, the table, the plot and best.yaml")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -16,40 +16,40 @@ Encoded = tuple[np.ndarray, np.ndarray]  # All the sentences' ids in a row, and 
 
 class Family(Protocol):
     def load_model(self, folder: Path, model_type: str, **facts: Any) -> Any:
-        """Reads the network, and raises if its weights do not fit its config."""
+        """Read the network, and raise if its weights do not fit its config."""
 
     def load_tokenizer(self, folder: Path, class_name: str) -> Tokenizer:
-        """Reads the tokenizer with the installed class of that name."""
+        """Read the tokenizer with the installed class of that name."""
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
-        """Builds a network with random weights. `facts` go into its config."""
+        """Build a network with random weights. `facts` go into its config."""
 
     def inherited_settings(self, model: Any, tokenizer: Tokenizer) -> Settings:
-        """Returns the settings that fine-tuning this model has to keep."""
+        """Return the settings that fine-tuning this model has to keep."""
 
     def parameters_by_component(self, model: Any) -> dict[str, int]:
-        """Counts the parameters in each part of the network."""
+        """Count the parameters in each part of the network."""
 
     def decoder_states(self, model: nn.Module, source: Tensor, target: Tensor) -> Tensor:
-        """Returns (pairs, target, width) for two batches of ids that are padded on the right."""
+        """Return (pairs, target, width) for two batches of ids that are padded on the right."""
 
     def projection(self, model: Any) -> tuple[Tensor, Tensor | None]:
-        """Returns the weight and the bias that turn decoder states into logits."""
+        """Return the weight and the bias that turn decoder states into logits."""
 
     def save(self, model: Any, folder: Path) -> None:
-        """Writes the model's weights, configs and code."""
+        """Write the model's weights, configs and code."""
 
     def learn_tokenizer(self, sentences: Sentences, settings: Settings) -> Tokenizer:
-        """Learns a vocabulary, the same one each time."""
+        """Learn a vocabulary, the same one each time."""
 
     def warn_of_poor_fit(self, tokenizer: Tokenizer, sample: Sample, inherited_from: object) -> None:
-        """Tells the user if a vocabulary, new or inherited from a model, suits the text badly."""
+        """Tell the user if a vocabulary, new or inherited from a model, suits the text badly."""
 
     def source_tokenizer(self, tokenizer: Tokenizer) -> Tokenizer:
-        """Returns the tokenizer that reads sources, which is the given one if the vocabulary is joint."""
+        """Return the tokenizer that reads sources, which is the given one if the vocabulary is joint."""
 
     def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
-        """Turns an Arrow array of one side's sentences into ids."""
+        """Turn an Arrow array of one side's sentences into ids."""
 
     def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
-        """Returns everything beside the text that decides what `encode` gives."""
+        """Return everything beside the text that decides what `encode` gives."""

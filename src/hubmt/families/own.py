@@ -58,9 +58,8 @@ class OwnFamily:
             facts["source_vocab_size"] = len(source)
         model = build(settings, vocab_size=len(tokenizer), stand_ins=settings["augment"] > 0, **ids, **facts)
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
-        model.generation_config = GenerationConfig(
-            **ids, decoder_start_token_id=tokenizer.bos_token_id, max_length=longest
-        )
+        ids["decoder_start_token_id"] = tokenizer.bos_token_id
+        model.generation_config = GenerationConfig(**ids, max_length=longest)
         if model.config.stand_ins:  # Plain `generate` is given none, so it should write none.
             model.generation_config.suppress_tokens = stand_in_ids(tokenizer.backend_tokenizer)
         return model
@@ -92,10 +91,7 @@ class OwnFamily:
         return getattr(tokenizer, "source", tokenizer)
 
     def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
-        """No tokenizer of ours looks across a space, so each different word is encoded once.
-
-        That is several times as fast as encoding each sentence.
-        """
+        """No tokenizer of ours looks across a space, so each different word is encoded once, for speed."""
         import pyarrow as pa  # Imported here, since translating needs no Arrow.
         import pyarrow.compute as pc
 
@@ -135,6 +131,6 @@ def build(settings: Settings, **facts: Any) -> Seq2SeqModel:
 
 
 def count_parameters(settings: Settings) -> int:
-    """Counts before there is a vocabulary, as if it had the size that is asked for."""
+    """Count before there is a vocabulary, as if it had the size that is asked for."""
     with torch.device("meta"):
         return build(settings, vocab_size=settings["vocab_size"]).num_parameters()

@@ -1,4 +1,4 @@
-"""Learns the vocabularies of hubmt's own models, and measures how well one fits a corpus."""
+"""Learn the vocabularies of hubmt's own models, and measure how well one fits a corpus."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -37,7 +37,7 @@ def learn_tokenizer(sentences: Sentences, settings: Settings) -> PreTrainedToken
 
 
 def learn_bpe(sentences: Iterable[str], vocab_size: int) -> PreTrainedTokenizerFast:
-    """Learns a cased, lossless BPE over bytes. It has fewer pieces than asked if the text repeats little."""
+    """Learn a cased, lossless BPE over bytes. It has fewer pieces than asked if the text repeats little."""
     backend = Tokenizer(models.BPE())
     spaces = normalizers.Replace(Regex(" +"), " "), normalizers.Replace(Regex(r"\A | \z"), "")
     # With a space before it, a word has the same pieces at the start of a sentence as inside it.
@@ -51,7 +51,7 @@ def learn_bpe(sentences: Iterable[str], vocab_size: int) -> PreTrainedTokenizerF
 
 
 def learn_lowercase(sentences: Iterable[str], vocab_size: int) -> PreTrainedTokenizerFast:
-    """Learns the English-Malay reference system's BPE, which loses case, spacing and unseen signs."""
+    """Learn the English-Malay reference system's BPE, which loses case, spacing and unseen signs."""
     backend = Tokenizer(models.BPE(unk_token="[UNK]"))
     backend.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
     # The mark that Metaspace puts before each word is what lets its pieces be joined again.
@@ -65,7 +65,7 @@ def learn_lowercase(sentences: Iterable[str], vocab_size: int) -> PreTrainedToke
 
 
 def learn_words(sentences: Sentences, rules: Settings) -> PreTrainedTokenizerFast:
-    """Keeps each language's most frequent words, `vocab_size` at most with the four reserved ones."""
+    """Keep each language's most frequent words, `vocab_size` at most with the four reserved ones."""
     backend, size, split = Tokenizer(models.WordLevel()), rules["vocab_size"], rules["word_split"]
     steps = [normalizers.NFC(), *[normalizers.Lowercase()] * rules["lowercase"]]
     if split == "spaces":  # A typed "</s>" would be looked up as the end token. It is an unknown word.
@@ -91,7 +91,7 @@ def bpe_trainer(vocab_size: int, special: dict[str, str], **options: Any) -> tra
 
 
 def wrap(kind: type, backend: Tokenizer, template: str, **stored: Any) -> PreTrainedTokenizerFast:
-    """Makes the transformers tokenizer that puts each sentence, `$A`, in the template."""
+    """Make the transformers tokenizer that puts each sentence, `$A`, in the template."""
     ends = [(token, backend.token_to_id(token)) for token in template.split() if token != "$A"]
     backend.post_processor = processors.TemplateProcessing(single=template, special_tokens=ends)
     stored["split_special_tokens"] = True  # "</s>" typed by a user is text, not a command.
@@ -120,7 +120,7 @@ def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, sample: Sample, inherit
 
 
 def unknown_shares(tokenizer: PreTrainedTokenizerFast, sample: Sample) -> dict[str, float]:
-    """Returns, for each side, the share of its words that the vocabulary lacks."""
+    """Return, for each side, the share of its words that the vocabulary lacks."""
     shares = {}
     for side, role in ROLES.items():
         ids = [*chain(*tokenizer(**{role: sample[side]}, add_special_tokens=False, verbose=False).input_ids)]
@@ -129,7 +129,7 @@ def unknown_shares(tokenizer: PreTrainedTokenizerFast, sample: Sample) -> dict[s
 
 
 def pieces_needed(tokenizer: PreTrainedTokenizerFast, sample: Sample) -> dict[str, float]:
-    """Returns, for each side, its length under `tokenizer` over that under a vocabulary made for the text.
+    """Return, for each side, its length under `tokenizer` over that under a vocabulary made for the text.
 
     That vocabulary is learned on half of the sample and measured on the rest, so it cannot win by rote.
     """

@@ -1,4 +1,4 @@
-"""The PyTorch models and their tokenizers, read with the installed classes."""
+"""Check a PyTorch model's folder, and read it through its family with the installed classes."""
 
 from pathlib import Path
 from typing import Any
@@ -59,9 +59,8 @@ def read_model(folder: Path) -> Any:
 
 def read_tokenizer(folder: Path) -> PreTrainedTokenizerFast:
     def record(config: dict[str, Any]) -> type:
-        return (
-            WordTokenizerConfig if config.get("tokenizer_class") == "HubmtWordTokenizer" else TokenizerConfig
-        )
+        by_words = config.get("tokenizer_class") == "HubmtWordTokenizer"
+        return WordTokenizerConfig if by_words else TokenizerConfig
 
     class_name = read_json(folder / "tokenizer_config.json", record)["tokenizer_class"]
     try:

@@ -1,1 +1,1 @@
-"""Recipes, batches, the loop and what it leaves in the model folder."""
+"""This package trains a model, and leaves it in a folder with its records."""

@@ -1,1 +1,1 @@
-"""From text to token ids: vocabularies, and padded batches of pairs."""
+"""This package holds a corpus as token ids."""

@@ -1,8 +1,8 @@
-"""A corpus as token ids, and padded batches of its pairs."""
+"""Hold a corpus as token ids, and make padded batches of its pairs."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,32 +12,31 @@ from hubmt.families import Encoded
 
 
 class Side:
-    """One language's sentences, as one flat array of ids."""
+    """One flat array of ids holds all the sentences of one language."""
 
     def __init__(self, ids: np.ndarray, lengths: np.ndarray, pad_id: int) -> None:
         self.ids, self.lengths, self.pad_id = ids, lengths, pad_id
         self.starts = lengths.cumsum(dtype=np.int64) - lengths
 
     def padded(self, rows: np.ndarray) -> np.ndarray:
-        """(rows, longest), padded on the right."""
+        """Return (rows, longest), padded on the right."""
         columns = np.arange(self.lengths[rows].max())
         ids = self.ids.take(self.starts[rows, None] + columns, mode="clip")
         return np.where(columns < self.lengths[rows, None], ids, self.pad_id).astype(np.int64)
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     source: Tensor  # (pairs, source)
     target: Tensor  # (pairs, target)
     real: Tensor  # Where the flattened target is not padding. Found on the host, so a GPU need not be asked.
 
 
 class Pairs:
-    """A tokenized corpus. `rows` are the pairs within the length limit."""
+    """This is a tokenized corpus, whose `rows` are the pairs within the length limit."""
 
     def __init__(self, sides: Sequence[Encoded], pad_id: int, max_tokens: int) -> None:
         self.source, self.target = (Side(*side, pad_id) for side in sides)
-        self.lengths, self.max_tokens = np.maximum(self.source.lengths, self.target.lengths), max_tokens
+        self.lengths = np.maximum(self.source.lengths, self.target.lengths)
         self.rows = np.flatnonzero(self.lengths <= max_tokens)
         self.too_long = len(self.lengths) - len(self.rows)
 
@@ -54,12 +53,12 @@ class Pairs:
         return int(self.target.lengths[rows].sum())
 
     def by_length(self, rows: np.ndarray) -> np.ndarray:
-        """Sorted by source length, then by target length up and down in turn, so neighbours are alike."""
+        """Sort by source length, then by target length up and down in turn, so neighbours are alike."""
         source, target = self.source.lengths[rows], self.target.lengths[rows]
         return rows[np.lexsort((np.where(source % 2, -target, target), source))]
 
     def divide(self, rows: np.ndarray, tokens: int | None) -> list[np.ndarray]:
-        """`rows` in even runs of about `tokens` or fewer, counting the longer side of each pair."""
+        """Cut `rows` into even runs of about `tokens` or fewer, counting the longer side of each pair."""
         if tokens is None or len(rows) == 0:
             return [rows] if len(rows) else []
         ends = self.lengths[rows].cumsum()
@@ -68,7 +67,7 @@ class Pairs:
 
 
 def in_a_fixed_shape(source: np.ndarray, target: np.ndarray, pad_id: int) -> tuple[np.ndarray, np.ndarray]:
-    """Padded to one of a few sizes, since each needs a compiled graph of its own. The loss stays the same."""
+    """Pad to one of a few sizes, since each needs a compiled graph of its own. The loss stays the same."""
 
     def rounded_up(size: int) -> int:  # 8, 12, 16, 24, 32, 48...
         return min(step * 2 ** math.ceil(math.log2(max(1, size / step))) for step in (8, 12))

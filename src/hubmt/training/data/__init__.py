@@ -1,1 +1,1 @@
-"""What a run trains on, and in what order."""
+"""This package decides what a run trains on, and in what order."""

@@ -1,4 +1,4 @@
-"""Training text made more like real text: carelessly typed, or with things in it that must be copied."""
+"""Make training text more like real text, by adding typing noise or items that must be copied."""
 
 import random
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 import regex
-from transformers import PreTrainedTokenizerFast
+from transformers import PreTrainedTokenizerFast as Tokenizer
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
@@ -28,13 +28,11 @@ Place = tuple[tuple[int, int], tuple[int, int]]  # What an insertion replaces, i
 class Augmenter:
     """It alters whole batches, each in one way, so that their pairs stay of like length."""
 
-    def __init__(
-        self, pairs: Pairs, family: Family, tokenizer: PreTrainedTokenizerFast, recipe: Recipe
-    ) -> None:
+    def __init__(self, pairs: Pairs, family: Family, tokenizer: Tokenizer, recipe: Recipe) -> None:
         self.pairs, self.encode, self.tokenizer, self.recipe = pairs, family.encode, tokenizer, recipe
 
     def __call__(self, rows: np.ndarray, step: int) -> tuple[Pairs, np.ndarray]:
-        """What to train on at this step. It follows from the seed and the step alone."""
+        """Return what to train on at this step. It follows from the seed and the step alone."""
         rng = random.Random(f"{self.recipe.seed} {step}")
         if rng.random() >= self.recipe.augment:
             return self.pairs, rows
@@ -55,11 +53,8 @@ class Augmenter:
         return altered_pairs, np.arange(len(rows))
 
     def _text(self, rows: np.ndarray) -> list[tuple[str, str]]:
-        decode = self.tokenizer.backend_tokenizer.decode_batch
-        sources, targets = (
-            decode(side.padded(rows).tolist()) for side in (self.pairs.source, self.pairs.target)
-        )
-        return list(zip(sources, targets, strict=True))
+        decode, sides = self.tokenizer.backend_tokenizer.decode_batch, (self.pairs.source, self.pairs.target)
+        return list(zip(*(decode(side.padded(rows).tolist()) for side in sides), strict=True))
 
     @cached_property
     def _lexicon(self) -> dict[str, set[str]]:
@@ -79,7 +74,7 @@ class Augmenter:
         return source, target
 
     def _word_places(self, source: str, target: str, rng: random.Random) -> list[Place]:
-        """Before, after or instead of each word whose translation is beyond doubt."""
+        """Find a place before, after or instead of each word whose translation is beyond doubt."""
         places: list[Place] = []
         source_words, target_words = (lone_words(text) for text in (source, target))
         for word, here in source_words.items():
@@ -92,13 +87,13 @@ class Augmenter:
 
 
 def add_noise(source: str, rng: random.Random) -> str:
-    """In lower case, with no full stop or no punctuation at all, or both."""
+    """Put the source in lower case, or drop its full stop or all its punctuation, or do both."""
     unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
     return rng.choice([source.lower(), unstopped, unstopped.lower()]) or source
 
 
 def lone_words(text: str) -> dict[str, tuple[int, int]]:
-    """Where each word is that occurs once."""
+    """Find the place of each word that occurs once."""
     found = [(match[0].lower(), match.span()) for match in WORD.finditer(text)]
     counts = Counter(word for word, _ in found)
     return {word: span for word, span in found if counts[word] == 1}
@@ -111,7 +106,7 @@ def spliced(text: str, changes: list[tuple[int, int, str]]) -> str:
 
 
 def likely_translations(pairs: list[tuple[str, str]]) -> dict[str, set[str]]:
-    """For each common source word, the target words that mostly occur in the same pairs (Dice, 1945)."""
+    """Map each common source word to the target words that mostly occur in the same pairs (Dice, 1945)."""
     common, occurs = [], []
     for side in zip(*pairs, strict=True):
         sentences = [dict.fromkeys(WORD.findall(text.lower())) for text in side]

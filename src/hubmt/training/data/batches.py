@@ -1,4 +1,4 @@
-"""The order in which training sees the pairs.
+"""Decide the order in which training sees the pairs.
 
 A step's batch follows from the seed and the step's number alone. So a resumed run needs no loader state,
 and the number of processes or micro-batches changes who computes an update but not the update.
@@ -15,9 +15,7 @@ from hubmt.training.recipe.settings import Recipe
 class BatchOrder:
     """Each epoch groups pairs of equal length into new batches, and shuffles the batches."""
 
-    def __init__(
-        self, pairs: Pairs, recipe: Recipe, draw: Callable[[np.ndarray], np.ndarray] = lambda rows: rows
-    ) -> None:
+    def __init__(self, pairs: Pairs, recipe: Recipe, draw: Callable[..., np.ndarray] = np.asarray) -> None:
         """`draw` picks an epoch's rows from all of them, shuffled."""
         self.pairs, self.recipe, self.draw = pairs, recipe, draw
         self._epoch, self._batches = 0, self._shuffled_batches(0)

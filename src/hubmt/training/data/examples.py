@@ -1,4 +1,4 @@
-"""Sentences in a corpus's domain that are not in the corpus, for a model's card and demo.
+"""Compose sentences in a corpus's domain that are not in the corpus, for a model's card and demo.
 
 A corpus may be private, so none of its sentences is published. These are strung together from runs of
 words that several of its sentences share.
@@ -26,7 +26,7 @@ def is_private(text: str) -> bool:
 
 
 def compose_examples(sentences: list[str], known: np.ndarray) -> list[str]:
-    """Up to four that are likely, long and unlike each other. None has a key among the `known`."""
+    """Compose up to four that are likely, long and unlike each other. None has a key among the `known`."""
     split = [UNIT.findall(f" {text}") for text in dict.fromkeys(sentences) if not is_private(text)]
     usual = float(np.median([len(units) for units in split])) if split else 0
     examples: list[str] = []
@@ -43,7 +43,7 @@ def compose_examples(sentences: list[str], known: np.ndarray) -> list[str]:
 
 
 def random_walks(sentences: list[list[str]], context: int, usual: float) -> dict[str, float]:
-    """Texts of about the `usual` length, each with the mean logarithm of how common its runs are."""
+    """Make texts of about the `usual` length, each with the mean logarithm of how common its runs are."""
     runs: Counter[tuple[str, ...]] = Counter()
     for units in sentences:
         padded = [*[""] * context, *units, ""]

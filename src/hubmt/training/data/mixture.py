@@ -1,11 +1,9 @@
-"""Pairs beside the user's own: back-translated ones, and those of a corpus that is mixed in.
+"""Add other pairs to the user's own: back-translated ones, and those of a corpus that is mixed in.
 
 Each epoch takes all of the user's own pairs and a fresh sample of the others, so those cannot swamp them.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,45 +18,28 @@ KINDS = {"back_translated": "back-translated", "mix": "mixed-in"}
 POOL_EPOCHS = 50  # Of a corpus that could fill more epochs than this, the rest is never tokenized.
 
 
-@dataclass(frozen=True)
-class Part:
-    kind: str
-    corpus: Corpus
-    start: int  # Its first row in the joined corpus.
-    an_epoch: int
-
-    def holds(self, rows: np.ndarray) -> np.ndarray:
-        return (self.start <= rows) & (rows < self.start + len(self.corpus))
-
-    def count(self, rows: np.ndarray) -> int:
-        return int(np.count_nonzero(self.holds(rows)))
-
-
 class Mixture:
-    def __init__(
-        self, own: Corpus, others: Mapping[str, Corpus], recipe: Recipe, valid: Corpus | None
-    ) -> None:
-        self.parts = [Part("train", own, 0, len(own))]
+    def __init__(self, own: Corpus, others: dict[str, Corpus], recipe: Recipe, valid: Corpus | None) -> None:
+        self.corpora, self.an_epoch = {"train": own}, {"train": len(own)}  # Both by kind.
         for kind, corpus in others.items():
-            most, last = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own)), self.parts[-1]
+            most = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own))
             pool = corpus.sample(most * POOL_EPOCHS)
             pool = pool if valid is None else without_validation(pool, valid, kind)
-            self.parts.append(Part(kind, pool, last.start + len(last.corpus), min(most, len(pool))))
-        self.corpus = Corpus.joined([part.corpus for part in self.parts])
+            self.corpora[kind], self.an_epoch[kind] = pool, min(most, len(pool))
+        self.corpus = Corpus.joined(list(self.corpora.values()))
 
     def typical_epoch(self) -> Corpus:
-        return Corpus.joined([part.corpus.sample(part.an_epoch) for part in self.parts])
+        return Corpus.joined([corpus.sample(self.an_epoch[kind]) for kind, corpus in self.corpora.items()])
 
-    def back_translated(self) -> np.ndarray:
-        """For each row of the joined corpus, whether a model wrote its source."""
-        kinds, sizes = zip(*((part.kind, len(part.corpus)) for part in self.parts), strict=True)
-        return np.repeat(np.array(kinds) == "back_translated", sizes)
+    def is_of(self, kind: str) -> np.ndarray:
+        """Tell for each row of the joined corpus whether it is of this kind."""
+        return np.repeat([name == kind for name in self.corpora], list(map(len, self.corpora.values())))
 
     def draw(self, shuffled: np.ndarray) -> np.ndarray:
-        """One epoch's rows: the first that each part has among `shuffled`, still shuffled together."""
+        """Return one epoch's rows: the first that each kind has in `shuffled`, still shuffled together."""
         drawn = np.zeros(len(shuffled), bool)
-        for part in self.parts:
-            drawn[np.flatnonzero(part.holds(shuffled))[: part.an_epoch]] = True
+        for kind, size in self.an_epoch.items():
+            drawn[np.flatnonzero(self.is_of(kind)[shuffled])[:size]] = True
         return shuffled[drawn]
 
 

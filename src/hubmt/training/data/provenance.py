@@ -1,4 +1,4 @@
-"""Says where a run's data came from, in terms that can be published: no local folder and no sentence."""
+"""Say where a run's data came from, in terms that can be published: no local folder and no sentence."""
 
 import json
 import os
@@ -28,7 +28,7 @@ def describe_data(corpora: Sequence[CorpusPath], pairs: int, kind: str, recipe: 
 
 
 def public_name(location: CorpusPath) -> str:
-    """Returns the last part of a path, so that no local folder shows."""
+    """Return the last part of a path, so that no local folder shows."""
     absolute = Path(os.path.abspath(location))  # noqa: PTH100 (`resolve` would follow links)
     return str(location) if str(location).startswith("hf:") else absolute.name
 
@@ -38,7 +38,7 @@ def hub_id(corpus: CorpusPath) -> str | None:
 
 
 def preparation(corpus: CorpusPath) -> Preparation | None:
-    """Returns the counts of `hubmt prepare`, if that wrote the corpus."""
+    """Return the counts of `hubmt prepare`, if that wrote the corpus."""
     prefix = user_path(corpus)
     try:
         report = json.loads((prefix.parent / REPORT).read_bytes())

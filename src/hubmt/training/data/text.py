@@ -1,17 +1,17 @@
-"""Turns a run's text into token ids: it learns the vocabulary, and leaves out what is too long."""
+"""Turn a run's text into token ids: learn the vocabulary, and leave out what is too long."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 import tokenizers
+from tqdm import tqdm
 from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.cache import cached
-from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.families import Family, Sample
+from hubmt.families import Encoded, Family, Sample
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.training.data.mixture import Mixture, with_tag
@@ -26,6 +26,9 @@ class TrainingText:
     tokenizer: PreTrainedTokenizerFast
     pairs: Pairs  # Those of the whole mixture.
     sources: np.ndarray  # The key of each source that the weights will have been trained on.
+
+    def count(self, kind: str) -> int:
+        return int(self.mixture.is_of(kind)[self.pairs.rows].sum())
 
 
 def new_tokenizer(corpus: Corpus, family: Family, recipe: Recipe) -> PreTrainedTokenizerFast:
@@ -45,30 +48,40 @@ def sample_text(corpus: Corpus, pairs: int = 10_000) -> Sample:
     return dict(zip(SIDES, map(corpus.sample(pairs).column, SIDES), strict=True))
 
 
-def encode_training(mixture: Mixture, family: Family, tokenizer: PreTrainedTokenizerFast) -> Pairs:
+def encode_corpus(corpus: Corpus, family: Family, tokenizer: PreTrainedTokenizerFast) -> list[Encoded]:
+    kind = np.min_scalar_type(max(len(tokenizer), len(family.source_tokenizer(tokenizer))))
+
+    def build(folder: Path) -> None:
+        with tqdm(desc="Tokenizing", total=2 * len(corpus), unit="", unit_scale=True, delay=3) as bar:
+            for side in SIDES:
+                with (folder / side).open("wb") as ids, (folder / f"{side}.lengths").open("wb") as lengths:
+                    for block in corpus.blocks(side):
+                        block_ids, block_lengths = family.encode(block[side], tokenizer, side)
+                        ids.write(block_ids.astype(kind).data)
+                        lengths.write(block_lengths.astype(np.int32).data)
+                        bar.update(len(block))
+
+    folder = cached("tokens", (corpus.fingerprint, *family.cache_key(tokenizer)), build)
+    return [
+        (np.asarray(np.memmap(folder / side, kind, "r")), np.fromfile(folder / f"{side}.lengths", np.int32))
+        for side in SIDES
+    ]
+
+
+def encode_pairs(mixture: Mixture, family: Family, tokenizer: PreTrainedTokenizerFast, role: str) -> Pairs:
     sources, targets = encode_corpus(mixture.corpus, family, tokenizer)
     # The tag is the start token, which every vocabulary has and no text can spell. Where a tokenizer opens
     # each source with it anyway, a tagged one has two.
-    sources = with_tag(sources, mixture.back_translated(), tokenizer.bos_token_id)
-    pairs = Pairs([sources, targets], tokenizer.pad_token_id, tokenizer.model_max_length)
-    return checked(pairs, mixture.parts[0].count(pairs.rows), "training", "left out")
-
-
-def encode_validation(corpus: Corpus, family: Family, tokenizer: PreTrainedTokenizerFast) -> Pairs:
-    sides = encode_corpus(corpus, family, tokenizer)
-    pairs = Pairs(sides, tokenizer.pad_token_id, tokenizer.model_max_length)
-    return checked(pairs, len(pairs.rows), "validation", "left out of the loss, not the scores")
-
-
-def checked(pairs: Pairs, fitting: int, role: str, action: str) -> Pairs:
-    if not fitting:
+    sources = with_tag(sources, mixture.is_of("back_translated"), tokenizer.bos_token_id)
+    pairs = Pairs([sources, targets], tokenizer.pad_token_id, limit := tokenizer.model_max_length)
+    if not mixture.is_of("train")[pairs.rows].any():
         raise HubmtError(
-            f"every {role} pair is longer than {pairs.max_tokens} tokens. "
+            f"every {role} pair is longer than {limit} tokens. "
             "Put one sentence on each line, or raise the limit with --set max_tokens=N."
         )
     if pairs.too_long:
         say(
             f"note: {count(pairs.too_long, f'{role} pair')} of {len(pairs.lengths):,} over the limit of "
-            f"{pairs.max_tokens} tokens (max_tokens): {action}."
+            f"{limit} tokens (max_tokens): left out{' of the loss, not the scores' * (role == 'validation')}."
         )
     return pairs

@@ -1,1 +1,1 @@
-"""A run's settings, and the defaults that are picked for it."""
+"""A recipe holds a run's settings, and this package picks those that the user leaves open."""

@@ -41,7 +41,7 @@ FREE_KEYS = (
 
 
 def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Settings | None) -> Recipe:
-    """The recipe for a new run on a machine of about `flops`. A fine-tuned model `inherited` its shape."""
+    """Pick a new run's recipe for a machine of about `flops`. A fine-tuned model `inherited` its shape."""
     refuse_contradictions(settings, inherited or {})
     lengths = estimated_lengths(corpus)
     tokens = max(1, int(lengths.sum()))
@@ -84,7 +84,7 @@ def is_small_corpus_model(recipe: Recipe) -> bool:
 
 
 def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
-    """The learning rate, and what keeps the model from learning its corpus by heart."""
+    """Pick the learning rate, and what keeps the model from learning its corpus by heart."""
     rate = 7e-3 * math.sqrt(128 / draft.width) / (2 if draft.optimizer == "adamw" else 1)
     twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
     if fine_tuning:
@@ -128,12 +128,12 @@ def batch_near(tokens: float) -> int:
 
 
 def estimated_lengths(corpus: Corpus) -> np.ndarray:
-    """Tokens on the longer side of each pair, guessed from bytes because there is no vocabulary yet."""
+    """Guess the tokens on each pair's longer side from its bytes, because there is no vocabulary yet."""
     return np.maximum(*(corpus.measure(side, pc.binary_length) for side in SIDES)) / BYTES_A_TOKEN
 
 
 def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
-    """The largest shape that the corpus can feed and that the time allows five tokens a parameter."""
+    """Pick the largest shape that the corpus can feed and that the time allows five tokens a parameter."""
     asked = recipe_of(settings)
     steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
     for (least_tokens, pieces), size in reversed(list(steps)):
@@ -142,9 +142,7 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
         if asked.architecture == "transformer":
             shape |= NEW_POSITIONS
-        if least_tokens == 0:
-            break
-        if tokens >= least_tokens:
+        if 0 < least_tokens <= tokens:
             parameters = count_parameters(asdict(recipe_of(shape | settings)))
             if 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters) >= 5 * parameters:
                 break
@@ -161,7 +159,7 @@ def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
 
 
 def recall_recipe(stored: Recipe, settings: Settings, folder: str) -> Recipe:
-    """The stored recipe with the changes that a resumed run may take. A new budget replaces the old whole."""
+    """Make the changes that a resumed run may take. A new budget replaces the whole of the old one."""
     known = stored.applicable()
     for key, value in settings.items():
         if key not in FREE_KEYS and value != known.get(key, value):

@@ -115,7 +115,7 @@ class Recipe:
     data_terms: str | None = None
 
     def inapplicable(self) -> dict[str, tuple[str, Any]]:
-        """The keys that mean nothing to this recipe, each with the setting under which it would."""
+        """Return the keys that mean nothing to this recipe, each with the setting under which it would."""
         return {
             key: needs
             for needs, keys in OWN_KEYS.items()
@@ -138,9 +138,7 @@ class Recipe:
         return self.lowercase or self.tokenizer == "lowercase-bpe"
 
     def describe_batch(self) -> str:
-        return (
-            count(self.batch_sentences, "pair") if self.batch_sentences else count(self.batch_tokens, "token")
-        )
+        return count(self.batch_sentences or self.batch_tokens, "pair" if self.batch_sentences else "token")
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.applicable(), sort_keys=False, allow_unicode=True)
@@ -156,7 +154,7 @@ def refuse_inapplicable(settings: Settings, recipe: Recipe) -> None:
 
 
 def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
-    """The settings with the right types, and beside `size` the keys that it stands for."""
+    """Return the settings with the right types, and beside `size` the keys that it stands for."""
     settings = {str(key): value for key, value in given.items()}
     if (version := str(settings.get("format_version"))).isdecimal() and int(version) > FORMAT_VERSION:
         raise HubmtError(
@@ -196,7 +194,7 @@ def overridden(base: Settings, overrides: Settings) -> Settings:
 
 
 def read_settings(recipe: str | os.PathLike[str]) -> Settings:
-    """The settings in a YAML file, or in the shipped recipe of that name."""
+    """Read the settings in a YAML file, or in the shipped recipe of that name."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
     path = shipped.get(str(recipe), user_path(recipe))
     if not path.is_file():
@@ -214,9 +212,7 @@ def read_settings(recipe: str | os.PathLike[str]) -> Settings:
     return check_settings(settings, str(recipe))
 
 
-def gather_settings(
-    recipe: str | os.PathLike[str] | None, given: Mapping[str, Any], **flags: Any
-) -> Settings:
+def gather_settings(recipe: str | os.PathLike | None, given: Mapping[str, Any], **flags: Any) -> Settings:
     """A flag overrides `--set`, which overrides the recipe."""
     flags = {key: value for key, value in flags.items() if value is not None}
     overrides = check_settings(given, "--set") | check_settings(flags, "the flags")

@@ -1,1 +1,1 @@
-"""One run: its set-up, its loop and its folder."""
+"""This package sets up one run, loops over its steps and keeps its folder."""

@@ -1,12 +1,10 @@
-"""curves.png: loss, perplexity, validation scores and learning rate against the step."""
+"""Draw the loss, perplexity, validation scores and learning rate against the step, from the logged lines."""
 
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
-from hubmt.files import staged
 from hubmt.scoring.likelihood import perplexity
 
 LOSSES = {"loss": "training", "valid_loss": "validation", "valid_free_loss": "validation, free-running"}
@@ -18,7 +16,7 @@ PANELS = {
 }
 
 
-def draw_curves(history: list[dict[str, Any]], best_step: int, path: Path) -> None:
+def draw_curves(history: list[dict[str, Any]], best_step: int) -> Figure:
     figure = Figure(figsize=(10, 6.4), layout="constrained")
     panels = dict(zip(PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
     for title, axes in panels.items():
@@ -36,5 +34,4 @@ def draw_curves(history: list[dict[str, Any]], best_step: int, path: Path) -> No
     panels["Perplexity"].set_yscale("log")
     panels["Perplexity"].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
     figure.supxlabel("step", fontsize="medium")
-    with staged(path.parent) as staging:
-        figure.savefig(staging / path.name, dpi=100)
+    return figure

@@ -1,4 +1,4 @@
-"""The run's folder: the best model so far, the records beside it, and the state to resume from."""
+"""A run's folder holds the best model so far, the records beside it, and the state to resume from."""
 
 import io
 import json
@@ -47,7 +47,7 @@ class RunFolder:
         self._sound: set[Path] = set()  # The checkpoints that this process has written.
 
     def holds_a_run(self) -> bool:
-        """True if there is a run to resume, false if a new one may start here; otherwise it refuses."""
+        """Return true if there is a run to resume and false if a new one may start here, or else refuse."""
         if self._checkpoint_files():
             self._require_readable_model()
             return True
@@ -71,9 +71,8 @@ class RunFolder:
             try:
                 read_model(self.path)
             except HubmtError as error:
-                raise HubmtError(
-                    f"{error} Or move the model's files away, and a checkpoint will take their place."
-                ) from error
+                advice = "Or move the model's files away, and a checkpoint will take their place."
+                raise HubmtError(f"{error} {advice}") from error
 
     def holds_its_own_weights(self) -> bool:
         return weights_hash(self.path) == self.read_record().weights_sha256
@@ -88,9 +87,8 @@ class RunFolder:
         try:
             held = FileLock(self._lock).acquire(blocking=False)
         except Timeout as error:
-            raise HubmtError(
-                f"another run is using {self.path}. Wait, or give another --output-dir."
-            ) from error
+            advice = "Wait, or give another --output-dir."
+            raise HubmtError(f"another run is using {self.path}. {advice}") from error
         with held:
             for folder in (self.path, self.checkpoints):
                 for leftover in folder.glob(f"{STAGING_PREFIX}*"):
@@ -117,10 +115,8 @@ class RunFolder:
         return adapter(RunRecord).validate_python(content)
 
     def write_record(self, record: RunRecord) -> None:
-        text = json.dumps(
-            dict.fromkeys(Identity.__annotations__) | as_json(record), indent=2, ensure_ascii=False
-        )
-        write_text(self.path / "run.json", f"{text}\n")
+        content = dict.fromkeys(Identity.__annotations__) | as_json(record)  # These are written even if null.
+        write_text(self.path / "run.json", json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
     def write_metrics(self, lines: list[dict[str, Any]]) -> None:
         write_text(self.metrics, "".join(f"{json.dumps(line)}\n" for line in lines))
@@ -130,7 +126,7 @@ class RunFolder:
             file.write(f"{json.dumps(line)}\n")
 
     def save(self, write: Callable[[Path], object], configs: dict[str, Any] | None = None) -> None:
-        """Moves in the files that `write` makes. `configs` gives, by file, keys that replace their own."""
+        """Move in the files that `write` makes. `configs` gives, by file, keys that replace their own."""
         with staged(self.path) as staging:
             try:
                 write(staging)
@@ -174,12 +170,12 @@ class RunFolder:
         )
 
     def _checkpoint_files(self) -> list[Path]:
-        """Newest first."""
+        """List them with the newest first."""
         return sorted(self.checkpoints.glob(f"step-{'[0-9]' * 9}.pt"), reverse=True)
 
 
 def load_checkpoint(path: Path) -> dict[str, Any] | None:
-    """The state in the file, or None if it is damaged or not one that this release knows."""
+    """Return the state in the file, or None if it is damaged or not one that this release knows."""
     with suppress(Exception), ZipFile(path) as archive:  # zipfile and torch have many kinds between them.
         if archive.testzip() is None:  # torch itself does not compare the checksums.
             state = torch.load(path, map_location="cpu", weights_only=True)

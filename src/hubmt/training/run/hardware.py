@@ -1,4 +1,4 @@
-"""The device, and the precision that suits it."""
+"""Choose the device and the precision that suits it."""
 
 import os
 import platform
@@ -83,12 +83,9 @@ def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
 
 def describe_hardware(accelerator: Accelerator) -> str:
     device = accelerator.device
-    if device.type == "cuda":
-        name = torch.cuda.get_device_name(device)
-    elif device.type == "cpu":
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    if device.type == "cpu":
         name = f"{processor_name()} CPU, {count(torch.get_num_threads(), 'thread')}"
-    else:
-        name = device.type
     processes = f"{accelerator.num_processes} processes, each on " if accelerator.num_processes > 1 else ""
     return f"{processes}{name}, {accelerator.mixed_precision.replace('no', 'fp32')}"
 

@@ -1,4 +1,4 @@
-"""Refuses to resume a run if anything that makes it that run has changed."""
+"""Refuse to resume a run if anything that makes it that run has changed."""
 
 from hubmt.messages import HubmtError
 from hubmt.training.data.mixture import KINDS
@@ -14,9 +14,12 @@ def require_same_run(asked: Identity, stored: Identity, folder: RunFolder) -> No
         "train_sha256": "on a different training corpus",
         "valid_sha256": "with a different validation corpus" if stored.valid_sha256 else "without --valid",
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
-        **{f"{kind}_sha256": other_pairs(kind, stored, asked) for kind in KINDS},
-        "init_from": f"started from {stored.init_from or 'scratch'}, not from {asked.init_from}",
     }
+    for kind in KINDS:
+        key, flag = f"{kind}_sha256", f"--{kind.replace('_', '-')}"
+        had = f"with a different {flag} corpus" if getattr(asked, key) else f"with {flag}"
+        differences[key] = had if getattr(stored, key) else f"without {flag}"
+    differences["init_from"] = f"started from {stored.init_from or 'scratch'}, not from {asked.init_from}"
     for key, difference in differences.items():
         # What only a run's start needs may be left out when it resumes.
         left_out = key in ("init_from", "vocabulary_sha256") and not getattr(asked, key)
@@ -27,15 +30,8 @@ def require_same_run(asked: Identity, stored: Identity, folder: RunFolder) -> No
             )
 
 
-def other_pairs(kind: str, stored: Identity, asked: Identity) -> str:
-    flag, key = f"--{kind.replace('_', '-')}", f"{kind}_sha256"
-    if not getattr(stored, key):
-        return f"without {flag}"
-    return f"with a different {flag} corpus" if getattr(asked, key) else f"with {flag}"
-
-
 def unedited_recipe(folder: RunFolder, record: RunRecord) -> Recipe:
-    """Returns the folder's recipe.yaml, if it still says what the run was started with."""
+    """Return the folder's recipe.yaml, if it still says what the run was started with."""
     recipe = folder.read_recipe()
     fixed = check_settings(record.fixed_settings, f"{folder.path / 'run.json'}, fixed_settings")
     for key, value in fixed.items():

@@ -1,4 +1,4 @@
-"""Makes one attempt at a run, from the request to the last word on how it went."""
+"""Make one attempt at a run, from the request to the last word on how it went."""
 
 import errno
 import json
@@ -9,9 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate.utils import gather_object
 from accelerate.utils.memory import should_reduce_batch_size
+from torch import OutOfMemoryError
 
 from hubmt.corpus.overlap import write_sources
 from hubmt.files import set_aside
@@ -21,8 +21,8 @@ from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import BUDGET_KEYS
 from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.loop import Loop
-from hubmt.training.run.report import report_end, report_start
+from hubmt.training.run.loop import run_loop
+from hubmt.training.run.monitor import report_end, report_start
 from hubmt.training.run.saving import Saver
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Request, Run, set_up
@@ -30,21 +30,29 @@ from hubmt.training.step.trainer import Trainer
 
 
 def run_job(
-    request: Request,
-    output_dir: Path,
-    on_records: Callable[[Path], None],
-    on_set_up: Callable[[], object] = lambda: None,
+    request: Request, path: Path, on_records: Callable[[Path], None], on_set_up: Callable = lambda: None
 ) -> None:
-    """Starts, resumes or extends the run in `output_dir`.
+    """Start, resume or extend the run in `path`.
 
     `on_set_up` is called once the request has passed and before anything is written, and `on_records`
     whenever the run's records change.
     """
+    folder = RunFolder(path)
     try:
-        attempt(request, RunFolder(output_dir), on_records, on_set_up)
+        started, newest = time.monotonic(), folder.newest_checkpoint()
+        run = set_up(request, folder)
+        # Also a barrier: all have read the folder before one writes to it.
+        require_agreement(path, newest, run.record.train_sha256, run.recipe.to_yaml())
+        if not run.recipe.budget():
+            raise HubmtError(f"{path / 'recipe.yaml'} has none of {', '.join(BUDGET_KEYS)}. Give one.")
+        on_set_up()
+        with folder.claimed() if run.accelerator.is_main_process else nullcontext():
+            if folder.newest_checkpoint() != newest:
+                raise HubmtError(f"another run wrote to {path} while this one was starting. Run it again.")
+            train(run, folder, started, on_records)
     except (MemoryError, RuntimeError) as error:
         # A CPU's allocator raises a plain RuntimeError, which Accelerate can recognise.
-        if not (isinstance(error, MemoryError | torch.OutOfMemoryError) or should_reduce_batch_size(error)):
+        if not (isinstance(error, MemoryError | OutOfMemoryError) or should_reduce_batch_size(error)):
             raise
         raise HubmtError(
             "training ran out of memory. Run it again with --set micro_batch_tokens=1024, or half of what "
@@ -54,31 +62,15 @@ def run_job(
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise HubmtError(
-            f"the run in {output_dir} could not write a file ({error.strerror}). What it saved earlier is "
+            f"the run in {path} could not write a file ({error.strerror}). What it saved earlier is "
             "whole: make room, and run the same command to resume."
         ) from error
 
 
-def attempt(
-    request: Request, folder: RunFolder, on_records: Callable[[Path], None], on_set_up: Callable[[], object]
-) -> None:
-    started, newest = time.monotonic(), folder.newest_checkpoint()
-    run = set_up(request, folder)
-    # Also a barrier: all have read the folder before one writes to it.
-    require_agreement(folder.path, newest, run.record.train_sha256, run.recipe.to_yaml())
-    if not run.recipe.budget():
-        raise HubmtError(f"{folder.path / 'recipe.yaml'} has none of {', '.join(BUDGET_KEYS)}. Give one.")
-    on_set_up()
-    with folder.claimed() if run.accelerator.is_main_process else nullcontext():
-        if folder.newest_checkpoint() != newest:
-            raise HubmtError(f"another run wrote to {folder.path} while this one was starting. Run it again.")
-        train(run, folder, started, on_records)
-
-
 def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Path], None]) -> None:
-    """`started` is when this attempt began on the `time.monotonic` clock, so set-up counts as spent."""
     recipe, accelerator, text = run.recipe, run.accelerator, run.text
     order = BatchOrder(text.pairs, recipe, text.mixture.draw)
+    augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe)
     schedule = Schedule(recipe, order.steps_an_epoch, run.validator.tuning_cost)
     trainer = Trainer(run.model, run.family, recipe, accelerator)
     saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
@@ -103,8 +95,7 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
         return
     accelerator.init_trackers("hubmt", {key: str(value) for key, value in recipe.applicable().items()})
     try:
-        loop = Loop(trainer, schedule, run.validator, saver, progress, started - progress.seconds)
-        loop.run(order, Augmenter(text.pairs, run.family, text.tokenizer, recipe), bool(run.record.init_from))
+        run_loop(lambda step: augment(order[step], step), trainer, run.validator, saver, progress, started)
     finally:
         for tracker in accelerator.trackers:
             tracker.finish()
@@ -113,11 +104,10 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
         report_end(run.record, progress, folder.path)
 
 
-def require_agreement(output_dir: Path, *seen: object) -> None:
+def require_agreement(path: Path, *seen: object) -> None:
     """Processes that saw different things would decide differently, and wait for each other for ever."""
-    for name, *values in zip(
-        (f"state in {output_dir}", "corpus", "recipe"), *gather_object([seen]), strict=True
-    ):
+    names = f"state in {path}", "corpus", "recipe"
+    for name, *values in zip(names, *gather_object([seen]), strict=True):
         if len(set(values)) > 1:
             raise HubmtError(
                 f"the processes do not see the same {name}. Give every machine the same flags and files, "
@@ -126,7 +116,7 @@ def require_agreement(output_dir: Path, *seen: object) -> None:
 
 
 def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> None:
-    """Writes what makes the run what it is."""
+    """Write what makes the run what it is."""
     record, recipe = run.record, run.recipe
     if work_left:
         record.hardware = list(dict.fromkeys([*record.hardware, describe_hardware(run.accelerator)]))
@@ -143,7 +133,7 @@ def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> 
 
 
 def update_config(folder: RunFolder, own: dict[str, Any]) -> None:
-    """Stores the recipe's description of the data, which may have been corrected, or a missing config."""
+    """Store the recipe's description of the data, which may have been corrected, or a missing config."""
     path, data = folder.path / "config.json", own["training_data"]
     config = folder.read_configs().get(path.name, own)
     changed = {key for key in own if config.get(key, own[key]) != own[key]}

@@ -1,21 +1,26 @@
-"""What a run shows of itself: the progress bar, metrics.jsonl and any trackers."""
+"""Show how a run goes: in its first and last lines, the progress bar, metrics.jsonl and any trackers."""
 
 import math
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 from tqdm import tqdm
 
-from hubmt.messages import HubmtError, say
+from hubmt.messages import HubmtError, count, say
+from hubmt.training.data.mixture import KINDS
+from hubmt.training.data.text import TrainingText
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import Validation, as_json
+from hubmt.training.run.records import RunRecord, Validation, as_json
 from hubmt.training.run.schedule import Progress, Schedule
+from hubmt.training.step.trainer import Trainer
 
 RUNAWAY_LINES = 3
+PERCENTILES = (50, 90, 95, 99, 100)
 
 
 class DivergedError(HubmtError):
@@ -27,11 +32,9 @@ class DivergedError(HubmtError):
 
 
 class Monitor:
-    def __init__(
-        self, accelerator: Accelerator, folder: RunFolder, schedule: Schedule, progress: Progress, pieces: int
-    ) -> None:
-        self.accelerator, self.folder, self.schedule, self.progress = accelerator, folder, schedule, progress
-        self.guessing_loss = math.log(pieces)
+    def __init__(self, trainer: Trainer, folder: RunFolder, schedule: Schedule, progress: Progress) -> None:
+        self.folder, self.schedule, self.progress = folder, schedule, progress
+        self.accelerator, self.guessing_loss = trainer.accelerator, math.log(trainer.model.config.vocab_size)
         self.losses: list[Tensor] = []  # Left on the device until they are logged, so no step waits for it.
         self.tokens: list[int] = []
         self.rate, self.seconds, self.summary = 0.0, 0.0, ""
@@ -45,9 +48,9 @@ class Monitor:
             maxinterval=60,
             mininterval=0.5 if watched else 30,
             dynamic_ncols=True,
-            disable=not accelerator.is_main_process,
+            disable=not self.accelerator.is_main_process,
         )
-        if accelerator.is_main_process:
+        if self.accelerator.is_main_process:
             folder.write_metrics(progress.history)  # Drops what a dead run logged after its last checkpoint.
 
     def count_step(self, loss: Tensor, tokens: int, rate: float, started: float) -> None:
@@ -60,24 +63,21 @@ class Monitor:
         self.bar.update(self.schedule.spent(self.progress) - self.bar.n)
 
     def log_training(self) -> None:
-        if not self.losses:
-            return
         losses = self.accelerator.reduce(torch.stack(self.losses), "sum").cpu()
         finite = losses.isfinite()  # A step may overflow and be skipped; all of them may not.
         loss = float(losses[finite].sum() / torch.tensor(self.tokens)[finite].sum())
         self._require_finite(loss)
         self._require_learning(loss)
-        self._log(
-            {
-                "step": self.progress.step,
-                "epoch": round(self.progress.step / self.schedule.steps_an_epoch, 3),
-                "target_tokens": self.progress.target_tokens,
-                "minutes": round(self.progress.seconds / 60, 3),
-                "loss": loss,
-                "learning_rate": self.rate,
-                "tokens_per_second": round(sum(self.tokens) / max(self.seconds, 1e-6)),
-            }
-        )
+        line = {
+            "step": self.progress.step,
+            "epoch": round(self.progress.step / self.schedule.steps_an_epoch, 3),
+            "target_tokens": self.progress.target_tokens,
+            "minutes": round(self.progress.seconds / 60, 3),
+            "loss": loss,
+            "learning_rate": self.rate,
+            "tokens_per_second": round(sum(self.tokens) / max(self.seconds, 1e-6)),
+        }
+        self._log(line)
         self.losses, self.tokens, self.seconds, self.summary = [], [], 0.0, f", loss {loss:.2f}"
 
     def log_validation(self, scores: Validation) -> None:
@@ -108,3 +108,51 @@ class Monitor:
             self.folder.append_metrics(line)
             curves = {key: value for key, value in line.items() if key not in ("step", "signatures")}
             self.accelerator.log(curves, step=line["step"])
+
+
+def report_start(record: RunRecord, text: TrainingText, config: Any, schedule: Schedule, device: str) -> None:
+    recipe, steps_an_epoch = schedule.recipe, schedule.steps_an_epoch
+    limits = [f"{limit:,.12g} {key.removeprefix('max_')}" for key, limit in recipe.budget().items()]
+    warmup = f" after {count(recipe.warmup_steps, 'step')}" if recipe.warmup_steps else ""
+    others = [
+        f"{count(len(corpus), f'{KINDS[kind]} pair')}, {text.mixture.an_epoch[kind]:,} an epoch"
+        for kind, corpus in list(text.mixture.corpora.items())[1:]
+    ]
+    source, target = (
+        "/".join(map(str, np.percentile(side.lengths, PERCENTILES, method="inverted_cdf")))
+        for side in (text.pairs.source, text.pairs.target)
+    )
+    lines = {
+        "Data": f"{count(record.train_pairs, 'pair')} to train on, {record.valid_pairs:,} to validate; "
+        f"{config.describe_vocabulary()}",
+        **dict(zip(("With", "And"), others, strict=False)),
+        "Overlap": f"{record.valid_seen:,} of the {record.valid_pairs:,} validation sources also "
+        "occur in the training data",
+        "Lengths": f"tokens at percentiles {'/'.join(map(str, PERCENTILES))}: source {source}, "
+        f"target {target}; the limit is {recipe.max_tokens}",
+        "Model": f"{config.describe()}, dropout {recipe.dropout}"
+        + (f", R-Drop {recipe.r_drop}" if recipe.r_drop else ""),
+        "Weights": f"{record.parameters:,} parameters: "
+        + ", ".join(f"{name} {number:,}" for name, number in record.components.items()),
+        "Updates": f"{recipe.optimizer}, {recipe.describe_batch()} a step, {count(steps_an_epoch, 'step')} "
+        f"an epoch, peak rate {recipe.learning_rate:g}{warmup}, {recipe.schedule} schedule",
+        "Budget": f"{' or '.join(limits)}, validating every {count(schedule.validate_every, 'step')}",
+        "Device": device,
+    }
+    say("\n".join(f"{name:<8} {line}" for name, line in lines.items()))
+
+
+def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
+    best, epochs, first = record.best, record.epochs or 0, progress.history[0]
+    assert best is not None  # A run ends with a validation.
+    if progress.step == progress.stop_step:
+        say("Stopped early: validation had ceased to improve (see `patience`).")
+    pace = f" ({progress.seconds / epochs:,.0f} s an epoch, with validation)" if epochs >= 1 else ""
+    say(
+        f"Trained for {epochs:g} epochs in {record.minutes:.1f} minutes{pace}.\n"
+        f"Saved the model of step {best.step:,} in {folder}. On validation, greedy:\n"
+        f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}\n"
+        f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}"
+    )
+    if first["step"] == 0 and first["valid_chrf"] > best.valid_chrf:
+        say(f"warning: the --init-from model scored higher (chrF {first['valid_chrf']:.2f}). Keep using it.")

@@ -89,12 +89,12 @@ class ValidatedRun(StartedRun):
 
 
 def required_of(content: dict[str, Any]) -> type:
-    """Returns the record that a stored run.json is checked against."""
+    """Return the record that a stored run.json is checked against."""
     return ValidatedRun if content.keys() & {"best", "steps", "weights_sha256"} else StartedRun
 
 
 def as_json(record: object) -> dict[str, Any]:
-    """Returns a record as plain values, without the keys that are at their default."""
+    """Return a record as plain values, without the keys that are at their default."""
 
     def keys(one: Any) -> dict[str, Any]:
         usual = {

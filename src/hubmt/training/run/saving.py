@@ -1,4 +1,4 @@
-"""Saves a run's checkpoints, its best model and its records, and restores it from them."""
+"""Save a run's checkpoints, its best model and its records, and restore it from them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Saver:
             self.update_folder(progress)
 
     def update_folder(self, progress: Progress) -> None:
-        """Brings the model and the records in the folder up to this step."""
+        """Bring the model and the records in the folder up to this step."""
         folder, record = self.folder, self.record
         if progress.best is None:
             return
@@ -53,7 +53,8 @@ class Saver:
         record.best, record.steps = saved or progress.best, progress.step
         record.epochs = round(progress.step / self.schedule.steps_an_epoch, 2)
         record.minutes = round(progress.seconds / 60, 2)
-        draw_curves(progress.history, record.best.step, folder.path / "curves.png")
+        curves = draw_curves(progress.history, record.best.step)
+        folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
         folder.write_record(record)
         if progress.finished_budget and self.validator.tuning_cost and not record.length_penalty:
             self._tune()
@@ -78,7 +79,7 @@ class Saver:
         folder.write_record(self.record)
 
     def finds_other_weights(self) -> bool:
-        """Tells if the folder's weights come from elsewhere. A run may die before it notes its own."""
+        """Tell if the folder's weights come from elsewhere. A run may die before it notes its own."""
         if not self.folder.weights.exists() or self.folder.holds_its_own_weights():
             return False
         ours, theirs = self.trainer.average.state_dict(), load(self.folder.weights.read_bytes())

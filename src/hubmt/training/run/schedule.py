@@ -1,4 +1,4 @@
-"""Where a run stands: its budget, its learning rate, its best model and when to stop."""
+"""Work out how much of the budget is spent, the learning rate, the best model and when to stop."""
 
 import math
 from collections.abc import Callable
@@ -34,7 +34,7 @@ class Progress:
     history: list[dict[str, Any]] = field(default_factory=list)  # The lines of metrics.jsonl.
 
     def state_dict(self) -> dict[str, Any]:
-        """Returns plain values only, so that a checkpoint opens without unpickling any object."""
+        """Return plain values only, so that a checkpoint opens without unpickling any object."""
         return asdict(self) | {"best": self.best and as_json(self.best)}
 
 
@@ -49,7 +49,7 @@ class Schedule:
         self.seconds = 60 * (recipe.max_minutes or math.inf)
 
     def spent(self, progress: Progress) -> float:
-        """The share of the budget that is gone. Time is kept back for what follows the last step."""
+        """Return the spent share of the budget. Time is kept back for what follows the last step."""
         tuning = min(LONGEST_TUNING, self.tuning_cost * progress.validation_seconds / self.seconds)
         by_time = (progress.seconds + progress.validation_seconds) / self.seconds + tuning
         return min(1.0, max(progress.step / self.steps, by_time))
@@ -58,12 +58,12 @@ class Schedule:
         return progress.step > 0 and (self.spent(progress) == 1 or progress.step == progress.stop_step)
 
     def save_is_due(self, progress: Progress, saved_at: float) -> bool:
-        """By the clock, and early if a validation is next, since nothing is saved during one."""
+        """A save is due by the clock, and early if a validation is next, as nothing is saved during one."""
         validation_is_next = (progress.step + 1) % self.validate_every == 0
         return progress.seconds - saved_at > SAVE_EVERY_SECONDS / (8 if validation_is_next else 1)
 
     def learning_rate(self, progress: Progress) -> float:
-        """A straight rise, times the schedule's fall, times a last fall to zero if the run stops early."""
+        """Multiply the warm-up, the schedule's decay, and a last decay to zero if the run stops early."""
         spent, warmup = self.spent(progress), self.recipe.warmup_steps
         rise = max((progress.step + 1) / warmup, max(spent, 1 / self.steps) / LONGEST_WARMUP) if warmup else 1
         fall = FALLS[self.recipe.schedule](spent)
@@ -92,7 +92,7 @@ class Schedule:
             progress.stop_step = progress.step + self.validate_every
 
     def reopen(self, progress: Progress) -> bool:
-        """Whether there is work left. A finished run has more only under a larger budget."""
+        """Tell whether there is work left. A finished run has more only under a larger budget."""
         if progress.finished_budget is None:
             return True
         limits = zip(self.budget, progress.finished_budget, strict=True)

@@ -1,8 +1,8 @@
-"""Turns the user's request into the parts of a run, and checks them before anything is written."""
+"""Turn the user's request into the parts of a run, and check them before anything is written."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,14 +25,7 @@ from hubmt.scoring.metrics import Scorer
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
 from hubmt.training.data.mixture import Mixture
 from hubmt.training.data.provenance import describe_data, public_name
-from hubmt.training.data.text import (
-    VOCABULARY_SAMPLE,
-    TrainingText,
-    encode_training,
-    encode_validation,
-    new_tokenizer,
-    sample_text,
-)
+from hubmt.training.data.text import VOCABULARY_SAMPLE, TrainingText, encode_pairs, new_tokenizer, sample_text
 from hubmt.training.recipe.defaults import FREE_KEYS, pick_recipe, recall_recipe
 from hubmt.training.recipe.settings import Recipe, recipe_of
 from hubmt.training.run.folder import RunFolder
@@ -53,8 +46,7 @@ class Request:
     others: Mapping[str, Sequence[CorpusPath]] = field(default_factory=dict)  # By a key of `mixture.KINDS`.
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(NamedTuple):
     """A run starts from its own folder, from an --init-from model, or from nothing."""
 
     recipe: Recipe
@@ -64,8 +56,7 @@ class Start:
     parent: Any = None
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """The job hands each of these parts to the code that needs it."""
 
     resumed: bool
@@ -89,16 +80,9 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     accelerator = make_accelerator(recipe, folder.path / "logs")
     own, valid = split_validation(corpora["train"], corpora.get("valid"), recipe)
     mixture = Mixture(own, {kind: corpora[kind] for kind in request.others}, recipe, valid)
-    if (tokenizer := start.tokenizer) is None:
-        tokenizer = new_tokenizer(
-            corpora.get("vocabulary") or mixture.typical_epoch().sample(VOCABULARY_SAMPLE), family, recipe
-        )
-    tokenizer.model_max_length = recipe.max_tokens
-    sources = mixture.corpus.measure("key")
-    if start.sources is not None:
-        sources = start.sources if resumed else np.concatenate([start.sources, sources])
-    text = TrainingText(mixture, tokenizer, encode_training(mixture, family, tokenizer), sources)
-    validator = Validator(valid, encode_validation(valid, family, tokenizer), tokenizer, scorer, recipe)
+    text = prepare_text(mixture, corpora.get("vocabulary"), start, family)
+    valid_pairs = encode_pairs(Mixture(valid, {}, recipe, None), family, text.tokenizer, "validation")
+    validator = Validator(valid, valid_pairs, text.tokenizer, scorer, recipe)
     record_text(record, text, valid)
     if not resumed:
         record.orthography = find_orthography(text, family, start.parent)
@@ -108,7 +92,7 @@ def set_up(request: Request, folder: RunFolder) -> Run:
 
 
 def read_request(request: Request) -> tuple[dict[str, Corpus], Identity]:
-    """Returns the corpora, by the name that each has in run.json, and the run that they make."""
+    """Return the corpora, by the name that each has in run.json, and the run that they make."""
     if request.vocabulary_from is not None and request.init_from is not None:
         raise HubmtError("fine-tuning keeps the vocabulary of --init-from. Leave out --vocabulary-from.")
     corpora = {"train": read_corpora(request.train, options := request.options)}
@@ -158,13 +142,25 @@ def begin(request: Request, identity: Identity, corpora: dict[str, Corpus], fami
     return Start(recipe, record, tokenizer, sources, parent)
 
 
+def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start, family: Family) -> TrainingText:
+    """Encode the mixture. A new vocabulary is learned on `basis`, or else on a typical epoch."""
+    if (tokenizer := start.tokenizer) is None:
+        basis = basis or mixture.typical_epoch().sample(VOCABULARY_SAMPLE)
+        tokenizer = new_tokenizer(basis, family, start.recipe)
+    tokenizer.model_max_length = start.recipe.max_tokens
+    sources = mixture.corpus.measure("key")
+    if start.sources is not None:  # A resumed run's own are among them already.
+        sources = start.sources if start.parent is None else np.concatenate([start.sources, sources])
+    return TrainingText(mixture, tokenizer, encode_pairs(mixture, family, tokenizer, "training"), sources)
+
+
 def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
-    own, valid_keys = text.mixture.parts[0], valid.measure("key")
-    record.train_pairs, record.too_long = own.count(text.pairs.rows), text.pairs.too_long
+    own, valid_keys = text.mixture.corpora["train"], valid.measure("key")
+    record.train_pairs, record.too_long = text.count("train"), text.pairs.too_long
     record.valid_pairs, record.valid_seen = len(valid), count_seen(valid_keys, text.sources)
     if record.examples is None:
         known = np.concatenate([text.sources, valid_keys])
-        record.examples = compose_examples(own.corpus.sample(EXAMPLE_SAMPLE).column("source"), known)
+        record.examples = compose_examples(own.sample(EXAMPLE_SAMPLE).column("source"), known)
 
 
 def find_orthography(text: TrainingText, family: Family, parent: Any) -> Orthography:
@@ -176,10 +172,7 @@ def find_orthography(text: TrainingText, family: Family, parent: Any) -> Orthogr
 
 def build_model(request: Request, start: Start, family: Family, text: TrainingText) -> Any:
     recipe, record, paths = start.recipe, start.record, {"train": request.train, **request.others}
-    own, *others = (
-        as_json(describe_data(paths[part.kind], part.count(text.pairs.rows), part.kind, recipe))
-        for part in text.mixture.parts
-    )
+    own, *others = (as_json(describe_data(paths[kind], text.count(kind), kind, recipe)) for kind in paths)
     torch.manual_seed(recipe.seed)
     model = family.new_model(
         asdict(recipe),
@@ -198,7 +191,7 @@ def build_model(request: Request, start: Start, family: Family, text: TrainingTe
 
 
 def split_validation(corpus: Corpus, valid: Corpus | None, recipe: Recipe) -> tuple[Corpus, Corpus]:
-    """Returns the pairs to train on, and those to validate on."""
+    """Return the pairs to train on, and those to validate on."""
     if recipe.max_pairs and recipe.max_pairs < len(corpus):
         first = count(recipe.max_pairs, "pair")
         say(f"note: only the first {first} of {len(corpus):,} are used (max_pairs).")

@@ -1,4 +1,4 @@
-"""Scores a model on the validation pairs, and chooses the length penalty of its beam search on them."""
+"""Score a model on the validation pairs, and choose the length penalty of its beam search on them."""
 
 import math
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Validator:
     recipe: Recipe
 
     def validate(self, model: Any, step: int) -> Validation:
-        """Scores as `hubmt eval --beams 1` does, with the work shared among the processes."""
+        """Score as `hubmt eval --beams 1` does, with the work shared among the processes."""
         rank, processes, pairs = PartialState().process_index, PartialState().num_processes, self.pairs
         feeds = {"valid_loss": teacher_forced}
         if self.recipe.best_by == "free_loss":
@@ -61,7 +61,7 @@ class Validator:
         return TUNING_COST * min(1, MOST_PAIRS / len(self.corpus)) if tuned else 0
 
     def tune_length_penalty(self, model: Any) -> Tuning:
-        """Goes one way from the neutral penalty for as long as BLEU rises."""
+        """Go one way from the neutral penalty for as long as BLEU rises."""
         sources, targets = map(self.corpus.sample(MOST_PAIRS).column, SIDES)
 
         def bleu(penalty: float) -> float:

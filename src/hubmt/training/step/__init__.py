@@ -1,1 +1,1 @@
-"""One update: the loss, the optimizer and the learning rate."""
+"""A training step takes a batch, works out the loss and updates the weights."""

@@ -1,4 +1,4 @@
-"""The output projection and label-smoothed cross-entropy as one step, on real tokens only."""
+"""Compute the output projection and label-smoothed cross-entropy as one step, on real tokens only."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,13 +11,14 @@ from hubmt.corpus.encode.pairs import Batch
 # Logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
 CHUNK_LOGITS = {"cpu": 2**20}
 GPU_CHUNK_LOGITS = 2**27
+Bias = Tensor | None
 Decoder = Callable[[Tensor, Tensor], Tensor]  # From source and target ids to (pairs, target, width).
 
 
 def batch_loss(
-    decoder: Decoder, projection: tuple[Tensor, Tensor | None], batch: Batch, smoothing: float, r_drop: float
+    decoder: Decoder, projection: tuple[Tensor, Bias], batch: Batch, smoothing: float, r_drop: float
 ) -> tuple[Tensor, Tensor]:
-    """Returns the loss to descend and the plain negative log-likelihood, each summed over the tokens.
+    """Return the loss to descend and the plain negative log-likelihood, each summed over the tokens.
 
     With `r_drop` every pair is run twice, under different dropout masks; the sums are the mean of both.
     """
@@ -38,7 +39,7 @@ def subtract_twins(probabilities: Tensor, share: float) -> None:
 
 
 class ProjectedCrossEntropy(torch.autograd.Function):
-    """Works out the gradients while each chunk of logits is at hand, so the whole is never stored.
+    """Work out the gradients while each chunk of logits is at hand, so the whole is never stored.
 
     The gradient of the loss by the logits is softmax - target, where the target is the smoothed label:
     (1 - smoothing) * one_hot + smoothing / vocabulary. With `r_drop`, rows come in twos, and that share of
@@ -48,13 +49,7 @@ class ProjectedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any,
-        states: Tensor,
-        weight: Tensor,
-        bias: Tensor | None,
-        labels: Tensor,
-        smoothing: float,
-        r_drop: float,
+        ctx: Any, states: Tensor, weight: Tensor, bias: Bias, labels: Tensor, smoothing: float, r_drop: float
     ) -> tuple[Tensor, Tensor]:
         (vocabulary, width), device = weight.shape, states.device.type
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.

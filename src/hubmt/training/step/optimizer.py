@@ -1,4 +1,4 @@
-"""Muon for the matrices inside the layers, AdamW for the rest, and a running average of the weights."""
+"""Update the layers' matrices with Muon and the rest with AdamW, and keep a running average of them all."""
 
 from collections import defaultdict
 from typing import Any
@@ -11,7 +11,7 @@ from transformers import PreTrainedModel
 
 from hubmt.training.recipe.settings import Recipe
 
-ADAM_BETA1 = 0.9
+ADAMW: dict[str, Any] = {"beta1": 0.9, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 MOMENTUM = 0.95
 NEGLIGIBLE = 1e-12
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
@@ -19,7 +19,7 @@ NEWTON_SCHULZ_STEPS = 5
 
 
 class Optimizer(torch.optim.Optimizer):
-    """Both rules in one optimizer, since Accelerate's loss scaling can drive only one.
+    """Both rules are in one optimizer, since Accelerate's loss scaling can drive only one.
 
     `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate.
     """
@@ -36,55 +36,41 @@ class Optimizer(torch.optim.Optimizer):
             for (shape, decays), weights in kinds.items()
         ]
         super().__init__(groups, {"lr": recipe.learning_rate})
-        self.beta2 = recipe.adam_beta2
+        self.adam: dict[str, Any] = ADAMW | {"beta2": recipe.adam_beta2}
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             rule = self._muon if group["muon"] else self._adamw
-            rule(group["params"], group["lr"], group["weight_decay"])
+            gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in group["params"]]
+            rule(group["params"], gradients, group["lr"], group["weight_decay"])
 
-    def _muon(self, weights: list[Tensor], rate: float, decay: float) -> None:
-        """Nesterov momentum, orthogonalised, for a stack of matrices of one shape."""
-        gradients = torch.stack(self._gradients(weights))
-        state = self.state[weights[0]]
+    def _muon(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
+        """Apply orthogonalised Nesterov momentum to a stack of matrices of one shape."""
+        stack, state = torch.stack(gradients), self.state[weights[0]]
         if not state:
-            state["momentum"] = torch.zeros_like(gradients)
-        momentum = state["momentum"].lerp_(gradients, 1 - MOMENTUM)
+            state["momentum"] = torch.zeros_like(stack)
+        momentum = state["momentum"].lerp_(stack, 1 - MOMENTUM)
         # A dead unit's momentum would sink into denormal numbers, which halve a CPU's training speed.
         torch.hardshrink(momentum, NEGLIGIBLE, out=momentum)
-        updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
+        updates = orthogonalise(stack.lerp_(momentum, MOMENTUM))
         # This gives the update the usual size of AdamW's, so that both can share one learning rate.
         scale = 0.2 * max(weights[0].shape) ** 0.5
         # PyTorch has no other name for these, and a loop would launch two GPU kernels for each matrix.
         torch._foreach_mul_(weights, 1 - rate * decay)
         torch._foreach_add_(weights, updates.unbind(), alpha=-rate * scale)
 
-    def _adamw(self, weights: list[Tensor], rate: float, decay: float) -> None:
+    def _adamw(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
         for weight in weights:
             if not self.state[weight]:
                 zeros = {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
                 self.state[weight] = zeros | {"steps": weight.new_zeros(())}
         means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
-        adamw(
-            *(weights, self._gradients(weights), means, squares, [], steps),
-            beta1=ADAM_BETA1,
-            beta2=self.beta2,
-            lr=rate,
-            weight_decay=decay,
-            eps=1e-8,
-            fused=True,
-            amsgrad=False,
-            maximize=False,
-        )
-
-    @staticmethod
-    def _gradients(weights: list[Tensor]) -> list[Tensor]:
-        return [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
+        adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=decay, **self.adam)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
-    """Each matrix of (count, rows, columns) with its singular values brought near 1."""
+    """Bring the singular values of each matrix in (count, rows, columns) near 1."""
     tall = matrices.size(1) > matrices.size(2)
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-7)

@@ -3,7 +3,7 @@
 import copy
 import math
 from contextlib import nullcontext
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -36,12 +36,13 @@ class Trainer:
         self.prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe))
         if isinstance(self.prepared, DistributedDataParallel) and self.prepared.device_type == "cpu":
             self.prepared.register_comm_hook(None, mean_in_rank_order)
+        self.decoder = partial(family.decoder_states, self.prepared)
         self.weights, self.averages = list(model.parameters()), list(self.average.parameters())
         parts = {"model": model, "average": self.average, "optimizer": self.optimizer}
         self.stateful = parts | ({"scaler": accelerator.scaler} if accelerator.scaler else {})
 
     def step(self, pairs: Pairs, rows: np.ndarray, number: int, rate: float, r_drop: float) -> Tensor:
-        """Makes update `number`, from 0, on the batch's mean loss. Returns this process's summed loss."""
+        """Make update `number`, from 0, on the batch's mean loss. Return this process's summed loss."""
         accelerator, recipe, limit = self.accelerator, self.recipe, self.recipe.micro_batch_tokens
         rank, processes = accelerator.process_index, accelerator.num_processes
         # Seeding each step leaves no random state to save.
@@ -54,16 +55,13 @@ class Trainer:
             with nullcontext() if micro_batch is micro_batches[-1] else accelerator.no_sync(self.prepared):
                 with accelerator.autocast():
                     batch = pairs.batch(micro_batch, accelerator.device, few_shapes=recipe.compile)
-                    loss, nll = batch_loss(self._states, projection, batch, recipe.label_smoothing, r_drop)
+                    loss, nll = batch_loss(self.decoder, projection, batch, recipe.label_smoothing, r_drop)
                 # Gradients are averaged over processes, which the factor undoes.
                 accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
             total += weight * nll
         self._update(rate)
         update_average(self.averages, self.weights, recipe.average_decay, number + 1)
         return total
-
-    def _states(self, source: Tensor, target: Tensor) -> Tensor:
-        return self.family.decoder_states(self.prepared, source, target)
 
     def _update(self, rate: float) -> None:
         """A step whose gradients are not finite changes nothing. In fp16 the loss scaler sees to that."""
@@ -77,7 +75,7 @@ class Trainer:
 
 
 def mean_in_rank_order(_: object, bucket: distributed.GradBucket) -> torch.futures.Future[Tensor]:
-    """Makes CPU processes add up their gradients by rank.
+    """Make CPU processes add up their gradients by rank.
 
     The usual order depends on how the gradients are grouped, which changes after a process's first step.
     With three processes or more, that would change the last bits of a resumed run's weights.

@@ -1,1 +1,1 @@
-"""Several runs that differ in a setting."""
+"""A sweep makes several runs that differ in a setting."""

@@ -1,4 +1,4 @@
-"""A sweep's table, its plot, and what more data is worth."""
+"""Report a sweep as a table and a plot, and estimate what more data is worth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from hubmt.families import Settings
-from hubmt.files import staged
 from hubmt.messages import table
 from hubmt.training.run.records import Signatures
 
@@ -46,7 +45,7 @@ class SweepReport:
 
 
 def series(runs: Sequence[Trial], key: str) -> dict[str, list[ScoredTrial]]:
-    """Groups the scored runs that differ in `key` alone, by their other values."""
+    """Group the scored runs that differ in `key` alone, by their other values."""
     groups: dict[str, list[ScoredTrial]] = {}
     for run in runs:
         if isinstance(run, ScoredTrial):
@@ -56,7 +55,7 @@ def series(runs: Sequence[Trial], key: str) -> dict[str, list[ScoredTrial]]:
 
 
 def gain_per_doubling(runs: Sequence[Trial]) -> float | None:
-    """The least-squares slope of chrF against log2 of the pairs, averaged over any other varied keys."""
+    """Fit the slope of chrF against log2 of the pairs, and average it over any other varied keys."""
     slopes = [
         np.polyfit(np.log2([run.pairs for run in group]), [run.chrf for run in group], 1)[0]
         for key in SIZE_KEYS
@@ -80,7 +79,7 @@ def sweep_text(report: SweepReport, folder: Path) -> str:
     return "\n".join([*lines, f"Wrote best.yaml, sweep.png and sweep.json in {folder}"])
 
 
-def draw_sweep(report: SweepReport, path: Path) -> None:
+def draw_sweep(report: SweepReport) -> Figure:
     """The first varied key runs along the axis, with a line for each combination of the others."""
     key = next(iter(report.runs[0].settings))
 
@@ -108,5 +107,4 @@ def draw_sweep(report: SweepReport, path: Path) -> None:
         axes.set(xlabel=key, title=f"Validation {title}")
         axes.grid(alpha=0.3)
         axes.legend()
-    with staged(path.parent) as staging:
-        figure.savefig(staging / path.name, dpi=100)
+    return figure

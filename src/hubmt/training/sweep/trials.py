@@ -13,7 +13,7 @@ from accelerate import PartialState
 
 from hubmt.families import Settings
 from hubmt.families.own import count_parameters
-from hubmt.files import set_aside, write_text
+from hubmt.files import set_aside, staged, write_text
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.training.recipe.defaults import NEW_POSITIONS, refuse_contradictions
@@ -28,10 +28,11 @@ FORMAT_VERSION = 1
 REPORT, PLOT, WINNER, DIVERGED = "sweep.json", "sweep.png", "best.yaml", "diverged"
 AS_WRITTEN = f".{WINNER}"  # A copy, by which an edit of the winner is noticed.
 HOLD_OUT_KEYS = {"seed", "max_pairs", "valid_share"}  # Without --valid they decide the validation pairs.
+Grid = dict[str, list[Any]]  # The values to try for each key.
 
 
 def run_sweep(
-    request: Request, grid: dict[str, list[Any]], pairs: int | None, folder: Path, on_records: Callable
+    request: Request, grid: Grid, pairs: int | None, folder: Path, on_records: Callable
 ) -> SweepReport:
     trials = plan_trials(request, grid, pairs)
     refuse_overwriting(folder)
@@ -57,14 +58,13 @@ def run_sweep(
         write_text(folder / REPORT, json.dumps(asdict(report), indent=2) + "\n")
         for name in (WINNER, AS_WRITTEN):
             write_text(folder / name, recipe.to_yaml())
-        draw_sweep(report, folder / PLOT)
+        with staged(folder) as staging:
+            draw_sweep(report).savefig(staging / PLOT, dpi=100)
     return report
 
 
-def plan_trials(
-    request: Request, grid: dict[str, list[Any]], pairs: int | None
-) -> list[tuple[Settings, Request]]:
-    """Each run's values and request, all checked before the first one starts."""
+def plan_trials(request: Request, grid: Grid, pairs: int | None) -> list[tuple[Settings, Request]]:
+    """Return each run's values and request, all checked before the first one starts."""
     if request.valid is None and (keys := HOLD_OUT_KEYS & grid.keys()):
         raise HubmtError(f"varying {min(keys)} would give each run other validation pairs. Give --valid.")
     if "length_penalty" in grid:
@@ -101,7 +101,7 @@ def refuse_overwriting(folder: Path) -> None:
 
 
 def marker_text(request: Request) -> str:
-    """What a diverged run was asked to do. Stored sweeps hold this text, so its form must not change."""
+    """Describe a diverged run's request. Stored sweeps hold this text, so its form must not change."""
     options = ", ".join(f"{key}={value!r}" for key, value in asdict(request.options).items())
     return (
         f"Request(train={request.train!r}, valid={request.valid!r}, reading=Reading({options}), "
