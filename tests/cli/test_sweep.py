@@ -3,6 +3,8 @@ import json
 import pytest
 import yaml
 
+from hubmt.training.sweep.report import ScoredTrial, SweepReport, Trial, draw_sweep
+
 
 def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, tmp_path):
     command = ["sweep", *train_flags, "--output-dir", tmp_path, "--max-steps=40", "--vary"]
@@ -17,6 +19,17 @@ def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, t
     assert report["best"] == max(report["runs"], key=lambda run: run["chrf"])["folder"]
     assert f"changes chrF by {report['chrf_per_doubling']:+.2f}" in cli(*command, "sample_pairs=8,2048").out
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_plot_shows_each_score_and_marks_the_best_run_and_the_diverged():
+    scored = [
+        ScoredTrial({"dropout": x}, str(x), False, 9, 9, 9, 1.0, loss, 0.0, chrf, None)
+        for x, loss, chrf in [(0.2, 1.5, 40.0), (0.1, 2.0, 30.0)]
+    ]
+    report = SweepReport(1, [*scored, Trial({"dropout": 0.3}, "0.3", diverged=True)], best="0.2")
+    chrf, loss = ([line.get_xydata().tolist() for line in axes.lines] for axes in draw_sweep(report).axes)
+    assert chrf == [[[0.1, 30], [0.2, 40]], [[0.2, 40]], [[0.3, 0], [0.3, 1]]]
+    assert loss[0] == [[0.1, 2], [0.2, 1.5]]
 
 
 def test_a_run_that_diverges_is_a_result_and_the_winner_trains_on_everything(cli, train_flags, tmp_path):

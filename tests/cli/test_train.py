@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 import torch
 
@@ -14,8 +15,8 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     assert (trained.returncode, trained.stdout) == (0, f"{tmp_path}\n"), trained.stderr
     assert "tokens/s" in trained.stderr
     assert " left" in trained.stderr
-    if torch.get_num_threads() > 1:  # The launcher's own default is one thread.
-        assert "1 thread," not in trained.stderr
+    if sys.platform == "linux" and min(psutil.cpu_count(logical=False), len(os.sched_getaffinity(0))) > 1:
+        assert "1 thread," not in trained.stderr  # The launcher's own default is one thread.
     test = toy.write(tmp_path / "test", ["ant"], ["größer"])
     command = [sys.executable, root / "eval.py", "--model", tmp_path, "--test", test]
     result = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})

@@ -1,10 +1,9 @@
 import pytest
 
-from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
 from hubmt.families.own import OWN
-from hubmt.training.data.text import new_tokenizer
+from hubmt.training.data.text import encode_corpus, new_tokenizer
 from hubmt.training.recipe.settings import Recipe
 
 DAMAGE = {

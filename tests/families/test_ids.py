@@ -5,11 +5,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
-from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.families.own import OWN
 from hubmt.families.own_vocabulary import ROLES
 from hubmt.tokenization.tokenization_lowercase import tidy
-from hubmt.training.data.text import new_tokenizer
+from hubmt.training.data.text import encode_corpus, new_tokenizer
 from hubmt.training.recipe.settings import Recipe
 
 SCRIPTS = ["ልጆቹ ትምህርት ቤት ሄዱ።", "ខ្ញុំចូលចិត្តអានសៀវភៅ។", "बच्चे किताब पढ़ते हैं।", "猫が窓の外を見ている。"]

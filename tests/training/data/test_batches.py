@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hubmt.corpus.encode.ids import encode_corpus
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
@@ -13,6 +12,7 @@ from hubmt.families.own_vocabulary import learn_bpe
 from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
 from hubmt.training.data.batches import BatchOrder
+from hubmt.training.data.text import encode_corpus
 from hubmt.training.recipe.settings import Recipe
 
 

@@ -65,7 +65,7 @@ def test_each_epoch_draws_afresh_and_only_a_models_sources_are_tagged(corpora, t
 def test_pairs_that_share_either_side_with_validation_are_left_out(corpora, toy, tmp_path, capfd):
     toy.write(corpora["made"], ["a model's words", "Valid  1", "other"], ["valids 0", "x", "OTHER"])
     run = prepared(corpora, tmp_path / "run")
-    assert run.text.mixture.parts[1].corpus.column("source") == ["other"]
+    assert run.text.mixture.corpora["back_translated"].column("source") == ["other"]
     assert "2 back-translated pairs left out" in capfd.readouterr().err
     with pytest.raises(HubmtError, match="every mixed-in pair shares a sentence"):
         prepared(corpora | {"old": corpora["valid"]}, tmp_path / "run")

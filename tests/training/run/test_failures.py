@@ -241,6 +241,13 @@ def test_a_run_that_died_between_saving_its_model_and_noting_it_resumes(train, f
     assert json.loads((train(folder, OFTEN, max_steps=15) / "run.json").read_text())["steps"] == 15
 
 
+def test_keys_of_run_json_that_hubmt_does_not_know_are_kept(train, folder):
+    record = json.loads((folder / "run.json").read_text())
+    record |= {"mine": None, "best": record["best"] | {"note": "good"}}
+    (folder / "run.json").write_text(json.dumps(record))
+    assert json.loads((train(folder, OFTEN) / "run.json").read_text()) == record
+
+
 def test_the_users_edits_outlast_further_training(train, folder, capsys):
     edits = {"config.json": {"mine": 1}, "generation_config.json": {"length_penalty": 2, "num_beams": 5}}
     for name, keys in edits.items():

@@ -11,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import hubmt
 from hubmt import HubmtError
 from hubmt.training.recipe.settings import Recipe
+from hubmt.training.run.curves import draw_curves
 from hubmt.training.run.hardware import choose_precision
 from hubmt.training.run.records import Validation
 from hubmt.training.run.schedule import Progress, Schedule
@@ -25,10 +26,27 @@ def test_the_folder_holds_the_model_and_its_records(reverser):
     tokens = list(logged(reverser, "target_tokens").values())
     assert tokens == sorted(tokens)
     assert 1 < tokens[-1] / (400 * 384) < 1.1  # Augmented batches are a little longer.
-    assert imread(reverser / "curves.png").std() > 0
+    assert imread(reverser / "curves.png").shape[:2] == (640, 1000)
     assert len(list((reverser / "checkpoints").glob("*.pt"))) == 2
     assert len({path.stat().st_mode for path in reverser.iterdir() if path.is_file()}) == 1
     assert not list(reverser.rglob(".staging*"))
+
+
+def test_the_curves_show_what_was_logged_and_mark_the_saved_model():
+    history = [
+        {"step": 20, "loss": 2.0, "learning_rate": 0.01},
+        {"step": 40, "loss": 1.0, "learning_rate": 0.005},
+        {"step": 40, "valid_loss": 1.5, "valid_bleu": 7.0, "valid_chrf": 30.0},
+    ]
+    loss, perplexity, scores, rate = (
+        {line.get_label(): line.get_xydata().tolist() for line in axes.lines}
+        for axes in draw_curves(history, best_step=40).axes
+    )
+    assert (loss["training"], loss["validation"]) == ([[20, 2], [40, 1]], [[40, 1.5]])
+    assert perplexity["validation"] == [[40, math.exp(1.5)]]
+    assert (scores["BLEU"], scores["chrF"]) == ([[40, 7]], [[40, 30]])
+    assert rate["rate"] == [[20, 0.01], [40, 0.005]]
+    assert {step for step, _ in loss["saved model"]} == {40}
 
 
 def test_the_rate_warms_up_and_decays(train, tmp_path):
