@@ -1,6 +1,8 @@
 import json
 import math
 import re
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -97,7 +99,10 @@ def test_a_run_tells_its_lengths_and_parameters_and_splits_as_asked(train, toy, 
     assert hubmt.load(folder).model.generation_config.max_length == 1 + 3
 
 
-def test_a_run_bounded_by_minutes_ends_with_its_rate_decayed(train, tmp_path):
+def test_a_run_bounded_by_minutes_ends_with_its_rate_decayed(train, tmp_path, monkeypatch):
+    clock = SimpleNamespace(monotonic=count(0, 0.04).__next__)  # A busy machine must not use up the budget.
+    for module in ("job", "loop"):
+        monkeypatch.setattr(f"hubmt.training.run.{module}.time", clock)
     train(tmp_path, {"patience": None, "validate_every": 100_000}, max_minutes=0.1)
     rates = list(logged(tmp_path, "learning_rate").values())
     assert rates[-1] < 0.2 * max(rates)
