@@ -39,9 +39,8 @@ def evaluate(
     if hypotheses is not None:
         if save_translations is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations.")
-        return score_file(
-            user_path(hypotheses), [read_config(find_model(model))] if model else [], task, audit
-        )
+        configs = [read_config(find_model(model))] if model else []
+        return score_file(user_path(hypotheses), configs, task, audit)
 
     translator = load(model := EMBEDDED if model is None else model, device=device, threads=threads)
     config, folder = translator.config, Path(translator.config.name_or_path)

@@ -102,7 +102,7 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     add_batch_argument(parser)
     add("--protocol", choices=PROTOCOLS, default="raw", help="how text is prepared (default: raw)")
     add("--tokenize", metavar="NAME", help="sacreBLEU's BLEU tokenizer (default: by target language)")
-    add("--reference", action="append", default=[], type=Path, metavar="FILE", help="one more reference")
+    add("--reference", action="append", default=[], type=Path, metavar="FILE", help="a reference; repeatable")
     add("--source-lang", metavar="CODE", help="the test set's source language (default: the model's)")
     add("--target-lang", metavar="CODE", help="its target language (default: the model's)")
     add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_beams_argument(parser)
     add_batch_argument(parser)
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
-    add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches, untranslated")
+    add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches; repeatable")
     add_encoding_argument(parser)
     add_device_arguments(parser)
 

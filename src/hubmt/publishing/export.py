@@ -1,4 +1,7 @@
-"""A Transformer as a CTranslate2 model, which the same translator runs without torch."""
+"""A Transformer as a CTranslate2 model, which the same translator runs without torch.
+
+It has no vocabulary shortlist, which costs about 0.2 chrF and makes a translation depend on its batch.
+"""
 
 import json
 import shutil

@@ -10,8 +10,12 @@ from ftfy.badness import is_bad
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from hubmt.languages import shortest_code
+from hubmt.scoring.metrics import METRIC_NAMES, Scorer
+from hubmt.scoring.records import Audit
+from hubmt.scoring.test_set import TestSet
 
-INDONESIAN_ABOVE = 0.8  # docs/results.md has the error rates at this threshold.
+# This marks about 1% of Malay lines. At that rate py3langid catches more Indonesian than Lingua or fastText.
+INDONESIAN_ABOVE = 0.8
 DASHES = ("-", "–", "—")
 ENDS = re.compile(r"[.!?。！？።។।؟][\"'”»」)]*$")
 
@@ -78,3 +82,23 @@ def audit(sources: list[str], references: list[str], language: str) -> dict[str,
         if reason := next((reason for reason, check in checks.items() if check(*pair)), None):
             marked[reason].append(row)
     return marked
+
+
+def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -> Audit:
+    """Score the lines whose first reference passes. These scores are only shown beside those on all."""
+    rows = test_set.scored_rows(scorer)
+    sources, references = (
+        [lines[row] for row in rows] for lines in (test_set.sources, test_set.references[0])
+    )
+    reasons = audit(sources, references, scorer.language)
+    marked = {rows[place]: reason for reason, places in reasons.items() for place in places}
+    scores: Any = None
+    if clean := [row for row in rows if row not in marked]:
+        system, *kept = ([lines[row] for row in clean] for lines in (translations, *test_set.references))
+        scores = {key: value for key, value in scorer.score(system, kept).items() if key in METRIC_NAMES}
+    return {
+        "reasons": {reason: len(places) for reason, places in reasons.items()},
+        "clean_sentences": len(clean),
+        "clean": scores,
+        "marked": [{**test_set.shown(row), "reason": marked[row]} for row in sorted(marked)],
+    }

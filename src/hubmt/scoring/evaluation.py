@@ -52,7 +52,7 @@ def score_lines(translations: list[str], test_set: TestSet, scorer: Scorer, audi
     """Whatever only a model can tell is left empty."""
     audited = None
     if audit:
-        from hubmt.scoring.audited import audited_scores  # Its libraries are slow to import.
+        from hubmt.scoring.audit import audited_scores  # Its libraries are slow to import.
 
         audited = audited_scores(test_set, translations, scorer)
     return {

@@ -18,11 +18,8 @@ def heading(report: Mapping[str, Any]) -> str:
 
 
 def sample_text(sample: Sample, translations: list[tuple[str, str]]) -> str:
-    lines = [
-        (f"line {sample['line']:,}", sample["source"]),
-        ("reference", sample["reference"]),
-        *translations,
-    ]
+    lines = [(f"line {sample['line']:,}", sample["source"]), ("reference", sample["reference"])]
+    lines += translations
     width = max(len(name) for name, _ in lines)
     return "\n".join(f"{name:<{width}}  {text}" for name, text in lines)
 
@@ -41,11 +38,8 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
             [name, *(f"{report[key][figure]:,.{digits}f}" for figure, digits in LIKELIHOOD_DIGITS.items())]
             for key, name in FEEDS.items()
         ]
-        parts.append(
-            table(
-                [[count(report["loss_sentences"], "sentence"), "loss", "perplexity", "bits a token"], *rows]
-            )
-        )
+        header = [count(report["loss_sentences"], "sentence"), "loss", "perplexity", "bits a token"]
+        parts.append(table([header, *rows]))
     parts += [sample_text(sample, [("model", sample["translation"])]) for sample in report["samples"]]
     return "\n\n".join(parts)
 
@@ -68,14 +62,8 @@ def audit_text(report: Mapping[str, Any]) -> str:
 
 def comparison_text(report: Comparison) -> str:
     models = report["models"]
-    rows = [
-        [
-            "model",
-            "parameters",
-            "sentences/s",
-            *(cell for name in METRIC_NAMES.values() for cell in (name, "p")),
-        ]
-    ]
+    titles = [cell for name in METRIC_NAMES.values() for cell in (name, "p")]
+    rows = [["model", "parameters", "sentences/s", *titles]]
     for model in models:
         row = [model["model"], f"{model['parameters']:,}", f"{model['sentences_per_second']:,.1f}"]
         for key in METRIC_NAMES:

@@ -14,7 +14,7 @@ DEDUPE = {name: name for name in ("pairs", "sources", "none")}
 
 @dataclass(frozen=True)
 class Rules:
-    """docs/prepare.md explains each rule. A rule that is None or False is off."""
+    """docs/reference.md explains each rule. A rule that is None or False is off."""
 
     garbled: bool = False
     music: bool = False

@@ -28,7 +28,7 @@ class DroppedPair:
 
 @dataclass
 class Report:
-    """The fields are the keys of report.json, in order. docs/prepare.md explains them."""
+    """The fields are the keys of report.json, in order. docs/reference.md explains them."""
 
     format_version: int
     read: int
