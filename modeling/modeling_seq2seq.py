@@ -10,8 +10,7 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .configuration_seq2seq import Seq2SeqConfig
 from .modeling_shared import SharedModel
-from .search_beam import StepDecoder, beam_search
-from .search_decoder import CachedStepDecoder
+from .search_beam import CachedStepDecoder, StepDecoder, beam_search
 
 IGNORED_LABEL = -100
 # transformers 5.24 renamed `past_key_values` to `cache`. Published code has to run on both sides of that.

@@ -8,7 +8,7 @@ from typing import Any, overload
 from .backend import Alignment, Backend
 from .text_items import ItemFinder
 from .text_orthography import orthography_of
-from .text_placeholders import STAND_INS, compile_patterns, stand_in_ids
+from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
 from .text_sentences import lay_out
 from .text_steps import STEPS, Context, Request, Result, Translate
 
@@ -67,7 +67,8 @@ class Translator:
 
     def alternatives(self, sentence: str, beams: int) -> dict[str, float]:
         """What the beams hold for one of `sentences`, best first, with scores. None if it is too long."""
-        if self.count_tokens([sentence])[0] > self.config.max_tokens:
+        masked = Placeholders(sentence, self._context.items(sentence), self.config.stand_ins, strict=False)
+        if self.count_tokens([masked.text])[0] > self.config.max_tokens:
             return {}
         scores: dict[str, float] = {}
         for one in self.run([sentence], Request(beams, split_sentences=False, hypotheses=beams))[0]:

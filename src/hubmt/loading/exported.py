@@ -53,9 +53,8 @@ class ExportedBackend:
             sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
             # It sets OpenMP's thread count for the thread that opens it, which a caller's torch would obey.
             with ThreadPoolExecutor(1) as aside:
-                return aside.submit(
-                    engine.Translator, str(folder), kind, device_index=index, **sharing
-                ).result()
+                opening = aside.submit(engine.Translator, str(folder), kind, device_index=index, **sharing)
+            return opening.result()
 
         failure = ""
         try:
@@ -66,17 +65,15 @@ class ExportedBackend:
                     self.model = open_on(kind, int(index or 0))
                     self.model.translate_batch([[self.pieces.id_to_token(0)]], max_decoding_length=1)
                 except (RuntimeError, ValueError) as error:
-                    failure = (
-                        f"CTranslate2 cannot use the GPU: {clipped(str(error), 100)}. It needs cuBLAS 12"
-                    )
+                    failure = f"CTranslate2 cannot use the GPU: {clipped(str(error), 100)}"
             if kind == "cpu" or failure:
                 self.model = open_on("cpu")
         except Exception as error:  # `tokenizers` raises plain Exception.
             raise damaged(folder, error) from error
         if failure and device:
-            raise HubmtError(f"{failure}. Install that, or use the device 'cpu'.")
+            raise HubmtError(f"{failure}. It needs cuBLAS 12: install that, or use the device 'cpu'.")
         if failure:
-            say(f"{failure}. Translating on the CPU.")
+            say(f"{failure}. It needs cuBLAS 12. Translating on the CPU.")
         self.ids = self.pieces.get_vocab()
         self.tokens = sorted(self.ids, key=self.ids.__getitem__)
 

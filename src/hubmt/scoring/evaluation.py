@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from hubmt.corpus.location import lone_side
 from hubmt.files import check_destination, write_text
@@ -11,6 +12,8 @@ from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
 from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
+
+NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "teacher_forced", "free_running")
 
 
 def score_model(
@@ -55,14 +58,5 @@ def score_lines(translations: list[str], test_set: TestSet, scorer: Scorer, audi
         from hubmt.scoring.audit import audited_scores  # Its libraries are slow to import.
 
         audited = audited_scores(test_set, translations, scorer)
-    return {
-        **scorer.score(translations, test_set.references),
-        "audit": audited,
-        "seen_in_training": None,
-        "beams": None,
-        "max_length": None,
-        "loss_sentences": None,
-        "teacher_forced": None,
-        "free_running": None,
-        "samples": [],
-    }
+    scores = scorer.score(translations, test_set.references)
+    return cast(Evaluation, {**scores, "audit": audited, **dict.fromkeys(NEED_A_MODEL), "samples": []})
