@@ -41,7 +41,7 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content = {**json.loads(path.read_bytes())} if path.exists() else {}
     except (ValueError, TypeError) as error:
-        raise ValueError(f"{path} is damaged ({error}). Mend it, or save elsewhere.") from error
+        raise ValueError(f"{path} is damaged ({error}). Fix it, or save elsewhere.") from error
     if (version := content.get("format_version", FORMAT_VERSION)) not in range(FORMAT_VERSION + 1):
         raise ValueError(f"{path} has format_version {version!r}, which this code does not read.")
     return content

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 class HubmtError(Exception):
-    """A problem that the user can mend. The message is one line: what, where and what to do."""
+    """A problem that the user can fix. The message is one line: what, where and what to do."""
 
 
 def is_main_process() -> bool:

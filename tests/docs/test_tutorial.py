@@ -46,11 +46,12 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_published_model(root, tmp_pa
             results.append(cli(*shlex.split(arguments), stdin=text.encode()))
             assert results[-1].code == 0, (command, results[-1].err)
 
-    prepared, first_score, *_, own_score = results
+    prepared, first_score, *_, own_score, own_translation = results
     shown_prepared, shown_first_score, *_ = blocks(page, "text")
     assert shows(shown_prepared, prepared.out, any_numbers=False)
     assert shows(shown_first_score, first_score.out, any_numbers=True)
     assert re.search(r"^chrF +\d", own_score.out, flags=re.MULTILINE)
+    assert own_translation.out.strip() not in ("", "Your sentence.")
 
     published = hub.files("your-name/cooking-en-de")
     assert published["model.safetensors"] == Path("runs/cooking/model.safetensors").read_bytes()

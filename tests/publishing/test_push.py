@@ -131,7 +131,7 @@ def test_a_card_that_the_hub_refuses_is_named_and_left_as_it_is(cli, reverser, h
     hubmt.push(reverser, name)
     slipped = hub.files(name)["README.md"].replace(b"tags:", b"tags: [")
     hub.add_commit(hub.repos["model", name], hub.files(name) | {"README.md": slipped})
-    assert "Mend the top of README.md" in cli.refusal("push", reverser, name)
+    assert "Fix the top of README.md" in cli.refusal("push", reverser, name)
     assert hub.files(name)["README.md"] == slipped
 
 

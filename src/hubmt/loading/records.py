@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 from hubmt.messages import HubmtError
 from hubmt.modeling.text_orthography import Orthography
 
-MEND = "Mend it, or copy it again."
+FIX_IT = "Fix it, or copy it again."
 adapter = cache(TypeAdapter)
 
 
@@ -26,9 +26,9 @@ def read_json(path: Path, record: Callable[[dict[str, Any]], type], newest: int 
     except FileNotFoundError as error:
         raise HubmtError(f"{path} is missing. Copy it again.") from error
     except ValueError as error:
-        raise HubmtError(f"{path} is damaged ({error}). {MEND}") from error
+        raise HubmtError(f"{path} is damaged ({error}). {FIX_IT}") from error
     if not isinstance(content, dict):
-        raise HubmtError(f"{path} is damaged (it holds no JSON object). {MEND}")
+        raise HubmtError(f"{path} is damaged (it holds no JSON object). {FIX_IT}")
     if isinstance(version := content.get("format_version"), int) and version > newest:
         raise HubmtError(
             f"{path} is in format {version}, and this hubmt reads up to {newest}. Upgrade hubmt."
@@ -39,7 +39,7 @@ def read_json(path: Path, record: Callable[[dict[str, Any]], type], newest: int 
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "missing":
-            raise HubmtError(f"{path} lacks the key {key}. {MEND}") from error
+            raise HubmtError(f"{path} lacks the key {key}. {FIX_IT}") from error
         raise HubmtError(f"{path}: {key} is {json.dumps(problem['input']):.60}. {problem['msg']}.") from error
     return content
 

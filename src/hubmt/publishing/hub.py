@@ -134,7 +134,7 @@ class Repository:
             detail = self._quoted(error).rstrip(".")
             status = cause.response.status_code if isinstance(cause, HfHubHTTPError) else None
             if status == 400 and type(error) is ValueError:  # The client's wrapping of a refused card.
-                advice = f"the Hub refuses the card ({detail}). Mend the top of README.md."
+                advice = f"the Hub refuses the card ({detail}). Fix the top of README.md."
             elif status:
                 refusal = f"the Hub refuses it (HTTP {status}: {self._quoted(cause.server_message)})."
                 if status == 402 and self.kind == "space":

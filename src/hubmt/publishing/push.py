@@ -58,7 +58,7 @@ def push(
 def assemble(folder: Path, upload: Path) -> About:
     """Only what is listed here leaves the machine. The code is this release's, whatever the folder holds."""
     if parsed(head_and_text(read_text(card := folder / "README.md"))[0]) is None:
-        raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Mend it.")
+        raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Fix it.")
     about = gather_about(folder)
     read_model_and_tokenizer(folder)[0].save_pretrained(upload)
     # As they are stored: saved again, the weights would change their hash or their precision.

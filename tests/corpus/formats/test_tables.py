@@ -74,3 +74,9 @@ def test_a_column_number_that_the_header_contradicts_is_refused(read):
         ("a", "b"),
         ("c", "d"),
     ]
+
+
+@pytest.mark.parametrize("header", ["Französisch;Niedersorbisch", "Español;Guaraní", "Polish;Czech"])
+def test_a_header_that_names_other_languages_is_not_taken_for_a_pair(read, header):
+    with pytest.raises(HubmtError, match="no column for en"):
+        read("a.csv", f"{header}\nchien;pjas\nchat;kocka\n")

@@ -97,6 +97,6 @@ def as_text(value: Any, name: object, line: int) -> str:
         raise too_long(name, line)
     if not value.isprintable():
         if re.search("[\0\ud800-\udfff]", value):
-            raise HubmtError(f"{name}, line {line:,}, holds a NUL or half of a character. Mend or remove it.")
+            raise HubmtError(f"{name}, line {line:,}, holds a NUL or half of a character. Fix or remove it.")
         value = " ".join(filter(None, map(str.strip, value.split("\n")))).lstrip("\ufeff")
     return value.strip()

@@ -24,7 +24,7 @@ def read_hub_csv(
     defaults = [CsvConfig(sep=separator).pd_read_csv_kwargs for separator in ",\t"]
     if card.on_bad_lines != "error":
         notes.append(f"warning: {address}: as its card asks, rows with too many columns are not read.")
-    advice = "Download its files, mend them and give those."
+    advice = "Download its files, fix them and give those."
     with refusing_errors(f"{address} cannot be read as its card says", advice):
         for file in (file for path in paths for file in unpacked_files(path)):
             if card.pd_read_csv_kwargs in defaults:

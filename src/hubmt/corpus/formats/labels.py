@@ -75,9 +75,9 @@ def best_matches(labels: Sequence[str], code: str, languages: tuple[str, ...]) -
 
 
 def names_a_language(label: str) -> bool:
-    """Tell whether the label is any language's English name or two-letter code."""
-    known = {code: name.casefold() for code, name in Locale("en").languages.items() if code.isalpha()}
-    return label.casefold() in known.values() or (len(label) == 2 and label.casefold() in known)
+    """Tell whether the label is any language's two-letter code, or its name in a widely read language."""
+    names = {name.casefold() for code in ("en", *WIDELY_READ) for name in Locale(code).languages.values()}
+    return label.casefold() in names or (len(label) == 2 and label.casefold() in Locale("en").languages)
 
 
 def names_in_part(label: str, code: str, languages: tuple[str, ...]) -> bool:

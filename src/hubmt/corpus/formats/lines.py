@@ -12,9 +12,7 @@ from hubmt.messages import HubmtError
 
 LONGEST_LINE = 1_000_000  # Characters.
 SAVE_AS_UTF8 = "Save it as UTF-8 text."
-NAME_THE_ENCODING = (
-    "Save it as UTF-8 text, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-)
+NAME_THE_ENCODING = "Save the original as UTF-8, or name the encoding, as in --encoding cp1252 or utf-16."
 
 
 def line_blocks(

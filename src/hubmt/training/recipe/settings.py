@@ -47,7 +47,7 @@ Names = Annotated[
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
 class Recipe:
-    """docs/training.md explains each key. `defaults.py` fits several of them to the corpus and the budget."""
+    """docs/reference.md explains each key. `defaults.py` fits several to the corpus and the budget."""
 
     format_version: Count = FORMAT_VERSION
 

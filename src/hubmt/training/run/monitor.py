@@ -112,7 +112,8 @@ class Monitor:
 
 def report_start(record: RunRecord, text: TrainingText, config: Any, schedule: Schedule, device: str) -> None:
     recipe, steps_an_epoch = schedule.recipe, schedule.steps_an_epoch
-    limits = [f"{limit:,.12g} {key.removeprefix('max_')}" for key, limit in recipe.budget().items()]
+    units = ((limit, key.removeprefix("max_")) for key, limit in recipe.budget().items())
+    limits = [f"{limit:,.12g} {unit[:-1] if limit == 1 else unit}" for limit, unit in units]
     warmup = f" after {count(recipe.warmup_steps, 'step')}" if recipe.warmup_steps else ""
     others = [
         f"{count(len(corpus), f'{KINDS[kind]} pair')}, {text.mixture.an_epoch[kind]:,} an epoch"
@@ -154,5 +155,7 @@ def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
         f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}\n"
         f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}"
     )
+    if epochs < 1:
+        say("note: the run ended before one pass through the pairs. A larger budget extends it.")
     if first["step"] == 0 and first["valid_chrf"] > best.valid_chrf:
         say(f"warning: the --init-from model scored higher (chrF {first['valid_chrf']:.2f}). Keep using it.")
