@@ -123,7 +123,7 @@ class Placeholders:
     def restore(self, output: str, asides: Mapping[str, str]) -> str:
         """The model's output with every item in it, once. `asides` has the translation of each."""
         if not self.spans:
-            return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ") or self.text
+            return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ")
         text, places = self._places(output)
         order = sorted(places, key=lambda index: (places[index], index))
         fixed = filter(keeps_its_turn, self.spans)

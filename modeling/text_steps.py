@@ -69,8 +69,10 @@ def copy_items(inner: Translate, context: Context, request: Request, sentences: 
             if not (LETTER.search(items.text) or items.asides):
                 results[sentence] = [Hypothesis(sentence)]
             elif items.accepts(result[0].text):
-                whole = [one for one in result if items.accepts(one.text)]
-                results[sentence] = changed(whole, partial(items.restore, asides=translated))
+                whole = (one for one in result if items.accepts(one.text))
+                results[sentence] = [
+                    one._replace(text=items.restore(one.text, translated) or sentence) for one in whole
+                ]
     return [results[sentence] for sentence in sentences]
 
 
