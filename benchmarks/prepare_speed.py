@@ -37,7 +37,7 @@ def opusfilter_config(prefix: Path, scratch: Path) -> Path:
         {"LengthFilter": {"unit": "word", "min_length": 3, "max_length": 80}},
         {"LengthFilter": {"unit": "char", "min_length": 10, "max_length": 400}},
         {"LengthRatioFilter": {"unit": "word", "threshold": 3.0001}},
-        {"RegExpFilter": {"regexps": f"{MUSIC}|{HTML_TAG}|{ONLY_A_NOTE}"}},
+        {"RegExpFilter": {"regexps": f"{MUSIC}|{HTML_TAG.pattern}|{ONLY_A_NOTE}"}},
     ]
     raw, filtered, kept = ([f"{name}.en", f"{name}.ms"] for name in (prefix.resolve(), "filtered", "kept"))
     repeats = {"compare": [0], "lowercase": True}
