@@ -1,6 +1,7 @@
 """Tags, addresses, variables and symbols: what is no word in any language, as its own marks show."""
 
 import re
+from collections.abc import Callable
 
 import regex
 
@@ -63,8 +64,8 @@ def marked_in(text: str) -> list[regex.Match[str]]:
     return list(MARKED.finditer(text)) if TELLTALE.search(text) else []
 
 
-def without_marked(text: str) -> str:
-    return MARKED.sub(" ", text) if TELLTALE.search(text) else text
+def without_marked(text: str, replace: str | Callable[[regex.Match[str]], str] = " ") -> str:
+    return MARKED.sub(replace, text) if TELLTALE.search(text) else text
 
 
 def has_words(text: str) -> bool:

@@ -92,8 +92,8 @@ def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthogr
 
 
 def free_marks(sources: Sequence[str], targets: Sequence[str]) -> str:
-    pairs = Counter(zip(map(closing_kind, sources), map(closing_kind, targets), strict=True))
-    totals = Counter(map(closing_kind, sources))
+    kinds = list(map(closing_kind, sources))
+    pairs, totals = Counter(zip(kinds, map(closing_kind, targets), strict=True)), Counter(kinds)
     # Where most sources have a mark, one that lacks it is a slip, and the translator's stop is no custom.
     least = {kind: len(sources) / 2 if kind == " " else 5 * LEAST_COUNT for kind in totals}
     free = (

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .text_markup import KINDS, LETTER, MARKED, UNSPACED_SIGN, has_words, marked_in
+from .text_markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, without_marked
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
@@ -64,7 +64,7 @@ def put_together(kept: list[str], sentences: list[str]) -> str:
 
 
 def sentence_ends(line: str, language: str) -> list[int]:
-    masked = MARKED.sub(blanked, line) if marked_in(line) else line  # Or it would be cut inside an address.
+    masked = without_marked(line, blanked)  # Or it would be cut inside an address.
     first, ends = after_opening(line), set()
     for end in library_ends(HIDDEN.sub(" ", masked), language) if INNER_SIGN.search(masked) else ():
         before = line[max(0, end - 4) : end]

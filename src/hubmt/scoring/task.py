@@ -42,8 +42,9 @@ class Task:
 
     def language(self, side: str, configs: Sequence[Any]) -> str:
         """The flag's, or else the one that the models agree on."""
-        key = f"{side}_lang"
-        codes = sorted({getattr(self, key) or getattr(config, key) for config in [self, *configs]} - {None})
+        if given := getattr(self, key := f"{side}_lang"):
+            return given
+        codes = sorted({code for config in configs if (code := getattr(config, key))})
         if len(codes) != 1:
             problem = f"differs between the models ({', '.join(codes)})" if codes else "is not known"
             raise HubmtError(f"the {side} language {problem}. Give --{side}-lang.")
