@@ -31,6 +31,7 @@ from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 
 WARM_STEPS = 2
@@ -57,6 +58,7 @@ class Clock:
         return sum(tokens for _, tokens in timed) / (timed[-1][0] - self.marks[WARM_STEPS - 1][0])
 
 
+@recycled_memory()
 def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     recipe, text = run.recipe, run.text
     trainer = Trainer(run.model, run.family, recipe, run.accelerator)
@@ -69,8 +71,8 @@ def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
             return
 
 
-def train_stock(run: Run, tick: Callable[[int], bool], scratch: str, precision: str, attention: str) -> None:
-    pairs, model, tokens = run.text.pairs, marian_like(run.model.config, attention), []
+def train_stock(run: Run, tick: Callable[[int], bool], scratch: str, precision: str, model: Any) -> None:
+    pairs, tokens = run.text.pairs, []
     sides = (np.split(side.ids, side.starts[1:]) for side in (pairs.source, pairs.target))
     rows: Any = [
         {"input_ids": one.tolist(), "labels": other.tolist()} for one, other in zip(*sides, strict=True)
@@ -122,7 +124,10 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
             RunFolder(Path(scratch)),
         )
         clock = Clock(seconds)
-        train_ours(run, clock.tick) if system == "hubmt" else train_stock(run, clock.tick, scratch, *options)
+        if system == "hubmt":
+            train_ours(run, clock.tick)
+        else:
+            train_stock(run, clock.tick, scratch, options[0], marian_like(run.model.config, options[1]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     # Six operations for each weight and token that it meets. Attention, padding and Muon do not count.
     parts, pairs = run.record.components, run.text.pairs

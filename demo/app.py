@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -16,34 +17,46 @@ MOST_BEAMS = 10
 SUFFIXES = (".txt", ".srt", ".vtt")
 # `documents.read`. It is handed in, since its package has another name in a Space.
 Read = Callable[[str, list[str]], Any]
+Code = str | None
 
 
 class Actions:
     """Each button's action checks its input, since the API can be called without the page."""
 
     def __init__(self, translator: Any, read: Read) -> None:
-        self.translator, self.read, self.language = translator, read, translator.config.target_lang
+        self.translator, self.read = translator, read
 
-    def translate(self, text: str, beams: int = 5) -> str:
+    def between(self, source_lang: str | None, target_lang: str | None) -> Any:
+        try:
+            return self.translator.between(source_lang, target_lang)
+        except ValueError as error:
+            raise refusal(escape(str(error)[0].upper() + str(error)[1:])) from error
+
+    def translate(self, text: str, beams: int = 5, source_lang: Code = None, target_lang: Code = None) -> str:
         """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
         if len(text := text or "") > MOST_CHARACTERS:
             raise refusal(
                 f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
                 "Shorten it, or upload it as a file."
             )
-        return self.translator.translate(text, checked(beams))
+        return self.between(source_lang, target_lang).translate(text, checked(beams))
 
-    def explain(self, text: str, beams: int) -> tuple[str, str]:
+    def explain(
+        self, text: str, beams: int, source_lang: Code = None, target_lang: Code = None
+    ) -> tuple[str, str]:
         """Show the alternatives and the heat map for the text's first sentence."""
-        sentence = next(iter(self.translator.sentences((text or "")[:MOST_CHARACTERS])), None)
+        translator = self.between(source_lang, target_lang)
+        sentence = next(iter(translator.sentences((text or "")[:MOST_CHARACTERS])), None)
         if sentence is None:
             return NOTHING_YET, NOTHING_YET
-        if not (found := self.translator.alternatives(sentence, checked(beams))):
+        if not (found := translator.alternatives(sentence, checked(beams))):
             return TOO_LONG, TOO_LONG
-        alignment = self.translator.align(sentence, next(iter(found)))
+        alignment = translator.align(sentence, next(iter(found)))
         return alternatives_list(sentence, found), heat_map(alignment)
 
-    def translate_file(self, file: str | None, beams: int = 5) -> str:
+    def translate_file(
+        self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None
+    ) -> str:
         """Translate a UTF-8 text file, or subtitles in SRT or WebVTT."""
         if not file or (path := Path(file)).suffix.lower() not in SUFFIXES:
             raise refusal(f"Choose a file that ends in {', '.join(SUFFIXES)}.")
@@ -59,9 +72,13 @@ class Actions:
             document = self.read(path.name, text.split("\n"))
         except ValueError as error:
             raise refusal(f"The file {error}") from error
-        lines = document.write(self.translator.translate(document.segments, checked(beams)))
+        translator = self.between(source_lang, target_lang)
+        lines = document.write(translator.translate(document.segments, checked(beams)))
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
-        result = Path(mkdtemp(dir=path.parent), f"{path.stem}.{self.language}{path.suffix}")
+        result = Path(
+            mkdtemp(dir=path.parent),
+            f"{path.stem}.{target_lang or translator.config.target_lang}{path.suffix}",
+        )
         result.write_bytes("\n".join(lines).encode())
         return str(result)
 
@@ -83,11 +100,27 @@ def controls(action: str) -> tuple[gr.Slider, gr.Button]:
         return beams, gr.Button(action, variant="primary", min_width=280)
 
 
+def language_menus(translator: Any) -> list[gr.Dropdown]:
+    """There are none for a model that has one pair, or that was fine-tuned on one."""
+    languages = translator.languages
+    if languages.usual or len(languages.sources) * len(languages.targets) == 1:
+        return []
+    menus: list[gr.Dropdown] = []
+    with gr.Row():
+        for label, known in (("From", languages.sources), ("To", languages.targets)):
+            choices = sorted((f"{one.name} ({code})", code) for code, one in known.items())
+            taken = [menu.value for menu in menus]
+            first = min(known, key=lambda code: (code in taken, known[code].base != "en"), default=None)
+            menus.append(gr.Dropdown(choices, value=first, label=label, min_width=140, elem_id=label.lower()))
+    return menus
+
+
 def build_app(translator: Any, read: Read, about: Any) -> gr.Blocks:
     """Build the page. `about` has the keys of the model's about.json as attributes."""
     actions, (source, target) = Actions(translator, read), about.languages
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)
+        menus = language_menus(translator)
         with gr.Tab("Text"):
             with gr.Row(equal_height=True):
                 box = partial(gr.Textbox, lines=4, max_lines=16, min_width=280)
@@ -113,9 +146,15 @@ def build_app(translator: Any, read: Read, about: Any) -> gr.Blocks:
         gr.HTML(scores_and_limits(about), padding=False, elem_id="about")
 
         gr.on(
-            [button.click, text.submit], actions.translate, [text, beams], translation, api_name="translate"
-        ).success(actions.explain, [text, beams], [alternatives, attention], api_visibility="private")
-        file_button.click(actions.translate_file, [upload, file_beams], download, api_name="translate_file")
+            [button.click, text.submit],
+            actions.translate,
+            [text, beams, *menus],
+            translation,
+            api_name="translate",
+        ).success(actions.explain, [text, beams, *menus], [alternatives, attention], api_visibility="private")
+        file_button.click(
+            actions.translate_file, [upload, file_beams, *menus], download, api_name="translate_file"
+        )
     return app.queue(max_size=100)
 
 

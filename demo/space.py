@@ -18,7 +18,12 @@ class Record(dict[str, Any]):
     __getattr__ = dict.__getitem__
 
 
-def open_app(model: str, revision: str, read: Read) -> gr.Blocks:
+def open_with_own_code(model: str, revision: str) -> Any:
+    task: Any = "translation"  # The model brings this task itself.
+    return pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
+
+
+def open_app(model: str, revision: str, read: Read, open_translator: Any = open_with_own_code) -> gr.Blocks:
     try:
         about = Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes()
     except RepositoryNotFoundError as error:
@@ -26,6 +31,4 @@ def open_app(model: str, revision: str, read: Read) -> gr.Blocks:
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
             "with a token that may read it."
         ) from error
-    task: Any = "translation"  # The model brings this task itself.
-    translator = pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
-    return build_app(translator, read, json.loads(about, object_hook=Record))
+    return build_app(open_translator(model, revision), read, json.loads(about, object_hook=Record))

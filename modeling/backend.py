@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
+from .languages import Direction
+from .vocabulary import Vocabulary
+
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
 NARROW = 256
 
@@ -26,15 +29,28 @@ class Backend(Protocol):
     parameters: int
     max_length: int  # Of an output, with its start token.
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
-    pieces: Any  # The source's `tokenizers.Tokenizer`. The translator sets it never to pad or cut.
+    length_penalty: float | None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The model's, in a form that threads may share."""
 
     def search(
-        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+        self,
+        sources: list[list[int]],
+        start: list[int],
+        beams: int,
+        keep: int,
+        banned: list[int],
+        shortest: int,
     ) -> list[list[Hypothesis]]:
-        """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`."""
+        """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`.
+
+        The decoder is fed the first token of `start`, and has to write any second one.
+        """
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         """`map`, on several batches at once where that is quicker."""
 
-    def align(self, sentence: str, translation: str) -> Alignment | None:
+    def align(self, sentence: str, translation: str, direction: Direction) -> Alignment | None:
         """Where the model looks as it writes, if the engine and the architecture can tell."""

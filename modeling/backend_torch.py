@@ -12,7 +12,10 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from .backend import NARROW, Alignment, Hypothesis
+from .languages import Direction
+from .search_beam import beam_search
 from .text_markup import WORDY
+from .vocabulary import FastVocabulary, Vocabulary
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.
@@ -21,42 +24,58 @@ MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search i
 
 class TorchBackend:
     gives_logits = True
+    fast_search: Any = staticmethod(beam_search)
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.model, self.tokenizer, self.config = model, tokenizer, model.config
+    def __init__(
+        self, model: Any, tokenizer: Any, config: Any = None, vocabulary: Vocabulary | None = None
+    ) -> None:
+        """One of hubmt's own models has the `config` itself, and its tokenizer gives the `vocabulary`."""
+        self.model, self.tokenizer, self.config = model, tokenizer, config or model.config
         self.max_length: int = model.generation_config.max_length
+        self.length_penalty: float | None = model.generation_config.length_penalty
         self.parameters: int = model.num_parameters()
-        # A copy of our own: each call of the tokenizer resets its padding, which threads would fight over.
-        self.pieces = Tokenizer.from_str(getattr(tokenizer, "source", tokenizer).backend_tokenizer.to_str())
+        self.vocabulary: Vocabulary = vocabulary or own_vocabulary(tokenizer)
 
     @torch.inference_mode()
     def search(
-        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+        self,
+        sources: list[list[int]],
+        start: list[int],
+        beams: int,
+        keep: int,
+        banned: list[int],
+        shortest: int,
     ) -> list[list[Hypothesis]]:
         pad, end, longest = self.config.pad_token_id, self.config.eos_token_id, max(map(len, sources))
         ids = torch.tensor([row + [pad] * (longest - len(row)) for row in sources], device=self.model.device)
-        saved = self.model.generation_config.length_penalty
-        penalty = 1.0 if saved is None or beams == 1 else saved  # Without beams, one draws a warning.
+        saved = self.model.generation_config
+        # Without beams, a penalty draws a warning.
+        penalty = 1.0 if saved.length_penalty is None or beams == 1 else saved.length_penalty
         found = self.model.generate(
             input_ids=ids,
             attention_mask=ids != pad,
-            custom_generate=self.model.fast_search,
+            custom_generate=self.fast_search,
             do_sample=False,
             num_beams=beams,
             num_return_sequences=keep,
             return_dict_in_generate=True,
             suppress_tokens=banned,
             length_penalty=penalty,
-            **({"min_new_tokens": shortest} if shortest else {}),
+            decoder_start_token_id=start[0],
+            forced_bos_token_id=start[1] if start[1:] else None,
+            **({"min_new_tokens": shortest + len(start) - 1} if shortest else {}),
         )
-        rows = found.sequences.tolist()
-        texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True)
-        hypotheses = []
-        for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True):
-            finished = end in row
-            length = row.index(end) if finished else len(row) - 1  # The start token has no score.
-            hypotheses.append(Hypothesis(text, score * length ** (penalty - 1), finished))
-        return [hypotheses[start : start + keep] for start in range(0, len(hypotheses), keep)]
+        rows, hypotheses = found.sequences[:, 1:].tolist(), []  # The start token has no score.
+        for text, score, row in zip(self.decode(rows), found.sequences_scores.tolist(), rows, strict=True):
+            length = row.index(end) + 1 if end in row else len(row)
+            made_to_end = saved.forced_eos_token_id is not None and length == saved.max_length - 1
+            hypotheses.append(
+                Hypothesis(text, score * length ** (penalty - 1), end in row and not made_to_end)
+            )
+        return [hypotheses[first : first + keep] for first in range(0, len(hypotheses), keep)]
+
+    def decode(self, rows: list[list[int]]) -> list[str]:
+        return self.tokenizer.batch_decode(rows, skip_special_tokens=True)
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         workers = min(threads := torch.get_num_threads(), len(batches), MOST_WORKERS)
@@ -68,7 +87,7 @@ class TorchBackend:
         return map(search, batches)
 
     @torch.inference_mode()
-    def align(self, sentence: str, translation: str) -> Alignment | None:
+    def align(self, sentence: str, translation: str, direction: Direction) -> Alignment | None:
         """The last decoder layer's attention to the source, averaged over its heads, if the model has any."""
         model, tokenizer = self.model, self.tokenizer
         with TOKENIZING:
@@ -82,6 +101,12 @@ class TorchBackend:
         target_names, rows = gather(translation, target.input_ids, target.offset_mapping, specials)
         weights = rows @ layers[-1][0].mean(0).float().cpu() @ columns.T
         return Alignment(source_names, target_names, (weights / rows.sum(1, keepdim=True)).tolist())
+
+
+def own_vocabulary(tokenizer: Any) -> FastVocabulary:
+    """It holds copies: each call of the tokenizer resets its padding, which threads would fight over."""
+    sides = [tokenizer, *([tokenizer.source] if hasattr(tokenizer, "source") else [])]
+    return FastVocabulary(*(Tokenizer.from_str(side.backend_tokenizer.to_str()) for side in sides))
 
 
 def gather(

@@ -78,8 +78,13 @@ def token_forms(signs: str) -> dict[str, str]:
 
 
 class ItemFinder:
-    def __init__(self, orthography: Orthography, count_pieces: Callable[[list[str]], list[int]]) -> None:
-        self.orthography, self.count_pieces = orthography, count_pieces
+    def __init__(
+        self,
+        orthography: Orthography,
+        count_pieces: Callable[[list[str]], list[int]],
+        can_spell: Callable[[str], bool] = bool,
+    ) -> None:
+        self.orthography, self.count_pieces, self.can_spell = orthography, count_pieces, can_spell
         self.scripts, self.short_words = (
             set(orthography.scripts.split()),
             set(orthography.short_words.split()),
@@ -106,6 +111,8 @@ class ItemFinder:
     def _is_readable(self, word: str, shouted: bool, is_label: bool) -> bool:
         if self.scripts.isdisjoint(map(script_of, filter(str.isalpha, word))):
             return not any(map(str.isalpha, word))
+        if not self.can_spell(word):
+            return False
         if any(map(str.isnumeric, word)) and not UNSPACED_SIGN.match(word):
             return "0" in self.orthography.signs
         if INNER_CAPITAL.search(word) and not self.orthography.inner_capitals:

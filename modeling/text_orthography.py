@@ -12,6 +12,7 @@ import regex
 from .text_closing import closing_kind, last_stop
 from .text_loops import reduplicates
 from .text_markup import UNSPACED, without_marked
+from .vocabulary import Vocabulary
 
 # The punctuation of prose. Between letters, so is a hyphen or an apostrophe.
 PROSE = r"""\s.,;:!?…"()\[\]{}<>/–—\p{Terminal_Punctuation}\p{Pi}\p{Pf}\p{Ps}\p{Pe}¿¡\p{Cf}"""
@@ -108,18 +109,23 @@ def full_stop(sources: Sequence[str]) -> str:
     return max(stops, key=stops.__getitem__, default="") if len(closed) >= 0.9 * len(sources) else ""
 
 
-def orthography_of(config: Any, pieces: Any) -> Orthography:
-    """The config's. Where that has none it is guessed from the vocabulary, a `tokenizers.Tokenizer`."""
+def orthography_of(config: Any, vocabulary: Vocabulary) -> Orthography:
     if config.orthography:  # A later release may store more.
         return Orthography(**{field.name: config.orthography[field.name] for field in fields(Orthography)})
-    texts = pieces.decode_batch([[token] for token in range(pieces.get_vocab_size())])
+    return guess_orthography(vocabulary)
+
+
+def guess_orthography(vocabulary: Vocabulary) -> Orthography:
+    """For a model whose training text is not at hand."""
+    texts = vocabulary.source_pieces()
     learned = [text.strip() for text in texts if len(text) > 1 and text != "<unk>"]
     signs = {sign for text in learned for sign in SIGN.findall("".join(CHUNK.findall(text)))}
+    words = (text if text.isupper() else text.lower() for text in learned if text.isalpha())
     return Orthography(
-        listed(script_of(letter) for text in texts for letter in text if letter.isalpha()),
+        listed(map(script_of, filter(str.isalpha, set("".join(texts))))),
         "".join(sorted(signs & set("'’_~&@") | {"+"})),
         inner_capitals=False,
-        short_words=listed(text if text.isupper() else text.lower() for text in learned if text.isalpha()),
+        short_words=listed(word for word in words if len(word) <= SHORT or word.isupper()),
         free_marks="",
         full_stop="",
         reduplicates=True,

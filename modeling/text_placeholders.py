@@ -9,13 +9,14 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from .text_closing import last_stop
 from .text_items import Item, respelt
-from .text_markup import UNSPACED_SIGN
+from .text_markup import LETTER, UNSPACED_SIGN
+from .vocabulary import Vocabulary
 
 # Control characters. No text uses them, and every byte-level vocabulary has a piece for each.
 STAND_INS = "\x11\x12\x13\x14"
@@ -36,8 +37,8 @@ class Span(NamedTuple):
     is_aside: bool  # Then what its brackets hold is translated by itself.
 
 
-def stand_in_ids(pieces: Any) -> list[int]:
-    return [pieces.encode(sign, add_special_tokens=False).ids[-1] for sign in STAND_INS]
+def stand_in_ids(vocabulary: Vocabulary) -> list[int]:
+    return [ids[-1] for ids in vocabulary.encode(list(STAND_INS))]
 
 
 def compile_patterns(keep: str | Iterable[str]) -> list[re.Pattern[str]]:
@@ -119,6 +120,10 @@ class Placeholders:
     @property
     def asides(self) -> list[str]:
         return [span.text[1:-1] for span in self.spans if span.is_aside]
+
+    @property
+    def has_words(self) -> bool:
+        return bool(LETTER.search(self.text) or self.asides)
 
     def restore(self, output: str, asides: Mapping[str, str]) -> str:
         """The model's output with every item in it, once. `asides` has the translation of each."""

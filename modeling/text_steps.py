@@ -14,6 +14,7 @@ from .text_loops import on_one_line, without_loops
 from .text_markup import LETTER, UNSPACED_SIGN
 from .text_placeholders import Kept, Placeholders
 from .text_sentences import divided, is_run_on, lay_out, put_together
+from .text_trust import Trusted
 
 Result = list[Hypothesis]  # The translation, and then any alternatives.
 Translate = Callable[[list[str]], list[Result]]
@@ -36,6 +37,7 @@ class Context:
     target_lang: str
     items: ItemFinder
     stand_ins: bool
+    copies_items: bool  # Whether it is first trusted with a sentence as it is.
     max_tokens: int
     count_tokens: Callable[[list[str]], list[int]]
     translate: Callable[[list[str], Request], list[Result]]  # All of the steps, for a text inside a text.
@@ -57,18 +59,26 @@ def split_sentences(inner: Translate, context: Context, request: Request, lines:
 
 
 def copy_items(inner: Translate, context: Context, request: Request, sentences: list[str]) -> list[Result]:
-    """Each different sentence is translated once, and again if the model lost a number or a bracket."""
+    """Each different sentence is translated once, and again with more taken out if the model lost an item."""
+
+    def placeholders(sentence: str, strict: bool) -> Placeholders:
+        return Placeholders(sentence, context.items(sentence), context.stand_ins, strict)
+
+    ways: list[Callable[[str], Placeholders | Trusted]] = [
+        *[partial(Trusted, items=context.items)] * context.copies_items,
+        *(partial(placeholders, strict=strict) for strict in (False, True)),
+    ]
     results: dict[str, Result] = {}
-    for strict in (False, True):
-        waiting = [sentence for sentence in dict.fromkeys(sentences) if sentence not in results]
-        masked = [Placeholders(one, context.items(one), context.stand_ins, strict) for one in waiting]
-        asides = [aside for items in masked for aside in items.asides]
+    for way in ways:
+        masked = {sentence: way(sentence) for sentence in dict.fromkeys(sentences) if sentence not in results}
+        results |= {sentence: [Hypothesis(sentence)] for sentence, one in masked.items() if not one.has_words}
+        masked = {sentence: one for sentence, one in masked.items() if sentence not in results}
+        asides = [aside for items in masked.values() for aside in items.asides]
         inside = context.translate(asides, Request(request.beams, request.batch_size)) if asides else []
         translated = {aside: result[0].text for aside, result in zip(asides, inside, strict=True)}
-        for sentence, items, result in zip(waiting, masked, inner([one.text for one in masked]), strict=True):
-            if not (LETTER.search(items.text) or items.asides):
-                results[sentence] = [Hypothesis(sentence)]
-            elif items.accepts(result[0].text):
+        found = inner([items.text for items in masked.values()])
+        for (sentence, items), result in zip(masked.items(), found, strict=True):
+            if items.accepts(result[0].text):
                 whole = (one for one in result if items.accepts(one.text))
                 results[sentence] = [
                     one._replace(text=items.restore(one.text, translated) or sentence) for one in whole
@@ -77,8 +87,14 @@ def copy_items(inner: Translate, context: Context, request: Request, sentences: 
 
 
 def restore_case(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    known, count_pieces = context.items.short_words, context.items.count_pieces
-    results = inner([usual_case(text, context.source_lang, known, count_pieces) for text in texts])
+    """A model that `copies_items` has met headings and abbreviations, and needs help only with ALL CAPS."""
+
+    def retyped(text: str) -> str:
+        if context.copies_items and not is_shouted(text):
+            return text
+        return usual_case(text, context.source_lang, context.items.short_words, context.items.count_pieces)
+
+    results = inner(list(map(retyped, texts)))
     return [
         changed(result, partial(shout, language=context.target_lang)) if is_shouted(text) else result
         for text, result in zip(texts, results, strict=True)

@@ -1,30 +1,68 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain, groupby, islice
 from typing import Any, overload
 
 from .backend import Alignment, Backend
+from .languages import Direction, Match, Pair, languages_of, same_code
 from .text_items import ItemFinder
+from .text_markup import UNSPACED_SIGN
 from .text_orthography import orthography_of
 from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
 from .text_sentences import lay_out
-from .text_steps import STEPS, Context, Request, Result, Translate
+from .text_steps import STEPS, Context, Request, Result, Translate, changed
+from .text_trust import with_names, with_stand_ins
 
 
 class Translator:
-    def __init__(self, backend: Backend) -> None:
+    # Without hubmt there is no library of language codes, so a language goes by the model's own code.
+    match: Match = staticmethod(same_code)
+    refusal: type[Exception] = ValueError
+
+    def __init__(self, backend: Backend, pair: Pair | None = None) -> None:
         self.backend, self.model, self.tokenizer = backend, backend.model, backend.tokenizer
         self.config = config = backend.config
-        backend.pieces.no_padding()
-        backend.pieces.no_truncation()
-        backend.pieces.encode_special_tokens = True
-        self._stand_in_ids = stand_in_ids(backend.pieces) if config.stand_ins else []
-        source, target = config.base_langs or (config.source_lang or "en", config.target_lang or "en")
-        items = ItemFinder(orthography_of(config, backend.pieces), self._count_pieces)
-        self._context = Context(
-            source, target, items, config.stand_ins, config.max_tokens, self.count_tokens, self.run
+        self.languages, self._pair = languages_of(config, backend.vocabulary), pair
+        self._stand_in_ids = stand_in_ids(backend.vocabulary) if config.stand_ins else []
+        self._others: dict[Pair, Translator] = {}
+
+    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> "Translator":
+        """The same model, set to these languages. One that is left out stays as it is."""
+        source, target = self._pair or (None, None)
+        try:
+            pair = self.languages.choose(source_lang or source, target_lang or target, self.match)
+        except ValueError as error:
+            raise self.refusal(str(error)) from None
+        if pair != self._pair and pair not in self._others:
+            self._others[pair] = type(self)(self.backend, pair)
+        return self._others.get(pair, self)
+
+    @property
+    def pair(self) -> Pair:
+        return self._pair or self.between().pair
+
+    @cached_property
+    def direction(self) -> Direction:
+        return self.languages.direction(self.pair, self.backend.vocabulary.tokens)
+
+    @cached_property
+    def _context(self) -> Context:
+        config, languages, (source, target) = self.config, self.languages, self.pair
+        orthography = orthography_of(config, self.backend.vocabulary)
+        if languages.usual not in (None, self.pair):  # These were learned from another pair's text.
+            orthography = replace(orthography, free_marks="", full_stop="")
+        return Context(
+            languages.sources[source].base,
+            languages.targets[target].base,
+            ItemFinder(orthography, self._count_pieces, self._can_spell if config.copies_items else bool),
+            config.stand_ins or config.copies_items,
+            config.copies_items,
+            config.max_tokens,
+            self.count_tokens,
+            self.run,
         )
 
     @overload
@@ -41,17 +79,21 @@ class Translator:
         *,
         split_sentences: bool = True,
         keep: str | Iterable[str] = (),
+        source_lang: str | None = None,
+        target_lang: str | None = None,
     ) -> str | list[str]:
         """Translate one text or several, line for line. Unless it is split, a line is one segment.
 
-        Whatever matches a regular expression in `keep` is copied.
+        Whatever matches a regular expression in `keep` is copied. A language is needed only if the model
+        has several.
         """
         if beams < 1 or batch_size < 1:
             raise ValueError(f"beams ({beams}) and batch_size ({batch_size}) must each be 1 or more.")
         texts = [text] if isinstance(text, str) else list(text)
         if isinstance(text, Mapping) or not all(isinstance(one, str) for one in texts):
             raise TypeError("Give a text, or a list of texts.")
-        results = self.run(texts, Request(beams, batch_size, split_sentences, compile_patterns(keep)))
+        request = Request(beams, batch_size, split_sentences, compile_patterns(keep))
+        results = self.between(source_lang, target_lang).run(texts, request)
         return results[0][0].text if isinstance(text, str) else [result[0].text for result in results]
 
     def run(self, texts: list[str], request: Request) -> list[Result]:
@@ -67,7 +109,7 @@ class Translator:
 
     def alternatives(self, sentence: str, beams: int) -> dict[str, float]:
         """What the beams hold for one of `sentences`, best first, with scores. None if it is too long."""
-        masked = Placeholders(sentence, self._context.items(sentence), self.config.stand_ins, strict=False)
+        masked = Placeholders(sentence, self._context.items(sentence), self._context.stand_ins, strict=False)
         if self.count_tokens([masked.text])[0] > self.config.max_tokens:
             return {}
         scores: dict[str, float] = {}
@@ -77,25 +119,39 @@ class Translator:
         return scores
 
     def align(self, sentence: str, translation: str) -> Alignment | None:
-        return self.backend.align(sentence, translation)
+        return self.backend.align(sentence, translation, self.direction)
+
+    def encode(self, texts: list[str], side: str = "source") -> list[list[int]]:
+        if self.config.copies_items:
+            texts = list(map(with_names, texts))
+        return self.direction.encode(self.backend.vocabulary, texts, side)
 
     def count_tokens(self, texts: list[str]) -> list[int]:
-        return list(map(len, self.backend.pieces.encode_batch_fast(texts)))
+        return list(map(len, self.encode(texts)))
 
     def _count_pieces(self, words: list[str]) -> list[int]:
-        return [len(self.backend.pieces.encode(word, add_special_tokens=False)) for word in words]
+        return list(map(len, self.backend.vocabulary.encode(words)))
+
+    def _can_spell(self, word: str) -> bool:
+        """A pretrained vocabulary lacks some letters, as T5's does Ö. A word with one is copied."""
+        vocabulary = self.backend.vocabulary
+        if UNSPACED_SIGN.match(word):  # That is a whole clause.
+            return True
+        return all(vocabulary.tokens[index] != "<unk>" for index in vocabulary.encode([word])[0])
 
     def _search(self, request: Request, texts: list[str], insist: bool = False) -> list[Result]:
         """A model that would write nothing is run again, and then has to `insist`: it may not end at once."""
-        sources = [encoding.ids for encoding in self.backend.pieces.encode_batch_fast(texts)]
+        sources, start = self.encode(texts), self.direction.start
         silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
 
         def search(rows: list[int]) -> list[Result]:
             batch, banned = [sources[row] for row in rows], self._banned(sources[rows[0]]) + silent
-            return self.backend.search(batch, request.beams, request.hypotheses, banned, 2 * insist)
+            return self.backend.search(batch, start, request.beams, request.hypotheses, banned, 2 * insist)
 
         batches = self._batches(sources, request.batch_size)
         found = dict(zip(chain(*batches), chain(*self.backend.each(search, batches)), strict=True))
+        if self.config.copies_items:
+            found = {row: changed(found[row], partial(with_stand_ins, source=texts[row])) for row in found}
         blank = [row for row, result in found.items() if not result[0].text.strip(f" {STAND_INS}")]
         if blank and not insist:
             found |= zip(blank, self._search(request, [texts[row] for row in blank], True), strict=True)

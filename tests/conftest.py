@@ -4,13 +4,14 @@ import random
 import shutil
 import subprocess
 import sys
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from types import SimpleNamespace
 
 from loopback_hub import WRITE_TOKEN, Hub
 
+USERS_ENVIRONMENT = dict(os.environ)
 # Set before the libraries load: the only Hub is on loopback, and no cache or token of the user's is used.
 HUB, HOME = Hub(), mkdtemp()
 os.environ.pop("HF_HUB_OFFLINE", None)
@@ -26,6 +27,7 @@ os.environ.update(
 )
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import hubmt
@@ -74,17 +76,59 @@ def hub():
     return HUB
 
 
+def run_without(module, code, cwd=None):
+    """Runs Python code in a process that cannot import the module, and returns what it prints."""
+    command = [sys.executable, "-c", f"import sys; sys.modules[{module!r}] = None\n{code}"]
+    result = subprocess.run(command, cwd=cwd or HOME, capture_output=True, encoding="utf-8")
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
 @pytest.fixture(scope="session")
 def without_hubmt():
-    """Runs Python code in a process that cannot import hubmt, and returns what it prints."""
+    return partial(run_without, "hubmt")
 
-    def run(code, cwd=None):
-        command = [sys.executable, "-c", f"import sys; sys.modules['hubmt'] = None\n{code}"]
-        result = subprocess.run(command, cwd=cwd or HOME, capture_output=True, encoding="utf-8")
-        assert result.returncode == 0, result.stderr
-        return result.stdout
 
-    return run
+@pytest.fixture(scope="session")
+def without_torch():
+    return partial(run_without, "torch")
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """Returns the model folder `name`, which the first worker to ask has `build(parent)` make for all."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def built(name, build):
+        with FileLock(shared / f"{name}.lock"):
+            if not (parent := shared / f"model-{name}").exists():
+                (partial_folder := Path(mkdtemp(dir=shared))).chmod(0o755)
+                build(partial_folder)
+                partial_folder.rename(parent)
+        return parent / name
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def published(once):
+    """By a name in `published_models.KINDS`, the folder of such a model. Tests must not change it."""
+    from published_models import publish
+
+    return lambda name: once(name, partial(publish, name))
+
+
+@pytest.fixture(scope="session")
+def t5_small():
+    """The one test model that comes from the real Hub, or from the user's cache of it."""
+    code = "from hubmt.loading.folders import find_model; print(find_model('google-t5/t5-small'))"
+    result = subprocess.run(
+        [sys.executable, "-c", code], env=USERS_ENVIRONMENT, capture_output=True, text=True
+    )
+    if result.returncode:
+        pytest.skip("google-t5/t5-small is out of reach")
+    return Path(result.stdout.strip())
 
 
 def toy_sentences(count, seed):
@@ -142,13 +186,12 @@ def train_flags(toy):
 
 
 @pytest.fixture(scope="session")
-def reversers(train, tmp_path_factory):
+def reversers(train, once):
     """By architecture, the folder of a model trained on the toy corpus. Tests must not change it."""
 
-    @cache
     def trained(name):
         settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": 200, "data_terms": "Toy terms"}
-        return train(tmp_path_factory.mktemp("runs") / name, settings, max_steps=400)
+        return once(name, lambda parent: train(parent / name, settings, max_steps=400))
 
     return trained
 

@@ -46,6 +46,11 @@ class Hub(ThreadingHTTPServer):
     def files(self, name, kind="model"):
         return list(self.repos[kind, name].commits.values())[-1]
 
+    def publish(self, name, folder):
+        """Put a folder there as someone else's model."""
+        self.repos["model", name] = repo = SimpleNamespace(private=False, sdk=None, commits={})
+        self.add_commit(repo, {path.name: path.read_bytes() for path in folder.iterdir()})
+
     def add_commit(self, repo, files):
         sha = hashlib.sha1(repr((id(repo), len(repo.commits), sorted(files.items()))).encode()).hexdigest()
         repo.commits[sha] = files

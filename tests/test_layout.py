@@ -25,8 +25,12 @@ def test_imports_point_one_way(root, tmp_path):
 @pytest.mark.parametrize(
     ("folders", "libraries"),
     [
-        # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex.
-        ("modeling tokenization", "torch transformers tokenizers huggingface_hub regex sentencex"),
+        # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex,
+        # and only the Space of a pretrained model for sentencepiece.
+        (
+            "modeling tokenization",
+            "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece",
+        ),
         ("demo", "transformers huggingface_hub gradio"),
         ("src/hubmt/documents", "regex srt webvtt"),
     ],

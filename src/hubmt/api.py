@@ -21,7 +21,7 @@ Location = str | os.PathLike[str]
 
 def train(
     *,
-    train: Location | Sequence[Location],
+    train: Location | Sequence[Location] | None = None,
     source_lang: str,
     target_lang: str,
     output_dir: Location,
@@ -35,6 +35,8 @@ def train(
     vocabulary_from: Location | None = None,
     back_translated: Location | Sequence[Location] | None = None,
     mix: Location | Sequence[Location] | None = None,
+    teacher: Location | None = None,
+    source_text: Location | Sequence[Location] | None = None,
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     encoding: str = "utf-8",
@@ -46,14 +48,16 @@ def train(
     The arguments are the flags of `hubmt train`, with `settings` for `--set`. Bad input raises `HubmtError`.
     """
     folder = output_folder(output_dir)
-    if not (corpora := listed(train)):
+    if not (corpora := listed(train)) and source_text is None:
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
     given = gather_settings(recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed)
     source, target = (None if column is None else str(column) for column in (source_column, target_column))
     options = ReadOptions(source_lang, target_lang, source, target, encoding)
     others = {"back_translated": listed(back_translated), "mix": listed(mix)}
     others = {kind: paths for kind, paths in others.items() if paths}
-    request = Request(corpora, valid, options, given, init_from, vocabulary_from, others)
+    request = Request(
+        corpora, valid, options, given, init_from, vocabulary_from, others, teacher, listed(source_text)
+    )
     return train_and_push(request, folder, push_to_hub, private)
 
 

@@ -46,6 +46,7 @@ def evaluate(
     config, folder = translator.config, Path(translator.config.name_or_path)
     # Scores are kept for weights in a folder of the user's, and only for the model's own languages.
     own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists()
+    own &= not config.languages or bool(config.languages["usual"])  # A published model's card is its maker's.
     own &= task.source_lang in (None, config.source_lang) and task.target_lang in (None, config.target_lang)
     weights = weights_hash(folder) if own else None
     save_to = None if save_translations is None else user_path(save_translations)

@@ -1,6 +1,7 @@
 """Parse and compare language codes. Users invent them, so a code need not be one that a library knows."""
 
 import re
+from collections.abc import Collection
 
 from babel.core import Locale, get_global
 
@@ -15,6 +16,46 @@ def base_language(code: str) -> str:
 def shortest_code(code: str) -> str:
     """Return `ms` for `msa`, `may` or `zsm`."""
     return base_language(get_global("language_aliases").get(base_language(code), code))
+
+
+def language_name(code: str) -> str:
+    name = Locale("en").languages.get(base := base_language(code), code)
+    return name if name == code or base == code.lower() else f"{name} ({code})"
+
+
+def plain_name(code: str) -> str:
+    """Return `German` for `de`, `deu_Latn` or `de_DE`, and the code itself if it has no known name."""
+    return Locale("en").languages.get(shortest_code(code), code)
+
+
+def matching_code(code: str, known: Collection[str]) -> str | None:
+    """Find the code that a model has for the user's: `deu_Latn`, `de_DE` or `deu` for `de` or `de-AT`.
+
+    Another script is another language, so `sr-Latn` does not find `srp_Cyrl`.
+    """
+    if same := [one for one in known if subtags(one) == subtags(code)]:
+        return same[0]
+    from langcodes import Language
+
+    def parsed(one: str) -> Language:
+        language = {"no": "nb"}.get(shortest_code(one), shortest_code(one))
+        try:
+            return Language.get("-".join(["und", *subtags(one)[1:]])).update_dict({"language": language})
+        except ValueError:
+            return Language.make(one)
+
+    def fit(one: str) -> tuple[bool, ...]:
+        other = parsed(one)
+        region = other.territory == wanted.territory
+        return (
+            other.maximize().script == wanted.maximize().script,
+            region,
+            one.startswith(base_language(code)),
+        )
+
+    wanted = parsed(code)
+    found = max((one for one in known if parsed(one).language == wanted.language), key=fit, default=None)
+    return found if found and (fit(found)[0] or not (wanted.script and parsed(found).script)) else None
 
 
 def subtags(code: str) -> list[str]:

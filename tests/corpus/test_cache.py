@@ -21,7 +21,7 @@ def test_an_entry_is_built_again_whichever_of_its_files_is_damaged(toy, tmp_path
 
     def through_the_cache():
         corpus = read_corpus(prefix, ReadOptions("en", "de"))
-        tokenizer = new_tokenizer(corpus, OWN, Recipe(vocab_size=300))
+        tokenizer = new_tokenizer(corpus, Recipe(vocab_size=300))
         sides = encode_corpus(corpus, OWN, tokenizer)
         return [
             (tokenizer.decode(ids, skip_special_tokens=True), sum(lengths) == len(ids))

@@ -55,8 +55,8 @@ def demo(reverser, tmp_path_factory):
         yield address
 
 
-@pytest.fixture
-def page(demo):
+@contextmanager
+def browser_at(demo):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
@@ -66,6 +66,28 @@ def page(demo):
         expect.set_options(timeout=60_000)
         page.goto(demo)
         yield page
+
+
+@pytest.fixture
+def page(demo):
+    with browser_at(demo) as page:
+        yield page
+
+
+def space_command(hub, space, folder):
+    """Fetch a Space's files, and return the command that runs them without hubmt.
+
+    With SPACE_PYTHON, a clean environment's interpreter, it first installs the Space's requirements.
+    """
+    for name, content in hub.files(space, "space").items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    if python := os.environ.get("SPACE_PYTHON"):
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", "-r", folder / "requirements.txt"], check=True
+        )
+    code = "import runpy, sys; sys.modules['hubmt'] = None; runpy.run_path('app.py', run_name='__main__')"
+    return [python or sys.executable, "-c", code]
 
 
 def test_a_visitor_on_a_phone_translates_a_sentence_and_a_subtitle_file(page, tmp_path):
@@ -131,24 +153,28 @@ def test_the_limits_hold_for_the_api_too(demo, tmp_path):
             call()
 
 
+def test_the_space_of_a_pretrained_model_has_language_menus(published, hub, tmp_path):
+    hubmt.push(published("nllb"), "me/nllb", space="me/nllb")
+    with serving(space_command(hub, "me/nllb", tmp_path), tmp_path) as address, browser_at(address) as page:
+        page.locator("#to input").fill("French")
+        page.get_by_role("option", name="French (fra_Latn)").click()
+        page.locator("#source textarea").fill("cat dog")
+        page.get_by_role("button", name="Translate", exact=True).click()
+        expect(page.locator("#translation textarea")).to_have_value("chat chien")
+        expect(page.locator("#attention")).to_contain_text("chien")
+        client = Client(address, verbose=False, analytics_enabled=False)
+        assert client.predict("cat dog", 2, "eng_Latn", "deu_Latn", api_name="/translate") == "Katze Hund"
+
+
 def test_a_port_in_use_gets_one_clear_line(cli, reverser):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in cli.refusal("demo", "--model", reverser, "--port", taken.getsockname()[1])
 
 
 def test_a_pushed_space_starts_without_hubmt_and_shows_its_own_revision(reverser, hub, tmp_path):
-    """With SPACE_PYTHON, a clean environment's interpreter, it first installs the Space's requirements."""
     hubmt.push(reverser, "me/shown", space="me/shown", private=True)
     hub.add_commit(hub.repos["model", "me/shown"], {"config.json": b"a later, broken revision"})
-    for name, content in hub.files("me/shown", "space").items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(content)
-    if python := os.environ.get("SPACE_PYTHON"):
-        subprocess.run(
-            [python, "-m", "pip", "install", "--quiet", "-r", tmp_path / "requirements.txt"], check=True
-        )
-    code = "import runpy, sys; sys.modules['hubmt'] = None; runpy.run_path('app.py', run_name='__main__')"
-    with serving([python or sys.executable, "-c", code], tmp_path) as address:
+    with serving(space_command(hub, "me/shown", tmp_path), tmp_path) as address:
         client = Client(address, verbose=False, analytics_enabled=False, download_files=tmp_path)
         assert client.predict("ant bee cat 😀", api_name="/translate") == "cat bee ant 😀"
         (tmp_path / "film.srt").write_text(SRT.format("dog eel fox"))

@@ -18,9 +18,7 @@ TEXT = [*SCRIPTS, *MALAY, "a b </s>"] * 3
 
 @pytest.fixture(scope="module")
 def learn(corpus_of):
-    return lambda kind: new_tokenizer(
-        corpus_of(TEXT, TEXT[::-1]), OWN, Recipe(tokenizer=kind, vocab_size=700)
-    )
+    return lambda kind: new_tokenizer(corpus_of(TEXT, TEXT[::-1]), Recipe(tokenizer=kind, vocab_size=700))
 
 
 @pytest.fixture(scope="module", params=["bpe", "lowercase-bpe", "words"])

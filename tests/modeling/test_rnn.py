@@ -31,7 +31,7 @@ def logits(model, target=TARGET):
 @pytest.mark.parametrize(("cell", "parameters"), [("lstm", 13_344_016), ("gru", 12_555_536)])
 def test_the_reference_recipes_have_the_reference_systems_parameter_counts(multi30k, cell, parameters):
     recipe = recipe_of(read_settings(f"multi30k-{cell}"))
-    tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), OWN, recipe)
+    tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), recipe)
     components = OWN.parameters_by_component(OWN.new_model(asdict(recipe), tokenizer))
     assert (len(tokenizer.source), len(tokenizer)) == (9766, 10_000)
     assert sum(components.values()) == parameters

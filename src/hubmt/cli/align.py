@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from hubmt.cli.options import add_beams_argument, add_model_argument, chosen_model
+from hubmt.cli.options import add_beams_argument, add_choice_of_languages, add_model_argument, chosen_model
 from hubmt.files import check_destination
 from hubmt.messages import HubmtError
 
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("sentence", metavar="SENTENCE", help="in the source language, in quotes")
     add("--output", required=True, type=Path, metavar="FILE", help="the picture: a .png or an .svg")
     add_model_argument(parser)
+    add_choice_of_languages(parser)
     add_beams_argument(parser)
 
 
@@ -26,6 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import load
     from hubmt.scoring.heat_map import align, draw_heat_map
 
-    translation, alignment = align(load(chosen_model(arguments)), arguments.sentence.strip(), arguments.beams)
+    translator = load(chosen_model(arguments)).between(arguments.source_lang, arguments.target_lang)
+    translation, alignment = align(translator, arguments.sentence.strip(), arguments.beams)
     draw_heat_map(alignment, arguments.output)
     print(translation)

@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     folder = find_model(chosen_model(arguments))
     translator = load(folder, device=arguments.device, threads=arguments.threads)
-    app = build_app(translator, read, gather_about(folder))
+    app = build_app(translator, read, gather_about(folder, translator))
     try:
         launch(app, arguments.host, arguments.port)
     except (OSError, OverflowError) as error:

@@ -46,6 +46,11 @@ def add_language_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}")
 
 
+def add_choice_of_languages(parser: argparse.ArgumentParser) -> None:
+    for side in ("source", "target"):
+        parser.add_argument(f"--{side}-lang", metavar="CODE", help="needed only if the model has several")
+
+
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("where a corpus's defaults do not fit")
     add = group.add_argument

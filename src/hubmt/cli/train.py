@@ -1,6 +1,7 @@
 """Train a model on a parallel corpus, or resume the run in --output-dir."""
 
 import argparse
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, chosen_options, parse_setting
@@ -14,16 +15,19 @@ RECIPE_FLAGS = ("max_steps", "max_minutes", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_arguments(parser, "the model folder; it holds the best model so far")
-    parser.add_argument("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
-    parser.add_argument("--private", action="store_true", help="publish it privately")
+    add_run_arguments(parser, "the model folder; it holds the best model so far", required=False)
+    add = parser.add_argument
+    add("--teacher", metavar="MODEL", help="also learn from this model's translations of the sources")
+    add("--source-text", action="append", default=[], metavar="FILE", help="more text for it to translate")
+    add("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
+    add("--private", action="store_true", help="publish it privately")
 
 
-def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bool = True) -> None:
     add = parser.add_argument
     add(
         "--train",
-        required=True,
+        required=required,
         action="append",
         metavar="CORPUS",
         help="a file, the prefix of two (data/train), a dataset, or hf:owner/name; repeat it to join corpora",
@@ -36,7 +40,11 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str) -> None:
     add("--max-steps", type=int, metavar="N", help="end after this many updates")
     add("--max-minutes", type=float, metavar="M", help="end after this long")
     add("--seed", type=int, metavar="N", help="the random seed (default: 1)")
-    add("--init-from", metavar="MODEL", help="fine-tune a model folder, a Hub id or en-de")
+    add(
+        "--init-from",
+        metavar="MODEL",
+        help="fine-tune a model folder, a Hub id such as google-t5/t5-small, or en-de",
+    )
     add("--mix", action="append", metavar="CORPUS", help="add a fresh sample of these pairs to each epoch")
     add("--back-translated", action="append", metavar="CORPUS", help="pairs whose sources a model wrote")
     add("--vocabulary-from", action=Once, metavar="CORPUS", help="learn the vocabulary on all of this corpus")
@@ -47,7 +55,8 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.api import train_and_push
 
     folder = output_folder(arguments.output_dir)
-    train_and_push(chosen_request(arguments), folder, arguments.push_to_hub, arguments.private)
+    request = replace(chosen_request(arguments), teacher=arguments.teacher, source_text=arguments.source_text)
+    train_and_push(request, folder, arguments.push_to_hub, arguments.private)
     if is_main_process():
         print(folder)
 
@@ -62,4 +71,4 @@ def chosen_request(arguments: argparse.Namespace) -> "Request":
     options = chosen_options(arguments, [arguments.source_lang, arguments.target_lang])
     others = {kind: paths for kind in KINDS if (paths := getattr(arguments, kind))}
     origins = arguments.init_from, arguments.vocabulary_from
-    return Request(arguments.train, arguments.valid, options, settings, *origins, others)
+    return Request(arguments.train or [], arguments.valid, options, settings, *origins, others)

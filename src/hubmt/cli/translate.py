@@ -13,6 +13,7 @@ from typing import IO, Any
 from hubmt.cli.options import (
     add_batch_argument,
     add_beams_argument,
+    add_choice_of_languages,
     add_device_arguments,
     add_encoding_argument,
     add_model_argument,
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", default="-", metavar="FILE", help="text, .srt or .vtt (default: stdin)")
     add_model_argument(parser)
+    add_choice_of_languages(parser)
     add_beams_argument(parser)
     add_batch_argument(parser)
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
@@ -62,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
         translate: Any = partial(
-            translator.translate,
+            translator.between(arguments.source_lang, arguments.target_lang).translate,
             beams=arguments.beams,
             batch_size=arguments.batch_size,
             split_sentences=not arguments.no_split,

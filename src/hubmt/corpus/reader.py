@@ -8,10 +8,12 @@ import numpy as np
 from tqdm import tqdm
 
 from hubmt.corpus.cache import cached, file_digest
+from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.shifts import refuse_shift
-from hubmt.corpus.location import CorpusLocation, locate
+from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.store import Corpus, write_shards
+from hubmt.files import user_path
 from hubmt.messages import HubmtError, count, say
 
 
@@ -60,3 +62,25 @@ def read_corpus(corpus: CorpusPath, options: ReadOptions, role: str = "train") -
 
 def read_corpora(corpora: Sequence[CorpusPath], options: ReadOptions) -> Corpus:
     return Corpus.joined([read_corpus(corpus, options) for corpus in corpora])
+
+
+def read_sentences(paths: Sequence[CorpusPath], options: ReadOptions) -> Corpus:
+    """Read plain text, one sentence a line, as the sources of pairs that have no targets."""
+
+    def read(path: Path) -> Corpus:
+        if not path.is_file():
+            raise HubmtError(f"{path} is no file. Give plain text, with one sentence on each line.")
+        if ending(path) in TEXT_FORMATS.keys() - {".txt"} | PACKED_FORMATS.keys():
+            raise HubmtError(
+                f"{path} is not plain text. Save its sentences as a .txt file, one on each line."
+            )
+
+        def build(folder: Path) -> None:
+            lines = enumerate(map(str.strip, unpacked(path).lines(options)), 1)
+            write_shards(((number, line, "") for number, line in lines if line), folder)
+            if not Corpus.stored_in(folder).shards:
+                raise HubmtError(f"{path} holds no text. Check the file.")
+
+        return Corpus.stored_in(cached("sentences", (path.name, file_digest(path), options.encoding), build))
+
+    return Corpus.joined([read(user_path(path)) for path in paths])

@@ -2,54 +2,90 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from torch import Tensor, nn
-from transformers import PreTrainedTokenizerFast as Tokenizer
+
+from hubmt.modeling.text_orthography import Orthography
 
 Settings = dict[str, Any]  # By the keys of a recipe.
 Sentences = Callable[[str], Iterable[list[str]]]  # Gives the "source" or the "target" side, in blocks.
 Sample = dict[str, list[str]]  # By side.
 Encoded = tuple[np.ndarray, np.ndarray]  # All the sentences' ids in a row, and each one's length.
+Tokenizer = Any  # One of transformers', fast or slow.
+
+
+class NewText(NamedTuple):
+    """This is the text that a model is to be fine-tuned on."""
+
+    languages: tuple[str, str]
+    sentences: Sentences  # All of it, with the validation pairs.
+    sample: Sample
+
+
+class Parent(NamedTuple):
+    """A model that has been made ready for fine-tuning on a text."""
+
+    family: "Family"
+    tokenizer: Tokenizer
+    weights: dict[str, Any]
+    inherited: Settings  # What fine-tuning has to keep.
+    usual: Settings  # What suits this model, unless the user says otherwise.
+    parameters: int
+    training_data: list[dict[str, Any]]
+    orthography: Orthography
 
 
 class Family(Protocol):
-    def load_model(self, folder: Path, model_type: str, **facts: Any) -> Any:
+    facts_file: str  # The one that names the model's corpora.
+    tokenizer_files: tuple[str, ...]  # Any that it may have.
+    fits_fp16: bool
+    stored: dict[str, Any] | None  # What run.json has to keep, for a resumed run to have the same family.
+
+    def load_model(self, folder: Path, **facts: Any) -> Any:
         """Read the network, and raise if its weights do not fit its config."""
 
-    def load_tokenizer(self, folder: Path, class_name: str) -> Tokenizer:
-        """Read the tokenizer with the installed class of that name."""
+    def load_tokenizer(self, folder: Path) -> Tokenizer:
+        """Read the tokenizer with an installed class."""
+
+    def fits(self, model: Any, tokenizer: Tokenizer) -> bool:
+        """Tell whether the two have one vocabulary."""
+
+    def backend(self, model: Any, tokenizer: Tokenizer) -> Any:
+        """Return the `Backend` that translates with the model."""
+
+    def require_memory(self, name: object, free: int, settings: Settings) -> None:
+        """Refuse to fine-tune a model that would not fit in that many bytes."""
+
+    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
+        """Add the languages and characters that the model lacks, or warn that it suits the text badly."""
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
-        """Build a network with random weights. `facts` go into its config."""
+        """Build a network with random weights. `facts` go into the `facts_file`."""
 
-    def inherited_settings(self, model: Any, tokenizer: Tokenizer) -> Settings:
-        """Return the settings that fine-tuning this model has to keep."""
+    def describe(self, model: Any) -> tuple[str, str]:
+        """Give a phrase for the network, and one for its vocabulary."""
 
     def parameters_by_component(self, model: Any) -> dict[str, int]:
         """Count the parameters in each part of the network."""
 
-    def decoder_states(self, model: nn.Module, source: Tensor, target: Tensor) -> Tensor:
+    def decoder_states(self, model: Any, source: Any, target: Any) -> Any:
         """Return (pairs, target, width) for two batches of ids that are padded on the right."""
 
-    def projection(self, model: Any) -> tuple[Tensor, Tensor | None]:
-        """Return the weight and the bias that turn decoder states into logits."""
+    def projection(self, model: Any) -> tuple[Any, Any]:
+        """Return the weight, and the bias or None, that turn decoder states into logits."""
+
+    def configs(self, model: Any) -> dict[str, dict[str, Any]]:
+        """Return config.json and the `facts_file`, by name."""
 
     def save(self, model: Any, folder: Path) -> None:
-        """Write the model's weights, configs and code."""
-
-    def learn_tokenizer(self, sentences: Sentences, settings: Settings) -> Tokenizer:
-        """Learn a vocabulary, the same one each time."""
-
-    def warn_of_poor_fit(self, tokenizer: Tokenizer, sample: Sample, inherited_from: object) -> None:
-        """Tell the user if a vocabulary, new or inherited from a model, suits the text badly."""
-
-    def source_tokenizer(self, tokenizer: Tokenizer) -> Tokenizer:
-        """Return the tokenizer that reads sources, which is the given one if the vocabulary is joint."""
+        """Write the model's weights, configs and any code."""
 
     def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
-        """Turn an Arrow array of one side's sentences into ids."""
+        """Turn an Arrow array of one side's sentences into ids, with any prefix or tag."""
+
+    def back_translation_tag(self, tokenizer: Tokenizer) -> int | None:
+        """Return the token that opens a source which a model wrote."""
 
     def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
         """Return everything beside the text that decides what `encode` gives."""

@@ -12,13 +12,15 @@ from torch import Tensor, nn
 from transformers import GenerationConfig
 from transformers import PreTrainedTokenizerFast as Tokenizer
 
-from hubmt.families import Encoded, Family, Settings
-from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, learn_tokenizer, warn_of_poor_fit
+from hubmt.families import Encoded, Family, NewText, Parent, Settings
+from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, warn_of_poor_fit
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import WEIGHTS_FILE
+from hubmt.modeling.backend_torch import TorchBackend, own_vocabulary
+from hubmt.modeling.formats import TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
+from hubmt.modeling.text_orthography import orthography_of
 from hubmt.modeling.text_placeholders import stand_in_ids
 
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
@@ -37,10 +39,12 @@ COMPONENTS: dict[str | tuple[str, ...], str] = {
 
 
 class OwnFamily:
-    learn_tokenizer = staticmethod(learn_tokenizer)
-    warn_of_poor_fit = staticmethod(warn_of_poor_fit)
+    facts_file, fits_fp16 = "config.json", True
+    tokenizer_files: tuple[str, ...] = TOKENIZER_FILES
+    stored: dict[str, Any] | None = None
 
-    def load_model(self, folder: Path, model_type: str, **facts: Any) -> Seq2SeqModel:
+    def load_model(self, folder: Path, **facts: Any) -> Seq2SeqModel:
+        model_type = json.loads((folder / "config.json").read_bytes())["model_type"]
         checked = {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
         model, report = MODEL_CLASSES[model_type].from_pretrained(folder, **checked, **facts)
         resized = [name for name, *_ in report["mismatched_keys"]]
@@ -48,27 +52,46 @@ class OwnFamily:
             raise ValueError(f"config.json and {WEIGHTS_FILE} disagree about {min(unmatched)}")
         return model
 
-    def load_tokenizer(self, folder: Path, class_name: str) -> Tokenizer:
+    def load_tokenizer(self, folder: Path) -> Tokenizer:
+        class_name = json.loads((folder / "tokenizer_config.json").read_bytes())["tokenizer_class"]
         kind = next(kind for kind in TOKENIZERS if kind.__name__ == class_name)
         return kind.from_pretrained(folder, trust_remote_code=False)
 
+    def fits(self, model: Seq2SeqModel, tokenizer: Tokenizer) -> bool:
+        sizes = model.get_input_embeddings().num_embeddings, model.config.vocab_size
+        return (len(source_tokenizer(tokenizer)), len(tokenizer)) == sizes
+
+    def backend(self, model: Seq2SeqModel, tokenizer: Tokenizer) -> TorchBackend:
+        return TorchBackend(model, tokenizer)
+
+    def require_memory(self, name: object, free: int, settings: Settings) -> None:
+        """These models are small enough for any device."""
+
+    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
+        warn_of_poor_fit(tokenizer, text.sample, name)
+        kind = next(kind for kind, network in ARCHITECTURES.items() if isinstance(model, network))
+        shape = {key: getattr(model.config, key) for key in config_keys(kind) if key not in NOT_INHERITED}
+        vocabulary = {"tokenizer": TOKENIZERS[type(tokenizer)], "vocab_size": model.config.vocab_size}
+        inherited = (
+            {"architecture": kind} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
+        )
+        history = model.config.training_data, orthography_of(model.config, own_vocabulary(tokenizer))
+        return Parent(self, tokenizer, model.state_dict(), inherited, {}, model.num_parameters(), *history)
+
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:
         ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}
-        if (source := self.source_tokenizer(tokenizer)) is not tokenizer:
+        if (source := source_tokenizer(tokenizer)) is not tokenizer:
             facts["source_vocab_size"] = len(source)
         model = build(settings, vocab_size=len(tokenizer), stand_ins=settings["augment"] > 0, **ids, **facts)
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
         ids["decoder_start_token_id"] = tokenizer.bos_token_id
         model.generation_config = GenerationConfig(**ids, max_length=longest)
         if model.config.stand_ins:  # Plain `generate` is given none, so it should write none.
-            model.generation_config.suppress_tokens = stand_in_ids(tokenizer.backend_tokenizer)
+            model.generation_config.suppress_tokens = stand_in_ids(own_vocabulary(tokenizer))
         return model
 
-    def inherited_settings(self, model: Seq2SeqModel, tokenizer: Tokenizer) -> Settings:
-        name = next(name for name, kind in ARCHITECTURES.items() if isinstance(model, kind))
-        shape = {key: getattr(model.config, key) for key in config_keys(name) if key not in NOT_INHERITED}
-        vocabulary = {"tokenizer": TOKENIZERS[type(tokenizer)], "vocab_size": model.config.vocab_size}
-        return {"architecture": name} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
+    def describe(self, model: Seq2SeqModel) -> tuple[str, str]:
+        return model.config.describe(), model.config.describe_vocabulary()
 
     def parameters_by_component(self, model: Seq2SeqModel) -> dict[str, int]:
         counts: Counter[str] = Counter()
@@ -84,11 +107,11 @@ class OwnFamily:
     def projection(self, model: Seq2SeqModel) -> tuple[Tensor, Tensor | None]:
         return model.projection.weight, model.projection.bias
 
+    def configs(self, model: Seq2SeqModel) -> dict[str, dict[str, Any]]:
+        return {"config.json": json.loads(model.config.to_json_string())}
+
     def save(self, model: Seq2SeqModel, folder: Path) -> None:
         model.save_pretrained(folder)
-
-    def source_tokenizer(self, tokenizer: Tokenizer) -> Tokenizer:
-        return getattr(tokenizer, "source", tokenizer)
 
     def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
         """No tokenizer of ours looks across a space, so each different word is encoded once, for speed."""
@@ -107,6 +130,10 @@ class OwnFamily:
         ids = np.insert(spelt.flatten().to_numpy(), places, np.tile([*start, end], len(sentences)))
         return ids, np.diff(borders) + len(start) + 1
 
+    def back_translation_tag(self, tokenizer: Tokenizer) -> int:
+        """No text can spell the start token. Where each source opens with it, a tagged one has two."""
+        return tokenizer.bos_token_id
+
     def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
         rules = json.loads(tokenizer.backend_tokenizer.to_str())
         source_words = tokenizer.init_kwargs.get("source_words", [])
@@ -114,6 +141,11 @@ class OwnFamily:
 
 
 OWN: Family = OwnFamily()
+
+
+def source_tokenizer(tokenizer: Tokenizer) -> Tokenizer:
+    """Return the tokenizer that reads sources, which is the given one if the vocabulary is joint."""
+    return getattr(tokenizer, "source", tokenizer)
 
 
 def config_keys(architecture: str) -> list[str]:

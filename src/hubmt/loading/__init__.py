@@ -3,10 +3,22 @@
 import os
 from typing import Any
 
-from hubmt.loading.folders import EMBEDDED, find_model, read_config
+from hubmt.languages import matching_code
+from hubmt.loading.folders import EMBEDDED, find_model, is_pretrained, read_config, read_config_json
 from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.translator import Translator
+
+
+class LanguageError(HubmtError, ValueError):
+    """A language is missing, or is not one of the model's."""
+
+
+class LoadedTranslator(Translator):
+    """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
+
+    match = staticmethod(matching_code)
+    refusal = LanguageError
 
 
 def load(
@@ -21,11 +33,13 @@ def load(
     """
     if threads is not None and threads < 1:
         raise HubmtError(f"threads is {threads}. Give 1 or more.")
-    config = read_config(folder := find_model(model, revision))
-    if isinstance(config, ExportConfig):
+    folder = find_model(model, revision)
+    if not is_pretrained(read_config_json(folder)) and isinstance(
+        config := read_config(folder), ExportConfig
+    ):
         from hubmt.loading.exported import ExportedBackend
 
-        return Translator(ExportedBackend(folder, config, device, threads))
+        return LoadedTranslator(ExportedBackend(folder, config, device, threads))
     from hubmt.loading.classes import open_backend
 
-    return Translator(open_backend(folder, device, threads))
+    return LoadedTranslator(open_backend(folder, device, threads))

@@ -1,26 +1,38 @@
 """Check a PyTorch model's folder, and read it through its family with the installed classes."""
 
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import GenerationConfig, PreTrainedTokenizerFast
+from transformers import GenerationConfig
 from transformers.utils import logging as transformers_logging
 
+from hubmt.families import Family, Tokenizer
 from hubmt.families.own import OWN
-from hubmt.loading.folders import damaged, read_config, read_generation, require_files
+from hubmt.loading.folders import (
+    damaged,
+    hub_id_of,
+    is_pretrained,
+    read_config,
+    read_config_json,
+    read_facts,
+    read_generation,
+    require_files,
+    weight_files,
+)
 from hubmt.loading.records import ExportConfig, TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
-from hubmt.modeling.backend_torch import TorchBackend
-from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
+from hubmt.modeling.backend import Backend
+from hubmt.modeling.formats import MODEL_FILES, PRETRAINED_FILE, WEIGHTS_FILE
 
-# Our models load and save in a blink, and a bar for each would bury the messages that matter.
+# Most models load and save in a blink, and a bar for each would bury the messages that matter.
 transformers_logging.disable_progress_bar()
 
 
-def open_backend(folder: Path, device: Any, threads: int | None) -> TorchBackend:
-    model, tokenizer = read_model_and_tokenizer(folder)
+def open_backend(folder: Path, device: Any, threads: int | None) -> Backend:
+    model, tokenizer = read_model_and_tokenizer(folder, family := read_family(folder))
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
         model.to(device)
@@ -28,42 +40,69 @@ def open_backend(folder: Path, device: Any, threads: int | None) -> TorchBackend
         raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.") from error
     if threads:
         torch.set_num_threads(threads)
-    return TorchBackend(model, tokenizer)
+    return family.backend(model, tokenizer)
 
 
-def read_model_and_tokenizer(folder: Path) -> tuple[Any, PreTrainedTokenizerFast]:
-    model, tokenizer = read_model(folder), read_tokenizer(folder)
-    sizes = model.get_input_embeddings().num_embeddings, model.config.vocab_size
-    if (len(OWN.source_tokenizer(tokenizer)), len(tokenizer)) != sizes:
+def read_family(folder: Path) -> Family:
+    if is_pretrained(config := read_config_json(folder)):
+        return stored_family({"facts": read_facts(folder, config), "network": config})
+    if isinstance(read_config(folder), ExportConfig):
+        raise HubmtError(
+            f"{folder} is an exported model, which can only translate. Give the original folder."
+        )
+    return OWN
+
+
+def stored_family(stored: dict[str, Any] | None) -> Family:
+    """The way back from `Family.stored`."""
+    if stored is None:
+        return OWN
+    from hubmt.families.pretrained import PretrainedFamily  # Our own models start sooner without it.
+
+    return PretrainedFamily(**stored)
+
+
+def read_model_and_tokenizer(folder: Path, family: Family | None = None) -> tuple[Any, Tokenizer]:
+    family = family or read_family(folder)
+    model, tokenizer = read_model(folder, family), read_tokenizer(folder, family)
+    if not family.fits(model, tokenizer):
         raise damaged(folder, "its tokenizer is another model's")
     return model, tokenizer
 
 
-def read_model(folder: Path) -> Any:
-    if isinstance(config := read_config(folder), ExportConfig):
-        raise HubmtError(
-            f"{folder} is an exported model, which can only translate. Give the original folder."
-        )
-    require_files(folder, MODEL_FILES)
-    generation, languages = read_generation(folder), list(config.base_langs or ())
+def read_model(folder: Path, family: Family | None = None) -> Any:
+    facts: dict[str, Any] = {}
+    if (family := family or read_family(folder)) is OWN:
+        require_files(folder, MODEL_FILES)
+        facts = {"dtype": torch.float32, "base_langs": list(read_config(folder).base_langs or ())}
+    elif not weight_files(folder):
+        raise HubmtError(f"{hub_id_of(folder) or folder} has no PyTorch weights, such as {WEIGHTS_FILE}.")
+    # A published model's may be missing or incomplete.
+    generation = read_generation(folder) if family is OWN or (folder / PRETRAINED_FILE).exists() else None
     try:
-        model = OWN.load_model(folder, config.model_type, dtype=torch.float32, base_langs=languages)
-        # transformers passes over a file that only it cannot read, such as one with a byte-order mark.
-        model.generation_config = GenerationConfig.from_dict(generation)
+        model = family.load_model(folder, **facts)
+        if generation:  # transformers passes over a file that only it cannot read, as with a byte-order mark.
+            model.generation_config = GenerationConfig.from_dict(generation)
     except SafetensorError as error:
         raise damaged(folder / WEIGHTS_FILE, error) from error
+    except UnpicklingError as error:
+        raise HubmtError(
+            f"{hub_id_of(folder) or folder} has its weights only in a pickle that holds more than tensors, "
+            f"and loading it could run code. Use a copy of the model that has {WEIGHTS_FILE}."
+        ) from error
     except Exception as error:  # Each of the libraries underneath has its own kinds.
         raise damaged(folder, error) from error
     return model
 
 
-def read_tokenizer(folder: Path) -> PreTrainedTokenizerFast:
+def read_tokenizer(folder: Path, family: Family = OWN) -> Tokenizer:
     def record(config: dict[str, Any]) -> type:
         by_words = config.get("tokenizer_class") == "HubmtWordTokenizer"
         return WordTokenizerConfig if by_words else TokenizerConfig
 
-    class_name = read_json(folder / "tokenizer_config.json", record)["tokenizer_class"]
+    if family is OWN:
+        read_json(folder / "tokenizer_config.json", record)
     try:
-        return OWN.load_tokenizer(folder, class_name)
+        return family.load_tokenizer(folder)
     except Exception as error:  # `tokenizers` raises plain Exception.
-        raise damaged(folder / "tokenizer.json", error) from error
+        raise damaged(folder / "tokenizer.json" if family is OWN else folder, error) from error

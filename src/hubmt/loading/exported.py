@@ -1,5 +1,6 @@
 """The translator's CTranslate2 backend, for a folder from `hubmt export`. This loads no torch."""
 
+import json
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,12 +12,15 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
-from hubmt.loading.records import ExportConfig
+from hubmt.loading.records import ExportConfig, PretrainedExportConfig
 from hubmt.messages import HubmtError, clipped, say
 from hubmt.modeling.backend import NARROW, Hypothesis
+from hubmt.modeling.languages import Direction
+from hubmt.modeling.vocabulary import FastVocabulary
 from hubmt.tokenization.tidying import tidy
 
 CPU_BATCH = 24  # Sentences. More fall out of the cache.
+GENERATION_RULES = ("repetition_penalty", "no_repeat_ngram_size")  # The engine has the same names for them.
 
 
 def import_ctranslate2() -> Any:
@@ -30,6 +34,16 @@ def import_ctranslate2() -> Any:
     return ctranslate2
 
 
+def open_vocabulary(folder: Path, config: ExportConfig) -> tuple[Any, Callable[[str], str]]:
+    """Return the vocabulary, and the tidying that its tokenizer may ask for."""
+    if not isinstance(config, PretrainedExportConfig):
+        return FastVocabulary(Tokenizer.from_file(str(folder / "tokenizer.json"))), tidy
+    from hubmt.modeling.pretrained_vocabulary import cleaned_up, read_vocabulary
+
+    tokens = json.loads((folder / "shared_vocabulary.json").read_bytes())
+    return read_vocabulary(folder, tokens, config.special_tokens), cleaned_up
+
+
 class ExportedBackend:
     """Several threads may call it at once: the engine queues their batches."""
 
@@ -37,9 +51,11 @@ class ExportedBackend:
 
     def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
-        require_files(folder, (*EXPORTED_FILES, "tokenizer.json"))
+        require_files(folder, (*EXPORTED_FILES, *["tokenizer.json"] * (config.languages is None)))
         generation = read_generation(folder)
-        self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty", 1)
+        self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
+        self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
+        self.never = generation.get("bad_words_ids") or []
         self.config = SimpleNamespace(**asdict(config), name_or_path=str(folder))
         self.parameters = config.export.parameters
         gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
@@ -58,12 +74,13 @@ class ExportedBackend:
 
         failure = ""
         try:
-            self.tokenizer = self.pieces = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.vocabulary, self.tidy = open_vocabulary(folder, config)
+            self.tokenizer = self.vocabulary.sides["target"]
             if kind == "cuda":
                 # The wheel needs cuBLAS 12, which torch no longer brings, and looks for it only at first use.
                 try:
                     self.model = open_on(kind, int(index or 0))
-                    self.model.translate_batch([[self.pieces.id_to_token(0)]], max_decoding_length=1)
+                    self.model.translate_batch([[config.eos_token]], max_decoding_length=1)
                 except (RuntimeError, ValueError) as error:
                     failure = f"CTranslate2 cannot use the GPU: {clipped(str(error), 100)}"
             if kind == "cpu" or failure:
@@ -74,24 +91,34 @@ class ExportedBackend:
             raise HubmtError(f"{failure}. It needs cuBLAS 12: install that, or use the device 'cpu'.")
         if failure:
             say(f"{failure}. It needs cuBLAS 12. Translating on the CPU.")
-        self.ids = self.pieces.get_vocab()
-        self.tokens = sorted(self.ids, key=self.ids.__getitem__)
+        self.tokens = self.vocabulary.tokens
+        self.ids = {token: index for index, token in enumerate(self.tokens)}
 
     def search(
-        self, sources: list[list[int]], beams: int, keep: int, banned: list[int], shortest: int
+        self,
+        sources: list[list[int]],
+        start: list[int],
+        beams: int,
+        keep: int,
+        banned: list[int],
+        shortest: int,
     ) -> list[list[Hypothesis]]:
+        # An export knows its first token, unless that is a language's.
+        forced = [self.tokens[token] for token in start[bool(self.config.decoder_start_token) :]]
         results = self.model.translate_batch(
             [[self.tokens[token] for token in source] for source in sources],
+            [forced] * len(sources) if forced else None,
             max_batch_size=CPU_BATCH if self.model.device == "cpu" else 0,
             beam_size=beams,
             num_hypotheses=keep,
-            length_penalty=self.length_penalty,
+            length_penalty=self._penalty,
             max_input_length=0,
             max_decoding_length=self.max_length - 1,
-            min_decoding_length=shortest,
-            suppress_sequences=[[self.tokens[token]] for token in banned],
+            min_decoding_length=shortest and shortest + len(start) - 1,
+            suppress_sequences=[[self.tokens[at] for at in ids] for ids in (*zip(banned), *self.never)],
             return_scores=True,
             return_end_token=True,
+            **self.rules,
         )
         return [list(map(self._hypothesis, result.hypotheses, result.scores)) for result in results]
 
@@ -99,11 +126,18 @@ class ExportedBackend:
         with ThreadPoolExecutor(self.workers) as pool:
             return list(pool.map(search, batches))
 
-    def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
-        text = self.pieces.decode(ids := [self.ids[token] for token in tokens])
-        finished = ids[-1:] == [self.config.eos_token_id]
-        mean = score * len(ids) ** (self.length_penalty - 1)
-        return Hypothesis(tidy(text) if self.config.export["tidy"] else text, mean, finished)
+    @property
+    def _penalty(self) -> float:
+        return 1 if self.length_penalty is None else self.length_penalty
 
-    def align(self, sentence: str, translation: str) -> None:
+    def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
+        ids = [
+            self.ids.get(token, self.config.pad_token_id) for token in tokens
+        ]  # A model may have spare rows.
+        text = self.vocabulary.decode([ids])[0]
+        finished = ids[-1:] == [self.config.eos_token_id]
+        mean = score * len(ids) ** (self._penalty - 1)
+        return Hypothesis(self.tidy(text) if self.config.export["tidy"] else text, mean, finished)
+
+    def align(self, sentence: str, translation: str, direction: Direction) -> None:
         """The engine keeps no attention weights for a given translation."""

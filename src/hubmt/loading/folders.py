@@ -1,29 +1,45 @@
 """Find a model's folder, here or on the Hub, and read what it is. This loads no torch."""
 
 import os
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, metadata_load, snapshot_download
 from huggingface_hub.errors import HFValidationError
+from yaml import YAMLError
 
 from hubmt.files import user_path
 from hubmt.languages import shortest_code
 from hubmt.loading.records import (
     Config,
-    ExportConfig,
     Generation,
+    PretrainedConfig,
+    PretrainedExportConfig,
     RNNConfig,
     TransformerConfig,
+    TransformerExportConfig,
     adapter,
     read_json,
 )
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, FORMAT_VERSION, MODEL_FILES, RUN_FILES
+from hubmt.modeling.formats import (
+    ABOUT_FILE,
+    FORMAT_VERSION,
+    MODEL_FILES,
+    PRETRAINED_FILE,
+    PRETRAINED_TOKENIZER_FILES,
+    RUN_FILES,
+)
 
 CARD_FILES = ("README.md", ABOUT_FILE, *RUN_FILES)
 EMBEDDED = "en-de"
 MODEL_TYPES = {"hubmt-transformer": TransformerConfig, "hubmt-rnn": RNNConfig}
+PRETRAINED_TYPES = ("marian", "m2m_100", "mbart", "t5")
+# A large model comes in shards. Many older ones have only a pickle, which is read as bare tensors.
+SAFE_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors")
+PICKLED_WEIGHTS = ("pytorch_model.bin", "pytorch_model.bin.index.json", "pytorch_model-*.bin")
 EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")
 
 
@@ -44,8 +60,7 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     if not isinstance(model, str) or model.count("/") != 1 or path.parent.exists():
         raise HubmtError(f"there is no folder {model}. Give a model folder, a Hub id (owner/name) or en-de.")
     try:
-        wanted = [*MODEL_FILES, *EXPORTED_FILES, *CARD_FILES]
-        return Path(snapshot_download(model, revision=revision, allow_patterns=wanted))
+        return download(model, revision)
     except (OSError, HFValidationError) as error:
         raise HubmtError(
             f"there is no folder {model}, and the Hub gave no such model ({type(error).__name__}). "
@@ -53,31 +68,106 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
         ) from error
 
 
+def download(model: str, revision: str | None) -> Path:
+    """The config comes first, so that no weights are fetched for a model that cannot be used."""
+    folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+    fetch = partial(snapshot_download, model, revision=folder.name)
+    if not is_pretrained(read_config_json(folder, model)):
+        wanted = [*MODEL_FILES, *EXPORTED_FILES, *PRETRAINED_TOKENIZER_FILES]
+        return Path(fetch(allow_patterns=[*wanted, *CARD_FILES]))
+    wanted = [*MODEL_FILES, *SAFE_WEIGHTS, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE]
+    fetch(allow_patterns=[*wanted, *CARD_FILES])
+    if not weight_files(folder):
+        fetch(allow_patterns=list(PICKLED_WEIGHTS))
+    return folder
+
+
+def hub_id_of(folder: Path) -> str | None:
+    """Tell which of the Hub's models a folder is, if it is in the download cache."""
+    kind, _, name = folder.parent.parent.name.partition("--")
+    return name.replace("--", "/") if (kind, folder.parent.name) == ("models", "snapshots") else None
+
+
+def weight_files(folder: Path) -> list[Path]:
+    kinds = SAFE_WEIGHTS, PICKLED_WEIGHTS, EXPORTED_FILES
+    return next(filter(None, (sorted(chain(*map(folder.glob, names))) for names in kinds)), [])
+
+
+def is_pretrained(config: dict[str, Any]) -> bool:
+    """Tell whether a config.json is a stock one."""
+    return config.get("model_type") in PRETRAINED_TYPES and "export" not in config
+
+
 def read_config(folder: Path) -> Config:
     """What the folder's model is. An export's record is an `ExportConfig`."""
-    content = read_config_json(folder)
-    config = adapter(record_for(content)).validate_python(content)
+    if is_pretrained(content := read_config_json(folder)):
+        config = adapter(PretrainedConfig).validate_python(read_facts(folder, content))
+    else:
+        config = adapter(record_for(content)).validate_python(content)
     # The first release stored none.
     config.base_langs = shortest_code(config.source_lang or "en"), shortest_code(config.target_lang or "en")
     return config
 
 
+def read_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
+    """Read the hubmt.json of a pretrained model, or work it out for one that hubmt has not written."""
+    if (folder / PRETRAINED_FILE).exists():
+        return read_facts_json(folder)
+    from hubmt.families.pretrained import find_facts  # It needs torch.
+
+    name = hub_id_of(folder)
+    try:
+        facts = find_facts(folder, network)
+    except NotImplementedError as error:
+        raise HubmtError(
+            f"{name or folder} has {error}, which hubmt cannot use. Give another model."
+        ) from error
+    except Exception as error:  # Each of the libraries underneath has its own kinds.
+        raise damaged(folder, f"its config or tokenizer cannot be read: {error}") from error
+    base = {"name": name or folder.absolute().name, "on_hub": bool(name), "license": read_license(folder)}
+    return facts | {"format_version": FORMAT_VERSION, "base_model": base}
+
+
+def read_license(folder: Path) -> dict[str, str]:
+    """Return the keys of the card's metadata that state its licence. There may be no readable card."""
+    try:
+        stated = metadata_load(folder / "README.md") or {}
+    except (OSError, ValueError, YAMLError):
+        return {}
+    values = {key: stated[key] for key in ("license", "license_name", "license_link") if stated.get(key)}
+    return {
+        key: ", ".join(map(str, one)) if isinstance(one, list) else str(one) for key, one in values.items()
+    }
+
+
+def read_facts_json(folder: Path) -> dict[str, Any]:
+    return read_json(folder / PRETRAINED_FILE, lambda _: PretrainedConfig, FORMAT_VERSION)
+
+
 def record_for(config: dict[str, Any]) -> type:
-    exported = config.keys() & {"export", "layer_norm_epsilon"}  # The second is the engine's own.
-    return ExportConfig if exported else MODEL_TYPES.get(str(config.get("model_type")), TransformerConfig)
+    if config.get("model_type") in PRETRAINED_TYPES:  # transformers checks a stock config.
+        return dict if is_pretrained(config) else PretrainedExportConfig
+    if config.keys() & {"export", "layer_norm_epsilon"}:  # The second is the engine's own.
+        return TransformerExportConfig
+    return MODEL_TYPES.get(str(config.get("model_type")), TransformerConfig)
 
 
-def read_config_json(folder: Path) -> dict[str, Any]:
+def read_config_json(folder: Path, name: str | None = None) -> dict[str, Any]:
     """The whole of config.json, checked, for a caller that writes it back."""
     path = folder / "config.json"
     if not path.is_file():
-        raise HubmtError(f"{folder} has no config.json, so it is no model. Give a run's --output-dir.")
+        raise HubmtError(
+            f"{name or folder} has no config.json, so it is no model. Give a run's --output-dir."
+        )
 
     def record(config: dict[str, Any]) -> type:
-        if isinstance(kind := config.get("model_type"), str) and kind not in MODEL_TYPES:
+        if isinstance(kind := config.get("model_type"), str) and kind not in (
+            *MODEL_TYPES,
+            *PRETRAINED_TYPES,
+        ):
             raise HubmtError(
-                f"{path} has the model_type {kind!r}, an architecture that hubmt does not know. "
-                "Give a model made by `hubmt train`."
+                f"{name or path} has the model_type {kind!r}, an architecture that hubmt does not know. "
+                "Give a model made by `hubmt train`, or a Marian, M2M-100, NLLB, mBART or T5 model."
             )
         return record_for(config)
 

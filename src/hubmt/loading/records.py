@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
+from hubmt.modeling.languages import Languages
 from hubmt.modeling.text_orthography import Orthography
 
 FIX_IT = "Fix it, or copy it again."
@@ -89,6 +90,8 @@ class Config:
     width: PositiveInt
     encoder_layers: PositiveInt
     decoder_layers: PositiveInt
+    languages: Languages | None = None
+    copies_items: bool = False
     dropout: float = 0.1
     dtype: Literal["float32", "float16", "bfloat16", "float64"] | None = None
     architectures: list[str] | None = None
@@ -102,15 +105,46 @@ class TransformerConfig(Config):
 
 
 @dataclass(kw_only=True)
-class ExportConfig(TransformerConfig):
+class BaseModel:
+    """The published model that the weights go back to. The licence's keys are those of its card."""
+
+    name: str
+    on_hub: bool
+    license: dict[str, str]
+
+
+@dataclass(kw_only=True)
+class PretrainedConfig(Config):
+    """hubmt.json, which lies beside the stock config.json of a Marian, M2M-100, NLLB, mBART or T5 model."""
+
+    architecture: str  # In a phrase.
+    base_model: BaseModel
+    languages: Languages = field()
+    orthography: Orthography = field()
+
+
+@dataclass(kw_only=True)
+class ExportConfig(Config):
+    """The keys after `export` are the engine's."""
+
     export: Export
     bos_token: str
     eos_token: str
     unk_token: str
-    decoder_start_token: str
     add_source_bos: bool
     add_source_eos: bool
+
+
+@dataclass(kw_only=True)
+class TransformerExportConfig(ExportConfig, TransformerConfig):
+    decoder_start_token: str
     layer_norm_epsilon: float
+
+
+@dataclass(kw_only=True)
+class PretrainedExportConfig(PretrainedConfig, ExportConfig):
+    decoder_start_token: str | None  # mBART has none: it starts from the target language's tag.
+    special_tokens: list[str]
 
 
 @dataclass(kw_only=True)
@@ -133,6 +167,7 @@ class Generation:
     length_penalty: float = 1.0
     num_beams: PositiveInt | None = None
     suppress_tokens: list[int] | None = None
+    bad_words_ids: list[list[int]] | None = None
     bos_token_id: int | None = None
     pad_token_id: int
     decoder_start_token_id: int

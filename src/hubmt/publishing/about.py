@@ -4,16 +4,17 @@ from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
 
-from babel import Locale
 from pydantic import ConfigDict, with_config
 
 from hubmt.families.own import MODEL_CLASSES
-from hubmt.languages import base_language
+from hubmt.languages import language_name
 from hubmt.loading import load
-from hubmt.loading.folders import read_config, read_generation
-from hubmt.loading.records import Config, adapter, read_json
+from hubmt.loading.folders import read_config
+from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.backend import Backend
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
+from hubmt.modeling.languages import Language
+from hubmt.modeling.translator import Translator
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import Validation
 
@@ -87,15 +88,15 @@ def read_about(path: Path | None) -> About:
     return adapter(About).validate_python(stored)
 
 
-def gather_about(folder: Path) -> About:
+def gather_about(folder: Path, translator: Translator | None = None) -> About:
     """Bring the stored facts up to date. Whatever was measured on other weights is left out."""
     config, about, translator = (
         read_config(folder),
         read_about(folder / ABOUT_FILE),
-        load(folder, device="cpu"),
+        translator or load(folder, device="cpu"),
     )
     weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
-    penalty = read_generation(folder).get("length_penalty")
+    penalty = translator.backend.length_penalty
     if not weights or weights != about.weights_sha256:
         about.scores, about.samples, about.training = [], [], None
     if penalty != about.length_penalty:  # The same weights now translate differently.
@@ -106,11 +107,15 @@ def gather_about(folder: Path) -> About:
         about.examples = config.training_data[-1].examples
     if [sample.source for sample in about.samples] != about.examples:
         about.samples = list(map(Sample, about.examples, translator.translate(about.examples)))
-    shape = MODEL_CLASSES[config.model_type].config_class.from_dict(asdict(config))
-    about.languages = [language_name(config.source_lang or "und"), language_name(config.target_lang or "und")]
-    about.architecture = f"{shape.describe()}, with {shape.describe_vocabulary()}"
+    about.languages = [
+        name_side(config.source_lang, translator.languages.sources),
+        name_side(config.target_lang, translator.languages.targets),
+    ]
+    about.architecture = ", with ".join(describe(config))
     about.parameters, about.limits = translator.backend.parameters, limits(config, translator.backend)
-    about.versions = {name: release(name) for name in LIBRARIES}
+    about.versions = {
+        name: release(name) for name in LIBRARIES if not config.languages or name != "sentencex"
+    }
     return about
 
 
@@ -119,9 +124,19 @@ def release(library: str) -> str:
     return version(library).partition("+")[0]
 
 
-def language_name(code: str) -> str:
-    name = Locale("en").languages.get(base := base_language(code), code)
-    return name if name == code or base == code.lower() else f"{name} ({code})"
+def name_side(code: str | None, known: dict[str, Language]) -> str:
+    """Name the language that the model was trained for, or else those that it has."""
+    if code:
+        return language_name(code)
+    *others, last = names = sorted({language.name for language in known.values()}) or ["no language"]
+    return f"{len(names)} languages" if others[3:] else f"{', '.join(others)} or {last}" if others else last
+
+
+def describe(config: Config) -> tuple[str, str]:
+    if isinstance(config, PretrainedConfig):
+        return config.architecture, f"one joint vocabulary of {config.vocab_size:,} pieces"
+    shape = MODEL_CLASSES[config.model_type].config_class.from_dict(asdict(config))
+    return shape.describe(), shape.describe_vocabulary()
 
 
 def describe_training(run: RunFolder, weights: str | None) -> Training | None:
@@ -141,16 +156,18 @@ def describe_training(run: RunFolder, weights: str | None) -> Training | None:
 def limits(config: Config, backend: Backend) -> list[str]:
     domains = dict.fromkeys(data.domain or "" for data in config.training_data)
     known = " and ".join(domains) if domains and all(domains) else "text like its training data"
-    words, pieces = bool(getattr(config, "source_vocab_size", None)), backend.pieces
+    words, vocabulary = bool(getattr(config, "source_vocab_size", None)), backend.vocabulary
+    general = isinstance(config, PretrainedConfig)
     notes = {
-        f"It knows {known} only. On other text its output can be fluent and wrong.": True,
+        f"It knows {known} only. On other text its output can be fluent and wrong.": not general,
+        "Its output can be fluent and wrong, above all on text unlike its training data.": general,
         "It translates each sentence by itself, without the ones around it.": True,
         f"It reads {config.max_tokens} tokens at a time and writes {backend.max_length - 1}; "
         "a longer sentence is translated in parts.": True,
         "It cannot read a word outside its vocabulary, and writes <unk> for one.": words,
         "It reads in lower case, and cannot tell which words take a capital.": (
-            pieces.normalizer.normalize_str("A") == "a"
+            vocabulary.normalize("A") == "a"
         ),
-        "It reads and writes no punctuation.": not pieces.encode(".", add_special_tokens=False).ids,
+        "It reads and writes no punctuation.": not vocabulary.encode(["."])[0],
     }
     return [note for note, holds in notes.items() if holds]

@@ -5,14 +5,15 @@ import re
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment
 
 from hubmt.files import read_text, staged
-from hubmt.languages import base_language
+from hubmt.languages import base_language, matching_code
 from hubmt.loading.folders import EMBEDDED, read_config
-from hubmt.loading.records import Config
+from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.modeling.hub_card import METADATA
@@ -62,9 +63,26 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
     jinja = Environment(trim_blocks=True)
     jinja.filters.update(plain=plain, number="{:,}".format, literal=partial(json.dumps, ensure_ascii=False))
     text = jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
-        about=about, corpora=config.training_data, name=name, embedded=name == EMBEDDED, has_curves=has_curves
+        about=about,
+        corpora=config.training_data,
+        name=name,
+        embedded=name == EMBEDDED,
+        has_curves=has_curves,
+        base=config.base_model if isinstance(config, PretrainedConfig) else None,
+        prefix=stock_prefix(config),
     )
     return f"---\n{metadata(about, config, name)}\n---\n\n{text}"
+
+
+def stock_prefix(config: Config) -> str | None:
+    """Return what goes before a text for the stock tokenizer. It is None without one usual pair."""
+    if not (languages := config.languages) or not (
+        languages.usual or (config.source_lang and config.target_lang)
+    ):
+        return None
+    source, target = languages.choose(None, None, matching_code)
+    tag = f"{languages.targets[target].tag} " if "$target" in languages.source_template else ""
+    return tag + languages.prefixes.get(f"{source} {target}", "")
 
 
 def plain(text: str) -> str:
@@ -73,7 +91,11 @@ def plain(text: str) -> str:
 
 
 def metadata(about: About, config: Config, name: str | None) -> str:
-    # No licence is given: it depends on the terms of the data, which only the user can judge.
+    # Only a base model's licence is given. Otherwise it depends on terms that only the user can judge.
+    inherited: dict[str, Any] = {}
+    if isinstance(config, PretrainedConfig):
+        base = config.base_model
+        inherited = {**base.license, "base_model": base.name if base.on_hub else None}
     languages = [base_language(code or "") for code in (config.source_lang, config.target_lang)]
     datasets = [dataset for data in config.training_data for dataset in data.hub_ids]
     results = [
@@ -91,7 +113,7 @@ def metadata(about: About, config: Config, name: str | None) -> str:
     ]
     return ModelCardData(
         language=[code for code in dict.fromkeys(languages) if re.fullmatch("[a-z]{2,3}", code)] or None,
-        **METADATA,
+        **METADATA | inherited,
         datasets=list(dict.fromkeys(datasets)) or None,
         model_name=(name or "-".join(languages)).rpartition("/")[2] if results else None,
         eval_results=results or None,

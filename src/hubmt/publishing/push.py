@@ -6,10 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hubmt.files import read_text
-from hubmt.loading.classes import read_model_and_tokenizer
+from hubmt.loading import LoadedTranslator
+from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.loading.folders import CARD_FILES, find_model
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, RUN_FILES, TOKENIZER_FILES, WEIGHTS_FILE
+from hubmt.modeling.formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
 from hubmt.publishing.about import About, gather_about, read_about
 from hubmt.publishing.card import save_card, write_card
 from hubmt.publishing.hub import Repository, check_name
@@ -39,7 +40,9 @@ def push(
             revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
         if space is None:
             return [home.url]
-        write_space(demo := Path(scratch, "space"), home.name, revision, about)
+        write_space(
+            demo := Path(scratch, "space"), home.name, revision, about, (upload / PRETRAINED_FILE).exists()
+        )
         try:
             with Repository(space, "space") as stage:
                 stage.open(home.private)
@@ -59,10 +62,11 @@ def assemble(folder: Path, upload: Path) -> About:
     """Only what is listed here leaves the machine. The code is this release's, whatever the folder holds."""
     if parsed(head_and_text(read_text(card := folder / "README.md"))[0]) is None:
         raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Fix it.")
-    about = gather_about(folder)
-    read_model_and_tokenizer(folder)[0].save_pretrained(upload)
+    model, tokenizer = read_model_and_tokenizer(folder, family := read_family(folder))
+    about = gather_about(folder, LoadedTranslator(family.backend(model, tokenizer)))
+    family.save(model, upload)
     # As they are stored: saved again, the weights would change their hash or their precision.
-    for name in (WEIGHTS_FILE, *TOKENIZER_FILES, *CARD_FILES):
+    for name in (WEIGHTS_FILE, *family.tokenizer_files, *CARD_FILES):
         if (folder / name).exists() and (about.training or name not in RUN_FILES):
             shutil.copyfile(folder / name, upload / name)
     return about

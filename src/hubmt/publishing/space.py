@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from hubmt import demo, documents
+from hubmt import demo, documents, modeling
 from hubmt.messages import say
 from hubmt.publishing.about import About, release
 from hubmt.publishing.hub import Repository
@@ -17,6 +17,7 @@ REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
     *("gradio", "srt", "webvtt-py"),
 )
+SENTENCEPIECE = ("sentencepiece", "protobuf")
 PINS = {
     "sdk_version": release("gradio"),
     "python_version": f"{sys.version_info.major}.{sys.version_info.minor}",
@@ -27,17 +28,25 @@ APP = '''\
 from demo.app import launch
 from demo.space import open_app
 from documents import read
-
+{imports}
 MODEL = {model}
 REVISION = {revision}
 
 if __name__ == "__main__":
-    launch(open_app(MODEL, REVISION, read))
+    launch(open_app(MODEL, REVISION, read{opener}))
 '''
 
 
-def write_space(folder: Path, model: str, revision: str, about: About) -> None:
-    for name, package in {"demo": demo, "documents": documents}.items():
+def write_space(folder: Path, model: str, revision: str, about: About, pretrained: bool) -> None:
+    """A `pretrained` model brings no code, so its Space has the translator's too."""
+    code = {"imports": "", "opener": ""}
+    if pretrained:
+        code = {
+            "imports": "from modeling.pretrained_backend import open_published\n",
+            "opener": ", open_published",
+        }
+    for package in (demo, documents, *[modeling] * pretrained):
+        name = package.__name__.removeprefix("hubmt.")
         shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     settings = {
         "title": " to ".join(about.languages) + " translation",
@@ -51,8 +60,10 @@ def write_space(folder: Path, model: str, revision: str, about: About) -> None:
         "README.md": f"---\n{yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)}---\n\n"
         f"The demo of `{model}`, made with hubmt. If that model is private, add a secret named `HF_TOKEN` "
         "in this Space's settings, with a token that may read it.\n",
-        "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision)),
-        "requirements.txt": "".join(f"{name}=={release(name)}\n" for name in REQUIREMENTS),
+        "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision), **code),
+        "requirements.txt": "".join(
+            f"{name}=={release(name)}\n" for name in (*REQUIREMENTS, *SENTENCEPIECE * pretrained)
+        ),
     }
     for name, text in files.items():
         (folder / name).write_bytes(text.encode())

@@ -15,15 +15,14 @@ MOST_LINES = 20_000  # sacreBLEU holds every resample at once, at about 100 kB a
 
 
 def compare(names: list[str], task: Task) -> Comparison:
-    translators = [(name, load(name)) for name in names]
-    scorer, test_set = task.set_up(translators)
+    scorer, test_set, translators = task.set_up([(name, load(name)) for name in names])
     if len(sources := test_set.sources) > MOST_LINES:
         raise HubmtError(
             f"{task.test} has {len(sources):,} lines, and compare takes at most {MOST_LINES:,}. "
             "Give a part of it."
         )
     models, systems = [], []
-    for name, translator in translators:
+    for name, translator in zip(names, translators, strict=True):
         translator.translate(sources[:8], task.beam_size)  # The first call pays for one-time set-up.
         started = time.perf_counter()
         systems.append(task.translate(translator, sources))

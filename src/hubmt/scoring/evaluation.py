@@ -19,7 +19,7 @@ NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "te
 def score_model(
     name: str, translator: Translator, task: Task, audit: bool, save_to: Path | None
 ) -> tuple[Evaluation, TestSet]:
-    scorer, test_set = task.set_up([(name, translator)])
+    scorer, test_set, (translator,) = task.set_up([(name, translator)])
     if save_to:
         check_destination("--save-translations", save_to, inputs=test_set.paths)
     translations = task.translate(translator, test_set.sources)
@@ -33,7 +33,7 @@ def score_model(
     if translator.backend.gives_logits:
         from hubmt.scoring.likelihood import likelihoods  # It needs torch.
 
-        losses = likelihoods(translator.model, translator.tokenizer, test_set.sources, test_set.references[0])
+        losses = likelihoods(translator, test_set.sources, test_set.references[0])
         report = {**report, **losses}
     return report, test_set
 

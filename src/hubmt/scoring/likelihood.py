@@ -2,53 +2,52 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.encode.pairs import Batch, Pairs
-from hubmt.families.own import OWN
-from hubmt.modeling.modeling_seq2seq import CACHE_FIELD, Seq2SeqModel
+from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
+from hubmt.modeling.translator import Translator
 from hubmt.scoring.records import Likelihoods
 
-BATCH_TOKENS = 2048
+BATCH_TOKENS, BATCH_LOGITS = 2048, 2**26
 LARGEST_EXPONENT = 700  # Of a float.
 
-Feed = Callable[[Seq2SeqModel, Batch], Tensor]  # Gives the logits, (pairs, target, vocabulary).
+# From a model, a batch and the decoder's first token to the logits, (pairs, target, vocabulary).
+Feed = Callable[[Any, Batch, int], Tensor]
 
 
-def teacher_forced(model: Seq2SeqModel, batch: Batch) -> Tensor:
+def teacher_forced(model: Any, batch: Batch, start: int) -> Tensor:
     """The decoder is fed the reference."""
-    return model(
-        batch.source, decoder_input_ids=model.prepare_decoder_input_ids_from_labels(batch.target)
-    ).logits
+    fed = functional.pad(batch.target[:, :-1], (1, 0), value=start)
+    mask = batch.source != model.config.pad_token_id
+    return model(batch.source, mask, decoder_input_ids=fed, use_cache=False).logits
 
 
-def free_running(model: Seq2SeqModel, batch: Batch) -> Tensor:
+def free_running(model: Any, batch: Batch, start: int) -> Tensor:
     """The decoder is fed its own best guesses, for as many steps as the reference has."""
-    encoded, cache, logits = model.encoder(batch.source), None, []
-    fed = torch.full_like(batch.target[:, :1], model.config.bos_token_id)
+    mask = batch.source != model.config.pad_token_id
+    inputs = {"encoder_outputs": model.get_encoder()(batch.source, mask), "attention_mask": mask}
+    fed, logits = torch.full_like(batch.target[:, :1], start), []
     for _ in range(batch.target.size(1)):
-        output = model(
-            batch.source, encoder_outputs=encoded, decoder_input_ids=fed, cache=cache, use_cache=True
-        )
-        fed, cache = output.logits.argmax(-1), output[CACHE_FIELD]
+        output = model(decoder_input_ids=fed, use_cache=True, **inputs)
+        fed, inputs[CACHE_FIELD] = output.logits.argmax(-1), output[CACHE_FIELD]
         logits.append(output.logits)
     return torch.cat(logits, 1)
 
 
 @torch.inference_mode()
-def summed_loss(model: Seq2SeqModel, pairs: Pairs, rows: np.ndarray, feed: Feed) -> float:
+def summed_loss(model: Any, pairs: Pairs, rows: np.ndarray, feed: Feed, start: int) -> float:
     """The negative log-likelihood of the rows' targets, end tokens included, in nats."""
-    total = 0.0
-    for share in pairs.divide(pairs.by_length(rows), BATCH_TOKENS):
+    total, tokens = 0.0, min(BATCH_TOKENS, BATCH_LOGITS // model.config.vocab_size)
+    for share in pairs.divide(pairs.by_length(rows), tokens):
         batch = pairs.batch(share, model.device)
-        logits, labels = feed(model, batch).flatten(0, 1), batch.target.flatten()
+        logits, labels = feed(model, batch, start).flatten(0, 1), batch.target.flatten()
         total += float(
             functional.cross_entropy(logits, labels, ignore_index=pairs.target.pad_id, reduction="sum")
         )
@@ -59,18 +58,17 @@ def perplexity(loss: float) -> float:
     return math.exp(min(loss, LARGEST_EXPONENT))
 
 
-def likelihoods(
-    model: Seq2SeqModel, tokenizer: PreTrainedTokenizerFast, sources: list[str], targets: list[str]
-) -> Likelihoods:
+def likelihoods(translator: Translator, sources: list[str], targets: list[str]) -> Likelihoods:
     """Both ways of feeding, as means over the tokens of the whole pairs that are within the model's limit."""
-    texts = {"source": sources, "target": targets}
-    sides = [OWN.encode(pa.array(text), tokenizer, side) for side, text in texts.items()]
-    pairs = Pairs(sides, tokenizer.pad_token_id, model.config.max_tokens)
+    config, start = translator.config, translator.direction.start[0]
+    encoded = translator.encode(sources), translator.encode(targets, "target")
+    sides = [(np.fromiter(chain(*ids), int), np.fromiter(map(len, ids), int)) for ids in encoded]
+    pairs = Pairs(sides, config.pad_token_id, config.max_tokens)
     rows = np.array([row for row in pairs.rows if sources[row] and targets[row]])
     report: Any = {"loss_sentences": len(rows), "teacher_forced": None, "free_running": None}
     if len(rows):
         for name, feed in (("teacher_forced", teacher_forced), ("free_running", free_running)):
-            loss = summed_loss(model, pairs, rows, feed) / pairs.target_tokens(rows)
+            loss = summed_loss(translator.model, pairs, rows, feed, start) / pairs.target_tokens(rows)
             report[name] = {
                 "loss": loss,
                 "perplexity": perplexity(loss),

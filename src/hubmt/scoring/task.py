@@ -53,18 +53,21 @@ class Task:
     def read_options(self, source: str, target: str) -> ReadOptions:
         return ReadOptions(source, target, self.source_column, self.target_column, self.encoding)
 
-    def set_up(self, translators: Sequence[tuple[str, Translator]]) -> tuple[Scorer, TestSet]:
-        """The user is told of any model that is about to be scored on what it was not made to do."""
+    def set_up(
+        self, translators: Sequence[tuple[str, Translator]]
+    ) -> tuple[Scorer, TestSet, list[Translator]]:
+        """Set the models to the test's languages. One of our own takes any, perhaps with a warning."""
         configs = [translator.config for _, translator in translators]
         source, target = self.language("source", configs), self.language("target", configs)
+        chosen = [one.between(source, target) if one.config.languages else one for _, one in translators]
         scorer = Scorer(target, self.protocol, self.tokenize)
         test_set = read_test_set(self.test, self.read_options(source, target), self.reference)
         for name, translator in translators:
             if (source, target) == (translator.config.target_lang, translator.config.source_lang):
                 say(f"warning: {name} translates {target} to {source}, not the other way.")
-            if self.protocol == "raw" and translator.backend.pieces.normalizer.normalize_str("A") == "a":
+            if self.protocol == "raw" and translator.backend.vocabulary.normalize("A") == "a":
                 say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
-        return scorer, test_set
+        return scorer, test_set, chosen
 
     def translate(self, translator: Translator, sources: list[str]) -> list[str]:
         return translator.translate(sources, self.beam_size, self.batch_size, split_sentences=False)

@@ -1,4 +1,4 @@
-"""Add other pairs to the user's own: back-translated ones, and those of a corpus that is mixed in.
+"""Add other pairs to the user's own: back-translated, distilled or mixed in from another corpus.
 
 Each epoch takes all of the user's own pairs and a fresh sample of the others, so those cannot swamp them.
 """
@@ -15,6 +15,8 @@ from hubmt.training.recipe.settings import Recipe
 
 # By the argument that gives one: what its pairs are called.
 KINDS = {"back_translated": "back-translated", "mix": "mixed-in"}
+DISTILLED = "distilled"  # A teacher's translations. Each epoch has all of them.
+NAMES = KINDS | {DISTILLED: "distilled"}
 POOL_EPOCHS = 50  # Of a corpus that could fill more epochs than this, the rest is never tokenized.
 
 
@@ -22,7 +24,7 @@ class Mixture:
     def __init__(self, own: Corpus, others: dict[str, Corpus], recipe: Recipe, valid: Corpus | None) -> None:
         self.corpora, self.an_epoch = {"train": own}, {"train": len(own)}  # Both by kind.
         for kind, corpus in others.items():
-            most = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own))
+            most = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own)) if kind in KINDS else len(corpus)
             pool = corpus.sample(most * POOL_EPOCHS)
             pool = pool if valid is None else without_validation(pool, valid, kind)
             self.corpora[kind], self.an_epoch[kind] = pool, min(most, len(pool))
@@ -49,10 +51,10 @@ def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:
     leaks = is_in(sources, valid.measure("key")) | is_in(targets, text_keys(valid.column("target")))
     if leaks.all():
         raise HubmtError(
-            f"every {KINDS[kind]} pair shares a sentence with the validation pairs. Give other text."
+            f"every {NAMES[kind]} pair shares a sentence with the validation pairs. Give other text."
         )
     if number := int(leaks.sum()):
-        say(f"note: {count(number, f'{KINDS[kind]} pair')} left out for a sentence of the validation pairs.")
+        say(f"note: {count(number, f'{NAMES[kind]} pair')} left out for a sentence of the validation pairs.")
     return corpus.where(~leaks)
 
 

@@ -11,6 +11,7 @@ from hubmt.corpus.prepare.report import REPORT
 from hubmt.files import user_path
 from hubmt.loading.records import Preparation, TrainingData
 from hubmt.training.data.mixture import KINDS
+from hubmt.training.data.teacher import Teacher
 from hubmt.training.recipe.settings import Recipe
 
 
@@ -24,6 +25,16 @@ def describe_data(corpora: Sequence[CorpusPath], pairs: int, kind: str, recipe: 
         terms=recipe.data_terms if own else None,
         hub_ids=list(filter(None, map(hub_id, corpora))),
         prepared=list(filter(None, map(preparation, corpora))),
+    )
+
+
+def describe_distilled(name: str, pairs: int, teacher: Teacher) -> TrainingData:
+    licence = teacher.license or "not stated"
+    return TrainingData(
+        name=f"{name}, translated by {teacher.name}",
+        pairs=pairs,
+        domain=None,
+        terms=f"The teacher's licence: {licence}. {teacher.terms}".strip(),
     )
 
 

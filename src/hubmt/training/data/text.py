@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import tokenizers
 from tqdm import tqdm
-from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.cache import cached
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.families import Encoded, Family, Sample
+from hubmt.families import Encoded, Family, Sample, Tokenizer
+from hubmt.families.own import source_tokenizer
+from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.training.data.mixture import Mixture, with_tag
@@ -23,7 +24,7 @@ VOCABULARY_SAMPLE = 500_000  # Pairs.
 @dataclass(frozen=True)
 class TrainingText:
     mixture: Mixture
-    tokenizer: PreTrainedTokenizerFast
+    tokenizer: Tokenizer
     pairs: Pairs  # Those of the whole mixture.
     sources: np.ndarray  # The key of each source that the weights will have been trained on.
 
@@ -31,16 +32,16 @@ class TrainingText:
         return int(self.mixture.is_of(kind)[self.pairs.rows].sum())
 
 
-def new_tokenizer(corpus: Corpus, family: Family, recipe: Recipe) -> PreTrainedTokenizerFast:
+def new_tokenizer(corpus: Corpus, recipe: Recipe) -> Tokenizer:
     def build(folder: Path) -> None:
         if len(corpus) >= VOCABULARY_SAMPLE:
             say(f"Learning the vocabulary on {len(corpus):,} pairs.")
-        family.learn_tokenizer(corpus.sentences, asdict(recipe)).save_pretrained(folder)
+        learn_tokenizer(corpus.sentences, asdict(recipe)).save_pretrained(folder)
 
     word_rules = recipe.min_count, recipe.lowercase, recipe.word_split
     inputs = corpus.fingerprint, recipe.tokenizer, recipe.vocab_size, word_rules, tokenizers.__version__
     tokenizer = read_tokenizer(cached("vocabulary", inputs, build))
-    family.warn_of_poor_fit(tokenizer, sample_text(corpus), None)
+    warn_of_poor_fit(tokenizer, sample_text(corpus), None)
     return tokenizer
 
 
@@ -48,8 +49,8 @@ def sample_text(corpus: Corpus, pairs: int = 10_000) -> Sample:
     return dict(zip(SIDES, map(corpus.sample(pairs).column, SIDES), strict=True))
 
 
-def encode_corpus(corpus: Corpus, family: Family, tokenizer: PreTrainedTokenizerFast) -> list[Encoded]:
-    kind = np.min_scalar_type(max(len(tokenizer), len(family.source_tokenizer(tokenizer))))
+def encode_corpus(corpus: Corpus, family: Family, tokenizer: Tokenizer) -> list[Encoded]:
+    kind = np.min_scalar_type(max(len(tokenizer), len(source_tokenizer(tokenizer))))
 
     def build(folder: Path) -> None:
         with tqdm(desc="Tokenizing", total=2 * len(corpus), unit="", unit_scale=True, delay=3) as bar:
@@ -68,11 +69,10 @@ def encode_corpus(corpus: Corpus, family: Family, tokenizer: PreTrainedTokenizer
     ]
 
 
-def encode_pairs(mixture: Mixture, family: Family, tokenizer: PreTrainedTokenizerFast, role: str) -> Pairs:
+def encode_pairs(mixture: Mixture, family: Family, tokenizer: Tokenizer, role: str) -> Pairs:
     sources, targets = encode_corpus(mixture.corpus, family, tokenizer)
-    # The tag is the start token, which every vocabulary has and no text can spell. Where a tokenizer opens
-    # each source with it anyway, a tagged one has two.
-    sources = with_tag(sources, mixture.is_of("back_translated"), tokenizer.bos_token_id)
+    if (tag := family.back_translation_tag(tokenizer)) is not None:
+        sources = with_tag(sources, mixture.is_of("back_translated"), tag)
     pairs = Pairs([sources, targets], tokenizer.pad_token_id, limit := tokenizer.model_max_length)
     if not mixture.is_of("train")[pairs.rows].any():
         raise HubmtError(

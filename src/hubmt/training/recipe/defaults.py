@@ -85,7 +85,7 @@ def is_small_corpus_model(recipe: Recipe) -> bool:
 
 def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
     """Pick the learning rate, and what keeps the model from learning its corpus by heart."""
-    rate = 7e-3 * math.sqrt(128 / draft.width) / (2 if draft.optimizer == "adamw" else 1)
+    rate = 7e-3 * math.sqrt(128 / draft.width) / (1 if draft.optimizer == "muon" else 2)
     twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
     if fine_tuning:
         rate /= 4
@@ -106,6 +106,8 @@ def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
                 "Fine-tuning keeps the shape and the vocabulary, so leave that setting out."
             )
     refuse_inapplicable(settings, asked)
+    if "pretrained" in (asked.architecture, asked.tokenizer) and not inherited:
+        raise HubmtError("this recipe is for fine-tuning a pretrained model. Name that with --init-from.")
     if asked.tokenizer == "words" and asked.architecture == "transformer":
         raise HubmtError(
             "tokenizer = words does not apply to the transformer, which needs one vocabulary for both "
@@ -149,8 +151,10 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
     return shape
 
 
-def planned_tokens(recipe: Recipe, tokens: int, flops: float) -> float:
-    operations = (12 if recipe.r_drop else 6) * count_parameters(asdict(recipe))  # For one token.
+def planned_tokens(recipe: Recipe, tokens: int, flops: float, parameters: int = 0) -> float:
+    operations = (12 if recipe.r_drop else 6) * (
+        parameters or count_parameters(asdict(recipe))
+    )  # For one token.
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,

@@ -56,8 +56,10 @@ class Recipe:
     valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     back_translated_ratio: Positive = 4.0
     mix_ratio: Positive = 1.0
+    max_valid_pairs: Count | None = None
+    teacher_beams: Count = 1
 
-    tokenizer: Literal["bpe", "lowercase-bpe", "words"] = "bpe"
+    tokenizer: Literal["bpe", "lowercase-bpe", "words", "pretrained"] = "bpe"
     vocab_size: Annotated[int, Field(ge=5, le=1_000_000)] = 4096
     min_count: Count = 2
     lowercase: bool = False
@@ -66,7 +68,7 @@ class Recipe:
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
     augment: Fraction = 0.0
 
-    architecture: Literal["transformer", "rnn"] = "transformer"
+    architecture: Literal["transformer", "rnn", "pretrained"] = "transformer"
     width: Count = 128
     heads: Count = 4
     feed_forward: Count = 512
@@ -86,7 +88,7 @@ class Recipe:
     batch_sentences: Count | None = None
     batch_tokens: Count = 2048
     micro_batch_tokens: Count | None = None
-    optimizer: Literal["muon", "adamw"] = "muon"
+    optimizer: Literal["muon", "adamw", "scaled-adamw"] = "muon"
     learning_rate: Positive = 7e-3
     schedule: Literal["plateau", "linear", "cosine", "constant"] = "linear"
     warmup_steps: Annotated[int, Field(ge=0)] = 100

@@ -3,7 +3,7 @@
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from hubmt.scoring.likelihood import perplexity
 
@@ -17,7 +17,8 @@ PANELS = {
 
 
 def draw_curves(history: list[dict[str, Any]], best_step: int) -> Figure:
-    figure = Figure(figsize=(10, 6.4), layout="constrained")
+    figure = Figure(figsize=(10, 6.4))
+    figure.subplots_adjust(0.06, 0.09, 0.98, 0.95, 0.2, 0.18)  # An automatic layout would draw it all twice.
     panels = dict(zip(PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))
     for title, axes in panels.items():
         measure = perplexity if title == "Perplexity" else float
@@ -32,6 +33,13 @@ def draw_curves(history: list[dict[str, Any]], best_step: int) -> Figure:
         axes.grid(alpha=0.3)
         axes.legend()
     panels["Perplexity"].set_yscale("log")
-    panels["Perplexity"].yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())
+    ticks = panels["Perplexity"].yaxis
+    low, high = ticks.get_view_interval()
+    locator = (
+        MaxNLocator(5)
+        if high < 10 * low
+        else LogLocator(subs=(1, 3) if high < 1000 * low else (1,), numticks=7)
+    )
+    ticks.set(major_locator=locator, major_formatter="{x:g}", minor_locator=NullLocator())
     figure.supxlabel("step", fontsize="medium")
     return figure

@@ -1,6 +1,5 @@
 """A run's folder holds the best model so far, the records beside it, and the state to resume from."""
 
-import io
 import json
 import os
 import re
@@ -18,20 +17,29 @@ from filelock import FileLock, Timeout
 from hubmt import modeling, tokenization
 from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
 from hubmt.loading.classes import read_model
-from hubmt.loading.folders import read_config_json, read_generation
+from hubmt.loading.folders import read_config_json, read_facts_json, read_generation
 from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, SOURCES_FILE, weights_hash
+from hubmt.modeling.formats import (
+    ABOUT_FILE,
+    MODEL_FILES,
+    PRETRAINED_FILE,
+    PRETRAINED_TOKENIZER_FILES,
+    SOURCES_FILE,
+    weights_hash,
+)
 from hubmt.training.recipe.settings import Recipe, read_settings, recipe_of
 from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json, required_of
 from hubmt.training.run.schedule import Progress
 
 GENERATION = "generation_config.json"
 KEPT_CHECKPOINTS = 2
-CONFIGS = {"config.json": read_config_json, GENERATION: read_generation}
+CONFIGS = {"config.json": read_config_json, GENERATION: read_generation, PRETRAINED_FILE: read_facts_json}
 # Every name that a run writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
+    PRETRAINED_FILE,
+    *PRETRAINED_TOKENIZER_FILES,
     *("README.md", ABOUT_FILE, "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
     *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
 )
@@ -142,11 +150,14 @@ class RunFolder:
 
     def save_checkpoint(self, step: int, state: dict[str, Any]) -> None:
         name = f"step-{step:09d}.pt"
-        torch.save(state, data := io.BytesIO())  # Straight to a full disk, it would not say what is wrong.
         if (new := self.checkpoints / name).exists():
             self._drop_checkpoint(new)
         with staged(self.checkpoints) as staging:
-            (staging / name).write_bytes(data.getbuffer())
+            try:
+                with (staging / name).open("wb") as file:
+                    torch.save(state, file)
+            except RuntimeError as error:  # On a full disk, torch's own error hides the one that says so.
+                raise (error.__context__ if isinstance(error.__context__, OSError) else error) from None
         self._sound.add(new)
         # Any later step is one that could not be read, or the run would have resumed from it.
         earlier = [path for path in self._checkpoint_files() if path.name <= name]
@@ -154,7 +165,7 @@ class RunFolder:
             self._drop_checkpoint(path)
 
     def _drop_checkpoint(self, path: Path) -> None:
-        if path in self._sound or load_checkpoint(path):
+        if path in self._sound or load_checkpoint(path, "meta"):
             path.unlink()
         else:
             set_aside(path, "cannot be read")
@@ -174,11 +185,11 @@ class RunFolder:
         return sorted(self.checkpoints.glob(f"step-{'[0-9]' * 9}.pt"), reverse=True)
 
 
-def load_checkpoint(path: Path) -> dict[str, Any] | None:
+def load_checkpoint(path: Path, device: str = "cpu") -> dict[str, Any] | None:
     """Return the state in the file, or None if it is damaged or not one that this release knows."""
     with suppress(Exception), ZipFile(path) as archive:  # zipfile and torch have many kinds between them.
         if archive.testzip() is None:  # torch itself does not compare the checksums.
-            state = torch.load(path, map_location="cpu", weights_only=True)
+            state = torch.load(path, map_location=device, weights_only=True)
             if state.keys() >= {"model", "average", "optimizer"} and Progress(**state["progress"]).history:
                 return state
     return None

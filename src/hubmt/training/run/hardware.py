@@ -42,34 +42,47 @@ def rough_flops() -> float:
     return sum(gather_object([each]))  # Machines may differ, and all must pick the same recipe.
 
 
-def choose_precision(asked: str, device: torch.device) -> str:
+def free_memory() -> int:
+    """Return the bytes that each process can count on. psutil does not see a container's limit."""
+    state = PartialState(cpu=use_cpu())
+    if state.device.type == "cuda":
+        return min(gather_object([torch.cuda.mem_get_info(state.device)[0]]))
+    free, limit = psutil.virtual_memory().available, Path("/sys/fs/cgroup/memory.max")
+    if limit.exists() and (most := limit.read_text().strip()).isdecimal():
+        free = min(free, int(most) - psutil.Process().memory_info().rss)
+    return min(gather_object([free // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))]))
+
+
+def choose_precision(asked: str, device: torch.device, fits_fp16: bool = True) -> str:
     # `accelerate launch` sets "no" whether or not anyone asked for it, so only a 16-bit type counts.
     launcher = os.environ.get("ACCELERATE_MIXED_PRECISION")
     precision = launcher if asked == "auto" and launcher in ("fp16", "bf16") else asked
-    if precision == "fp16" and device.type == "cpu":
+    if precision == "fp16" and (device.type == "cpu" or not fits_fp16):
         raise HubmtError(
-            "fp16 needs a GPU, and this run is on a CPU. "
+            ("fp16 needs a GPU, and this run is on a CPU. " if fits_fp16 else "T5 overflows in fp16. ")
             + ("Use --set precision=auto." if asked == "fp16" else "Launch with --mixed_precision no.")
         )
     if precision != "auto":
         return precision
     # Older GPUs and most CPUs accept bf16 too, but emulate it more slowly than the alternative.
     if device.type == "cuda":
-        return "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16"
+        return (
+            "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16" if fits_fp16 else "fp32"
+        )
     # Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains.
     has = torch.cpu.get_capabilities().get
     gains = has("avx512_bf16") and (has("amx_tile") or "AMD" in processor_name())
     return "bf16" if device.type == "cpu" and gains else "fp32"
 
 
-def make_accelerator(recipe: Recipe, log_dir: Path) -> Accelerator:
+def make_accelerator(recipe: Recipe, log_dir: Path, fits_fp16: bool) -> Accelerator:
     available = [str(tracker) for tracker in get_available_trackers()]
     if missing := [name for name in recipe.trackers if name not in available]:
         raise HubmtError(
             f"the tracker {missing[0]!r} is unknown or not installed (installed: "
             f"{', '.join(available) or 'none'}). Install its package, as in `pip install tensorboard`."
         )
-    precision = choose_precision(recipe.precision, PartialState(cpu=use_cpu()).device)
+    precision = choose_precision(recipe.precision, PartialState(cpu=use_cpu()).device, fits_fp16)
     # Accelerate holds the precision for the whole process; a notebook's next run may want another.
     # It has no public way to change it.
     AcceleratorState._reset_state()

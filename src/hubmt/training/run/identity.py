@@ -15,9 +15,9 @@ def require_same_run(asked: Identity, stored: Identity, folder: RunFolder) -> No
         "valid_sha256": "with a different validation corpus" if stored.valid_sha256 else "without --valid",
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
     }
-    for kind in KINDS:
+    for kind, noun in {"teacher": "model", "source_text": "file", **dict.fromkeys(KINDS, "corpus")}.items():
         key, flag = f"{kind}_sha256", f"--{kind.replace('_', '-')}"
-        had = f"with a different {flag} corpus" if getattr(asked, key) else f"with {flag}"
+        had = f"with a different {flag} {noun}" if getattr(asked, key) else f"with {flag}"
         differences[key] = had if getattr(stored, key) else f"without {flag}"
     differences["init_from"] = f"started from {stored.init_from or 'scratch'}, not from {asked.init_from}"
     for key, difference in differences.items():

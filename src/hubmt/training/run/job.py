@@ -1,7 +1,6 @@
 """Make one attempt at a run, from the request to the last word on how it went."""
 
 import errno
-import json
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -49,7 +48,7 @@ def run_job(
         with folder.claimed() if run.accelerator.is_main_process else nullcontext():
             if folder.newest_checkpoint() != newest:
                 raise HubmtError(f"another run wrote to {path} while this one was starting. Run it again.")
-            train(run, folder, started, on_records)
+            train(run, folder, started + run.teaching_seconds, on_records)
     except (MemoryError, RuntimeError) as error:
         # A CPU's allocator raises a plain RuntimeError, which Accelerate can recognise.
         if not (isinstance(error, MemoryError | OutOfMemoryError) or should_reduce_batch_size(error)):
@@ -82,7 +81,9 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
             f"train it further with --init-from {folder.path} and another --output-dir."
         )
     if work_left:
-        report_start(run.record, text, run.model.config, schedule, describe_hardware(accelerator))
+        report_start(
+            run.record, text, run.family.describe(run.model), schedule, describe_hardware(accelerator)
+        )
         if run.resumed:
             say(f"Resuming {folder.path} at step {progress.step:,}.")
     accelerator.wait_for_everyone()
@@ -129,12 +130,16 @@ def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> 
         folder.save(run.text.tokenizer.save_pretrained)
         write_sources(folder.path, run.text.sources)
     elif not other_weights:
-        update_config(folder, json.loads(run.model.config.to_json_string()))
+        for name, own in run.family.configs(run.model).items():
+            if name == run.family.facts_file:
+                update_config(folder, name, own)
+            elif not (folder.path / name).exists():
+                write_config(folder.path / name, own)
 
 
-def update_config(folder: RunFolder, own: dict[str, Any]) -> None:
+def update_config(folder: RunFolder, name: str, own: dict[str, Any]) -> None:
     """Store the recipe's description of the data, which may have been corrected, or a missing config."""
-    path, data = folder.path / "config.json", own["training_data"]
+    path, data = folder.path / name, own["training_data"]
     config = folder.read_configs().get(path.name, own)
     changed = {key for key in own if config.get(key, own[key]) != own[key]}
     if changed - {"training_data", "transformers_version"} and not folder.weights.exists():

@@ -16,6 +16,7 @@ from hubmt.training.run.records import Validation
 from hubmt.training.run.saving import Saver
 from hubmt.training.run.schedule import Progress
 from hubmt.training.run.validation import Validator
+from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 
 LOG_EVERY_STEPS = 20
@@ -44,7 +45,7 @@ def run_loop(
 
     read_clock()
     monitor = Monitor(trainer, saver.folder, schedule, progress)
-    with monitor.bar, deferred_interrupts() as interrupt:
+    with monitor.bar, recycled_memory(), deferred_interrupts() as interrupt:
         if saver.record.init_from and progress.step == 0:
             monitor.log_validation(validate())  # The score to beat.
         while progress.finished_budget is None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from hubmt.messages import HubmtError, count, say
-from hubmt.training.data.mixture import KINDS
+from hubmt.training.data.mixture import NAMES
 from hubmt.training.data.text import TrainingText
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import RunRecord, Validation, as_json
@@ -110,13 +110,15 @@ class Monitor:
             self.accelerator.log(curves, step=line["step"])
 
 
-def report_start(record: RunRecord, text: TrainingText, config: Any, schedule: Schedule, device: str) -> None:
-    recipe, steps_an_epoch = schedule.recipe, schedule.steps_an_epoch
+def report_start(
+    record: RunRecord, text: TrainingText, model: tuple[str, str], schedule: Schedule, device: str
+) -> None:
+    recipe, steps_an_epoch, (network, vocabulary) = schedule.recipe, schedule.steps_an_epoch, model
     units = ((limit, key.removeprefix("max_")) for key, limit in recipe.budget().items())
     limits = [f"{limit:,.12g} {unit[:-1] if limit == 1 else unit}" for limit, unit in units]
     warmup = f" after {count(recipe.warmup_steps, 'step')}" if recipe.warmup_steps else ""
     others = [
-        f"{count(len(corpus), f'{KINDS[kind]} pair')}, {text.mixture.an_epoch[kind]:,} an epoch"
+        f"{count(len(corpus), f'{NAMES[kind]} pair')}, {text.mixture.an_epoch[kind]:,} an epoch"
         for kind, corpus in list(text.mixture.corpora.items())[1:]
     ]
     source, target = (
@@ -125,13 +127,13 @@ def report_start(record: RunRecord, text: TrainingText, config: Any, schedule: S
     )
     lines = {
         "Data": f"{count(record.train_pairs, 'pair')} to train on, {record.valid_pairs:,} to validate; "
-        f"{config.describe_vocabulary()}",
-        **dict(zip(("With", "And"), others, strict=False)),
+        f"{vocabulary}",
+        **dict(zip(("With", "And", "Also"), others, strict=False)),
         "Overlap": f"{record.valid_seen:,} of the {record.valid_pairs:,} validation sources also "
         "occur in the training data",
         "Lengths": f"tokens at percentiles {'/'.join(map(str, PERCENTILES))}: source {source}, "
         f"target {target}; the limit is {recipe.max_tokens}",
-        "Model": f"{config.describe()}, dropout {recipe.dropout}"
+        "Model": f"{network}, dropout {recipe.dropout}"
         + (f", R-Drop {recipe.r_drop}" if recipe.r_drop else ""),
         "Weights": f"{record.parameters:,} parameters: "
         + ", ".join(f"{name} {number:,}" for name, number in record.components.items()),

@@ -46,6 +46,8 @@ class Identity:
     vocabulary_sha256: str | None = None
     back_translated_sha256: str | None = None
     mix_sha256: str | None = None
+    teacher_sha256: str | None = None
+    source_text_sha256: str | None = None
     init_from: str | None
 
 
@@ -62,6 +64,7 @@ class RunRecord(Identity):
     valid_pairs: int
     examples: list[str] | None = None
     orthography: Orthography | None = None
+    family: dict[str, Any] | None = None  # `Family.stored`.
     parameters: int
     components: dict[str, int]
     hardware: list[str]

@@ -1,5 +1,6 @@
 """Save a run's checkpoints, its best model and its records, and restore it from them."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,8 @@ from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
 
+CURVES_EVERY_SECONDS = 20  # At most. Drawing them takes longer than a small model's validation.
+
 
 @dataclass
 class Saver:
@@ -30,6 +33,7 @@ class Saver:
     schedule: Schedule
     validator: Validator
     on_records: Callable[[Path], None]
+    curves_due: float = 0.0
 
     def save(self, progress: Progress) -> None:
         """The checkpoint goes first: from it a resumed run can redo the rest."""
@@ -53,8 +57,10 @@ class Saver:
         record.best, record.steps = saved or progress.best, progress.step
         record.epochs = round(progress.step / self.schedule.steps_an_epoch, 2)
         record.minutes = round(progress.seconds / 60, 2)
-        curves = draw_curves(progress.history, record.best.step)
-        folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
+        if progress.finished_budget or time.monotonic() > self.curves_due:
+            curves = draw_curves(progress.history, record.best.step)
+            folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
+            self.curves_due = time.monotonic() + CURVES_EVERY_SECONDS
         folder.write_record(record)
         if progress.finished_budget and self.validator.tuning_cost and not record.length_penalty:
             self._tune()

@@ -1,38 +1,42 @@
 """Turn the user's request into the parts of a run, and check them before anything is written."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from transformers import PreTrainedTokenizerFast
 
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.overlap import count_seen, read_sources
-from hubmt.corpus.reader import read_corpora, read_corpus
+from hubmt.corpus.reader import read_corpora, read_corpus, read_sentences
 from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import Corpus
-from hubmt.families import Family, Settings
+from hubmt.families import Family, NewText, Parent, Settings, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.languages import shortest_code
-from hubmt.loading.classes import read_model_and_tokenizer, read_tokenizer
+from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_tokenizer, stored_family
 from hubmt.loading.folders import find_model, read_generation
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.text_orthography import Orthography, learn_orthography, orthography_of
+from hubmt.modeling.text_orthography import Orthography, learn_orthography
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
-from hubmt.training.data.mixture import Mixture
-from hubmt.training.data.provenance import describe_data, public_name
+from hubmt.training.data.mixture import DISTILLED, NAMES, Mixture
+from hubmt.training.data.provenance import describe_data, describe_distilled, public_name
+from hubmt.training.data.teacher import Teacher
 from hubmt.training.data.text import VOCABULARY_SAMPLE, TrainingText, encode_pairs, new_tokenizer, sample_text
-from hubmt.training.recipe.defaults import FREE_KEYS, pick_recipe, recall_recipe
+from hubmt.training.recipe.defaults import FREE_KEYS, pick_recipe, recall_recipe, refuse_contradictions
+from hubmt.training.recipe.fine_tuning import pick_fine_tuning
 from hubmt.training.recipe.settings import Recipe, recipe_of
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.hardware import claim_cpu_cores, make_accelerator, rough_flops
+from hubmt.training.run.hardware import claim_cpu_cores, free_memory, make_accelerator, rough_flops
 from hubmt.training.run.identity import require_same_run, unedited_recipe
 from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json
 from hubmt.training.run.validation import Validator, set_length_penalty
+
+Corpora = dict[str, Corpus]  # By the name that each has in run.json.
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Request:
     init_from: CorpusPath | None = None
     vocabulary_from: CorpusPath | None = None
     others: Mapping[str, Sequence[CorpusPath]] = field(default_factory=dict)  # By a key of `mixture.KINDS`.
+    teacher: CorpusPath | None = None
+    source_text: Sequence[CorpusPath] = ()
 
 
 class Start(NamedTuple):
@@ -51,9 +57,10 @@ class Start(NamedTuple):
 
     recipe: Recipe
     record: RunRecord
-    tokenizer: PreTrainedTokenizerFast | None
+    family: Family
+    tokenizer: Tokenizer | None
     sources: np.ndarray | None  # The key of each source that the weights have been trained on.
-    parent: Any = None
+    parent: Parent | None = None
 
 
 class Run(NamedTuple):
@@ -67,49 +74,82 @@ class Run(NamedTuple):
     model: Any
     text: TrainingText
     validator: Validator
+    teaching_seconds: float  # They are not taken from the budget.
 
 
 def set_up(request: Request, folder: RunFolder) -> Run:
     """Every process does all of this and comes to the same result, so none waits for another."""
     claim_cpu_cores()
-    resumed, family = folder.holds_a_run(), OWN
-    corpora, identity = read_request(request)
-    start = resume(request, identity, folder) if resumed else begin(request, identity, corpora, family)
-    recipe, record = start.recipe, start.record
+    resumed = folder.holds_a_run()
+    teacher = None if request.teacher is None else Teacher(request.teacher, request.options)
+    corpora, identity = read_request(request, teacher)
+    start = resume(request, identity, folder) if resumed else None
+    teaching_seconds = 0.0
+    if teacher:
+        if not (start or request.init_from):  # Better now than after the teacher's hours.
+            refuse_contradictions(request.settings, {})
+        began = time.monotonic()
+        corpora |= distil(teacher, corpora, start.recipe if start else recipe_of(request.settings))
+        teaching_seconds = time.monotonic() - began
+    recipe, record, family, *_ = start = start or begin(request, identity, corpora)
     scorer = Scorer(record.target_lang, "lowercase" if recipe.loses_case else "raw", recipe.bleu_tokenizer)
-    accelerator = make_accelerator(recipe, folder.path / "logs")
+    accelerator = make_accelerator(recipe, folder.path / "logs", family.fits_fp16)
     own, valid = split_validation(corpora["train"], corpora.get("valid"), recipe)
-    mixture = Mixture(own, {kind: corpora[kind] for kind in request.others}, recipe, valid)
-    text = prepare_text(mixture, corpora.get("vocabulary"), start, family)
+    text = prepare_text(Mixture(own, extra_pairs(corpora), recipe, valid), corpora.get("vocabulary"), start)
+    if len(valid) > len(valid := valid.sample(recipe.max_valid_pairs)):
+        say(f"note: to save time, validation uses {count(len(valid), 'pair')} (max_valid_pairs).")
     valid_pairs = encode_pairs(Mixture(valid, {}, recipe, None), family, text.tokenizer, "validation")
-    validator = Validator(valid, valid_pairs, text.tokenizer, scorer, recipe)
+    validator = Validator(valid, valid_pairs, family, text.tokenizer, scorer, recipe)
     record_text(record, text, valid)
     if not resumed:
-        record.orthography = find_orthography(text, family, start.parent)
-    model = build_model(request, start, family, text)
+        record.orthography = find_orthography(text, start.parent)
+    model = build_model(request, start, text, teacher)
     record.parameters, record.components = model.num_parameters(), family.parameters_by_component(model)
-    return Run(resumed, recipe, record, accelerator, family, model, text, validator)
+    return Run(resumed, recipe, record, accelerator, family, model, text, validator, teaching_seconds)
 
 
-def read_request(request: Request) -> tuple[dict[str, Corpus], Identity]:
-    """Return the corpora, by the name that each has in run.json, and the run that they make."""
+def read_request(request: Request, teacher: Teacher | None) -> tuple[Corpora, Identity]:
+    """Return the corpora, and the run that they make."""
     if request.vocabulary_from is not None and request.init_from is not None:
         raise HubmtError("fine-tuning keeps the vocabulary of --init-from. Leave out --vocabulary-from.")
-    corpora = {"train": read_corpora(request.train, options := request.options)}
+    if request.source_text and not teacher:
+        raise HubmtError("--source-text has no translations. Give a --teacher to write them.")
+    if not (request.train or request.source_text):
+        raise HubmtError("there is nothing to train on. Give --train, or --teacher with --source-text.")
+    corpora, options = {}, request.options
+    if request.train:
+        corpora["train"] = read_corpora(request.train, options)
+    if request.source_text:
+        corpora["source_text"] = read_sentences(request.source_text, options)
     if request.valid is not None:
         corpora["valid"] = read_corpus(request.valid, options, "valid")
     if request.vocabulary_from is not None:
         corpora["vocabulary"] = read_corpus(request.vocabulary_from, options)
     corpora |= {kind: read_corpora(paths, options) for kind, paths in request.others.items()}
-    hashes: dict[str, Any] = {f"{name}_sha256": corpus.fingerprint for name, corpus in corpora.items()}
+    hashes: dict[str, Any] = {"train_sha256": "", "valid_sha256": None}
+    hashes |= {f"{name}_sha256": corpus.fingerprint for name, corpus in corpora.items()}
     return corpora, Identity(
         format_version=FORMAT_VERSION,
         source_lang=options.source_lang,
         target_lang=options.target_lang,
         init_from=public_name(request.init_from) if request.init_from else None,
-        valid_sha256=hashes.pop("valid_sha256", None),
+        teacher_sha256=teacher.fingerprint if teacher else None,
         **hashes,
     )
+
+
+def distil(teacher: Teacher, corpora: Corpora, recipe: Recipe) -> Corpora:
+    """With no pairs of the user's, the teacher's take their place."""
+    texts = [corpora["train"].first(recipe.max_pairs)] if "train" in corpora else []
+    texts += [corpora["source_text"]] if "source_text" in corpora else []
+    if not corpora.keys() & {"train", "valid"}:
+        say("note: with no pairs of yours, validation shows only how like its teacher the student is.")
+    kind = DISTILLED if "train" in corpora else "train"
+    return {kind: teacher.translate(Corpus.joined(texts), recipe.teacher_beams)}
+
+
+def extra_pairs(corpora: Corpora) -> Corpora:
+    return {kind: corpus for kind, corpus in corpora.items() if kind in NAMES}
 
 
 def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:
@@ -117,41 +157,52 @@ def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:
     if folder.weights.exists():  # A slip in editing this file must not cost the best weights.
         read_generation(folder.path)
     recipe = recall_recipe(unedited_recipe(folder, record), request.settings, str(folder.path))
-    return Start(recipe, record, read_tokenizer(folder.path), read_sources(folder.path))
+    family = stored_family(record.family)
+    return Start(recipe, record, family, read_tokenizer(folder.path, family), read_sources(folder.path))
 
 
-def begin(request: Request, identity: Identity, corpora: dict[str, Corpus], family: Family) -> Start:
-    parent = tokenizer = sources = inherited = None
-    if request.init_from is not None:
-        parent, tokenizer = read_model_and_tokenizer(origin := find_model(request.init_from))
-        sources, inherited = read_sources(origin), family.inherited_settings(parent, tokenizer)
-        family.warn_of_poor_fit(tokenizer, sample_text(corpora["train"]), request.init_from)
+def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
     asked = recipe_of(request.settings)
     own = corpora["train"].first(asked.max_pairs).sample(asked.sample_pairs)
-    epoch = Mixture(own, {kind: corpora[kind] for kind in request.others}, asked, None).typical_epoch()
-    recipe = pick_recipe(request.settings, epoch, rough_flops(), inherited)
-    uncounted: Any = None  # The later steps of `set_up` count these.
+    epoch = Mixture(own, extra_pairs(corpora), asked, None).typical_epoch()
+    parent, sources = (None, None) if request.init_from is None else open_parent(request, corpora)
+    if parent and parent.usual:
+        recipe = pick_fine_tuning(request.settings, epoch, rough_flops(), parent)
+    else:
+        recipe = pick_recipe(request.settings, epoch, rough_flops(), parent and parent.inherited)
+    family, uncounted = parent.family if parent else OWN, cast(Any, None)  # `set_up` counts these later.
     record = RunRecord(
         **asdict(identity),
-        inherited_data=parent.config.training_data if parent else [],
+        inherited_data=parent.training_data if parent else [],
         fixed_settings={key: value for key, value in recipe.applicable().items() if key not in FREE_KEYS},
         **dict.fromkeys(("train_pairs", "too_long", "valid_pairs", "valid_seen", "parameters"), uncounted),
+        family=family.stored,
         components={},
         hardware=[],
     )
-    return Start(recipe, record, tokenizer, sources, parent)
+    return Start(recipe, record, family, parent and parent.tokenizer, sources, parent)
 
 
-def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start, family: Family) -> TrainingText:
+def open_parent(request: Request, corpora: Corpora) -> tuple[Parent, np.ndarray | None]:
+    """Return the --init-from model as it is adapted to the corpora, and the sources that it has seen."""
+    family = read_family(origin := find_model(name := request.init_from or ""))
+    family.require_memory(name, free_memory(), request.settings)
+    pairs = Corpus.joined([corpus for kind, corpus in corpora.items() if kind != "source_text"])
+    text = NewText(request.options.languages, pairs.sentences, sample_text(corpora["train"]))
+    model, tokenizer = read_model_and_tokenizer(origin, family)
+    return family.adapt(name, model, tokenizer, text, request.settings), read_sources(origin)
+
+
+def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> TrainingText:
     """Encode the mixture. A new vocabulary is learned on `basis`, or else on a typical epoch."""
     if (tokenizer := start.tokenizer) is None:
-        basis = basis or mixture.typical_epoch().sample(VOCABULARY_SAMPLE)
-        tokenizer = new_tokenizer(basis, family, start.recipe)
+        tokenizer = new_tokenizer(basis or mixture.typical_epoch().sample(VOCABULARY_SAMPLE), start.recipe)
     tokenizer.model_max_length = start.recipe.max_tokens
     sources = mixture.corpus.measure("key")
     if start.sources is not None:  # A resumed run's own are among them already.
         sources = start.sources if start.parent is None else np.concatenate([start.sources, sources])
-    return TrainingText(mixture, tokenizer, encode_pairs(mixture, family, tokenizer, "training"), sources)
+    pairs = encode_pairs(mixture, start.family, tokenizer, "training")
+    return TrainingText(mixture, tokenizer, pairs, sources)
 
 
 def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
@@ -163,30 +214,36 @@ def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
         record.examples = compose_examples(own.sample(EXAMPLE_SAMPLE).column("source"), known)
 
 
-def find_orthography(text: TrainingText, family: Family, parent: Any) -> Orthography:
+def find_orthography(text: TrainingText, parent: Parent | None) -> Orthography:
     learned = learn_orthography(*sample_text(text.mixture.typical_epoch(), EXAMPLE_SAMPLE).values())
-    if parent is None:
-        return learned
-    return orthography_of(parent.config, family.source_tokenizer(text.tokenizer).backend_tokenizer) | learned
+    return learned if parent is None else parent.orthography | learned
 
 
-def build_model(request: Request, start: Start, family: Family, text: TrainingText) -> Any:
+def build_model(request: Request, start: Start, text: TrainingText, teacher: Teacher | None) -> Any:
     recipe, record, paths = start.recipe, start.record, {"train": request.train, **request.others}
-    own, *others = (as_json(describe_data(paths[kind], text.count(kind), kind, recipe)) for kind in paths)
+    own, *others = (describe_data(paths[kind], text.count(kind), kind, recipe) for kind in paths)
+    if teacher:
+        names = ", ".join(map(public_name, [*request.train, *request.source_text]))
+        distilled = describe_distilled(names, text.count(DISTILLED if request.train else "train"), teacher)
+        own, others = (own, [*others, distilled]) if request.train else (distilled, others)
     torch.manual_seed(recipe.seed)
-    model = family.new_model(
+    model = start.family.new_model(
         asdict(recipe),
         text.tokenizer,
         source_lang=record.source_lang,
         target_lang=record.target_lang,
         base_langs=list(map(shortest_code, request.options.languages)),
-        training_data=[*record.inherited_data, *others, own | {"examples": record.examples}],
+        training_data=[
+            *record.inherited_data,
+            *map(as_json, others),
+            as_json(own) | {"examples": record.examples},
+        ],
         orthography=record.orthography and asdict(record.orthography),
     )
-    if recipe.length_penalty != "tuned":
-        set_length_penalty(model.generation_config, recipe.length_penalty)
+    if recipe.length_penalty not in ("tuned", 1):
+        set_length_penalty(model.generation_config, float(recipe.length_penalty))
     if start.parent is not None:
-        model.load_state_dict(start.parent.state_dict())
+        model.load_state_dict(start.parent.weights)
     return model
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from accelerate import PartialState
 from accelerate.utils import gather_object
-from transformers import GenerationConfig, PreTrainedTokenizerFast
+from transformers import GenerationConfig
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
+from hubmt.families import Family, Tokenizer
 from hubmt.messages import say
-from hubmt.modeling.backend_torch import TorchBackend
 from hubmt.modeling.translator import Translator
 from hubmt.scoring.likelihood import free_running, summed_loss, teacher_forced
 from hubmt.scoring.metrics import Scorer
@@ -27,7 +27,8 @@ TUNING_COST = 5  # In greedy validations of as many pairs.
 class Validator:
     corpus: Corpus
     pairs: Pairs
-    tokenizer: PreTrainedTokenizerFast
+    family: Family
+    tokenizer: Tokenizer
     scorer: Scorer
     recipe: Recipe
 
@@ -38,7 +39,8 @@ class Validator:
         if self.recipe.best_by == "free_loss":
             feeds["valid_free_loss"] = free_running
         rows, own = pairs.rows[rank::processes], self.corpus.column("source")[rank::processes]
-        losses = {key: summed_loss(model, pairs, rows, feed) for key, feed in feeds.items()}
+        start = model.generation_config.decoder_start_token_id
+        losses = {key: summed_loss(model, pairs, rows, feed, start) for key, feed in feeds.items()}
         if math.isfinite(losses["valid_loss"]):  # Otherwise the run is about to be stopped.
             own = self._translate(model, own, beams=1)
 
@@ -83,7 +85,7 @@ class Validator:
         return Tuning(chosen=best, bleu={str(penalty): score for penalty, score in scores.items()})
 
     def _translate(self, model: Any, sources: list[str], **options: Any) -> list[str]:
-        translator = Translator(TorchBackend(model, self.tokenizer))
+        translator = Translator(self.family.backend(model, self.tokenizer)).between()
         return translator.translate(sources, split_sentences=False, **options)
 
 

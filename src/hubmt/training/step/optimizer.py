@@ -1,6 +1,7 @@
 """Update the layers' matrices with Muon and the rest with AdamW, and keep a running average of them all."""
 
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from hubmt.training.recipe.settings import Recipe
 
 ADAMW: dict[str, Any] = {"beta1": 0.9, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 MOMENTUM = 0.95
+SMALLEST_SCALE = 0.01  # A bias may start at zero.
 NEGLIGIBLE = 1e-12
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
 NEWTON_SCHULZ_STEPS = 5
@@ -28,13 +30,17 @@ class Optimizer(torch.optim.Optimizer):
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
         tables.add(model.get_output_embeddings().weight)
         kinds = defaultdict(list)
-        for weight in model.parameters():
+        for weight in filter(
+            attrgetter("requires_grad"), model.parameters()
+        ):  # Marian's positions are fixed.
             muon = recipe.optimizer == "muon" and weight.ndim == 2 and weight not in tables
             kinds[weight.shape if muon else None, weight.ndim > 1].append(weight)
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": weights, "muon": shape is not None, "weight_decay": recipe.weight_decay * decays}
             for (shape, decays), weights in kinds.items()
         ]
+        if recipe.optimizer == "scaled-adamw":
+            groups = [group | scaled(weight) for group in groups for weight in group["params"]]
         super().__init__(groups, {"lr": recipe.learning_rate})
         self.adam: dict[str, Any] = ADAMW | {"beta2": recipe.adam_beta2}
 
@@ -43,7 +49,7 @@ class Optimizer(torch.optim.Optimizer):
         for group in self.param_groups:
             rule = self._muon if group["muon"] else self._adamw
             gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in group["params"]]
-            rule(group["params"], gradients, group["lr"], group["weight_decay"])
+            rule(group["params"], gradients, group["lr"] * group.get("scale", 1), group["weight_decay"])
 
     def _muon(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
         """Apply orthogonalised Nesterov momentum to a stack of matrices of one shape."""
@@ -67,6 +73,11 @@ class Optimizer(torch.optim.Optimizer):
                 self.state[weight] = zeros | {"steps": weight.new_zeros(())}
         means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
         adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=decay, **self.adam)
+
+
+def scaled(weight: Tensor) -> dict[str, Any]:
+    """Make a tensor's updates a share of its first size, after Adafactor (Shazeer and Stern, 2018)."""
+    return {"params": [weight], "scale": max(SMALLEST_SCALE, float(weight.detach().square().mean().sqrt()))}
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

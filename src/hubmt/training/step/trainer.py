@@ -16,6 +16,7 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import Family
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.loss import batch_loss
+from hubmt.training.step.memory import use_sparse_lookups
 from hubmt.training.step.optimizer import Optimizer, update_average
 
 MOST_SHAPES = 64
@@ -28,11 +29,15 @@ class Trainer:
         self.model, self.family, self.recipe, self.accelerator = model, family, recipe, accelerator
         model.to(accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
-        self.average = copy.deepcopy(model).eval().requires_grad_(False)
+        # Where nothing is averaged it shares the model's weights, which a large model has no room to copy.
+        shared = {} if recipe.average_decay else {id(weight): weight for weight in model.parameters()}
+        self.average = copy.deepcopy(model, shared).eval()
         if recipe.compile:  # On a GPU each batch shape then replays as CUDA graphs.
             torch.compiler.config.recompile_limit = MOST_SHAPES
             for part in (model.encoder, model.decoder):
                 part.compile(mode="reduce-overhead", dynamic=False)
+        elif accelerator.device.type == "cpu" and accelerator.num_processes == 1:
+            use_sparse_lookups(model)
         self.prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe))
         if isinstance(self.prepared, DistributedDataParallel) and self.prepared.device_type == "cpu":
             self.prepared.register_comm_hook(None, mean_in_rank_order)
@@ -60,7 +65,8 @@ class Trainer:
                 accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
             total += weight * nll
         self._update(rate)
-        update_average(self.averages, self.weights, recipe.average_decay, number + 1)
+        if recipe.average_decay:
+            update_average(self.averages, self.weights, recipe.average_decay, number + 1)
         return total
 
     def _update(self, rate: float) -> None:

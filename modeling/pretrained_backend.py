@@ -1,0 +1,117 @@
+"""The PyTorch backend for a stock Marian, M2M-100, NLLB, mBART or T5 model. It uses hubmt's beam search."""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from torch import Tensor, nn
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+from .backend import Alignment, Hypothesis
+from .backend_torch import TorchBackend
+from .formats import PRETRAINED_FILE
+from .languages import Direction
+from .modeling_seq2seq import CACHE_FIELD
+from .pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
+from .search_beam import CachedStepDecoder, beam_search
+from .translator import Translator
+
+MOST_CACHED = 2**27  # Numbers that a search may hold for its sources. A larger batch is divided.
+MOST_PADDING, WORTH_DIVIDING = 1.5, 4096  # So is one that padding makes this much longer, from these tokens.
+
+
+class StockStepDecoder(CachedStepDecoder):
+    """Its states are the logits, since each family has its own way from one to the other."""
+
+    def step(self, tokens: Tensor) -> Tensor:
+        inputs = {"encoder_outputs": self.encoded, "attention_mask": self.mask, CACHE_FIELD: self.cache}
+        logits = self.model(decoder_input_ids=tokens.reshape(-1, 1), use_cache=True, **inputs).logits
+        return logits.view(*tokens.shape, -1)
+
+    def follow(self, parents: Tensor, kept: Tensor | None) -> None:
+        if kept is not None:
+            super().follow(parents, kept)
+        elif parents.size(1) > 1:  # A sentence's beams all hold the same keys and values for its source.
+            firsts = torch.arange(len(parents), device=parents.device)[:, None] * parents.size(1)
+            rows: Any = (firsts + parents).flatten()
+            self.cache.self_attention_cache.reorder_cache(rows)
+
+
+def stock_search(
+    model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+) -> Any:
+    searched = SimpleNamespace(
+        config=model.config,
+        projection=nn.Identity(),
+        start_search=lambda encoded, mask, *_: StockStepDecoder(model, encoded, mask),
+    )
+    return beam_search(searched, input_ids, logits_processor, generation_config, **inputs)
+
+
+class PretrainedBackend(TorchBackend):
+    fast_search = staticmethod(stock_search)
+    vocabulary: PretrainedVocabulary
+
+    def __init__(self, model: Any, tokenizer: Any, facts: dict[str, Any]) -> None:
+        """`facts` are those of hubmt.json."""
+        config = SimpleNamespace(**facts | {"name_or_path": model.name_or_path})
+        super().__init__(model, tokenizer, config, vocabulary_of(tokenizer))
+
+    def search(
+        self, sources: list[list[int]], start: list[int], beams: int, *options: Any
+    ) -> list[list[Hypothesis]]:
+        each = (
+            2 * beams * (longest := max(map(len, sources))) * self.config.width * self.config.decoder_layers
+        )
+        too_large = len(sources) * each > MOST_CACHED
+        padded = len(sources) * longest > max(WORTH_DIVIDING, MOST_PADDING * sum(map(len, sources)))
+        if len(sources) == 1 or not (too_large or padded):
+            return super().search(sources, start, beams, *options)
+        half = len(sources) // 2  # They come in the order of their lengths.
+        return [
+            *self.search(sources[:half], start, beams, *options),
+            *self.search(sources[half:], start, beams, *options),
+        ]
+
+    def decode(self, rows: list[list[int]]) -> list[str]:
+        texts = self.vocabulary.decode(rows)
+        return list(map(cleaned_up, texts)) if self.tokenizer.clean_up_tokenization_spaces else texts
+
+    @torch.inference_mode()
+    def align(self, sentence: str, translation: str, direction: Direction) -> Alignment | None:
+        source, target = (
+            direction.encode(self.vocabulary, [text], side)[0]
+            for side, text in (("source", sentence), ("target", translation))
+        )
+        ids, fed = (
+            torch.tensor([row], device=self.model.device)
+            for row in (source, direction.start[:1] + target[:-1])
+        )
+        layers = self.model(ids, decoder_input_ids=fed, output_attentions=True).cross_attentions
+        (source_names, columns), (target_names, rows) = self._words(source), self._words(target)
+        weights = rows @ layers[-1][0].mean(0).float().cpu() @ columns.T
+        return Alignment(source_names, target_names, (weights / rows.sum(1, keepdim=True)).tolist())
+
+    def _words(self, ids: list[int]) -> tuple[list[str], Tensor]:
+        """Join the pieces of each word. Returns the words, and a 0/1 (words, pieces)."""
+        names: list[str] = []
+        owners = []
+        for token in (self.vocabulary.tokens[index] for index in ids):
+            if names and (names[-1] == "" or (token[0].isalnum() and names[-1][-1].isalnum())):
+                names[-1] += token.strip("▁")
+            else:
+                names.append(token.strip("▁"))
+            owners.append(len(names) - 1)
+        return names, torch.eye(len(names))[owners].T
+
+
+def open_published(model: str, revision: str) -> Translator:
+    """Open a model that hubmt has pushed. A Space does so, since the model brings no code."""
+    facts = json.loads(Path(hf_hub_download(model, PRETRAINED_FILE, revision=revision)).read_bytes())
+    options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
+    network = AutoModelForSeq2SeqLM.from_pretrained(model, revision=revision, **options)
+    tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
+    return Translator(PretrainedBackend(network, tokenizer, facts))

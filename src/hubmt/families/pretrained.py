@@ -1,0 +1,238 @@
+"""The family of the Hub's translators: Marian, M2M-100, NLLB, mBART and T5, in their stock classes."""
+
+import json
+from collections import Counter
+from dataclasses import asdict, replace
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+import xxhash
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
+
+from hubmt.families import Encoded, NewText, Parent, Settings, Tokenizer
+from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
+from hubmt.families.pretrained_languages import KINDS, find_languages, only_usual_pair, with_pair
+from hubmt.families.pretrained_memory import require_memory
+from hubmt.languages import matching_code
+from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
+from hubmt.modeling.languages import UNKNOWN, Direction, Languages
+from hubmt.modeling.layers_dropout import Dropout
+from hubmt.modeling.pretrained_backend import PretrainedBackend
+from hubmt.modeling.pretrained_vocabulary import PretrainedVocabulary, vocabulary_of
+from hubmt.modeling.text_orthography import guess_orthography, orthography_of
+
+MOST_TOKENS = 256  # They learned from single sentences, and leave things out of a longer text.
+BEAMS = 5
+# By `model_type`. T5's tensors differ in size by a factor of hundreds, so no one rate suits them all.
+UPDATES: dict[str, Settings] = {
+    "marian": {"optimizer": "adamw", "learning_rate": 1e-4},
+    "m2m_100": {"optimizer": "adamw", "learning_rate": 2e-4},
+    "mbart": {"optimizer": "adamw", "learning_rate": 5e-5},
+    "t5": {"optimizer": "scaled-adamw", "learning_rate": 3e-3},
+}
+# Matrix products are quicker than the fused kernel at a sentence's length, and only they give the weights.
+NETWORK: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager", "trust_remote_code": False}
+
+
+class PretrainedFamily:
+    facts_file = PRETRAINED_FILE
+    tokenizer_files: tuple[str, ...] = PRETRAINED_TOKENIZER_FILES
+
+    def __init__(self, facts: dict[str, Any], network: dict[str, Any], **trained: Any) -> None:
+        """These are hubmt.json and config.json. Training also needs `generation` and `tied`."""
+        self.facts, self.network, self.trained = facts, network, trained
+        self.stored: dict[str, Any] | None = {"facts": facts, "network": network, **trained}
+        self.fits_fp16 = facts["model_type"] != "t5"
+
+    def load_model(self, folder: Path, **facts: Any) -> Any:
+        checked: Any = {"weights_only": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        model, report = AutoModelForSeq2SeqLM.from_pretrained(folder, **NETWORK, **checked)
+        if unmatched := [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]:
+            raise ValueError(f"config.json and the weights disagree about {min(unmatched)}")
+        if not (folder / PRETRAINED_FILE).exists():  # T5's stops after 20 tokens.
+            longest = {"max_length": self.facts["max_tokens"] + 1, "max_new_tokens": None}
+            vars(model.generation_config).update(longest)
+        return model
+
+    def load_tokenizer(self, folder: Path) -> Tokenizer:
+        return load_tokenizer(folder, AutoConfig.for_model(**self.network))
+
+    def fits(self, model: Any, tokenizer: Tokenizer) -> bool:
+        """A model may have spare rows, and a tokenizer a mask token that the model never met."""
+        return abs(len(tokenizer) - model.config.vocab_size) < 256 and (
+            len(tokenizer.get_vocab()) - len(tokenizer.all_special_ids) <= model.config.vocab_size
+        )
+
+    def backend(self, model: Any, tokenizer: Tokenizer) -> PretrainedBackend:
+        return PretrainedBackend(model, tokenizer, self.facts)
+
+    def require_memory(self, name: object, free: int, settings: Settings) -> None:
+        with torch.device("meta"):
+            model = AutoModelForSeq2SeqLM.from_config(AutoConfig.for_model(**self.network), **NETWORK)
+        require_memory(name, model.num_parameters(), self.facts, free, settings)
+
+    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
+        languages = with_pair(
+            before := Languages.from_json(self.facts["languages"]), tokenizer, text.languages
+        )
+        if asked.get("vocab_size", np.inf) < len(old := vocabulary_of(tokenizer).tokens):
+            languages = only_usual_pair(languages)
+        fitted = adapted_tokenizer(name, tokenizer, languages, text, asked.get("vocab_size"))
+        weights, size = model.state_dict(), model.config.vocab_size
+        if (new := vocabulary_of(fitted).tokens) != old:
+            tags = [one.tag for one in before.targets.values()]
+            weights, size = adapted_weights(model, tokenizer, fitted, tags), len(new)
+        network = renumbered(model.config.to_diff_dict(), old, new)
+        network |= {key: size for key in ("vocab_size", "decoder_vocab_size") if key in network}
+        if languages.prefixes:
+            tasks = {f"translation_{key.replace(' ', '_to_')}": key for key in languages.prefixes}
+            network["task_specific_params"] = {
+                task: {"prefix": languages.prefixes[key]} for task, key in tasks.items()
+            }
+        # Plain `generate` then writes the fine-tuned language with no argument.
+        start = languages.direction(languages.choose(None, None, matching_code), new).start
+        generation = renumbered(model.generation_config.to_diff_dict(), old, new)
+        generation |= {"decoder_start_token_id": start[0], "forced_bos_token_id": next(iter(start[1:]), None)}
+        generation.pop("_from_model_config", None)
+        facts: dict[str, Any] = self.facts | token_facts(fitted, size) | {"languages": asdict(languages)}
+        tied = model.get_output_embeddings().weight is model.get_input_embeddings().weight
+        family = PretrainedFamily(facts, network, generation=generation, tied=tied)
+        shape = {key: facts[key] for key in ("width", "encoder_layers", "decoder_layers", "vocab_size")}
+        usual = UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]}
+        inherited = {"architecture": "pretrained", "tokenizer": "pretrained"} | shape
+        history = facts["training_data"], orthography_of(SimpleNamespace(**facts), vocabulary_of(fitted))
+        return Parent(family, fitted, weights, inherited, usual, model.num_parameters(), *history)
+
+    def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
+        self.facts = self.facts | facts | {"max_tokens": settings["max_tokens"]}
+        # Processes that each skipped other layers could not exchange their gradients.
+        rates = {"dropout": settings["dropout"], "dropout_rate": settings["dropout"]}
+        rates |= {"encoder_layerdrop": 0.0, "decoder_layerdrop": 0.0}
+        config = AutoConfig.for_model(**{key: rates.get(key, value) for key, value in self.network.items()})
+        model = AutoModelForSeq2SeqLM.from_config(config, **NETWORK)
+        if not self.trained["tied"]:  # As in Flan-T5, whose config does not say so.
+            model.lm_head.weight = nn.Parameter(model.lm_head.weight.detach().clone())
+        for module in model.modules():
+            if type(module) is nn.Dropout:
+                module.__class__ = Dropout
+        longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
+        decoding = {"max_length": longest, "max_new_tokens": None, "num_beams": BEAMS, "length_penalty": None}
+        model.generation_config = GenerationConfig(**self.trained["generation"] | decoding)
+        return model
+
+    def describe(self, model: Any) -> tuple[str, str]:
+        return self.facts["architecture"], f"one joint vocabulary of {self.facts['vocab_size']:,} pieces"
+
+    def parameters_by_component(self, model: Any) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for name, weight in model.named_parameters():  # A tied matrix comes once.
+            part = name.removeprefix("model.").partition(".")[0]
+            counts[{"shared": "embeddings", "lm_head": "output layer"}.get(part, part)] += weight.numel()
+        return dict(counts)
+
+    def decoder_states(self, model: Any, source: Tensor, target: Tensor) -> Tensor:
+        """Catch the states on their way into the output layer, where T5 has scaled them, and pass on none."""
+        stock, states = getattr(model, "module", model), []
+
+        def catch(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+            states.append(inputs[0])
+            return inputs[0][:, :0]
+
+        fed = functional.pad(target[:, :-1], (1, 0), value=stock.generation_config.decoder_start_token_id)
+        with stock.lm_head.register_forward_pre_hook(catch):
+            model(source, source != stock.config.pad_token_id, decoder_input_ids=fed, use_cache=False)
+        return states[0]
+
+    def projection(self, model: Any) -> tuple[Tensor, Tensor | None]:
+        bias = getattr(model, "final_logits_bias", None)
+        return model.lm_head.weight, None if bias is None else bias[0]
+
+    def configs(self, model: Any) -> dict[str, dict[str, Any]]:
+        return {"config.json": json.loads(model.config.to_json_string()), PRETRAINED_FILE: self.facts}
+
+    def save(self, model: Any, folder: Path) -> None:
+        model.save_pretrained(folder, max_shard_size="1000GB")
+        text = json.dumps(self.facts, indent=2, sort_keys=True, ensure_ascii=False)
+        (folder / PRETRAINED_FILE).write_bytes(f"{text}\n".encode())
+
+    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
+        vocabulary = last_vocabulary(tokenizer)
+        rows = self._direction(vocabulary).encode(vocabulary, sentences.to_pylist(), side)
+        return np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(map(len, rows), np.int32)
+
+    def back_translation_tag(self, tokenizer: Tokenizer) -> None:
+        """These models have no token to spare, and most have read untagged back-translations before."""
+
+    def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
+        vocabulary = last_vocabulary(tokenizer)
+        digest = xxhash.xxh3_128(json.dumps(vocabulary.tokens).encode())
+        sides: Any = vocabulary.sides.values()
+        for side in sides:
+            digest.update(side.to_str().encode() if tokenizer.is_fast else side.serialized_model_proto())
+        return digest.hexdigest(), self._direction(vocabulary)
+
+    def _direction(self, vocabulary: PretrainedVocabulary) -> Direction:
+        languages = Languages.from_json(self.facts["languages"])
+        return languages.direction(languages.choose(None, None, matching_code), vocabulary.tokens)
+
+
+last_vocabulary = lru_cache(1)(vocabulary_of)
+
+
+def load_tokenizer(folder: Path, config: Any) -> Tokenizer:
+    tokenizer = AutoTokenizer.from_pretrained(folder, config=config, trust_remote_code=False)
+    if type(tokenizer).__name__ not in KINDS:
+        raise NotImplementedError(f"the tokenizer class {type(tokenizer).__name__}")
+    if getattr(tokenizer, "separate_vocabs", False) or not getattr(
+        config, "share_encoder_decoder_embeddings", 1
+    ):
+        raise NotImplementedError("a separate vocabulary for each language")
+    return tokenizer
+
+
+def find_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
+    """Work out hubmt.json for a model as it is on the Hub. `network` is its config.json."""
+    config = AutoConfig.for_model(**network)
+    vocabulary = vocabulary_of(tokenizer := load_tokenizer(folder, config))
+    languages = find_languages(config, tokenizer, vocabulary.tokens[: config.vocab_size], vocabulary.special)
+    source, target = (
+        next(iter(known)) if len(known) == 1 and UNKNOWN not in known else None
+        for known in (languages.sources, languages.targets)
+    )
+    # Its vocabulary has pieces of code and of every script, so most signs in a word mark a name.
+    orthography = replace(guess_orthography(vocabulary), signs="")
+    name, encoder = KINDS[type(tokenizer).__name__].name, config.num_hidden_layers
+    decoder = getattr(config, "decoder_layers", None) or config.num_decoder_layers
+    return {
+        "model_type": config.model_type,
+        "architecture": f"{name}, {encoder}+{decoder} layers of width {config.d_model}",
+        "source_lang": source,
+        "target_lang": target,
+        "languages": asdict(languages),
+        "training_data": [],
+        "max_tokens": min(MOST_TOKENS, getattr(config, "max_position_embeddings", MOST_TOKENS + 1) - 1),
+        "stand_ins": False,
+        "copies_items": True,
+        "orthography": asdict(orthography),
+        "width": config.d_model,
+        "encoder_layers": encoder,
+        "decoder_layers": decoder,
+        **token_facts(tokenizer, config.vocab_size),
+    }
+
+
+def token_facts(tokenizer: Tokenizer, size: int) -> dict[str, Any]:
+    pad = tokenizer.pad_token_id
+    return {
+        "vocab_size": size,
+        "pad_token_id": pad,
+        "bos_token_id": pad,
+        "eos_token_id": tokenizer.eos_token_id,
+    }

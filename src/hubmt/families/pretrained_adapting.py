@@ -1,0 +1,93 @@
+"""Fit a pretrained model's vocabulary to a corpus: add its languages and characters, and trim on request."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hubmt.families import NewText, Tokenizer
+from hubmt.families.pretrained_languages import stock_codes, usual_tags
+from hubmt.families.pretrained_pieces import new_rows, pieces_to_keep, relatives, report_losses, take_census
+from hubmt.families.pretrained_tokenizer import edit_json, rewrite
+from hubmt.messages import say
+from hubmt.modeling.languages import Languages
+from hubmt.modeling.pretrained_vocabulary import vocabulary_of
+
+TOKEN_KEYS = (
+    *("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),
+    *("forced_bos_token_id", "forced_eos_token_id"),
+)
+
+
+class Reloaded:
+    """A tokenizer as it comes back from its files. A slow one saves by copying them, so they stay."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._scratch = TemporaryDirectory()
+        self.folder, self._kind = Path(self._scratch.name), type(tokenizer)
+        tokenizer.save_pretrained(self.folder)
+
+    def read(self) -> Tokenizer:
+        tokenizer = self._kind.from_pretrained(self.folder)
+        tokenizer.files_kept_in = self._scratch
+        return tokenizer
+
+
+def adapted_tokenizer(
+    name: object, tokenizer: Tokenizer, languages: Languages, text: NewText, size: int | None
+) -> Tokenizer:
+    """Return a tokenizer that loses nothing of the text, is set to its languages, and has `size` at most."""
+    old, files = vocabulary_of(tokenizer), Reloaded(tokenizer)
+    prefixes = list(languages.prefixes.values())
+    census = take_census(old, text._replace(sentences=lambda side: [*text.sentences(side), prefixes]))
+    report_losses(name, old, census, text.sample)
+    tags = [tag for tag in dict.fromkeys(usual_tags(languages)) if tag and tag not in old.tokens]
+    kept = {*old.tokens, *census.characters, *tags}
+    if trimming := size is not None and size < len(old.tokens):
+        prefix_pieces = {old.tokens[index] for row in old.encode(prefixes) for index in row}
+        needed = (
+            {old.tokens[index] for index in old.special} | prefix_pieces | {*usual_tags(languages)} - {""}
+        )
+        merged = tokenizer.is_fast and type(tokenizer.backend_tokenizer.model).__name__ == "BPE"
+        kept = pieces_to_keep(old.tokens, needed, census, size or 0, merged)
+        say(f"The vocabulary is trimmed from {len(old.tokens):,} pieces to {len(kept):,}.")
+    if trimming or tags or census.has_unknown or census.folded:
+        rewrite(files.folder, old.tokens, kept, tags, census)
+    # The model learns the corpus's own spacing, which decoding should then leave alone.
+    settings = {"clean_up_tokenization_spaces": False, **stock_codes(languages, tokenizer)}
+    if hasattr(tokenizer, "spm_source"):
+        settings |= dict(zip(("source_lang", "target_lang"), text.languages, strict=True))
+    edit_json(files.folder / "tokenizer_config.json", lambda config: config.update(settings))
+    return files.read()
+
+
+def adapted_weights(model: Any, before: Tokenizer, after: Tokenizer, tags: list[str]) -> dict[str, Any]:
+    """Return the model's weights, with a row for each of the new vocabulary's pieces in every table."""
+    old, weights, size = vocabulary_of(before), model.state_dict(), model.config.vocab_size
+    ids = {token: index for index, token in enumerate(old.tokens[:size])}
+    characters = [index for token, index in ids.items() if len(token) == 1]
+    origins = [
+        ids[token] if token in ids else relatives(token, old, ids, tags)
+        for token in vocabulary_of(after).tokens
+    ]
+    tables = {}
+    for name, weight in weights.items():
+        if name.endswith(("shared.weight", "embed_tokens.weight", "lm_head.weight")):
+            if weight.data_ptr() not in tables:  # A tied one has several names.
+                tables[weight.data_ptr()] = new_rows(weight, origins, characters)
+            weights[name] = tables[weight.data_ptr()]
+        elif name == "final_logits_bias":
+            weights[name] = new_rows(weight.T, origins, characters).T
+    return weights
+
+
+def renumbered(config: dict[str, Any], old: list[str], new: list[str]) -> dict[str, Any]:
+    """Return a config or generation config whose token ids are those of the `new` vocabulary."""
+    ids = {token: index for index, token in enumerate(new)}
+
+    def moved(value: Any) -> Any:
+        if isinstance(value, list):
+            return [one for one in map(moved, value) if one is not None and one != []]
+        return None if value is None or value >= len(old) else ids.get(old[value])
+
+    keys = (*TOKEN_KEYS, "bad_words_ids", "suppress_tokens", "begin_suppress_tokens")
+    return config | {key: moved(config[key]) for key in keys if key in config}

@@ -1,0 +1,53 @@
+"""Pick the recipe for fine-tuning a pretrained model, which is large and knows much already."""
+
+import math
+
+from hubmt.corpus.store import Corpus
+from hubmt.families import Parent, Settings
+from hubmt.families.pretrained_memory import MICRO_BATCH
+from hubmt.training.recipe.defaults import (
+    batch_near,
+    estimated_lengths,
+    planned_tokens,
+    refuse_contradictions,
+)
+from hubmt.training.recipe.settings import Recipe, recipe_of
+
+LARGEST_BATCH = 2048  # Tokens, or about 64 sentences.
+VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
+FEWEST_VALID_PAIRS = 100
+DROPOUT_EPOCHS = 4  # A shorter run has little chance to learn by heart, and dropout only slows it.
+OTHER_RATES = {"adamw": 5e-4, "muon": 5e-4, "scaled-adamw": 2e-3}  # Where the user changes the optimizer.
+# The averaging of weights takes memory, and gains nothing once the rate has fallen to zero.
+USUAL: Settings = {"weight_decay": 0.0, "average_decay": 0.0, "micro_batch_tokens": MICRO_BATCH}
+
+
+def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: Parent) -> Recipe:
+    settings = {key: value for key, value in settings.items() if key != "vocab_size"}  # It has been trimmed.
+    refuse_contradictions(settings, parent.inherited)
+    tokens = max(1, int(estimated_lengths(corpus).sum()))
+    if not recipe_of(settings).budget():
+        settings["max_epochs"] = min(10, max(1, round(2e7 / tokens)))
+    picked = USUAL | parent.usual | parent.inherited
+    if settings.get("optimizer", picked["optimizer"]) != picked["optimizer"]:
+        picked["learning_rate"] = OTHER_RATES[settings["optimizer"]]
+
+    def planned() -> float:
+        return planned_tokens(recipe_of(picked | settings), tokens, flops, parent.parameters)
+
+    if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
+        picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(corpus))
+    else:
+        picked["batch_tokens"] = min(LARGEST_BATCH, batch_near(3 * math.sqrt(tokens)))
+        picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned())))
+    epochs, steps = planned() / tokens, planned() / recipe_of(picked | settings).batch_tokens
+    validations = min(8, max(2, round(epochs / 2)))
+    picked |= {
+        "dropout": 0.0 if epochs < DROPOUT_EPOCHS else 0.1,
+        "warmup_steps": round(min(1000, max(15, steps / 20))),
+        "validate_every": round(min(5000, max(20, 1.1 * steps / validations))),
+    }
+    if settings.get("max_minutes"):  # With the one before the first step.
+        affordable = VALIDATION_SHARE * epochs * len(corpus) / (validations + 1)
+        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, round(affordable))
+    return recipe_of(picked | settings)
