@@ -66,7 +66,8 @@ class TorchBackend:
             **({"min_new_tokens": shortest + len(start) - 1} if shortest else {}),
         )
         rows, hypotheses = found.sequences[:, 1:].tolist(), []  # The start token has no score.
-        for text, score, row in zip(self.decode(rows), found.sequences_scores.tolist(), rows, strict=True):
+        texts = self.decode([row[len(start) - 1 :] for row in rows])
+        for text, score, row in zip(texts, found.sequences_scores.tolist(), rows, strict=True):
             length = row.index(end) + 1 if end in row else len(row)
             made_to_end = saved.forced_eos_token_id is not None and length == saved.max_length - 1
             hypotheses.append(

@@ -45,15 +45,20 @@ class Languages:
     target_template: str  # It opens with the decoder's first token.
     prefixes: dict[str, str] = field(default_factory=dict)  # T5's, by "source target". It has no other pairs.
     usual: Pair | None = None  # The pair that the model was fine-tuned on.
+    default_target: str | None = None  # The one that a published model writes if it is not told.
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Languages":
         sources, targets = (
-            {code: Language(one["base"], one["name"], one["tag"]) for code, one in stored[side].items()}
+            {
+                code: Language(one["base"], one["name"], one.get("tag", ""))
+                for code, one in stored[side].items()
+            }
             for side in ("sources", "targets")
         )
-        templates, usual = (stored["source_template"], stored["target_template"]), stored["usual"]
-        return cls(sources, targets, *templates, stored["prefixes"], usual and tuple(usual))
+        templates, usual = (stored["source_template"], stored["target_template"]), stored.get("usual")
+        defaults = usual and tuple(usual), stored.get("default_target")
+        return cls(sources, targets, *templates, stored.get("prefixes", {}), *defaults)
 
     def choose(self, source: str | None, target: str | None, match: Match) -> Pair:
         """Find the pair that the user means. The `ValueError` says what there is to choose from."""
@@ -61,7 +66,7 @@ class Languages:
             raise ValueError(
                 "this model names no language pair. Fine-tune it on one, with train --init-from."
             )
-        usual = self.usual or (None, None)
+        usual = self.usual or (None, self.default_target)
         pair = (
             chosen("source", source or usual[0], self.sources, match),
             chosen("target", target or usual[1], self.targets, match),

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from babel.core import Locale, get_global
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+# What a model has where a user names the whole language. CLDR's aliases cover the others.
+USUAL_VARIETIES = {"no": "nb", "ps": "pbt", "qu": "quy", "ff": "fuv"}
 
 
 def base_language(code: str) -> str:
@@ -38,7 +40,7 @@ def matching_code(code: str, known: Collection[str]) -> str | None:
     from langcodes import Language
 
     def parsed(one: str) -> Language:
-        language = {"no": "nb"}.get(shortest_code(one), shortest_code(one))
+        language = USUAL_VARIETIES.get(shortest_code(one), shortest_code(one))
         try:
             return Language.get("-".join(["und", *subtags(one)[1:]])).update_dict({"language": language})
         except ValueError:

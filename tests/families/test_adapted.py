@@ -99,7 +99,7 @@ def test_a_new_language_round_trips_through_the_hub_stock_classes_and_an_export(
 @each_family
 @pytest.mark.parametrize("size", [{}, {"vocab_size": 40}], ids=["whole", "trimmed"])
 def test_any_text_comes_back_from_the_saved_tokenizer(published, tmp_path, name, size):
-    rng, letters = random.Random(name), "acdeotÄŋɨʷ³ᏣᎳᐃᓄ中ب+'<{🙂"
+    rng, letters = random.Random(name), "acdeot\u200cÄŋɨʷ³ᏣᎳᐃᓄ中ب+'<{🙂"
     words = ["".join(rng.choices(letters, k=rng.randint(1, 6))) for _ in range(200)]
     lines = [" ".join(rng.sample(words, 3)) for _ in range(100)]
     adapted(published(name), ("en", "de"), (lines, lines), **size).tokenizer.save_pretrained(tmp_path)
@@ -131,6 +131,27 @@ def test_a_new_source_language_has_the_same_tag_in_the_stock_tokenizer(published
     assert stock.unk_token_id not in stock(TEST["hch"][0]).input_ids
 
 
+def test_a_trimmed_model_takes_up_its_other_tags_again(published, fine_tune, tmp_path):
+    first = fine_tune(
+        published("m2m-100"), tmp_path / "a", {"vocab_size": 160}, target_lang="de", max_steps=1
+    )
+    parent = adapted(first, ("de", "en"), (TEST["de"], TEST["en"]))
+    assert (parent.tokenizer.src_lang, parent.tokenizer.tgt_lang) == ("de", "en")
+
+
+def test_a_tag_that_was_added_as_a_plain_token_stays_out_of_the_text(published, tmp_path):
+    base = shutil.copytree(published("nllb"), tmp_path / "base")
+    tokenizer, model = AutoTokenizer.from_pretrained(base), AutoModelForSeq2SeqLM.from_pretrained(base)
+    tokenizer.add_tokens(["hch_Latn"])
+    model.resize_token_embeddings(len(tokenizer))
+    for part in (tokenizer, model):
+        part.save_pretrained(base)
+    assert "hch_Latn" not in hubmt.load(base).translate("cat", source_lang="en", target_lang="hch")
+    fitted = adapted(base, ("en", "hch"), (["cat"], ["Katze"])).tokenizer
+    assert len(fitted) == len(tokenizer)
+    assert fitted.decode(fitted(text_target="Katze").input_ids, skip_special_tokens=True) == "Katze"
+
+
 def test_the_cache_tells_one_target_language_from_another(published, fine_tune, toy, tmp_path):
     for code in ("en", "de", "fr"):  # The same text under both names.
         (tmp_path / f"same.{code}").write_text("\n".join(TEST["de" if code == "fr" else code]))
@@ -144,7 +165,13 @@ def test_the_cache_tells_one_target_language_from_another(published, fine_tune, 
 @pytest.mark.parametrize("name", ["marian", "t5"])
 def test_a_mixed_run_resumes_to_the_same_weights_without_its_base(published, fine_tune, tmp_path, name):
     base = shutil.copytree(published(name), tmp_path / "base")
-    settings = {"validate_every": 3, "best_by": "loss", "dropout": 0.1, "weight_decay": 0.1}
+    settings = {
+        "vocab_size": 999,
+        "validate_every": 3,
+        "best_by": "loss",
+        "dropout": 0.1,
+        "weight_decay": 0.1,
+    }
     others = {
         "mix": fine_tune.valid.with_name("train"),
         "back_translated": fine_tune.valid.with_name("train"),
@@ -190,7 +217,10 @@ def test_a_model_too_large_is_refused_before_its_weights_are_read(
         json.loads((base / "config.json").read_bytes()) | sides | {"d_model": 1024, "vocab_size": 256_206}
     )
     (base / "config.json").write_text(json.dumps(config))
-    for free, advice in ((9e9, "--set vocab_size=32000 --set micro_batch_tokens=256"), (4e9, "160 million")):
+    for free, advice in (
+        (9.5e9, "--set vocab_size=32000 --set micro_batch_tokens=256"),
+        (4e9, "160 million"),
+    ):
         monkeypatch.setattr(setup, "free_memory", lambda free=free: free)
         with pytest.raises(hubmt.HubmtError, match=f"has 615 million parameters.*{advice}"):
             fine_tune(base, tmp_path / "run")
@@ -208,7 +238,12 @@ def test_t5_is_kept_out_of_fp16(published, fine_tune, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "told"), [({"width": 64}, "keeps the shape"), ({"heads": 2}, "does not apply")]
+    ("settings", "told"),
+    [
+        ({"width": 64}, "keeps the shape"),
+        ({"heads": 2}, "does not apply"),
+        ({"max_tokens": 64}, "has 64 positions"),
+    ],
 )
 def test_a_setting_of_our_own_networks_is_refused(published, fine_tune, tmp_path, settings, told):
     with pytest.raises(hubmt.HubmtError, match=told):

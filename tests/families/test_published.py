@@ -123,6 +123,7 @@ def test_a_typed_special_token_is_text(published, name):
         ("ar", "arz_Arab arb_Arab", "arb_Arab"),
         ("no", "nno_Latn nob_Latn", "nob_Latn"),
         ("twi", "aka_Latn twi_Latn", "twi_Latn"),
+        ("qu", "quy_Latn", "quy_Latn"),
         ("sr", "srp_Cyrl", "srp_Cyrl"),
         ("sr-Latn", "srp_Cyrl", None),
         ("gsw", "de_DE", None),
@@ -146,6 +147,31 @@ def test_a_users_code_finds_the_models(code, known, found):
 )
 def test_a_missing_or_unknown_language_gets_a_line_with_those_there_are(published, cli, name, flags, told):
     assert told in cli.refusal("translate", "--model", published(name), *flags.split(), stdin=b"cat\n")
+
+
+def edited(folder, copy, files, **keys):
+    shutil.copytree(folder, copy)
+    for path in (copy / name for name in files.split()):
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | keys))
+    return copy
+
+
+def test_a_marian_source_may_be_a_group_but_a_little_known_language_is_none(published, tmp_path):
+    names = {"source_lang": "gem", "target_lang": "guw"}
+    translator = hubmt.load(edited(published("marian"), tmp_path / "m", "tokenizer_config.json", **names))
+    assert translator.translate("cat", source_lang="nl", target_lang="guw") == "Katze"
+    with pytest.raises(hubmt.HubmtError, match="It has only: guw"):
+        translator.translate("cat", target_lang="fr")
+
+
+def test_an_mbart_may_name_its_target_as_the_first_token_or_have_none(published, cli, tmp_path):
+    configs, base = "config.json generation_config.json", published("mbart")
+    french = AutoTokenizer.from_pretrained(base).convert_tokens_to_ids("fr_XX")
+    tuned = edited(base, tmp_path / "tuned", configs, decoder_start_token_id=french)
+    assert hubmt.load(tuned).translate("cat", source_lang="en") == "chat"
+    bare = edited(base, tmp_path / "bare", configs, decoder_start_token_id=None)
+    cli("export", bare, "--format", "ctranslate2", "--output-dir", tmp_path / "export")
+    assert hubmt.load(tmp_path / "export").translate("cat", source_lang="en", target_lang="de") == "Katze"
 
 
 def test_one_of_our_own_models_takes_only_its_languages():
@@ -213,7 +239,8 @@ def test_a_pickle_that_would_run_code_is_refused(pickled, cli, tmp_path):
             {"share_encoder_decoder_embeddings": False},
             "a separate vocabulary for each language",
         ),
-        ("source.spm", None, "tokenizer cannot be read"),
+        ("source.spm", None, "has no tokenizer files"),
+        ("vocab.json", None, "tokenizer cannot be read"),
         ("model.safetensors", None, "has no PyTorch weights"),
     ],
 )

@@ -7,7 +7,7 @@ import psutil
 import pytest
 import torch
 from loopback_hub import Handler
-from transformers import AutoModel, MarianConfig
+from transformers import AutoModel, PegasusConfig
 
 import hubmt
 from hubmt.loading.folders import find_model
@@ -49,8 +49,8 @@ def test_the_embedded_model_keeps_its_score(cli, multi30k):
 
 
 def test_someone_elses_architecture_is_refused_by_name(cli, tmp_path):
-    MarianConfig().save_pretrained(tmp_path)
-    assert "'marian'" in cli.refusal("translate", "--model", tmp_path)
+    PegasusConfig().save_pretrained(tmp_path)
+    assert "'pegasus'" in cli.refusal("translate", "--model", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_model_with_no_tokenizer_is_not_saved_beside_anothers(reverser_copy, c
     [
         ("config.json", "{,}"),
         ("config.json", '{"format_version": 2}'),
-        ("config.json", '{"model_type": "marian"}'),
+        ("config.json", '{"model_type": "pegasus"}'),
         (GENERATION, "{,}"),
         ("tokenizer.json", "{"),
         ("about.json", "[]"),

@@ -21,6 +21,7 @@ from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weight
 from hubmt.families.pretrained_languages import KINDS, find_languages, only_usual_pair, with_pair
 from hubmt.families.pretrained_memory import require_memory
 from hubmt.languages import matching_code
+from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.languages import UNKNOWN, Direction, Languages
 from hubmt.modeling.layers_dropout import Dropout
@@ -56,9 +57,14 @@ class PretrainedFamily:
         model, report = AutoModelForSeq2SeqLM.from_pretrained(folder, **NETWORK, **checked)
         if unmatched := [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]:
             raise ValueError(f"config.json and the weights disagree about {min(unmatched)}")
-        if not (folder / PRETRAINED_FILE).exists():  # T5's stops after 20 tokens.
-            longest = {"max_length": self.facts["max_tokens"] + 1, "max_new_tokens": None}
-            vars(model.generation_config).update(longest)
+        if not (folder / PRETRAINED_FILE).exists():  # T5 would stop after 20 tokens, and mBART may lack ids.
+            generation = vars(model.generation_config)
+            generation.update(max_length=self.facts["max_tokens"] + 1, max_new_tokens=None)
+            ids = {key: self.facts[key] for key in ("pad_token_id", "eos_token_id")}
+            ids["decoder_start_token_id"] = ids[
+                "pad_token_id" if self.facts["model_type"] == "t5" else "eos_token_id"
+            ]
+            generation.update({key: index for key, index in ids.items() if generation[key] is None})
         return model
 
     def load_tokenizer(self, folder: Path) -> Tokenizer:
@@ -111,6 +117,13 @@ class PretrainedFamily:
         return Parent(family, fitted, weights, inherited, usual, model.num_parameters(), *history)
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
+        longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
+        if max(longest, settings["max_tokens"] + 1) > (
+            most := self.network.get("max_position_embeddings", np.inf)
+        ):
+            raise HubmtError(
+                f"this model has {most} positions. Keep max_tokens and max_output_tokens below that."
+            )
         self.facts = self.facts | facts | {"max_tokens": settings["max_tokens"]}
         # Processes that each skipped other layers could not exchange their gradients.
         rates = {"dropout": settings["dropout"], "dropout_rate": settings["dropout"]}
@@ -122,7 +135,6 @@ class PretrainedFamily:
         for module in model.modules():
             if type(module) is nn.Dropout:
                 module.__class__ = Dropout
-        longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
         decoding = {"max_length": longest, "max_new_tokens": None, "num_beams": BEAMS, "length_penalty": None}
         model.generation_config = GenerationConfig(**self.trained["generation"] | decoding)
         return model
@@ -201,7 +213,11 @@ def find_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
     """Work out hubmt.json for a model as it is on the Hub. `network` is its config.json."""
     config = AutoConfig.for_model(**network)
     vocabulary = vocabulary_of(tokenizer := load_tokenizer(folder, config))
-    languages = find_languages(config, tokenizer, vocabulary.tokens[: config.vocab_size], vocabulary.special)
+    stated = folder / "generation_config.json"  # An older model has these keys in its config.
+    generation = GenerationConfig.from_dict(
+        json.loads(stated.read_bytes()) if stated.exists() else dict(network)
+    )
+    languages = find_languages(config, generation, tokenizer)
     source, target = (
         next(iter(known)) if len(known) == 1 and UNKNOWN not in known else None
         for known in (languages.sources, languages.targets)

@@ -40,7 +40,9 @@ def adapted_tokenizer(
     prefixes = list(languages.prefixes.values())
     census = take_census(old, text._replace(sentences=lambda side: [*text.sentences(side), prefixes]))
     report_losses(name, old, census, text.sample)
-    tags = [tag for tag in dict.fromkeys(usual_tags(languages)) if tag and tag not in old.tokens]
+    # Decoding leaves a tag out only if it is special. Marian's are never written.
+    ready = old.tokens if hasattr(tokenizer, "spm_source") else tokenizer.all_special_tokens
+    tags = [tag for tag in dict.fromkeys(usual_tags(languages)) if tag and tag not in ready]
     kept = {*old.tokens, *census.characters, *tags}
     if trimming := size is not None and size < len(old.tokens):
         prefix_pieces = {old.tokens[index] for row in old.encode(prefixes) for index in row}

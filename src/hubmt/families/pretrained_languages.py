@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from langcodes import Language as Tag
+from langcodes.registry_parser import parse_registry
 
 from hubmt.families import Tokenizer
 from hubmt.languages import matching_code, plain_name, shortest_code, subtags
@@ -50,66 +51,76 @@ def language(code: str, tag: str = "") -> Language:
     return Language(shortest_code(code), plain_name(code), tag)
 
 
-def find_languages(config: Any, tokenizer: Tokenizer, tokens: list[str], special: set[int]) -> Languages:
+def find_tags(tokenizer: Tokenizer) -> tuple[dict[str, Language], dict[str, Language]]:
+    """Return the source and the target languages that the tokenizer has tags for."""
+    kind = KINDS[type(tokenizer).__name__]
+    # A word may look like a tag, so a tag has to be an added token. Marian's are ordinary ones.
+    tokens = tokenizer.get_vocab() if kind.name == "Marian" else tokenizer.get_added_vocab()
+    tokens = getattr(tokenizer, "lang_token_to_id", {}) | tokens
+    found = filter(None, map(re.compile(kind.tag).fullmatch, sorted(tokens, key=tokens.__getitem__)))
+    targets = {tag[1]: language(tag[1], tag[0]) for tag in found}
+    readable = tokenizer.lang_code_to_id if kind.fixed_sources else targets if kind.name != "Marian" else ()
+    return {code: one for code, one in targets.items() if code in readable}, targets
+
+
+def find_languages(config: Any, generation: Any, tokenizer: Tokenizer) -> Languages:
     """Read a model's languages off its files, as they are on the Hub."""
-    kind, start = KINDS[type(tokenizer).__name__], config.decoder_start_token_id
-    # A word may look like a tag, so a tag has to be special. Marian's are not.
-    candidates = (
-        tokens if kind.name == "Marian" else [tokens[at] for at in sorted(special) if at < len(tokens)]
-    )
-    found = filter(None, map(re.compile(kind.tag).fullmatch, candidates))
-    sources = targets = {tag[1]: language(tag[1], tag[0]) for tag in found}
+    kind, (sources, targets) = KINDS[type(tokenizer).__name__], find_tags(tokenizer)
     source_template, prefixes = kind.source_template, {}
     if kind.name == "Marian":
-        sources = named_languages(tokenizer.source_lang)
+        sources = named_languages(tokenizer.source_lang, groups=True)
         if not targets:
-            targets, source_template = named_languages(tokenizer.target_lang), "$A </s>"
+            targets, source_template = named_languages(tokenizer.target_lang, groups=False), "$A </s>"
     elif kind.name == "T5":
         for task, options in (getattr(config, "task_specific_params", None) or {}).items():
             if pair := T5_TASK.fullmatch(task):
                 prefixes[" ".join(pair.groups())] = options.get("prefix", "")
         sources, targets = ({key.split()[at]: language(key.split()[at]) for key in prefixes} for at in (0, 1))
-    elif kind.fixed_sources:
-        sources = {code: one for code, one in targets.items() if code in tokenizer.lang_code_to_id}
     elif getattr(tokenizer, "legacy_behaviour", False):  # NLLB's first tokenizer put the tag last.
         source_template = "$A </s> $source"
-    usual_start = tokenizer.pad_token if kind.name in ("Marian", "T5") else tokenizer.eos_token
-    first = usual_start if start is None else tokens[start]
-    return Languages(
-        sources, targets, source_template, kind.target_template.replace("$start", first), prefixes
+    # A model that was made for one target language has its tag as the first token, or as the forced one.
+    codes = {one.tag: code for code, one in targets.items()}
+    start, forced = (
+        None if index is None else tokenizer.convert_ids_to_tokens(index)
+        for index in (generation.decoder_start_token_id, generation.forced_bos_token_id)
     )
+    default = next((codes[tag] for tag in (start, forced) if tag and tag in codes), None)
+    if start is None or start in codes:
+        start = tokenizer.pad_token if kind.name in ("Marian", "T5") else tokenizer.eos_token
+    target_template = kind.target_template.replace("$start", start)
+    return Languages(sources, targets, source_template, target_template, prefixes, default_target=default)
 
 
-def named_languages(name: str | None) -> dict[str, Language]:
-    """OPUS-MT names a language, a few of them (`de+nl`), or a group (`ROMANCE`, `mul`), which takes any."""
+def named_languages(name: str | None, groups: bool) -> dict[str, Language]:
+    """OPUS-MT names a language, a few of them (`de+nl`), or a group (`ROMANCE`, `gem`), which takes any."""
     codes = (name or "mul").split("+")
-    if any(code == "mul" or plain_name(code) == code for code in codes):
+    collections = {one.get("Subtag") for one in parse_registry() if one.get("Scope") == "collection"}
+    if not name or (groups and any(code in (*collections, "mul") or code[:2].isupper() for code in codes)):
         return {UNKNOWN: Language("en", name or "any language")}
     return {code: language(code) for code in codes}
 
 
 def with_pair(languages: Languages, tokenizer: Tokenizer, pair: tuple[str, str]) -> Languages:
     """Make the user's pair the usual one. A language that the model lacks gets a tag, or a T5 prefix."""
-    kind, sides, codes = (
-        KINDS[type(tokenizer).__name__],
-        [dict(languages.sources), dict(languages.targets)],
-        [],
-    )
-    templates = languages.source_template + languages.target_template
-    for side, known, code in zip(("source", "target"), sides, pair, strict=True):
-        if found := matching_code(code, known):
+    kind, templates = KINDS[type(tokenizer).__name__], languages.source_template + languages.target_template
+    sides, codes = [dict(languages.sources), dict(languages.targets)], []
+    for side, known, tagged, code in zip(
+        ("source", "target"), sides, find_tags(tokenizer), pair, strict=True
+    ):
+        # A trimmed model lists only its own pair, but still has the other tags.
+        if found := matching_code(code, available := tagged | known):
+            known[found] = available[found]
             codes.append(found)
             continue
         tag = kind.new_tag(code) if f"${side}" in templates else ""
         if tag and side == "source" and kind.fixed_sources:
-            spare = next(one for one in reversed(known) if one != matching_code(pair[1], known))
-            tag = known.pop(spare).tag
+            spare = next(one for one in reversed(tagged) if one != matching_code(pair[1], tagged))
+            tag = tagged[spare].tag
+            known.pop(spare, None)
             say(f"note: {kind.name} takes no new source language, so {code} takes over the tag of {spare}.")
         elif UNKNOWN not in known:
             how = f" It is added as {tag}." if tag else ""
-            say(
-                f"note: the model lacks the {side} language {code}, and has to learn it from your pairs.{how}"
-            )
+            say(f"note: the model lacks the {side} language {code}, and learns it from your pairs.{how}")
         if not tag and kind.name != "T5":  # Nothing could call up its other languages again.
             known.clear()
         known[code] = language(code, tag)

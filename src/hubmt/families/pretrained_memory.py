@@ -8,6 +8,7 @@ from hubmt.messages import HubmtError
 # In fp32: the weight, its gradient, AdamW's two means, and the copy that is read back when a model is saved.
 BYTES_A_PARAMETER = 20
 BYTES_A_STATE = 160  # What one layer keeps for the backward pass, for each token and unit of width.
+SPARE_BYTES = 500_000_000  # For validation, and for what the allocator holds back.
 MICRO_BATCH, SMALL_MICRO_BATCH = 1024, 256  # Tokens.
 TRIMMED = (64_000, 32_000, 16_000, 8000)
 
@@ -16,7 +17,11 @@ def require_memory(name: object, parameters: int, facts: dict[str, Any], free: i
     def needed(vocab_size: int, micro_batch_tokens: int) -> int:
         kept = parameters - max(0, facts["vocab_size"] - vocab_size) * facts["width"]
         states = micro_batch_tokens * facts["width"] * (facts["encoder_layers"] + facts["decoder_layers"])
-        return kept * (BYTES_A_PARAMETER + 4 * bool(asked.get("average_decay"))) + states * BYTES_A_STATE
+        return (
+            kept * (BYTES_A_PARAMETER + 4 * bool(asked.get("average_decay")))
+            + states * BYTES_A_STATE
+            + SPARE_BYTES
+        )
 
     size, tokens = (
         asked.get("vocab_size", facts["vocab_size"]),

@@ -48,9 +48,9 @@ def take_census(vocabulary: PretrainedVocabulary, text: NewText) -> Census:
 
 
 def spells_words(sign: str) -> bool:
-    """Raised letters and tone digits (kʷ, na³) and an accent that stands for a glottal stop are spelling."""
+    """Raised letters and tone digits (kʷ, na³) are spelling. So are a loose accent and Persian's joiners."""
     raised = unicodedata.decomposition(sign).startswith(("<super>", "<sub>"))
-    return raised or unicodedata.category(sign) == "Sk"
+    return raised or unicodedata.category(sign) == "Sk" or sign in "\u200c\u200d"
 
 
 def report_losses(name: object, vocabulary: PretrainedVocabulary, census: Census, sample: Sample) -> None:

@@ -18,11 +18,15 @@ from hubmt.families.pretrained_pieces import Census
 # What names or numbers the old pieces, and is not needed beside the rewritten files.
 STALE: tuple[str, ...] = ("added_tokens.json", "special_tokens_map.json")
 SENTENCEPIECE = ("source.spm", "target.spm", "sentencepiece.bpe.model", "spiece.model")
+SPECIAL: dict[str, Any] = {
+    "special": True,
+    **dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False),
+}
 
 
 def rewrite(folder: Path, old: list[str], kept: set[str], tags: list[str], census: Census) -> None:
-    """Give the saved tokenizer the `kept` pieces, in their old order. The `tags` are new special tokens."""
-    new = [*sorted(kept.difference(old, tags)), *tags]
+    """Give the saved tokenizer the `kept` pieces, in their old order. The `tags` become special tokens."""
+    new = sorted(kept.difference(old))
     if (folder / "tokenizer.json").exists():
         tokens = [token for token in old if token in kept] + new
         edit_json(folder / "tokenizer.json", lambda rules: rewrite_fast(rules, tokens, tags, census))
@@ -49,9 +53,13 @@ def edit_json(path: Path, edit: Callable[[dict[str, Any]], object]) -> None:
 
 def rewrite_config(config: dict[str, Any], tokens: list[str], tags: list[str]) -> None:
     ids = {token: index for index, token in enumerate(tokens)}
-    added = config.get("added_tokens_decoder", {}).values()
+    special = [tag for tag in tags if not tag.startswith(">>")]  # Marian's are ordinary pieces.
+    added = [
+        *config.get("added_tokens_decoder", {}).values(),
+        *(SPECIAL | {"content": tag} for tag in special),
+    ]
     config["added_tokens_decoder"] = {ids[one["content"]]: one for one in added if one["content"] in ids}
-    if special := [tag for tag in tags if not tag.startswith(">>")]:  # Marian's are ordinary pieces.
+    if special:
         config["extra_special_tokens"] = [*config.get("extra_special_tokens", []), *special]
     if "num_madeup_words" in config:  # M2M-100's spare rows, which the model no longer has.
         config["num_madeup_words"] = 0
@@ -66,8 +74,8 @@ def rewrite_fast(rules: dict[str, Any], tokens: list[str], tags: list[str], cens
         scores = dict(model["vocab"])
         rare = min(scores.values())
         model["vocab"] = [[token, scores.get(token, rare)] for token in tokens]
-    special = next(one for one in rules["added_tokens"] if one["content"] == "</s>")
-    added = [*rules["added_tokens"], *(special | {"content": tag} for tag in tags)]
+    added = [one for one in rules["added_tokens"] if one["content"] not in tags]
+    added += [SPECIAL | {"content": tag} for tag in tags]
     rules["added_tokens"] = [one | {"id": ids[one["content"]]} for one in added if one["content"] in ids]
     for token, entry in rules["post_processor"]["special_tokens"].items():
         entry["ids"] = [ids.get(token, ids["<unk>"])]

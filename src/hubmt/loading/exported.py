@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -120,7 +121,8 @@ class ExportedBackend:
             return_end_token=True,
             **self.rules,
         )
-        return [list(map(self._hypothesis, result.hypotheses, result.scores)) for result in results]
+        hypothesis = partial(self._hypothesis, len(start) - 1)
+        return [list(map(hypothesis, result.hypotheses, result.scores)) for result in results]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         with ThreadPoolExecutor(self.workers) as pool:
@@ -130,11 +132,11 @@ class ExportedBackend:
     def _penalty(self) -> float:
         return 1 if self.length_penalty is None else self.length_penalty
 
-    def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
+    def _hypothesis(self, forced: int, tokens: list[str], score: float) -> Hypothesis:
         ids = [
             self.ids.get(token, self.config.pad_token_id) for token in tokens
         ]  # A model may have spare rows.
-        text = self.vocabulary.decode([ids])[0]
+        text = self.vocabulary.decode([ids[forced:]])[0]
         finished = ids[-1:] == [self.config.eos_token_id]
         mean = score * len(ids) ** (self._penalty - 1)
         return Hypothesis(self.tidy(text) if self.config.export["tidy"] else text, mean, finished)

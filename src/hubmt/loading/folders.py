@@ -40,6 +40,7 @@ PRETRAINED_TYPES = ("marian", "m2m_100", "mbart", "t5")
 # A large model comes in shards. Many older ones have only a pickle, which is read as bare tensors.
 SAFE_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors")
 PICKLED_WEIGHTS = ("pytorch_model.bin", "pytorch_model.bin.index.json", "pytorch_model-*.bin")
+VOCABULARY_FILES = ("tokenizer.json", "source.spm", "sentencepiece.bpe.model", "spiece.model")
 EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")
 
 
@@ -116,6 +117,10 @@ def read_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
     from hubmt.families.pretrained import find_facts  # It needs torch.
 
     name = hub_id_of(folder)
+    if not any(
+        (folder / file).exists() for file in VOCABULARY_FILES
+    ):  # transformers would make up an empty one.
+        raise HubmtError(f"{name or folder} has no tokenizer files. Copy the whole model folder.")
     try:
         facts = find_facts(folder, network)
     except NotImplementedError as error:

@@ -121,6 +121,7 @@ class PretrainedConfig(Config):
     base_model: BaseModel
     languages: Languages = field()
     orthography: Orthography = field()
+    copies_items: bool = field()
 
 
 @dataclass(kw_only=True)

@@ -23,11 +23,13 @@ USUAL: Settings = {"weight_decay": 0.0, "average_decay": 0.0, "micro_batch_token
 
 
 def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: Parent) -> Recipe:
-    settings = {key: value for key, value in settings.items() if key != "vocab_size"}  # It has been trimmed.
-    refuse_contradictions(settings, parent.inherited)
+    # The recipe keeps the vocab_size that was asked for, which trimming may not have met exactly.
+    refuse_contradictions(
+        settings, {key: value for key, value in parent.inherited.items() if key != "vocab_size"}
+    )
     tokens = max(1, int(estimated_lengths(corpus).sum()))
     if not recipe_of(settings).budget():
-        settings["max_epochs"] = min(10, max(1, round(2e7 / tokens)))
+        settings = settings | {"max_epochs": min(10, max(1, round(2e7 / tokens)))}
     picked = USUAL | parent.usual | parent.inherited
     if settings.get("optimizer", picked["optimizer"]) != picked["optimizer"]:
         picked["learning_rate"] = OTHER_RATES[settings["optimizer"]]
