@@ -21,7 +21,8 @@ from hubmt.corpus.options import ReadOptions
 from hubmt.training.recipe.settings import check_settings
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.setup import Request, set_up
+from hubmt.training.run.request import Request
+from hubmt.training.run.setup import set_up
 
 SYSTEMS = ["stock eager", "stock sdpa", "hubmt"]
 

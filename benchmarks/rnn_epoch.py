@@ -25,7 +25,8 @@ from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import read_settings
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
-from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.run.request import Request
+from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.trainer import Trainer
 
 PAD, START = 0, 1

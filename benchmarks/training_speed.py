@@ -29,8 +29,9 @@ from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
+from hubmt.training.run.request import Request
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
-from .languages import Direction
-from .vocabulary import Vocabulary
+from .text_languages import Direction
+from .text_vocabulary import Vocabulary
 
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
 NARROW = 256

@@ -12,10 +12,10 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from .backend import NARROW, Alignment, Hypothesis
-from .languages import Direction
 from .search_beam import beam_search
+from .text_languages import Direction
 from .text_markup import WORDY
-from .vocabulary import FastVocabulary, Vocabulary
+from .text_vocabulary import FastVocabulary, Vocabulary
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.

@@ -13,10 +13,10 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from .backend import Alignment, Hypothesis
 from .backend_torch import TorchBackend
 from .formats import PRETRAINED_FILE
-from .languages import Direction
 from .modeling_seq2seq import CACHE_FIELD
 from .pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
 from .search_beam import CachedStepDecoder, beam_search
+from .text_languages import Direction
 from .translator import Translator
 
 MOST_CACHED = 2**27  # Numbers that a search may hold for its sources. A larger batch is divided.

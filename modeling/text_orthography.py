@@ -12,7 +12,7 @@ import regex
 from .text_closing import closing_kind, last_stop
 from .text_loops import reduplicates
 from .text_markup import UNSPACED, without_marked
-from .vocabulary import Vocabulary
+from .text_vocabulary import Vocabulary
 
 # The punctuation of prose. Between letters, so is a hyphen or an apostrophe.
 PROSE = r"""\s.,;:!?…"()\[\]{}<>/–—\p{Terminal_Punctuation}\p{Pi}\p{Pf}\p{Ps}\p{Pe}¿¡\p{Cf}"""

@@ -16,7 +16,7 @@ import regex
 from .text_closing import last_stop
 from .text_items import Item, respelt
 from .text_markup import LETTER, UNSPACED_SIGN
-from .vocabulary import Vocabulary
+from .text_vocabulary import Vocabulary
 
 # Control characters. No text uses them, and every byte-level vocabulary has a piece for each.
 STAND_INS = "\x11\x12\x13\x14"

@@ -7,8 +7,8 @@ from itertools import chain, groupby, islice
 from typing import Any, overload
 
 from .backend import Alignment, Backend
-from .languages import Direction, Match, Pair, languages_of, same_code
 from .text_items import ItemFinder
+from .text_languages import Direction, Match, Pair, languages_of, same_code
 from .text_markup import UNSPACED_SIGN
 from .text_orthography import orthography_of
 from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids

@@ -14,7 +14,7 @@ from hubmt.publishing.hub import Repository
 from hubmt.publishing.push import push
 from hubmt.training.recipe.settings import gather_settings
 from hubmt.training.run.job import run_job
-from hubmt.training.run.setup import Request
+from hubmt.training.run.request import Request
 
 Location = str | os.PathLike[str]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from hubmt.files import user_path
 from hubmt.loading import load
-from hubmt.loading.folders import EMBEDDED, find_model, read_config
+from hubmt.loading.configs import read_config
+from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
 from hubmt.scoring.evaluation import score_file, score_model

@@ -227,6 +227,17 @@ def test_a_model_too_large_is_refused_before_its_weights_are_read(
     assert not (tmp_path / "run").exists()
 
 
+def test_a_users_vocab_json_is_in_the_way_of_marian_alone(published, fine_tune, cli, tmp_path):
+    (mine := tmp_path / "vocab.json").write_text("mine")
+    with pytest.raises(hubmt.HubmtError, match=r"would overwrite .*vocab\.json"):
+        fine_tune(published("marian"), tmp_path, max_steps=1)
+    export = "--format", "ctranslate2", "--output-dir", tmp_path
+    assert "would overwrite" in cli.refusal("export", published("marian"), *export)
+    assert [cli("export", "en-de", *export).code for _ in range(2)] == [0, 0]
+    assert "would overwrite" in cli.refusal("export", published("marian"), *export)
+    assert mine.read_text() == "mine"
+
+
 def test_t5_is_kept_out_of_fp16(published, fine_tune, monkeypatch, tmp_path):
     with pytest.raises(hubmt.HubmtError, match="T5 overflows in fp16"):
         fine_tune(published("t5"), tmp_path, {"precision": "fp16"})

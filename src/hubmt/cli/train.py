@@ -9,7 +9,7 @@ from hubmt.files import output_folder
 from hubmt.messages import is_main_process
 
 if TYPE_CHECKING:
-    from hubmt.training.run.setup import Request
+    from hubmt.training.run.request import Request
 
 RECIPE_FLAGS = ("max_steps", "max_minutes", "seed")
 
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
 def chosen_request(arguments: argparse.Namespace) -> "Request":
     from hubmt.training.data.mixture import KINDS
     from hubmt.training.recipe.settings import gather_settings
-    from hubmt.training.run.setup import Request
+    from hubmt.training.run.request import Request
 
     flags = {key: getattr(arguments, key) for key in RECIPE_FLAGS}
     settings = gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags)

@@ -9,8 +9,8 @@ from hubmt.families.pretrained_languages import stock_codes, usual_tags
 from hubmt.families.pretrained_pieces import new_rows, pieces_to_keep, relatives, report_losses, take_census
 from hubmt.families.pretrained_tokenizer import edit_json, rewrite
 from hubmt.messages import say
-from hubmt.modeling.languages import Languages
 from hubmt.modeling.pretrained_vocabulary import vocabulary_of
+from hubmt.modeling.text_languages import Languages
 
 TOKEN_KEYS = (
     *("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),

@@ -11,7 +11,7 @@ from langcodes.registry_parser import parse_registry
 from hubmt.families import Tokenizer
 from hubmt.languages import matching_code, plain_name, shortest_code, subtags
 from hubmt.messages import say
-from hubmt.modeling.languages import UNKNOWN, Language, Languages
+from hubmt.modeling.text_languages import UNKNOWN, Language, Languages
 
 
 class Kind(NamedTuple):

@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from hubmt.languages import matching_code
-from hubmt.loading.folders import EMBEDDED, find_model, is_pretrained, read_config, read_config_json
+from hubmt.loading.configs import is_pretrained, read_config, read_config_json
+from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.translator import Translator

@@ -11,7 +11,7 @@ from transformers.utils import logging as transformers_logging
 
 from hubmt.families import Family, Tokenizer
 from hubmt.families.own import OWN
-from hubmt.loading.folders import (
+from hubmt.loading.configs import (
     damaged,
     hub_id_of,
     is_pretrained,
@@ -20,8 +20,8 @@ from hubmt.loading.folders import (
     read_facts,
     read_generation,
     require_files,
-    weight_files,
 )
+from hubmt.loading.folders import weight_files
 from hubmt.loading.records import ExportConfig, TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
 from hubmt.modeling.backend import Backend

@@ -12,12 +12,13 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from hubmt.loading.folders import EXPORTED_FILES, damaged, read_generation, require_files
+from hubmt.loading.configs import damaged, read_generation, require_files
+from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig, PretrainedExportConfig
 from hubmt.messages import HubmtError, clipped, say
 from hubmt.modeling.backend import NARROW, Hypothesis
-from hubmt.modeling.languages import Direction
-from hubmt.modeling.vocabulary import FastVocabulary
+from hubmt.modeling.text_languages import Direction
+from hubmt.modeling.text_vocabulary import FastVocabulary
 from hubmt.tokenization.tidying import tidy
 
 CPU_BATCH = 24  # Sentences. More fall out of the cache.

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
-from hubmt.modeling.languages import Languages
+from hubmt.modeling.text_languages import Languages
 from hubmt.modeling.text_orthography import Orthography
 
 FIX_IT = "Fix it, or copy it again."

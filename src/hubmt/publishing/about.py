@@ -9,11 +9,11 @@ from pydantic import ConfigDict, with_config
 from hubmt.families.own import MODEL_CLASSES
 from hubmt.languages import language_name
 from hubmt.loading import load
-from hubmt.loading.folders import read_config
+from hubmt.loading.configs import read_config
 from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.backend import Backend
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
-from hubmt.modeling.languages import Language
+from hubmt.modeling.text_languages import Language
 from hubmt.modeling.translator import Translator
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import Validation

@@ -12,7 +12,8 @@ from jinja2 import Environment
 
 from hubmt.files import read_text, staged
 from hubmt.languages import base_language, matching_code
-from hubmt.loading.folders import EMBEDDED, read_config
+from hubmt.loading.configs import read_config
+from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE

@@ -11,8 +11,9 @@ from hubmt.corpus.overlap import read_sources
 from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
+from hubmt.loading.configs import read_config, read_generation
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES, read_config, read_generation
+from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
@@ -22,7 +23,6 @@ from hubmt.publishing.export_own import convert_own
 from hubmt.publishing.export_pretrained import convert_pretrained
 
 GENERATION = "generation_config.json"
-BESIDE = (GENERATION, *PRETRAINED_TOKENIZER_FILES, SOURCES_FILE)  # What may lie beside the engine's files.
 
 
 def export(source: Path, folder: Path, quantization: str) -> None:
@@ -31,9 +31,11 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     pretrained = isinstance(backend := family.backend(model, tokenizer), PretrainedBackend)
     if not (pretrained or isinstance(model, HubmtTransformer)):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
-    taken = [name for name in ("config.json", *EXPORTED_FILES, *BESIDE) if (folder / name).exists()]
-    if taken:
-        require_an_export(folder, taken[0])
+    written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files, SOURCES_FILE
+    taken = [name for name in written if (folder / name).exists()]
+    earlier = require_an_export(folder, taken[0]) if taken else ()
+    if others := [name for name in taken if name in family.tokenizer_files and name not in earlier]:
+        raise HubmtError(f"export would overwrite {folder / others[0]}. Give another --output-dir.")
 
     spec, ours = convert_pretrained(backend) if pretrained else convert_own(model, tokenizer, engine.specs)
     size, known = model.config.vocab_size, backend.vocabulary.tokens
@@ -63,17 +65,18 @@ def export(source: Path, folder: Path, quantization: str) -> None:
                 shutil.copyfile(source / name, staging / name)
         if taken and read_generation(folder) != read_generation(staging):
             set_aside(folder / GENERATION, "has other settings than the model's", copy=True)
-        for name in BESIDE:
+        for name in earlier:
             if not (staging / name).exists():  # An earlier export's would be another model's.
                 (folder / name).unlink(missing_ok=True)
 
 
-def require_an_export(folder: Path, taken: str) -> None:
-    """Only an export that still opens may be replaced."""
-    if taken != "config.json" or not isinstance(read_config(folder), ExportConfig):
+def require_an_export(folder: Path, taken: str) -> tuple[str, ...]:
+    """Only an export that still opens may be replaced. Return the optional files of its kind."""
+    if taken != "config.json" or not isinstance(config := read_config(folder), ExportConfig):
         raise HubmtError(f"export would overwrite {folder / taken}. Give another --output-dir.")
     try:
         load(folder, device="cpu")
         read_sources(folder)
     except HubmtError as error:
         raise HubmtError(f"{error} To export anew, delete {folder} or give another --output-dir.") from error
+    return SOURCES_FILE, *(PRETRAINED_TOKENIZER_FILES if config.languages else TOKENIZER_FILES)

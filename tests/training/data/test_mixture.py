@@ -12,7 +12,8 @@ from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.mixture import Mixture
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.setup import Request, set_up
+from hubmt.training.run.request import Request
+from hubmt.training.run.setup import set_up
 
 
 def lines(word, number):

@@ -14,7 +14,8 @@ from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.split import first_occurrences
 from hubmt.corpus.store import Corpus, write_shards
 from hubmt.loading import load
-from hubmt.loading.folders import find_model, hub_id_of, read_config, read_license, weight_files
+from hubmt.loading.configs import hub_id_of, read_config, read_license
+from hubmt.loading.folders import find_model, weight_files
 from hubmt.messages import HubmtError, count, is_main_process, say
 from hubmt.modeling.translator import Translator
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,19 +15,13 @@ import yaml
 from filelock import FileLock, Timeout
 
 from hubmt import modeling, tokenization
+from hubmt.families import Family
 from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
 from hubmt.loading.classes import read_model
-from hubmt.loading.folders import read_config_json, read_facts_json, read_generation
+from hubmt.loading.configs import read_config_json, read_facts_json, read_generation
 from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import (
-    ABOUT_FILE,
-    MODEL_FILES,
-    PRETRAINED_FILE,
-    PRETRAINED_TOKENIZER_FILES,
-    SOURCES_FILE,
-    weights_hash,
-)
+from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, PRETRAINED_FILE, SOURCES_FILE, weights_hash
 from hubmt.training.recipe.settings import Recipe, read_settings, recipe_of
 from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json, required_of
 from hubmt.training.run.schedule import Progress
@@ -35,11 +29,9 @@ from hubmt.training.run.schedule import Progress
 GENERATION = "generation_config.json"
 KEPT_CHECKPOINTS = 2
 CONFIGS = {"config.json": read_config_json, GENERATION: read_generation, PRETRAINED_FILE: read_facts_json}
-# Every name that a run writes, so that it never overwrites a file of the user's.
+# Every name that a run of our own models writes, so that it never overwrites a file of the user's.
 WRITTEN = (
     *MODEL_FILES,
-    PRETRAINED_FILE,
-    *PRETRAINED_TOKENIZER_FILES,
     *("README.md", ABOUT_FILE, "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
     *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
 )
@@ -64,13 +56,22 @@ class RunFolder:
                 f"{self.path} holds a model but no checkpoint to resume. Give another --output-dir, "
                 f"with --init-from {self.path} to train that model further."
             )
-        # A run that died before its first checkpoint leaves nothing worth keeping.
-        ours = self.checkpoints.is_dir() and (self.path / "run.json").exists()
-        if taken := [name for name in (CONFIGS if ours else WRITTEN) if (self.path / name).exists()]:
-            raise HubmtError(f"training would overwrite {self.path / taken[0]}. Give another --output-dir.")
-        if ours:
+        self._require_free(CONFIGS if self._died_early() else WRITTEN)
+        if self._died_early():
             self.read_record()
         return False
+
+    def require_room_for(self, family: Family) -> None:
+        if not self._died_early():
+            self._require_free([family.facts_file, *family.tokenizer_files])
+
+    def _require_free(self, names: Iterable[str]) -> None:
+        if taken := [name for name in names if (self.path / name).exists()]:
+            raise HubmtError(f"training would overwrite {self.path / taken[0]}. Give another --output-dir.")
+
+    def _died_early(self) -> bool:
+        """A run that died before its first checkpoint leaves nothing worth keeping."""
+        return self.checkpoints.is_dir() and (self.path / "run.json").exists()
 
     def _require_readable_model(self) -> None:
         """A file that is missing can be written again. One that cannot be read must not be."""

@@ -22,9 +22,10 @@ from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.loop import run_loop
 from hubmt.training.run.monitor import report_end, report_start
+from hubmt.training.run.request import Request
 from hubmt.training.run.saving import Saver
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.training.run.setup import Request, Run, set_up
+from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.trainer import Trainer
 
 

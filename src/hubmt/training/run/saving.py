@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load
 
 from hubmt.loading.classes import read_model
-from hubmt.loading.folders import read_generation
+from hubmt.loading.configs import read_generation
 from hubmt.loading.records import adapter
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash

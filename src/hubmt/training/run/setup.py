@@ -1,29 +1,27 @@
 """Turn the user's request into the parts of a run, and check them before anything is written."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 
-from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.overlap import count_seen, read_sources
-from hubmt.corpus.reader import read_corpora, read_corpus, read_sentences
 from hubmt.corpus.split import hold_out
 from hubmt.corpus.store import Corpus
-from hubmt.families import Family, NewText, Parent, Settings, Tokenizer
+from hubmt.families import Family, NewText, Parent, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.languages import shortest_code
 from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_tokenizer, stored_family
-from hubmt.loading.folders import find_model, read_generation
-from hubmt.messages import HubmtError, count, say
+from hubmt.loading.configs import read_generation
+from hubmt.loading.folders import find_model
+from hubmt.messages import count, say
 from hubmt.modeling.text_orthography import Orthography, learn_orthography
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
-from hubmt.training.data.mixture import DISTILLED, NAMES, Mixture
+from hubmt.training.data.mixture import DISTILLED, Mixture
 from hubmt.training.data.provenance import describe_data, describe_distilled, public_name
 from hubmt.training.data.teacher import Teacher
 from hubmt.training.data.text import VOCABULARY_SAMPLE, TrainingText, encode_pairs, new_tokenizer, sample_text
@@ -33,23 +31,9 @@ from hubmt.training.recipe.settings import Recipe, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import claim_cpu_cores, free_memory, make_accelerator, rough_flops
 from hubmt.training.run.identity import require_same_run, unedited_recipe
-from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json
+from hubmt.training.run.records import Identity, RunRecord, as_json
+from hubmt.training.run.request import Corpora, Request, distil, extra_pairs, read_request
 from hubmt.training.run.validation import Validator, set_length_penalty
-
-Corpora = dict[str, Corpus]  # By the name that each has in run.json.
-
-
-@dataclass(frozen=True)
-class Request:
-    train: Sequence[CorpusPath]
-    valid: CorpusPath | None
-    options: ReadOptions
-    settings: Settings
-    init_from: CorpusPath | None = None
-    vocabulary_from: CorpusPath | None = None
-    others: Mapping[str, Sequence[CorpusPath]] = field(default_factory=dict)  # By a key of `mixture.KINDS`.
-    teacher: CorpusPath | None = None
-    source_text: Sequence[CorpusPath] = ()
 
 
 class Start(NamedTuple):
@@ -91,7 +75,10 @@ def set_up(request: Request, folder: RunFolder) -> Run:
         began = time.monotonic()
         corpora |= distil(teacher, corpora, start.recipe if start else recipe_of(request.settings))
         teaching_seconds = time.monotonic() - began
-    recipe, record, family, *_ = start = start or begin(request, identity, corpora)
+    if start is None:
+        start = begin(request, identity, corpora)
+        folder.require_room_for(start.family)
+    recipe, record, family = start.recipe, start.record, start.family
     scorer = Scorer(record.target_lang, "lowercase" if recipe.loses_case else "raw", recipe.bleu_tokenizer)
     accelerator = make_accelerator(recipe, folder.path / "logs", family.fits_fp16)
     own, valid = split_validation(corpora["train"], corpora.get("valid"), recipe)
@@ -106,50 +93,6 @@ def set_up(request: Request, folder: RunFolder) -> Run:
     model = build_model(request, start, text, teacher)
     record.parameters, record.components = model.num_parameters(), family.parameters_by_component(model)
     return Run(resumed, recipe, record, accelerator, family, model, text, validator, teaching_seconds)
-
-
-def read_request(request: Request, teacher: Teacher | None) -> tuple[Corpora, Identity]:
-    """Return the corpora, and the run that they make."""
-    if request.vocabulary_from is not None and request.init_from is not None:
-        raise HubmtError("fine-tuning keeps the vocabulary of --init-from. Leave out --vocabulary-from.")
-    if request.source_text and not teacher:
-        raise HubmtError("--source-text has no translations. Give a --teacher to write them.")
-    if not (request.train or request.source_text):
-        raise HubmtError("there is nothing to train on. Give --train, or --teacher with --source-text.")
-    corpora, options = {}, request.options
-    if request.train:
-        corpora["train"] = read_corpora(request.train, options)
-    if request.source_text:
-        corpora["source_text"] = read_sentences(request.source_text, options)
-    if request.valid is not None:
-        corpora["valid"] = read_corpus(request.valid, options, "valid")
-    if request.vocabulary_from is not None:
-        corpora["vocabulary"] = read_corpus(request.vocabulary_from, options)
-    corpora |= {kind: read_corpora(paths, options) for kind, paths in request.others.items()}
-    hashes: dict[str, Any] = {"train_sha256": "", "valid_sha256": None}
-    hashes |= {f"{name}_sha256": corpus.fingerprint for name, corpus in corpora.items()}
-    return corpora, Identity(
-        format_version=FORMAT_VERSION,
-        source_lang=options.source_lang,
-        target_lang=options.target_lang,
-        init_from=public_name(request.init_from) if request.init_from else None,
-        teacher_sha256=teacher.fingerprint if teacher else None,
-        **hashes,
-    )
-
-
-def distil(teacher: Teacher, corpora: Corpora, recipe: Recipe) -> Corpora:
-    """With no pairs of the user's, the teacher's take their place."""
-    texts = [corpora["train"].first(recipe.max_pairs)] if "train" in corpora else []
-    texts += [corpora["source_text"]] if "source_text" in corpora else []
-    if not corpora.keys() & {"train", "valid"}:
-        say("note: with no pairs of yours, validation shows only how like its teacher the student is.")
-    kind = DISTILLED if "train" in corpora else "train"
-    return {kind: teacher.translate(Corpus.joined(texts), recipe.teacher_beams)}
-
-
-def extra_pairs(corpora: Corpora) -> Corpora:
-    return {kind: corpus for kind, corpus in corpora.items() if kind in NAMES}
 
 
 def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:

@@ -21,7 +21,7 @@ from hubmt.training.recipe.settings import check_settings, overridden, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
 from hubmt.training.run.monitor import DivergedError
-from hubmt.training.run.setup import Request
+from hubmt.training.run.request import Request
 from hubmt.training.sweep.report import ScoredTrial, SweepReport, Trial, draw_sweep, gain_per_doubling
 
 FORMAT_VERSION = 1
