@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import regex
 
-from .text_items import ItemFinder
+from .text_items import ItemFinder, respelt
 from .text_placeholders import STAND_INS, Placeholders
 
 DIGITS = re.compile(r"\d+")
@@ -25,6 +25,8 @@ class Trusted:
 
     def accepts(self, output: str) -> bool:
         """Whether every item came back. A number may be written the target language's way, as 3,5 for 3.5."""
+        if respelt(self.text) != self.text:  # The model has misread a word such as "caf&eacute;".
+            return False
         return Counter(DIGITS.findall(self.text)) <= Counter(DIGITS.findall(output)) and all(
             output.count(item) == self.text.count(item) for item in self.required
         )

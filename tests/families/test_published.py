@@ -263,3 +263,4 @@ def test_t5_small_translates_as_stock_and_keeps_what_it_cannot_spell(t5_small):
     )
     output = translator.translate("Save {count} JPEG files in Österreich.", 1, target_lang="de")
     assert all(part in output for part in ("{count}", "JPEG", "Dateien", "Österreich"))
+    assert "Frau" in translator.translate("A wo&shy;man sings.", 1, target_lang="de")
