@@ -17,7 +17,7 @@ from training_speed import Clock, train_ours, train_stock
 from transformers import AutoModelForSeq2SeqLM
 
 from hubmt.cli.options import parse_setting
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.multilingual import Reader
 from hubmt.training.recipe.settings import check_settings
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
@@ -29,8 +29,8 @@ SYSTEMS = ["stock eager", "stock sdpa", "hubmt"]
 
 def measure(arguments: argparse.Namespace) -> str:
     given = {"max_pairs": 2000, "max_minutes": 10} | dict(map(parse_setting, arguments.set))
-    corpora, clock = ([arguments.data / "train"], arguments.data / "valid"), Clock(arguments.seconds)
-    request = Request(*corpora, ReadOptions("en", "de"), check_settings(given, "--set"), arguments.model)
+    corpora, clock = ([arguments.data / "train"], [arguments.data / "valid"]), Clock(arguments.seconds)
+    request = Request(*corpora, Reader.of("en", "de"), check_settings(given, "--set"), arguments.model)
     with TemporaryDirectory() as scratch:
         run = set_up(request, RunFolder(Path(scratch)))
         if arguments.only == "hubmt":

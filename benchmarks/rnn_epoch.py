@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.multilingual import Reader
 from hubmt.modeling.modeling_rnn import reverse_real
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import read_settings
@@ -100,7 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder with Multi30k's train and valid files")
     parser.add_argument("--steps", type=int, help="stop before the epoch's end")
     arguments = parser.parse_args()
-    corpora = [arguments.data / "train"], arguments.data / "valid"
+    corpora = [arguments.data / "train"], [arguments.data / "valid"]
     with TemporaryDirectory() as scratch:
-        request = Request(*corpora, ReadOptions("en", "de"), read_settings("multi30k-lstm"))
+        request = Request(*corpora, Reader.of("en", "de"), read_settings("multi30k-lstm"))
         measure(set_up(request, RunFolder(Path(scratch))), arguments.steps)

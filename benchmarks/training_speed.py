@@ -24,7 +24,7 @@ import torch
 from marian import marian_like
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.multilingual import Reader
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.run.folder import RunFolder
@@ -122,7 +122,7 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
     chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
     with TemporaryDirectory() as scratch:
         run = set_up(
-            Request([data / "train"], data / "valid", ReadOptions("en", "de"), chosen),
+            Request([data / "train"], [data / "valid"], Reader.of("en", "de"), chosen),
             RunFolder(Path(scratch)),
         )
         clock = Clock(seconds)

@@ -77,7 +77,7 @@ class Actions:
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
         result = Path(
             mkdtemp(dir=path.parent),
-            f"{path.stem}.{target_lang or translator.config.target_lang}{path.suffix}",
+            f"{path.stem}.{target_lang or translator.config.target_lang or translator.pair[1]}{path.suffix}",
         )
         result.write_bytes("\n".join(lines).encode())
         return str(result)
@@ -103,14 +103,19 @@ def controls(action: str) -> tuple[gr.Slider, gr.Button]:
 def language_menus(translator: Any) -> list[gr.Dropdown]:
     """There are none for a model that has one pair, or that was fine-tuned on one."""
     languages = translator.languages
-    if languages.usual or len(languages.sources) * len(languages.targets) == 1:
+    if (languages.usual and not languages.pairs) or len(languages.sources) * len(languages.targets) == 1:
         return []
     menus: list[gr.Dropdown] = []
     with gr.Row():
-        for label, known in (("From", languages.sources), ("To", languages.targets)):
+        for side, (label, known) in enumerate((("From", languages.sources), ("To", languages.targets))):
             choices = sorted((f"{one.name} ({code})", code) for code, one in known.items())
             taken = [menu.value for menu in menus]
             first = min(known, key=lambda code: (code in taken, known[code].base != "en"), default=None)
+            if languages.pairs:  # The examples are in the first pair's source language.
+                first = languages.trained[0][side]
+                choices = [
+                    one for one in choices if any(key.split()[side] == one[1] for key in languages.pairs)
+                ]
             menus.append(gr.Dropdown(choices, value=first, label=label, min_width=140, elem_id=label.lower()))
     return menus
 

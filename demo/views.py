@@ -44,18 +44,27 @@ def heat_map(alignment: Any) -> str:
 
 
 def scores_and_limits(about: Any) -> str:
-    def entry(label: str, bleu: float, chrf: float, *signatures: str) -> str:
-        small = "<br>".join(map(escape, signatures))
-        return f"<li><b>{bleu:.1f} BLEU · {chrf:.1f} chrF</b> on {escape(label)}<small>{small}</small></li>"
+    def entry(label: str, bleu: float, chrf: float, cuts: str, *signatures: str) -> str:
+        figures, notes = [f"{bleu:.1f} BLEU", f"{chrf:.1f} chrF"], list(signatures)
+        if cuts:
+            figures, notes = (
+                figures[::-1],
+                [*notes[::-1], f"BLEU is too high: it cuts words at {' and '.join(cuts)}."],
+            )
+        small = "<br>".join(map(escape, notes))
+        return f"<li><b>{' · '.join(figures)}</b> on {escape(label)}<small>{small}</small></li>"
 
     scores = []
     for one in about.scores:
-        label = f"{one.test} ({one.sentences:,} sentences, beam {one.beams})"
-        scores.append(entry(label, one.bleu, one.chrf, one.signatures["bleu"], one.signatures["chrf"]))
+        pair = f"{one.pair.replace(' ', ' → ')}, " if one.pair else ""
+        label = f"{one.test} ({pair}{one.sentences:,} sentences, beam {one.beams})"
+        signatures = one.signatures["bleu"], one.signatures["chrf"]
+        scores.append(entry(label, one.bleu, one.chrf, one.bleu_cuts, *signatures))
     if run := about.training:
-        label = f"validation ({run.valid_pairs:,} sentences, greedy), which also chose the model"
-        best, signatures = run.best, run.best.signatures
-        scores.append(entry(label, best.valid_bleu, best.valid_chrf, signatures.bleu, signatures.chrf))
+        best, signatures = run.best, (run.best.signatures.bleu, run.best.signatures.chrf)
+        mean = ", the mean of its pairs of languages" if best.pairs else ""
+        label = f"validation ({run.valid_pairs:,} sentences, greedy{mean}), which also chose the model"
+        scores.append(entry(label, best.valid_bleu, best.valid_chrf, best.bleu_cuts, *signatures))
     listed = "".join(scores) or "<li>None were recorded.</li>"
     limits = "".join(f"<li>{escape(note)}</li>" for note in about.limits)
     return (

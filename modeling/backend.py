@@ -30,6 +30,7 @@ class Backend(Protocol):
     max_length: int  # Of an output, with its start token.
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
     length_penalty: float | None
+    min_length_ratios: dict[str, float]  # The fewest tokens for a source's character, by "source target".
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -12,7 +12,6 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from .backend import NARROW, Alignment, Hypothesis
-from .search_beam import beam_search
 from .text_languages import Direction
 from .text_markup import WORDY
 from .text_vocabulary import FastVocabulary, Vocabulary
@@ -24,7 +23,6 @@ MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search i
 
 class TorchBackend:
     gives_logits = True
-    fast_search: Any = staticmethod(beam_search)
 
     def __init__(
         self, model: Any, tokenizer: Any, config: Any = None, vocabulary: Vocabulary | None = None
@@ -33,8 +31,13 @@ class TorchBackend:
         self.model, self.tokenizer, self.config = model, tokenizer, config or model.config
         self.max_length: int = model.generation_config.max_length
         self.length_penalty: float | None = model.generation_config.length_penalty
+        self.min_length_ratios = getattr(model.generation_config, "min_length_ratios", None) or {}
         self.parameters: int = model.num_parameters()
         self.vocabulary: Vocabulary = vocabulary or own_vocabulary(tokenizer)
+
+    @property
+    def fast_search(self) -> Any:
+        return self.model.fast_search
 
     @torch.inference_mode()
     def search(
@@ -92,12 +95,15 @@ class TorchBackend:
         """The last decoder layer's attention to the source, averaged over its heads, if the model has any."""
         model, tokenizer = self.model, self.tokenizer
         with TOKENIZING:
-            source = tokenizer(sentence, return_offsets_mapping=True, verbose=False)
-            target = tokenizer(text_target=translation, return_offsets_mapping=True, verbose=False)
+            options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
+            source, target = tokenizer(sentence, **options), tokenizer(text_target=translation, **options)
+        for side, before, after in ((source, direction.before, direction.after), (target, [], direction.end)):
+            side["input_ids"] = [*before, *side.input_ids, *after]
+            side["offset_mapping"] = [*[(0, 0)] * len(before), *side.offset_mapping, *[(0, 0)] * len(after)]
         ids, labels = (torch.tensor([side.input_ids], device=model.device) for side in (source, target))
         if (layers := model(ids, labels=labels, output_attentions=True).cross_attentions) is None:
             return None
-        specials = {tokenizer.bos_token_id: tokenizer.bos_token, tokenizer.eos_token_id: tokenizer.eos_token}
+        specials = {at: self.vocabulary.tokens[at] for at in (*direction.before, *direction.after)}
         source_names, columns = gather(sentence, source.input_ids, source.offset_mapping, specials)
         target_names, rows = gather(translation, target.input_ids, target.offset_mapping, specials)
         weights = rows @ layers[-1][0].mean(0).float().cpu() @ columns.T

@@ -20,8 +20,10 @@ class Seq2SeqConfig(PretrainedConfig):
     """
 
     code: ClassVar[tuple[str, str]]  # The config's and the model's `file.Class`, for `trust_remote_code`.
-    languages: ClassVar[None] = None  # The translator asks these two of every model. See `PretrainedConfig`.
-    copies_items: ClassVar[bool] = False
+    # Only a model with several pairs stores these two. See `text_languages.py`.
+    languages: dict[str, Any] | None = None
+    orthographies: dict[str, Any] | None = None  # By "source target".
+    copies_items: ClassVar[bool] = False  # The translator asks this of every model. See `PretrainedConfig`.
     keys_to_ignore_at_inference = ["cache", "past_key_values"]  # noqa: RUF012
     # `generate` sizes its cache by `num_hidden_layers`, and only the decoder has one.
     attribute_map = {"hidden_size": "width", "num_hidden_layers": "decoder_layers"}  # noqa: RUF012

@@ -15,6 +15,8 @@ ARGUMENTS = {
     "batch_size": "batch_size",
     "split_sentences": "split_sentences",
     "keep": "keep",
+    "src_lang": "source_lang",
+    "tgt_lang": "target_lang",
 }
 LENGTH_LIMITS = {"max_length", "max_new_tokens", "truncation"}
 
@@ -41,7 +43,7 @@ class TranslationPipeline(Pipeline):
     _load_feature_extractor: Any = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        ours = {*ARGUMENTS, *LENGTH_LIMITS, *vars(GenerationConfig()), "src_lang", "tgt_lang"}
+        ours = {*ARGUMENTS, *LENGTH_LIMITS, *vars(GenerationConfig())}
         self.defaults = translator_arguments({name: kwargs.pop(name) for name in ours & kwargs.keys()})
         super().__init__(*args, **kwargs)
         self.translator = Translator(TorchBackend(self.model, self.tokenizer))

@@ -52,7 +52,7 @@ def stock_search(
 
 
 class PretrainedBackend(TorchBackend):
-    fast_search = staticmethod(stock_search)
+    fast_search: Any = staticmethod(stock_search)
     vocabulary: PretrainedVocabulary
 
     def __init__(self, model: Any, tokenizer: Any, facts: dict[str, Any]) -> None:

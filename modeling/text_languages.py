@@ -1,13 +1,14 @@
 """Which languages a model translates between, and the tokens or words that tell it so."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .text_vocabulary import Vocabulary
 
 Pair = tuple[str, str]  # The model's own codes for a source and a target language.
 Match = Callable[[str, Collection[str]], str | None]  # Finds which of the model's codes a user means.
+SIDES = ("source", "target")
 UNKNOWN = "und"  # The code of a side that takes any language.
 
 
@@ -46,6 +47,7 @@ class Languages:
     prefixes: dict[str, str] = field(default_factory=dict)  # T5's, by "source target". It has no other pairs.
     usual: Pair | None = None  # The pair that the model was fine-tuned on.
     default_target: str | None = None  # The one that a published model writes if it is not told.
+    pairs: list[str] = field(default_factory=list)  # Each "source target", if it was trained on several.
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Languages":
@@ -58,7 +60,19 @@ class Languages:
         )
         templates, usual = (stored["source_template"], stored["target_template"]), stored.get("usual")
         defaults = usual and tuple(usual), stored.get("default_target")
-        return cls(sources, targets, *templates, stored.get("prefixes", {}), *defaults)
+        return cls(
+            sources, targets, *templates, stored.get("prefixes", {}), *defaults, stored.get("pairs", [])
+        )
+
+    def trained_on(self, pairs: list[Pair]) -> "Languages":
+        """One pair becomes the usual one. Several become the model's list, before any that it had."""
+        keys = [*map(" ".join, pairs), *self.pairs] if self.pairs or pairs[1:] else []
+        return replace(self, usual=None if pairs[1:] else pairs[0], pairs=list(dict.fromkeys(keys)))
+
+    @property
+    def trained(self) -> list[Pair]:
+        """The pairs that hubmt has trained the model on, if its config lists any."""
+        return [self.usual] if self.usual else list(map(pair_of, self.pairs))
 
     def choose(self, source: str | None, target: str | None, match: Match) -> Pair:
         """Find the pair that the user means. The `ValueError` says what there is to choose from."""
@@ -67,12 +81,20 @@ class Languages:
                 "this model names no language pair. Fine-tune it on one, with train --init-from."
             )
         usual = self.usual or (None, self.default_target)
+        wanted: list[str | None] = [
+            code and chosen(side, code, known, match)
+            for side, code, known in zip(SIDES, (source, target), (self.sources, self.targets), strict=True)
+        ]
+        listed = list(map(pair_of, self.pairs or self.prefixes))
+        fitting = [one for one in listed if wanted[0] in (None, one[0]) and wanted[1] in (None, one[1])]
+        if self.pairs and len(fitting) == 1:  # One language may tell the other.
+            return fitting[0]
         pair = (
-            chosen("source", source or usual[0], self.sources, match),
-            chosen("target", target or usual[1], self.targets, match),
+            wanted[0] or chosen("source", usual[0], self.sources, match),
+            wanted[1] or chosen("target", usual[1], self.targets, match),
         )
-        if self.prefixes and " ".join(pair) not in self.prefixes:
-            pairs = ", ".join(key.replace(" ", " to ") for key in self.prefixes)
+        if listed and pair not in listed:
+            pairs = ", ".join(map(" to ".join, listed))
             raise ValueError(f"this model does not translate {pair[0]} to {pair[1]}. It has: {pairs}.")
         return pair
 
@@ -81,6 +103,11 @@ class Languages:
         parts = [*self.source_template.split("$A"), *self.target_template.split("$A")]
         ids = ([tokens.index(tags.get(token, token)) for token in part.split()] for part in parts)
         return Direction(self.prefixes.get(" ".join(pair), ""), *ids)
+
+
+def pair_of(key: str) -> Pair:
+    source, target = key.split()
+    return source, target
 
 
 def chosen(side: str, code: str | None, known: dict[str, Language], match: Match) -> str:
@@ -98,7 +125,7 @@ def same_code(code: str, known: Collection[str]) -> str | None:
 
 
 def languages_of(config: Any, vocabulary: Any) -> Languages:
-    """The config's. One of hubmt's own models names its one pair, and its tokenizer frames the text."""
+    """The config's. One of hubmt's own models may name one pair, and its tokenizer frames the text."""
     if config.languages:
         return Languages.from_json(config.languages)
     codes = config.source_lang, config.target_lang

@@ -20,6 +20,8 @@ JOINER = regex.compile(r"(?<=\w)[-'’](?=\w)")
 CHUNK = regex.compile(rf"(?:[^{PROSE}{UNSPACED}]|’)+|(?:(?=\p{{L}})[{UNSPACED}])+")
 SIGN = regex.compile(r"[^\p{L}\p{M}]")
 INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
+# What stands between two letters, unless it joins or parts words in any language, or marks a menu's shortcut.
+INNER_SIGN = regex.compile(r"(?<=[\p{L}\p{M}])[^\p{L}\p{M}\s\p{Pd}\p{Cf}<>/.,_~&]{1,3}(?=\p{L})")
 USUAL_SHARE = 0.005  # Of the words: a script or a sign that is rarer is no part of the spelling.
 # Digits are common in names such as "A4". A menu marks a shortcut letter in only some of its entries.
 SHARES = {"0": 0.015, "_": 0.002, "~": 0.002, "&": 0.002}
@@ -92,6 +94,20 @@ def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthogr
     )
 
 
+def letter_signs(texts: Sequence[str]) -> str:
+    """Find the signs that a language has inside its words, as it has letters. "0" stands for the digits."""
+    words = [
+        word
+        for text in texts
+        for word in without_marked(text).split()
+        if not regex.search(f"[{UNSPACED}]", word)
+    ]
+    inside = (regex.sub(r"\p{N}", "0", "".join(INNER_SIGN.findall(word))) for word in words)
+    counts = Counter(sign for signs in inside for sign in set(signs))
+    least = {sign: max(LEAST_COUNT, SHARES.get(sign, USUAL_SHARE) * len(words)) for sign in counts}
+    return "".join(sorted(sign for sign in counts if counts[sign] >= least[sign]))
+
+
 def free_marks(sources: Sequence[str], targets: Sequence[str]) -> str:
     kinds = list(map(closing_kind, sources))
     pairs, totals = Counter(zip(kinds, map(closing_kind, targets), strict=True)), Counter(kinds)
@@ -110,9 +126,12 @@ def full_stop(sources: Sequence[str]) -> str:
 
 
 def orthography_of(config: Any, vocabulary: Vocabulary) -> Orthography:
-    if config.orthography:  # A later release may store more.
-        return Orthography(**{field.name: config.orthography[field.name] for field in fields(Orthography)})
-    return guess_orthography(vocabulary)
+    return stored_orthography(config.orthography) if config.orthography else guess_orthography(vocabulary)
+
+
+def stored_orthography(stored: dict[str, Any]) -> Orthography:
+    """A later release may store more keys."""
+    return Orthography(**{field.name: stored[field.name] for field in fields(Orthography)})
 
 
 def guess_orthography(vocabulary: Vocabulary) -> Orthography:

@@ -1,5 +1,6 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,11 +11,13 @@ from .backend import Alignment, Backend
 from .text_items import ItemFinder
 from .text_languages import Direction, Match, Pair, languages_of, same_code
 from .text_markup import UNSPACED_SIGN
-from .text_orthography import orthography_of
+from .text_orthography import orthography_of, stored_orthography
 from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
 from .text_sentences import lay_out
 from .text_steps import STEPS, Context, Request, Result, Translate, changed
 from .text_trust import with_names, with_stand_ins
+
+LENGTH_STEP = 1.1  # A batch has one minimum length, so the minima are rounded to powers of this.
 
 
 class Translator:
@@ -52,7 +55,9 @@ class Translator:
     def _context(self) -> Context:
         config, languages, (source, target) = self.config, self.languages, self.pair
         orthography = orthography_of(config, self.backend.vocabulary)
-        if languages.usual not in (None, self.pair):  # These were learned from another pair's text.
+        if own := (getattr(config, "orthographies", None) or {}).get(f"{source} {target}"):
+            orthography = stored_orthography(own)
+        elif languages.trained and languages.usual != self.pair:  # These come from another pair's text.
             orthography = replace(orthography, free_marks="", full_stop="")
         return Context(
             languages.sources[source].base,
@@ -144,11 +149,16 @@ class Translator:
         sources, start = self.encode(texts), self.direction.start
         silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
 
-        def search(rows: list[int]) -> list[Result]:
-            batch, banned = [sources[row] for row in rows], self._banned(sources[rows[0]]) + silent
-            return self.backend.search(batch, start, request.beams, request.hypotheses, banned, 2 * insist)
+        rules = [
+            (self._banned(source) + silent, max(2 * insist, self._min_length(text)))
+            for source, text in zip(sources, texts, strict=True)
+        ]
 
-        batches = self._batches(sources, request.batch_size)
+        def search(rows: list[int]) -> list[Result]:
+            batch = [sources[row] for row in rows]
+            return self.backend.search(batch, start, request.beams, request.hypotheses, *rules[rows[0]])
+
+        batches = like_batches(sources, rules, request.batch_size)
         found = dict(zip(chain(*batches), chain(*self.backend.each(search, batches)), strict=True))
         if self.config.copies_items:
             found = {row: changed(found[row], partial(with_stand_ins, source=texts[row])) for row in found}
@@ -157,15 +167,23 @@ class Translator:
             found |= zip(blank, self._search(request, [texts[row] for row in blank], True), strict=True)
         return [found[row] for row in range(len(texts))]
 
-    def _batches(self, sources: list[list[int]], size: int) -> list[list[int]]:
-        """Rows of like length, so that little is padding. The longest go first, so workers end together."""
-        by_length = sorted(range(len(sources)), key=lambda at: (self._banned(sources[at]), len(sources[at])))
-        batches = []
-        for _, group in groupby(by_length, key=lambda at: self._banned(sources[at])):
-            while batch := list(islice(group, size)):
-                batches.append(batch)
-        return batches[::-1]
+    def _min_length(self, text: str) -> int:
+        """A model that has learned little ends too soon, so its run may have set tokens a character."""
+        tokens = len(text) * self.backend.min_length_ratios.get(" ".join(self.pair), 0)
+        if tokens < 1:
+            return 0
+        return min(int(LENGTH_STEP ** round(math.log(tokens, LENGTH_STEP))), self.backend.max_length * 3 // 4)
 
     def _banned(self, source: list[int]) -> list[int]:
         """A model that was taught stand-ins may write one for a word that it does not know."""
         return [] if self._stand_in_ids[:1] and self._stand_in_ids[0] in source else self._stand_in_ids
+
+
+def like_batches(sources: list[list[int]], rules: list[Any], size: int) -> list[list[int]]:
+    """Rows with the same rules for the search, and of like length. The longest go first, to end together."""
+    by_length = sorted(range(len(sources)), key=lambda at: (rules[at], len(sources[at])))
+    batches = []
+    for _, group in groupby(by_length, key=rules.__getitem__):
+        while batch := list(islice(group, size)):
+            batches.append(batch)
+    return batches[::-1]

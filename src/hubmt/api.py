@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.multilingual import Reader
 from hubmt.files import output_folder
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.publishing.card import require_readable_card, update_card
@@ -22,10 +22,11 @@ Location = str | os.PathLike[str]
 def train(
     *,
     train: Location | Sequence[Location] | None = None,
-    source_lang: str,
-    target_lang: str,
+    source_lang: str | Sequence[str],
+    target_lang: str | Sequence[str],
     output_dir: Location,
-    valid: Location | None = None,
+    valid: Location | Sequence[Location] | None = None,
+    both_directions: bool = False,
     recipe: Location | None = None,
     settings: Mapping[str, Any] | None = None,
     max_steps: int | None = None,
@@ -37,6 +38,7 @@ def train(
     mix: Location | Sequence[Location] | None = None,
     teacher: Location | None = None,
     source_text: Location | Sequence[Location] | None = None,
+    target_text: Location | Sequence[Location] | None = None,
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     encoding: str = "utf-8",
@@ -52,12 +54,11 @@ def train(
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
     given = gather_settings(recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed)
     source, target = (None if column is None else str(column) for column in (source_column, target_column))
-    options = ReadOptions(source_lang, target_lang, source, target, encoding)
+    reader = Reader.of(source_lang, target_lang, source, target, encoding, both_directions=both_directions)
     others = {"back_translated": listed(back_translated), "mix": listed(mix)}
     others = {kind: paths for kind, paths in others.items() if paths}
-    request = Request(
-        corpora, valid, options, given, init_from, vocabulary_from, others, teacher, listed(source_text)
-    )
+    texts = teacher, listed(source_text), listed(target_text)
+    request = Request(corpora, listed(valid), reader, given, init_from, vocabulary_from, others, *texts)
     return train_and_push(request, folder, push_to_hub, private)
 
 

@@ -11,6 +11,7 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
+from hubmt.modeling.text_languages import Pair
 from hubmt.scoring.evaluation import score_file, score_model
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
@@ -47,24 +48,34 @@ def evaluate(
     config, folder = translator.config, Path(translator.config.name_or_path)
     # Scores are kept for weights in a folder of the user's, and only for the model's own languages.
     own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists()
-    own &= not config.languages or bool(config.languages["usual"])  # A published model's card is its maker's.
-    own &= task.source_lang in (None, config.source_lang) and task.target_lang in (None, config.target_lang)
+    own &= not config.languages or bool(
+        translator.languages.trained
+    )  # A published model's card is its maker's.
+    pair = translator.between(task.source_lang, task.target_lang).pair if translator.languages.pairs else None
+    if pair is None:
+        own &= task.source_lang in (None, config.source_lang) and task.target_lang in (
+            None,
+            config.target_lang,
+        )
     weights = weights_hash(folder) if own else None
     save_to = None if save_translations is None else user_path(save_translations)
     report, test_set = score_model(os.fspath(model), translator, task, audit, save_to)
     if weights:
-        record(folder, weights, test, test_set.fingerprint, report)
+        record(folder, weights, test, test_set.fingerprint, report, pair)
     return report
 
 
-def record(folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation) -> None:
+def record(
+    folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation, pair: Pair | None
+) -> None:
     """Put the scores in the model's card, with no sentence of the test set and no local folder."""
     from hubmt.publishing.about import Score  # These need torch, and an export is scored without it.
     from hubmt.publishing.card import record_score
     from hubmt.training.data.provenance import hub_id, public_name
 
-    keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training"
+    keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training", "bleu_cuts"
     found: dict[str, Any] = {key: value for key, value in report.items() if key in keys}
+    found["pair"] = pair and " ".join(pair)
     score = Score(test=public_name(corpus), hub_id=hub_id(corpus), test_sha256=fingerprint, **found)
     try:
         record_score(folder, weights, score)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
+from typing import Any
 
 from babel.core import Locale, get_global
 
@@ -20,14 +22,32 @@ def shortest_code(code: str) -> str:
     return base_language(get_global("language_aliases").get(base_language(code), code))
 
 
-def language_name(code: str) -> str:
-    name = Locale("en").languages.get(base := base_language(code), code)
-    return name if name == code or base == code.lower() else f"{name} ({code})"
+@cache
+def registry() -> dict[str, dict[str, Any]]:
+    """Return IANA's entry for each language subtag. It has all of ISO 639-3, and CLDR only a tenth."""
+    from langcodes.registry_parser import parse_registry
+
+    return {entry["Subtag"]: entry for entry in parse_registry() if entry["Type"] == "language"}
 
 
 def plain_name(code: str) -> str:
     """Return `German` for `de`, `deu_Latn` or `de_DE`, and the code itself if it has no known name."""
-    return Locale("en").languages.get(shortest_code(code), code)
+    return Locale("en").languages.get(shortest_code(code)) or registered_name(base_language(code)) or code
+
+
+def registered_name(base: str) -> str | None:
+    entry = registry().get(base, {})
+    return None if entry.get("Scope") == "private-use" else next(iter(entry.get("Description", ())), None)
+
+
+def language_name(code: str) -> str:
+    """Return `Serbian (Latin)` for `sr-Latn`. A variety keeps its own name, as Central Aymara does."""
+    english, (base, *rest) = Locale("en"), subtags(code)
+    name = english.languages.get(base) or registered_name(base) or plain_name(code)
+    if name == code or not rest:
+        return name
+    parts = [english.scripts.get(one.title()) or english.territories.get(one.upper()) for one in rest]
+    return f"{name} ({', '.join(map(str, parts)) if all(parts) else code})"
 
 
 def matching_code(code: str, known: Collection[str]) -> str | None:

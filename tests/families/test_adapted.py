@@ -47,7 +47,7 @@ def fine_tune(tmp_path_factory):
 
 def adapted(folder, languages, sides, **settings):
     sample = dict(zip(("source", "target"), sides, strict=True))
-    text = NewText(languages, lambda side: [sample[side]], sample)
+    text = NewText([languages], lambda side: [sample[side]], sample)
     return read_family(folder).adapt("base", *read_model_and_tokenizer(folder), text, settings)
 
 

@@ -47,7 +47,7 @@ def test_loss_and_gradients_equal_the_stock_models(published, name):
         "source": TEXT["en"],
         "target": TEXT["de"][::-1],
     }  # Wrong pairs, so that the gradients are large.
-    text = NewText(("en", "de"), lambda side: [sides[side]], sides)
+    text = NewText([("en", "de")], lambda side: [sides[side]], sides)
     base = read_family(folder := published(name))
     family, tokenizer, weights, *_ = base.adapt(name, *read_model_and_tokenizer(folder), text, {})
     model = family.new_model(vars(Recipe(dropout=0, max_tokens=60)), tokenizer)

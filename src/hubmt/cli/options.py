@@ -3,13 +3,10 @@
 import argparse
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
-
-if TYPE_CHECKING:
-    from hubmt.corpus.options import ReadOptions
 
 
 class Once(argparse.Action):
@@ -41,9 +38,9 @@ def parse_setting(text: str) -> tuple[str, Any]:
     return key, None if value == "null" else value
 
 
-def add_language_arguments(parser: argparse.ArgumentParser) -> None:
+def add_language_arguments(parser: argparse.ArgumentParser, more: str = "") -> None:
     for side, example in (("source", "en"), ("target", "de")):
-        parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}")
+        parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}{more}")
 
 
 def add_choice_of_languages(parser: argparse.ArgumentParser) -> None:
@@ -63,13 +60,6 @@ def add_encoding_argument(parser: Any) -> None:
     parser.add_argument(
         "--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)"
     )
-
-
-def chosen_options(arguments: argparse.Namespace, languages: list[str]) -> "ReadOptions":
-    from hubmt.corpus.options import ReadOptions
-
-    source, target = languages
-    return ReadOptions(source, target, arguments.source_column, arguments.target_column, arguments.encoding)
 
 
 def add_model_argument(parser: argparse.ArgumentParser) -> None:

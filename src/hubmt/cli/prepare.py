@@ -2,13 +2,12 @@
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING
 
 from hubmt.cli.options import (
     add_language_arguments,
     add_read_arguments,
-    chosen_options,
     parse_setting,
     positive_int,
     whole_number,
@@ -34,11 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=whole_number, default=1, metavar="N", help="for the draws (default: 1)")
     add("--write-all", action="store_true", help="also write every kept pair, to the prefix all")
     add("--write-dropped", action="store_true", help="also write the dropped pairs, to dropped.jsonl")
+    add("--unify-spelling", action="store_true", help="write look-alike signs, such as apostrophes, one way")
     add_read_arguments(parser)
     add("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from hubmt.corpus.options import ReadOptions
     from hubmt.corpus.prepare.folder import prepare
     from hubmt.corpus.prepare.options import PrepareOptions, chosen_rules
 
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = PrepareOptions(
         arguments.corpora,
         arguments.exclude,
-        chosen_options(arguments, [arguments.source_lang, arguments.target_lang]),
+        ReadOptions(*(getattr(arguments, field.name) for field in fields(ReadOptions))),
         chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
         arguments.train_size,
         arguments.valid_size,
@@ -54,6 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.seed,
         arguments.write_all,
         arguments.write_dropped,
+        arguments.unify_spelling,
     )
     report = prepare(options, folder)
     if arguments.json:
@@ -75,4 +77,6 @@ def report_text(report: "Report") -> str:
         lines += ["", reason]
         for pair in (pair for pair in report.examples if pair.reason == reason):
             lines += [f"  {pair.corpus}, line {pair.line:,}: {clipped(pair.source)} → {clipped(pair.target)}"]
-    return "\n".join(lines)
+    return "\n".join(
+        [*lines, *(["", "spelling"] if report.spelling else []), *(f"  {one}" for one in report.spelling)]
+    )

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, chosen_options, parse_setting
+from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, parse_setting
 from hubmt.files import output_folder
 from hubmt.messages import is_main_process
 
@@ -19,6 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--teacher", metavar="MODEL", help="also learn from this model's translations of the sources")
     add("--source-text", action="append", default=[], metavar="FILE", help="more text for it to translate")
+    add(
+        "--target-text",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="text for the run to back-translate",
+    )
     add("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
     add("--private", action="store_true", help="publish it privately")
 
@@ -32,8 +39,11 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
         metavar="CORPUS",
         help="a file, the prefix of two (data/train), a dataset, or hf:owner/name; repeat it to join corpora",
     )
-    add("--valid", action=Once, metavar="CORPUS", help="validation pairs (default: held out from --train)")
-    add_language_arguments(parser)
+    add(
+        "--valid", action="append", metavar="CORPUS", help="validation pairs (default: held out from --train)"
+    )
+    add_language_arguments(parser, ", or several with commas between them")
+    add("--both-directions", action="store_true", help="also learn each pair of languages the other way")
     add("--output-dir", required=True, metavar="DIR", help=folder)
     add("--recipe", metavar="NAME_OR_YAML", help="settings (default: picked from corpus, device and budget)")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="one recipe setting; repeatable")
@@ -55,20 +65,24 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.api import train_and_push
 
     folder = output_folder(arguments.output_dir)
-    request = replace(chosen_request(arguments), teacher=arguments.teacher, source_text=arguments.source_text)
+    texts = {key: getattr(arguments, key) for key in ("teacher", "source_text", "target_text")}
+    request = replace(chosen_request(arguments), **texts)
     train_and_push(request, folder, arguments.push_to_hub, arguments.private)
     if is_main_process():
         print(folder)
 
 
 def chosen_request(arguments: argparse.Namespace) -> "Request":
+    from hubmt.corpus.multilingual import Reader
     from hubmt.training.data.mixture import KINDS
     from hubmt.training.recipe.settings import gather_settings
     from hubmt.training.run.request import Request
 
     flags = {key: getattr(arguments, key) for key in RECIPE_FLAGS}
     settings = gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags)
-    options = chosen_options(arguments, [arguments.source_lang, arguments.target_lang])
+    options = arguments.source_column, arguments.target_column, arguments.encoding
+    languages = arguments.source_lang, arguments.target_lang
+    reader = Reader.of(*languages, *options, both_directions=arguments.both_directions)
     others = {kind: paths for kind in KINDS if (paths := getattr(arguments, kind))}
     origins = arguments.init_from, arguments.vocabulary_from
-    return Request(arguments.train or [], arguments.valid, options, settings, *origins, others)
+    return Request(arguments.train or [], arguments.valid or [], reader, settings, *origins, others)

@@ -14,7 +14,7 @@ from hubmt.corpus.formats.delimited import read_delimited
 from hubmt.corpus.formats.records import read_arrow, read_json, read_parquet
 from hubmt.corpus.formats.spreadsheet import read_workbook
 from hubmt.corpus.formats.tmx import read_tmx
-from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.files import user_path
 from hubmt.messages import HubmtError, say
@@ -57,7 +57,7 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
         rows = partial(read_file, path, options)
         return CorpusLocation(name, [path], rows, line_aligned=ending(path) == ".zip")
     if path.is_dir() and not Path(f"{path}.{options.source_lang}").exists():
-        raise HubmtError(
+        raise MissingLanguageError(
             f"{name} is a folder, and not one that `datasets` saved. Give a file in it, or the prefix of "
             f"two, such as {path / 'train'}."
         )
@@ -90,12 +90,12 @@ def is_single_file(path: Path, languages: tuple[str, ...]) -> bool:
         return False
     known = ending(path) in TEXT_FORMATS or path.suffix.lower() in PACKED_FORMATS
     if path.is_file() and not known and not Path(f"{path}.{languages[0]}").exists():
-        raise HubmtError(
+        raise MissingLanguageError(
             f"{path} is in no format that its name shows. Save it as {', '.join(TEXT_FORMATS)}, "
             f"{', '.join(PACKED_FORMATS)}, or as two files that end in .{' and .'.join(languages)}."
         )
     if known and not path.exists() and not Path(f"{path}.{languages[0]}").exists():
-        raise HubmtError(f"{path} does not exist. Check the path.")
+        raise MissingLanguageError(f"{path} does not exist. Check the path.")
     return known and path.is_file()
 
 

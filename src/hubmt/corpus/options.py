@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from typing import ClassVar
 
 from hubmt.languages import CODE
 from hubmt.messages import HubmtError
@@ -9,8 +10,13 @@ from hubmt.messages import HubmtError
 CorpusPath = str | os.PathLike[str]
 
 
+class MissingLanguageError(HubmtError):
+    """A corpus has no file, column or variant for a language."""
+
+
 @dataclass(frozen=True)
 class ReadOptions:
+    by_language: ClassVar[bool] = False
     source_lang: str
     target_lang: str
     source_column: str | None = None
@@ -36,6 +42,12 @@ class ReadOptions:
     @property
     def by_number(self) -> bool:
         return all(column and column.isdecimal() for column in self.columns)
+
+
+class ByLanguage(ReadOptions):
+    """Where a corpus may hold any of several pairs, only a language's code or name tells a side."""
+
+    by_language = True
 
 
 def check_encoding(encoding: str) -> None:

@@ -1,7 +1,6 @@
 """Read any CORPUS argument. Whatever the format, a corpus is parsed once into Arrow."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.store import Corpus, write_shards
-from hubmt.files import user_path
 from hubmt.messages import HubmtError, count, say
 
 
@@ -38,7 +36,7 @@ def read_rows(location: CorpusLocation, options: ReadOptions) -> Corpus:
     cached_as, notes = json.loads((folder / "notes.json").read_bytes())
     for note in notes:  # The same content may have been read from another place.
         say(note.replace(f": {cached_as}", f": {first_file}", 1))
-    return Corpus.stored_in(folder)
+    return Corpus.stored_in(folder, options.languages)
 
 
 def whole_rows(rows: Corpus, name: str, action: str) -> np.ndarray:
@@ -60,27 +58,31 @@ def read_corpus(corpus: CorpusPath, options: ReadOptions, role: str = "train") -
     return rows.where(whole_rows(rows, location.name, "left out"))
 
 
-def read_corpora(corpora: Sequence[CorpusPath], options: ReadOptions) -> Corpus:
-    return Corpus.joined([read_corpus(corpus, options) for corpus in corpora])
-
-
-def read_sentences(paths: Sequence[CorpusPath], options: ReadOptions) -> Corpus:
+def read_sentences(path: Path, options: ReadOptions) -> Corpus:
     """Read plain text, one sentence a line, as the sources of pairs that have no targets."""
+    if not path.is_file():
+        raise HubmtError(f"{path} is no file. Give plain text, with one sentence on each line.")
+    if ending(path) in TEXT_FORMATS.keys() - {".txt"} | PACKED_FORMATS.keys():
+        raise HubmtError(f"{path} is not plain text. Save its sentences as a .txt file, one on each line.")
 
-    def read(path: Path) -> Corpus:
-        if not path.is_file():
-            raise HubmtError(f"{path} is no file. Give plain text, with one sentence on each line.")
-        if ending(path) in TEXT_FORMATS.keys() - {".txt"} | PACKED_FORMATS.keys():
-            raise HubmtError(
-                f"{path} is not plain text. Save its sentences as a .txt file, one on each line."
-            )
+    def build(folder: Path) -> None:
+        lines = enumerate(map(str.strip, unpacked(path).lines(options)), 1)
+        write_shards(((number, line, "") for number, line in lines if line), folder)
+        if not Corpus.stored_in(folder).shards:
+            raise HubmtError(f"{path} holds no text. Check the file.")
 
+    inputs = path.name, file_digest(path), options.encoding
+    return Corpus.stored_in(cached("sentences", inputs, build), options.languages)
+
+
+def reversed_corpus(corpus: Corpus) -> Corpus:
+    """Return the same pairs with their sides exchanged."""
+
+    def reverse(part: Corpus) -> Corpus:
         def build(folder: Path) -> None:
-            lines = enumerate(map(str.strip, unpacked(path).lines(options)), 1)
-            write_shards(((number, line, "") for number, line in lines if line), folder)
-            if not Corpus.stored_in(folder).shards:
-                raise HubmtError(f"{path} holds no text. Check the file.")
+            blocks = (block.to_pydict().values() for block in part.blocks("line", "target", "source"))
+            write_shards((row for columns in blocks for row in zip(*columns, strict=True)), folder)
 
-        return Corpus.stored_in(cached("sentences", (path.name, file_digest(path), options.encoding), build))
+        return Corpus.stored_in(cached("reversed", part.fingerprint, build), part.languages[0][::-1])
 
-    return Corpus.joined([read(user_path(path)) for path in paths])
+    return corpus.each(reverse)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hubmt.corpus.store import Corpus
+from hubmt.corpus.store import Corpus, text_keys
 from hubmt.messages import HubmtError, count
+from hubmt.modeling.text_languages import Pair
 
 MOST_HELD_OUT = 1000
 
@@ -38,6 +39,25 @@ def hold_out(corpus: Corpus, seed: int, share: float | None = None) -> tuple[Cor
     wanted = round(share * len(sources)) if share else min(MOST_HELD_OUT, len(sources) // 10)
     held = np.random.default_rng(seed).choice(sources, min(max(1, wanted), len(sources) - 1), replace=False)
     return corpus.where(~is_in(keys, keys[held])), corpus.take(held)
+
+
+def hold_out_each(
+    corpora: dict[Pair, Corpus], wanted: list[Pair], seed: int, share: float | None
+) -> tuple[dict[Pair, Corpus], dict[Pair, Corpus]]:
+    """Hold pairs out of the `wanted` corpora. The other direction loses the same, or it would leak."""
+    own, held = dict(corpora), {}
+    for pair in wanted:
+        if pair in held:
+            continue
+        own[pair], held[pair] = hold_out(own[pair], seed, share)
+        if (back := pair[::-1]) in own:
+            keys = own[back].measure("target", lambda texts: text_keys(texts.to_pylist()))
+            mirrored = is_in(keys, held[pair].measure("key"))
+            if back in wanted and 0 < mirrored.sum() < len(mirrored):
+                held[back] = own[back].where(mirrored & first_occurrences(keys))
+            if not mirrored.all():
+                own[back] = own[back].where(~mirrored)
+    return own, held
 
 
 def draw_held_out(keys: np.ndarray, size: int, seed: int) -> np.ndarray:

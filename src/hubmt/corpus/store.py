@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import accumulate, count, islice
 from pathlib import Path
@@ -14,9 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
+from hubmt.modeling.text_languages import SIDES, Pair
+
 Row = tuple[int, str, str]  # The line that it starts on, the source and the target.
 
-SIDES = ("source", "target")
 SCHEMA = pa.schema({"line": pa.int64(), "source": pa.string(), "target": pa.string(), "key": pa.uint64()})
 SHARD_ROWS, SHARD_CHARACTERS = 100_000, 20_000_000
 RUN_ROWS = 200  # Rows are handled this many at a time, which keeps the loops over them out of Python.
@@ -64,28 +65,44 @@ class Corpus:
 
     shards: Sequence[Path]
     chosen: np.ndarray  # For each row of the shards, whether it belongs.
+    languages: Sequence[Pair]  # For each shard.
 
     @classmethod
-    def stored_in(cls, folder: Path) -> "Corpus":
+    def stored_in(cls, folder: Path, languages: Pair = ("", "")) -> "Corpus":
         shards = sorted(folder.glob("*.arrow"))
-        return cls(shards, np.ones(sum(map(shard_rows, shards)), bool))
+        return cls(shards, np.ones(sum(map(shard_rows, shards)), bool), [languages] * len(shards))
 
     @classmethod
     def joined(cls, parts: Sequence["Corpus"]) -> "Corpus":
         if len(parts) == 1:  # It may have its fingerprint already.
             return parts[0]
         shards = [shard for part in parts for shard in part.shards]
-        return cls(shards, np.concatenate([part.chosen for part in parts]))
+        languages = [pair for part in parts for pair in part.languages]
+        return cls(shards, np.concatenate([part.chosen for part in parts]), languages)
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self.chosen))
 
     def by_shard(self) -> list["Corpus"]:
         borders = list(accumulate(map(shard_rows, self.shards)))
-        return [
-            Corpus([shard], part)
-            for shard, part in zip(self.shards, np.split(self.chosen, borders), strict=False)
-        ]
+        parts = zip(self.shards, np.split(self.chosen, borders), self.languages, strict=False)
+        return [Corpus([shard], chosen, [languages]) for shard, chosen, languages in parts]
+
+    def by_languages(self) -> dict[Pair, "Corpus"]:
+        """Return the rows of each pair of languages that has any."""
+        if len(set(self.languages)) == 1:
+            return {self.languages[0]: self}
+        parts: dict[Pair, list[Corpus]] = {}
+        for part in filter(len, self.by_shard()):
+            parts.setdefault(part.languages[0], []).append(part)
+        return {languages: Corpus.joined(shards) for languages, shards in parts.items()}
+
+    def each(self, change: Callable[["Corpus"], "Corpus"]) -> "Corpus":
+        """Change the rows of each pair of languages by themselves."""
+        return Corpus.joined(list(map(change, self.by_languages().values())))
+
+    def labelled(self, languages: Pair) -> "Corpus":
+        return replace(self, languages=[languages] * len(self.shards))
 
     def blocks(self, *columns: str) -> Iterator[pa.RecordBatch]:
         for part in filter(len, self.by_shard()):
@@ -120,7 +137,7 @@ class Corpus:
     def where(self, wanted: np.ndarray) -> "Corpus":
         chosen = self.chosen.copy()
         chosen[self.chosen] = wanted
-        return Corpus(self.shards, chosen)
+        return replace(self, chosen=chosen)
 
     def take(self, rows: np.ndarray) -> "Corpus":
         """Keep those rows, in the corpus's own order."""
@@ -144,6 +161,8 @@ class Corpus:
         for side in SIDES:
             for block in self.blocks(side):
                 digest.update(as_lines(block[side]))
+        if len(parts := self.by_languages()) > 1:
+            digest.update(ascii([(languages, len(part)) for languages, part in parts.items()]).encode())
         return digest.hexdigest()
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from hubmt.modeling.text_languages import Pair
 from hubmt.modeling.text_orthography import Orthography
 
 Settings = dict[str, Any]  # By the keys of a recipe.
@@ -16,11 +17,12 @@ Tokenizer = Any  # One of transformers', fast or slow.
 
 
 class NewText(NamedTuple):
-    """This is the text that a model is to be fine-tuned on."""
+    """This is the text that a model is to be fine-tuned on, or a vocabulary learned on."""
 
-    languages: tuple[str, str]
+    languages: list[Pair]
     sentences: Sentences  # All of it, with the validation pairs.
     sample: Sample
+    signs: str = ""  # Those that its languages spell words with. See `letter_signs`.
 
 
 class Parent(NamedTuple):
@@ -34,6 +36,8 @@ class Parent(NamedTuple):
     parameters: int
     training_data: list[dict[str, Any]]
     orthography: Orthography
+    orthographies: dict[str, Any] | None = None  # As its config has them, if it has several pairs.
+    knows_languages: bool = True
 
 
 class Family(Protocol):
@@ -81,11 +85,11 @@ class Family(Protocol):
     def save(self, model: Any, folder: Path) -> None:
         """Write the model's weights, configs and any code."""
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
-        """Turn an Arrow array of one side's sentences into ids, with any prefix or tag."""
+    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
+        """Turn an Arrow array of one side's sentences into ids, with any prefix or tag for the `pair`."""
 
     def back_translation_tag(self, tokenizer: Tokenizer) -> int | None:
         """Return the token that opens a source which a model wrote."""
 
     def cache_key(self, tokenizer: Tokenizer) -> tuple[object, ...]:
-        """Return everything beside the text that decides what `encode` gives."""
+        """Return everything beside the text and its languages that decides what `encode` gives."""

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,16 @@ from transformers import GenerationConfig
 from transformers import PreTrainedTokenizerFast as Tokenizer
 
 from hubmt.families import Encoded, Family, NewText, Parent, Settings
+from hubmt.families.own_languages import extended_weights, tagged_languages, with_new_words, with_tags
 from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, warn_of_poor_fit
-from hubmt.messages import HubmtError
+from hubmt.languages import matching_code
+from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.backend_torch import TorchBackend, own_vocabulary
 from hubmt.modeling.formats import TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
+from hubmt.modeling.text_languages import Pair, languages_of
 from hubmt.modeling.text_orthography import orthography_of
 from hubmt.modeling.text_placeholders import stand_in_ids
 
@@ -68,7 +72,15 @@ class OwnFamily:
         """These models are small enough for any device."""
 
     def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
-        warn_of_poor_fit(tokenizer, text.sample, name)
+        known, fitted = has_languages(model.config, tokenizer, text.languages), tokenizer
+        if TOKENIZERS[type(tokenizer)] != "bpe":
+            warn_of_poor_fit(tokenizer, text.sample, name)
+        elif known:
+            warn_of_poor_fit(fitted := with_tags(tokenizer, text.languages), text.sample, name)
+        else:
+            fitted = with_tags(with_new_words(tokenizer, text), text.languages)
+            say(f"{name} gains your languages, and {count(len(fitted) - len(tokenizer), 'piece')} for them.")
+        weights = extended_weights(model.state_dict(), tokenizer, fitted)
         kind = next(kind for kind, network in ARCHITECTURES.items() if isinstance(model, network))
         shape = {key: getattr(model.config, key) for key in config_keys(kind) if key not in NOT_INHERITED}
         vocabulary = {"tokenizer": TOKENIZERS[type(tokenizer)], "vocab_size": model.config.vocab_size}
@@ -76,12 +88,15 @@ class OwnFamily:
             {"architecture": kind} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
         )
         history = model.config.training_data, orthography_of(model.config, own_vocabulary(tokenizer))
-        return Parent(self, tokenizer, model.state_dict(), inherited, {}, model.num_parameters(), *history)
+        size, others = model.num_parameters(), model.config.orthographies
+        return Parent(self, fitted, weights, inherited, {}, size, *history, others, known)
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:
         ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}
         if (source := source_tokenizer(tokenizer)) is not tokenizer:
             facts["source_vocab_size"] = len(source)
+        if languages := tagged_languages(tokenizer):
+            facts["languages"] = asdict(languages)
         model = build(settings, vocab_size=len(tokenizer), stand_ins=settings["augment"] > 0, **ids, **facts)
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
         ids["decoder_start_token_id"] = tokenizer.bos_token_id
@@ -113,7 +128,7 @@ class OwnFamily:
     def save(self, model: Seq2SeqModel, folder: Path) -> None:
         model.save_pretrained(folder)
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
+    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
         """No tokenizer of ours looks across a space, so each different word is encoded once, for speed."""
         import pyarrow as pa  # Imported here, since translating needs no Arrow.
         import pyarrow.compute as pc
@@ -125,7 +140,13 @@ class OwnFamily:
         spelt = pa.array(pieces, pa.list_(pa.int32())).take(different.indices)
         borders = spelt.offsets.to_numpy()[words.offsets.to_numpy()]
 
-        *start, end = tokenizer(**{ROLES[side]: ""}).input_ids
+        if languages := tagged_languages(tokenizer):
+            start, end = [], tokenizer.eos_token_id
+            if pair and side == "source":
+                tag = languages.targets[languages.choose(*pair, matching_code)[1]].tag
+                start = [tokenizer.convert_tokens_to_ids(tag)]
+        else:
+            *start, end = tokenizer(**{ROLES[side]: ""}).input_ids
         places = np.stack([*[borders[:-1]] * len(start), borders[1:]], axis=1).flatten()
         ids = np.insert(spelt.flatten().to_numpy(), places, np.tile([*start, end], len(sentences)))
         return ids, np.diff(borders) + len(start) + 1
@@ -141,6 +162,15 @@ class OwnFamily:
 
 
 OWN: Family = OwnFamily()
+
+
+def has_languages(config: Any, tokenizer: Tokenizer, pairs: list[Pair]) -> bool:
+    """Tell whether the model has read and written the languages of these pairs."""
+    known = languages_of(config, own_vocabulary(tokenizer))
+    return all(
+        matching_code(source, known.sources) and matching_code(target, known.targets)
+        for source, target in pairs
+    )
 
 
 def source_tokenizer(tokenizer: Tokenizer) -> Tokenizer:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+import regex
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import PreTrainedTokenizerFast
 
@@ -11,9 +12,15 @@ from hubmt.families import Sample, Sentences, Settings
 from hubmt.messages import say
 from hubmt.tokenization.tokenization_bpe import HubmtTokenizer
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
+from hubmt.tokenization.tokenization_multilingual import HubmtMultilingualTokenizer
 from hubmt.tokenization.tokenization_words import UNKNOWN, HubmtWordTokenizer
 
-TOKENIZERS = {HubmtTokenizer: "bpe", HubmtLowercaseTokenizer: "lowercase-bpe", HubmtWordTokenizer: "words"}
+TOKENIZERS = {
+    HubmtTokenizer: "bpe",
+    HubmtMultilingualTokenizer: "bpe",
+    HubmtLowercaseTokenizer: "lowercase-bpe",
+    HubmtWordTokenizer: "words",
+}
 ROLES = {"source": "text", "target": "text_target"}  # The tokenizer's argument for each side.
 SPECIAL_TOKENS = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>"}
 RESERVED_WORDS = (*SPECIAL_TOKENS.values(), UNKNOWN)
@@ -21,33 +28,53 @@ SMALLEST_VOCABULARY = len(SPECIAL_TOKENS) + 256
 POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
 MANY_UNKNOWN = 0.1
 
-# No piece crosses these borders: a word with its combining marks and joiners, one digit, or a run of other
-# signs, each with the space before it. So no merge can spell a special token. The caps keep BPE, which is
-# quadratic in a word's length, quick on scripts without spaces.
-WORD = r" ?[\p{L}\p{M}\x{200C}\x{200D}]{1,64}| ?\p{N}| ?[^\s\p{L}\p{M}\p{N}]{1,16}|\s"
 WORD_SPLITS = {"spaces": r"\S+", "letters": r"\w+"}
 
 
-def learn_tokenizer(sentences: Sentences, settings: Settings) -> PreTrainedTokenizerFast:
+def learn_tokenizer(sentences: Sentences, settings: Settings, signs: str = "") -> PreTrainedTokenizerFast:
     if settings["tokenizer"] == "words":
         rules = {key: settings[key] for key in ("vocab_size", "min_count", "lowercase", "word_split")}
         return learn_words(sentences, rules)
-    learn = learn_bpe if settings["tokenizer"] == "bpe" else learn_lowercase
-    return learn(chain.from_iterable(chain(*map(sentences, ROLES))), settings["vocab_size"])
+    both_sides = chain.from_iterable(chain(*map(sentences, ROLES)))
+    if settings["tokenizer"] == "bpe":
+        return learn_bpe(both_sides, settings["vocab_size"], signs)
+    return learn_lowercase(both_sides, settings["vocab_size"])
 
 
-def learn_bpe(sentences: Iterable[str], vocab_size: int) -> PreTrainedTokenizerFast:
+def word_splitter(signs: str) -> Any:
+    """Make the borders that no piece crosses, for languages that spell words with letters and `signs`.
+
+    They lie around a word with its combining marks and joiners, one digit, or a run of other signs, each with
+    the space before it. So no merge can spell a special token. The caps keep BPE, which is quadratic in a
+    word's length, quick on scripts without spaces.
+    """
+    letter = r"[\p{L}\p{M}\x{200C}\x{200D}]"
+    forms = [letter]
+    for sign in signs:  # Beside a letter, a sign is one. A colon or a quote is so only between two.
+        one = r"\p{N}" if sign == "0" else rf"\x{{{ord(sign):X}}}"
+        after, before = rf"(?<={letter}){one}{{1,3}}", rf"{one}{{1,3}}(?=\p{{L}})"
+        inside_only = regex.match(r'[\p{Terminal_Punctuation}\p{Ps}\p{Pe}"]', sign)
+        forms += [rf"{after}(?=\p{{L}})"] if inside_only else [after, before]
+    word = f"(?:{'|'.join(forms)})" if signs else letter
+    borders = Regex(rf" ?{word}{{1,64}}| ?\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]{{1,16}}|\s")
+    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    return pre_tokenizers.Sequence([pre_tokenizers.Split(borders, "isolated"), as_bytes])
+
+
+def learn_bpe(sentences: Iterable[str], vocab_size: int, signs: str = "") -> PreTrainedTokenizerFast:
     """Learn a cased, lossless BPE over bytes. It has fewer pieces than asked if the text repeats little."""
     backend = Tokenizer(models.BPE())
     spaces = normalizers.Replace(Regex(" +"), " "), normalizers.Replace(Regex(r"\A | \z"), "")
     # With a space before it, a word has the same pieces at the start of a sentence as inside it.
     backend.normalizer = normalizers.Sequence([normalizers.NFC(), *spaces, normalizers.Prepend(" ")])
-    as_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    backend.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(WORD), "isolated"), as_bytes])
+    backend.pre_tokenizer = word_splitter(signs)
     backend.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
     trainer = bpe_trainer(vocab_size, SPECIAL_TOKENS, initial_alphabet=pre_tokenizers.ByteLevel.alphabet())
     backend.train_from_iterator(sentences, trainer)
-    return wrap(HubmtTokenizer, backend, "$A </s>", **SPECIAL_TOKENS, learned_with={"vocab_size": vocab_size})
+    stored: Settings = {"learned_with": {"vocab_size": vocab_size}} | (
+        {"letter_signs": signs} if signs else {}
+    )
+    return wrap(HubmtTokenizer, backend, "$A </s>", **SPECIAL_TOKENS, **stored)
 
 
 def learn_lowercase(sentences: Iterable[str], vocab_size: int) -> PreTrainedTokenizerFast:

@@ -19,15 +19,15 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
 from hubmt.families import Encoded, NewText, Parent, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
-from hubmt.families.pretrained_languages import only_usual_pair, with_pair
+from hubmt.families.pretrained_languages import only_trained_pairs, with_pairs
 from hubmt.families.pretrained_memory import require_memory
 from hubmt.languages import matching_code
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.layers_dropout import Dropout
 from hubmt.modeling.pretrained_backend import PretrainedBackend
-from hubmt.modeling.pretrained_vocabulary import PretrainedVocabulary, vocabulary_of
-from hubmt.modeling.text_languages import Direction, Languages
+from hubmt.modeling.pretrained_vocabulary import vocabulary_of
+from hubmt.modeling.text_languages import Languages, Pair
 from hubmt.modeling.text_orthography import orthography_of
 
 BEAMS = 5
@@ -85,11 +85,11 @@ class PretrainedFamily:
         require_memory(name, model.num_parameters(), self.facts, free, settings)
 
     def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
-        languages = with_pair(
+        languages = with_pairs(
             before := Languages.from_json(self.facts["languages"]), tokenizer, text.languages
         )
         if asked.get("vocab_size", np.inf) < len(old := vocabulary_of(tokenizer).tokens):
-            languages = only_usual_pair(languages)
+            languages = only_trained_pairs(languages)
         fitted = adapted_tokenizer(name, tokenizer, languages, text, asked.get("vocab_size"))
         weights, size = model.state_dict(), model.config.vocab_size
         if (new := vocabulary_of(fitted).tokens) != old:
@@ -102,8 +102,8 @@ class PretrainedFamily:
             network["task_specific_params"] = {
                 task: {"prefix": languages.prefixes[key]} for task, key in tasks.items()
             }
-        # Plain `generate` then writes the fine-tuned language with no argument.
-        start = languages.direction(languages.choose(None, None, matching_code), new).start
+        # Plain `generate` then writes the first fine-tuned language with no argument.
+        start = languages.direction(languages.trained[0], new).start
         generation = renumbered(model.generation_config.to_diff_dict(), old, new)
         generation |= {"decoder_start_token_id": start[0], "forced_bos_token_id": next(iter(start[1:]), None)}
         generation.pop("_from_model_config", None)
@@ -114,7 +114,8 @@ class PretrainedFamily:
         usual = UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]}
         inherited = {"architecture": "pretrained", "tokenizer": "pretrained"} | shape
         history = facts["training_data"], orthography_of(SimpleNamespace(**facts), vocabulary_of(fitted))
-        return Parent(family, fitted, weights, inherited, usual, model.num_parameters(), *history)
+        parameters, others = model.num_parameters(), facts.get("orthographies")
+        return Parent(family, fitted, weights, inherited, usual, parameters, *history, others)
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
@@ -158,6 +159,9 @@ class PretrainedFamily:
             return inputs[0][:, :0]
 
         fed = functional.pad(target[:, :-1], (1, 0), value=stock.generation_config.decoder_start_token_id)
+        if self.facts["languages"]["target_template"].startswith("$target"):  # mBART's tag is also the last.
+            ends = (target != stock.config.pad_token_id).sum(1, keepdim=True).clamp(min=1) - 1
+            fed[:, :1] = target.gather(1, ends)
         with stock.lm_head.register_forward_pre_hook(catch):
             model(source, source != stock.config.pad_token_id, decoder_input_ids=fed, use_cache=False)
         return states[0]
@@ -174,9 +178,11 @@ class PretrainedFamily:
         text = json.dumps(self.facts, indent=2, sort_keys=True, ensure_ascii=False)
         (folder / PRETRAINED_FILE).write_bytes(f"{text}\n".encode())
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str) -> Encoded:
-        vocabulary = last_vocabulary(tokenizer)
-        rows = self._direction(vocabulary).encode(vocabulary, sentences.to_pylist(), side)
+    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
+        vocabulary, languages = last_vocabulary(tokenizer), Languages.from_json(self.facts["languages"])
+        source, target = pair or (None, None)
+        direction = languages.direction(languages.choose(source, target, matching_code), vocabulary.tokens)
+        rows = direction.encode(vocabulary, sentences.to_pylist(), side)
         return np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(map(len, rows), np.int32)
 
     def back_translation_tag(self, tokenizer: Tokenizer) -> None:
@@ -188,11 +194,7 @@ class PretrainedFamily:
         sides: Any = vocabulary.sides.values()
         for side in sides:
             digest.update(side.to_str().encode() if tokenizer.is_fast else side.serialized_model_proto())
-        return digest.hexdigest(), self._direction(vocabulary)
-
-    def _direction(self, vocabulary: PretrainedVocabulary) -> Direction:
-        languages = Languages.from_json(self.facts["languages"])
-        return languages.direction(languages.choose(None, None, matching_code), vocabulary.tokens)
+        return digest.hexdigest(), self.facts["languages"]
 
 
 last_vocabulary = lru_cache(1)(vocabulary_of)

@@ -1,12 +1,14 @@
 """Fit a pretrained model's vocabulary to a corpus: add its languages and characters, and trim on request."""
 
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from hubmt.families import NewText, Tokenizer
-from hubmt.families.pretrained_languages import stock_codes, usual_tags
-from hubmt.families.pretrained_pieces import new_rows, pieces_to_keep, relatives, report_losses, take_census
+from hubmt.families.embeddings import new_rows
+from hubmt.families.pretrained_languages import stock_codes, trained_tags
+from hubmt.families.pretrained_pieces import pieces_to_keep, relatives, report_losses, take_census
 from hubmt.families.pretrained_tokenizer import edit_json, rewrite
 from hubmt.messages import say
 from hubmt.modeling.pretrained_vocabulary import vocabulary_of
@@ -38,16 +40,16 @@ def adapted_tokenizer(
     """Return a tokenizer that loses nothing of the text, is set to its languages, and has `size` at most."""
     old, files = vocabulary_of(tokenizer), Reloaded(tokenizer)
     prefixes = list(languages.prefixes.values())
-    census = take_census(old, text._replace(sentences=lambda side: [*text.sentences(side), prefixes]))
+    census = take_census(old, text._replace(sentences=lambda side: chain(text.sentences(side), [prefixes])))
     report_losses(name, old, census, text.sample)
     # Decoding leaves a tag out only if it is special. Marian's are never written.
     ready = old.tokens if hasattr(tokenizer, "spm_source") else tokenizer.all_special_tokens
-    tags = [tag for tag in dict.fromkeys(usual_tags(languages)) if tag and tag not in ready]
+    tags = [tag for tag in dict.fromkeys(trained_tags(languages)) if tag and tag not in ready]
     kept = {*old.tokens, *census.characters, *tags}
     if trimming := size is not None and size < len(old.tokens):
         prefix_pieces = {old.tokens[index] for row in old.encode(prefixes) for index in row}
         needed = (
-            {old.tokens[index] for index in old.special} | prefix_pieces | {*usual_tags(languages)} - {""}
+            {old.tokens[index] for index in old.special} | prefix_pieces | {*trained_tags(languages)} - {""}
         )
         merged = tokenizer.is_fast and type(tokenizer.backend_tokenizer.model).__name__ == "BPE"
         kept = pieces_to_keep(old.tokens, needed, census, size or 0, merged)
@@ -57,7 +59,8 @@ def adapted_tokenizer(
     # The model learns the corpus's own spacing, which decoding should then leave alone.
     settings = {"clean_up_tokenization_spaces": False, **stock_codes(languages, tokenizer)}
     if hasattr(tokenizer, "spm_source"):
-        settings |= dict(zip(("source_lang", "target_lang"), text.languages, strict=True))
+        codes = ("+".join(dict.fromkeys(side)) for side in zip(*text.languages, strict=True))
+        settings |= dict(zip(("source_lang", "target_lang"), codes, strict=True))
     edit_json(files.folder / "tokenizer_config.json", lambda config: config.update(settings))
     return files.read()
 

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from langcodes import Language as Tag
-from langcodes.registry_parser import parse_registry
 
 from hubmt.families import Tokenizer
-from hubmt.languages import matching_code, plain_name, shortest_code, subtags
-from hubmt.messages import say
-from hubmt.modeling.text_languages import UNKNOWN, Language, Languages
+from hubmt.languages import matching_code, plain_name, registry, shortest_code, subtags
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.text_languages import SIDES, UNKNOWN, Language, Languages, Pair
 
 
 class Kind(NamedTuple):
@@ -94,65 +94,72 @@ def find_languages(config: Any, generation: Any, tokenizer: Tokenizer) -> Langua
 def named_languages(name: str | None, groups: bool) -> dict[str, Language]:
     """OPUS-MT names a language, a few of them (`de+nl`), or a group (`ROMANCE`, `gem`), which takes any."""
     codes = (name or "mul").split("+")
-    collections = {one.get("Subtag") for one in parse_registry() if one.get("Scope") == "collection"}
+    collections = {code for code in codes if registry().get(code, {}).get("Scope") == "collection"}
     if not name or (groups and any(code in (*collections, "mul") or code[:2].isupper() for code in codes)):
         return {UNKNOWN: Language("en", name or "any language")}
     return {code: language(code) for code in codes}
 
 
-def with_pair(languages: Languages, tokenizer: Tokenizer, pair: tuple[str, str]) -> Languages:
-    """Make the user's pair the usual one. A language that the model lacks gets a tag, or a T5 prefix."""
+def with_pairs(languages: Languages, tokenizer: Tokenizer, pairs: list[Pair]) -> Languages:
+    """Make the user's pairs the model's own. A language that it lacks gets a tag, or a T5 prefix."""
     kind, templates = KINDS[type(tokenizer).__name__], languages.source_template + languages.target_template
-    sides, codes = [dict(languages.sources), dict(languages.targets)], []
-    for side, known, tagged, code in zip(
-        ("source", "target"), sides, find_tags(tokenizer), pair, strict=True
-    ):
-        # A trimmed model lists only its own pair, but still has the other tags.
-        if found := matching_code(code, available := tagged | known):
-            known[found] = available[found]
-            codes.append(found)
-            continue
-        tag = kind.new_tag(code) if f"${side}" in templates else ""
-        if tag and side == "source" and kind.fixed_sources:
-            spare = next(one for one in reversed(tagged) if one != matching_code(pair[1], tagged))
-            tag = tagged[spare].tag
-            known.pop(spare, None)
-            say(f"note: {kind.name} takes no new source language, so {code} takes over the tag of {spare}.")
-        elif UNKNOWN not in known:
-            how = f" It is added as {tag}." if tag else ""
-            say(f"note: the model lacks the {side} language {code}, and learns it from your pairs.{how}")
-        if not tag and kind.name != "T5":  # Nothing could call up its other languages again.
-            known.clear()
-        known[code] = language(code, tag)
-        codes.append(code)
-    source, target = codes
-    prefixes = languages.prefixes
-    if kind.name == "T5":
+    wanted = [list(dict.fromkeys(side)) for side in zip(*pairs, strict=True)]
+    if wanted[1][1:] and "$target" not in templates and kind.name != "T5":
+        raise HubmtError("this Marian model has no tags for target languages. Fine-tune it for one of them.")
+    sides, tags = [dict(languages.sources), dict(languages.targets)], find_tags(tokenizer)
+    own: list[dict[str, str]] = [{}, {}]  # For each side, the model's code for the user's.
+    spares = [one for one in tags[0] if all(matching_code(code, tags[0]) != one for code in chain(*pairs))]
+    for side, known, tagged, codes, chosen in zip(SIDES, sides, tags, wanted, own, strict=True):
+        available = tagged | known  # A trimmed model lists only its own pairs, but still has the other tags.
+        for code in codes:
+            chosen[code] = found = matching_code(code, available) or code
+            if found in available:
+                known[found] = available[found]
+                continue
+            tag = kind.new_tag(code) if f"${side}" in templates else ""
+            if tag and side == "source" and kind.fixed_sources:
+                tag = tagged[spare := spares.pop()].tag
+                known.pop(spare, None)
+                say(f"note: {kind.name} takes no new source language, so {code} takes the tag of {spare}.")
+            elif UNKNOWN not in available:
+                how = f" It is added as {tag}." if tag else ""
+                say(f"note: the model lacks the {side} language {code}, and learns it from your pairs.{how}")
+            if not tag and kind.name != "T5":  # Nothing could call up its other languages again.
+                for other in known.keys() - chosen.values():
+                    del known[other]
+            known[code] = language(code, tag)
+    pairs = [(own[0][source], own[1][target]) for source, target in pairs]
+    prefixes = dict(languages.prefixes)
+    for source, target in pairs if kind.name == "T5" else ():
         prefix = f"translate {sides[0][source].name} to {sides[1][target].name}: "
-        prefixes = prefixes | {f"{source} {target}": prefixes.get(f"{source} {target}", prefix)}
-    return replace(languages, sources=sides[0], targets=sides[1], prefixes=prefixes, usual=(source, target))
+        prefixes.setdefault(f"{source} {target}", prefix)
+    kept = [key for key in languages.pairs if all(map(dict.__contains__, sides, key.split()))]
+    changed = replace(languages, sources=sides[0], targets=sides[1], prefixes=prefixes, pairs=kept)
+    return changed.trained_on(pairs)
 
 
-def only_usual_pair(languages: Languages) -> Languages:
-    source, target = languages.choose(None, None, matching_code)
+def only_trained_pairs(languages: Languages) -> Languages:
+    keys = list(map(" ".join, pairs := languages.trained))
     return replace(
         languages,
-        sources={source: languages.sources[source]},
-        targets={target: languages.targets[target]},
-        prefixes={key: prefix for key, prefix in languages.prefixes.items() if key == f"{source} {target}"},
+        sources={source: languages.sources[source] for source, _ in pairs},
+        targets={target: languages.targets[target] for _, target in pairs},
+        prefixes={key: prefix for key, prefix in languages.prefixes.items() if key in keys},
+        pairs=[key for key in languages.pairs if key in keys],
     )
 
 
-def usual_tags(languages: Languages) -> list[str]:
-    source, target = languages.choose(None, None, matching_code)
-    return [languages.sources[source].tag, languages.targets[target].tag]
+def trained_tags(languages: Languages) -> list[str]:
+    """List the source's and the target's tag for each pair that the model is trained on."""
+    pairs = ((languages.sources[source], languages.targets[target]) for source, target in languages.trained)
+    return [one.tag for pair in pairs for one in pair]
 
 
 def stock_codes(languages: Languages, tokenizer: Tokenizer) -> dict[str, str | None]:
-    """Give the `src_lang` and `tgt_lang` under which the stock tokenizer writes the usual pair's tags."""
+    """Give the `src_lang` and `tgt_lang` under which the stock tokenizer writes the first pair's tags."""
     if not hasattr(tokenizer, "src_lang"):
         return {}
-    codes: list[str | None] = [tag.strip("_") for tag in usual_tags(languages)]
+    codes: list[str | None] = [tag.strip("_") for tag in trained_tags(languages)[:2]]
     if hasattr(tokenizer, "lang_token_to_id") and codes[1] not in tokenizer.lang_code_to_id:
         codes[1] = None  # M2M-100's would fail on it. `generate` has it from the generation config.
     return dict(zip(("src_lang", "tgt_lang"), codes, strict=True))

@@ -7,8 +7,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 import regex
-import torch
-from torch import Tensor
 
 from hubmt.families import NewText, Sample
 from hubmt.messages import say
@@ -17,7 +15,6 @@ from hubmt.modeling.text_orthography import USUAL_SHARE, script_of
 
 SIDES = ("source", "target")
 WORDS_AT_ONCE = 100_000
-NOISE = 0.7  # Of the usual spread of a vector's values. New pieces that began alike would stay alike.
 SHOWN = 12
 
 
@@ -110,15 +107,3 @@ def relatives(token: str, old: PretrainedVocabulary, ids: dict[str, int], tags: 
         return [ids[tag] for tag in tags if tag in ids]
     like = {*unicodedata.normalize("NFKD", token), token.lower(), token.upper()}
     return [ids[sign] for sign in sorted(like) if sign in ids and ids[sign] not in old.special]
-
-
-def new_rows(table: Tensor, origins: list[int | list[int]], usual: list[int]) -> Tensor:
-    """Give each piece its old row, or the mean of a list of them. An empty list means the `usual` rows."""
-    rows = table[[origin if isinstance(origin, int) else 0 for origin in origins]]
-    spread, random = NOISE * table[usual].std(0), torch.Generator().manual_seed(0)
-    for index, origin in enumerate(origins):
-        if isinstance(origin, list):
-            rows[index] = table[origin or usual].mean(0) + spread * torch.randn(
-                spread.shape, generator=random
-            )
-    return rows

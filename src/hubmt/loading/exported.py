@@ -53,9 +53,11 @@ class ExportedBackend:
 
     def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
-        require_files(folder, (*EXPORTED_FILES, *["tokenizer.json"] * (config.languages is None)))
+        own = not isinstance(config, PretrainedExportConfig)
+        require_files(folder, (*EXPORTED_FILES, *["tokenizer.json"] * own))
         generation = read_generation(folder)
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
+        self.min_length_ratios = generation.get("min_length_ratios") or {}
         self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
         self.never = generation.get("bad_words_ids") or []
         self.config = SimpleNamespace(**asdict(config), name_or_path=str(folder))

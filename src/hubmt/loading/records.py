@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, PositiveInt, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
 from hubmt.modeling.text_languages import Languages
@@ -83,6 +83,7 @@ class Config:
     max_tokens: PositiveInt
     stand_ins: bool
     orthography: Orthography | None = None
+    orthographies: dict[str, Orthography] | None = None
     base_langs: tuple[str, str] | None = None
     pad_token_id: int
     bos_token_id: int
@@ -166,6 +167,8 @@ class Generation:
 
     max_length: PositiveInt
     length_penalty: float = 1.0
+    repetition_penalty: float | None = None
+    min_length_ratios: dict[str, NonNegativeFloat] | None = None
     num_beams: PositiveInt | None = None
     suppress_tokens: list[int] | None = None
     bad_words_ids: list[list[int]] | None = None
@@ -187,7 +190,9 @@ class LearnedWith:
 class TokenizerConfig:
     """tokenizer_config.json."""
 
-    tokenizer_class: Literal["HubmtTokenizer", "HubmtLowercaseTokenizer", "HubmtWordTokenizer"]
+    tokenizer_class: Literal[
+        "HubmtTokenizer", "HubmtMultilingualTokenizer", "HubmtLowercaseTokenizer", "HubmtWordTokenizer"
+    ]
     pad_token: str
     bos_token: str
     eos_token: str
@@ -195,6 +200,7 @@ class TokenizerConfig:
     model_max_length: PositiveInt
     split_special_tokens: bool = False
     learned_with: LearnedWith | None = None
+    language_pairs: list[str] | None = None
 
 
 @dataclass(kw_only=True)

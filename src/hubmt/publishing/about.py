@@ -13,10 +13,10 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.backend import Backend
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
-from hubmt.modeling.text_languages import Language
+from hubmt.modeling.text_languages import Language, Languages
 from hubmt.modeling.translator import Translator
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import Validation
+from hubmt.training.run.records import LengthControl, Validation
 
 FORMAT_VERSION = 1
 LIBRARIES = ("torch", "transformers", "sentencex")
@@ -40,6 +40,8 @@ class Score:
     chrf: float
     signatures: dict[str, str]  # By metric.
     seen_in_training: int | None
+    bleu_cuts: str = ""
+    pair: str | None = None  # As "source target", if the model has several.
 
     def __post_init__(self) -> None:
         if not self.signatures.keys() >= {"bleu", "chrf"}:
@@ -62,6 +64,7 @@ class Training:
     valid_seen: int
     too_long: int
     settings: str
+    length_control: LengthControl | None = None
 
 
 @with_config(ConfigDict(extra="allow"))  # Unknown keys, at any depth, become attributes and are written back.
@@ -70,6 +73,7 @@ class About:
     format_version: int = FORMAT_VERSION
     weights_sha256: str | None = None
     length_penalty: float | None = None
+    min_length_ratios: dict[str, float] = field(default_factory=dict)
     languages: list[str] = field(default_factory=list)
     architecture: str = ""
     parameters: int = 0
@@ -96,25 +100,28 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
         translator or load(folder, device="cpu"),
     )
     weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
-    penalty = translator.backend.length_penalty
+    search = translator.backend.length_penalty, translator.backend.min_length_ratios
     if not weights or weights != about.weights_sha256:
         about.scores, about.samples, about.training = [], [], None
-    if penalty != about.length_penalty:  # The same weights now translate differently.
+    if search != (
+        about.length_penalty,
+        about.min_length_ratios,
+    ):  # The same weights now translate differently.
         about.scores, about.samples = [], []
-    about.weights_sha256, about.length_penalty = weights, penalty
+    about.weights_sha256, (about.length_penalty, about.min_length_ratios) = weights, search
     about.training = describe_training(RunFolder(folder), weights) or about.training
     if config.training_data and not about.examples:
         about.examples = config.training_data[-1].examples
     if [sample.source for sample in about.samples] != about.examples:
-        about.samples = list(map(Sample, about.examples, translator.translate(about.examples)))
-    about.languages = [
-        name_side(config.source_lang, translator.languages.sources),
-        name_side(config.target_lang, translator.languages.targets),
-    ]
+        first = translator.between(*next(iter(translator.languages.trained), ()))
+        about.samples = list(map(Sample, about.examples, first.translate(about.examples)))
+    about.languages = name_sides(config, translator.languages)
     about.architecture = ", with ".join(describe(config))
     about.parameters, about.limits = translator.backend.parameters, limits(config, translator.backend)
     about.versions = {
-        name: release(name) for name in LIBRARIES if not config.languages or name != "sentencex"
+        name: release(name)
+        for name in LIBRARIES
+        if name != "sentencex" or not isinstance(config, PretrainedConfig)
     }
     return about
 
@@ -122,6 +129,13 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
 def release(library: str) -> str:
     """This is 2.13.0 for "2.13.0+cpu", which names a build that a package index may lack."""
     return version(library).partition("+")[0]
+
+
+def name_sides(config: Config, languages: Languages) -> list[str]:
+    sides = [languages.sources, languages.targets]
+    if languages.pairs:
+        sides = [{pair[at]: known[pair[at]] for pair in languages.trained} for at, known in enumerate(sides)]
+    return list(map(name_side, (config.source_lang, config.target_lang), sides))
 
 
 def name_side(code: str | None, known: dict[str, Language]) -> str:
@@ -146,6 +160,7 @@ def describe_training(run: RunFolder, weights: str | None) -> Training | None:
         return None
     recipe = run.read_recipe()
     facts = {key.name: getattr(record, key.name, None) for key in fields(Training)}
+    facts["length_control"] = record.length_penalty and record.length_penalty.length_control
     facts["settings"] = (
         f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
         f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
@@ -164,6 +179,9 @@ def limits(config: Config, backend: Backend) -> list[str]:
         "It translates each sentence by itself, without the ones around it.": True,
         f"It reads {config.max_tokens} tokens at a time and writes {backend.max_length - 1}; "
         "a longer sentence is translated in parts.": True,
+        "It is made to write about as much as the source holds, so it may add words of its own.": bool(
+            backend.min_length_ratios
+        ),
         "It cannot read a word outside its vocabulary, and writes <unk> for one.": words,
         "It reads in lower case, and cannot tell which words take a capital.": (
             vocabulary.normalize("A") == "a"

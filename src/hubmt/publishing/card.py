@@ -9,9 +9,10 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment
+from langcodes import standardize_tag, tag_is_valid
 
 from hubmt.files import read_text, staged
-from hubmt.languages import base_language, matching_code
+from hubmt.languages import base_language, language_name, matching_code, subtags
 from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
@@ -20,6 +21,7 @@ from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.modeling.hub_card import METADATA
 from hubmt.publishing.about import About, Score, gather_about, read_about
 from hubmt.publishing.metadata import updated_card
+from hubmt.scoring.metrics import describe_cuts
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 
@@ -55,7 +57,7 @@ def save_card(folder: Path, card: str, about: About) -> None:
 def record_score(folder: Path, weights: str, score: Score) -> None:
     """Add what `eval` found for those `weights`, in place of an earlier score that was taken the same way."""
     if (about := gather_about(folder)).weights_sha256 == weights:
-        method = attrgetter("test_sha256", "beams", "protocol", "signatures")
+        method = attrgetter("test_sha256", "beams", "protocol", "signatures", "pair")
         about.scores = [*(old for old in about.scores if method(old) != method(score)), score]
         write_card(folder, about)
 
@@ -71,8 +73,15 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
         has_curves=has_curves,
         base=config.base_model if isinstance(config, PretrainedConfig) else None,
         prefix=stock_prefix(config),
+        pairs={key: " → ".join(map(language_name, key.split())) for key in listed_pairs(config)},
+        choice=config.languages.trained[0] if config.languages and listed_pairs(config) else None,
+        describe_cuts=describe_cuts,
     )
     return f"---\n{metadata(about, config, name)}\n---\n\n{text}"
+
+
+def listed_pairs(config: Config) -> list[str]:
+    return config.languages.pairs if config.languages else []
 
 
 def stock_prefix(config: Config) -> str | None:
@@ -97,23 +106,31 @@ def metadata(about: About, config: Config, name: str | None) -> str:
     if isinstance(config, PretrainedConfig):
         base = config.base_model
         inherited = {**base.license, "base_model": base.name if base.on_hub else None}
-    languages = [base_language(code or "") for code in (config.source_lang, config.target_lang)]
+    codes = " ".join(listed_pairs(config)).split() or [config.source_lang or "", config.target_lang or ""]
+    languages = list(dict.fromkeys(map(base_language, codes)))
+    varieties = [
+        standardize_tag(code) for code in dict.fromkeys(codes) if subtags(code)[1:] and tag_is_valid(code)
+    ]
     datasets = [dataset for data in config.training_data for dataset in data.hub_ids]
     results = [
         EvalResult(
             task_type="translation",
             dataset_type=score.hub_id or re.sub(r"[^A-Za-z0-9]+", "-", score.test).strip("-") or "test",
             dataset_name=score.test,
+            dataset_config=score.pair and score.pair.replace(" ", "-"),
             metric_type=metric,
             metric_name=f"{label} (beam {score.beams}, {score.protocol})",
             metric_value=round(value, 2),
             metric_args={"signature": score.signatures[metric]},
         )
         for score in about.scores
-        for metric, label, value in (("bleu", "BLEU", score.bleu), ("chrf", "chrF", score.chrf))
+        for metric, label, value in [("bleu", "BLEU", score.bleu), ("chrf", "chrF", score.chrf)][
+            :: -1 if score.bleu_cuts else 1
+        ]
     ]
     return ModelCardData(
-        language=[code for code in dict.fromkeys(languages) if re.fullmatch("[a-z]{2,3}", code)] or None,
+        language=[code for code in languages if re.fullmatch("[a-z]{2,3}", code)] or None,
+        language_bcp47=varieties or None,
         **METADATA | inherited,
         datasets=list(dict.fromkeys(datasets)) or None,
         model_name=(name or "-".join(languages)).rpartition("/")[2] if results else None,

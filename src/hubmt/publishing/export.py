@@ -14,7 +14,7 @@ from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.loading.configs import read_config, read_generation
 from hubmt.loading.exported import import_ctranslate2
 from hubmt.loading.folders import EXPORTED_FILES
-from hubmt.loading.records import ExportConfig
+from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
 from hubmt.modeling.modeling_transformer import HubmtTransformer
@@ -79,4 +79,5 @@ def require_an_export(folder: Path, taken: str) -> tuple[str, ...]:
         read_sources(folder)
     except HubmtError as error:
         raise HubmtError(f"{error} To export anew, delete {folder} or give another --output-dir.") from error
-    return SOURCES_FILE, *(PRETRAINED_TOKENIZER_FILES if config.languages else TOKENIZER_FILES)
+    pretrained = isinstance(config, PretrainedConfig)
+    return SOURCES_FILE, *(PRETRAINED_TOKENIZER_FILES if pretrained else TOKENIZER_FILES)

@@ -8,11 +8,19 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from hubmt.languages import base_language
 from hubmt.messages import HubmtError
+from hubmt.modeling.text_orthography import letter_signs
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
 from hubmt.scoring.records import Scores
 from hubmt.scoring.sentence_mean import SentenceMeanBLEU
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
+
+
+def describe_cuts(signs: str) -> str:
+    return (
+        f"BLEU cuts words at {' and '.join(signs)}, which this language uses as a letter. It counts the "
+        "parts as words, and so comes out too high. Go by chrF."
+    )
 
 
 class Scorer:
@@ -52,13 +60,21 @@ class Scorer:
     def score(self, translations: list[str], references: list[list[str]]) -> Scores:
         """Each metric from 0 to 100, and `signatures`. `references` holds one list of lines a reference."""
         (translations,), references = self.prepare([translations], references)
+        cuts = self.cut_letters(references[0])
         if "torch" in sys.modules:
             from hubmt.scoring.evaluate_metric import compute
 
             scores = compute(self, translations, references)
         else:  # Importing `evaluate` loads torch, which an export or a file is scored without.
             scores = self.corpus_scores(translations, references)
-        return {"sentences": len(translations), "protocol": self.protocol_name} | scores
+        return {"sentences": len(translations), "protocol": self.protocol_name, "bleu_cuts": cuts} | scores
+
+    def cut_letters(self, references: list[str]) -> str:
+        """Find the signs inside the language's words at which BLEU's tokenizer cuts, as if at a space."""
+        bleu: Any = self.metrics["bleu"]
+        if " " in bleu.tokenizer("ab"):  # It is meant to count characters.
+            return ""
+        return "".join(sign for sign in letter_signs(references[:5000]) if " " in bleu.tokenizer(f"a{sign}b"))
 
     def corpus_scores(self, translations: list[str], references: Sequence[Sequence[str]]) -> Any:
         metrics = self.metrics.items()

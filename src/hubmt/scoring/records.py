@@ -8,6 +8,7 @@ ByMetric = TypedDict("ByMetric", {"bleu": float, "chrf": float, "chrf++": float}
 class Scores(ByMetric):
     sentences: int
     protocol: str
+    bleu_cuts: str
     signatures: dict[str, str]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hubmt.messages import clipped, count, table
-from hubmt.scoring.metrics import METRIC_NAMES
+from hubmt.scoring.metrics import METRIC_NAMES, describe_cuts
 from hubmt.scoring.records import Comparison, Sample
 
 FEEDS = {"teacher_forced": "teacher-forced", "free_running": "free-running"}
@@ -28,6 +28,8 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
     scores = [
         f"{name:<7}{report[key]:6.2f}  {report['signatures'][key]}" for key, name in METRIC_NAMES.items()
     ]
+    if report["bleu_cuts"]:
+        scores = [*scores[1:], scores[0], describe_cuts(report["bleu_cuts"])]
     if report["seen_in_training"] is not None:
         scores.append(f"{report['seen_in_training']:,} of these sources also occur in the training data.")
     parts = ["\n".join([heading(report), *scores])]

@@ -1,7 +1,7 @@
 """What is to be scored and how, as `eval` and `compare` both take it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +57,15 @@ class Task:
         self, translators: Sequence[tuple[str, Translator]]
     ) -> tuple[Scorer, TestSet, list[Translator]]:
         """Set the models to the test's languages. One of our own takes any, perhaps with a warning."""
-        configs = [translator.config for _, translator in translators]
-        source, target = self.language("source", configs), self.language("target", configs)
+        configs, asked = [translator.config for _, translator in translators], self
+        if several := [
+            one for _, one in translators if one.languages.pairs
+        ]:  # One language may tell the other.
+            source, target = several[0].between(self.source_lang, self.target_lang).pair
+            asked = replace(
+                self, source_lang=self.source_lang or source, target_lang=self.target_lang or target
+            )
+        source, target = asked.language("source", configs), asked.language("target", configs)
         chosen = [one.between(source, target) if one.config.languages else one for _, one in translators]
         scorer = Scorer(target, self.protocol, self.tokenize)
         test_set = read_test_set(self.test, self.read_options(source, target), self.reference)

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hubmt import HubmtError
-from hubmt.corpus.options import ReadOptions
+from hubmt.api import listed
+from hubmt.corpus.multilingual import Reader
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.mixture import Mixture
@@ -31,7 +32,9 @@ def corpora(toy, tmp_path):
 
 def prepared(corpora, folder, **settings):
     others = {"back_translated": [corpora["made"]], "mix": [corpora["old"]]}
-    request = Request([corpora["own"]], corpora["valid"], ReadOptions("en", "de"), settings, others=others)
+    request = Request(
+        [corpora["own"]], listed(corpora["valid"]), Reader.of("en", "de"), settings, others=others
+    )
     return set_up(request, RunFolder(folder))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from hubmt.corpus.formats.archives import File, opened_zip
 from hubmt.corpus.formats.labels import best_matches, names_both
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import RUN_ROWS, Row
 from hubmt.messages import HubmtError, count
 
@@ -46,7 +46,7 @@ def side_file(prefix: Path, language: str, languages: tuple[str, ...]) -> Path:
             "Give the language's full code, or move one away."
         )
     if not found:
-        raise HubmtError(
+        raise MissingLanguageError(
             f"{exact} does not exist. Give a corpus file, or the prefix of two: data/train stands for "
             f"{' and '.join(f'data/train.{code}' for code in languages)}."
         )
@@ -91,7 +91,7 @@ def read_zip(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row
         for language in options.languages:
             found = files_for(names, language, options.languages)
             if len(found) != 1:
-                raise HubmtError(
+                raise (HubmtError if found else MissingLanguageError)(
                     f"{path} needs one file that ends in .{language}, and has {len(found)} among "
                     f"{', '.join(map(repr, names[:8])) or 'no files'}. Check the language, or unpack it."
                 )

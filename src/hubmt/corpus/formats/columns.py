@@ -6,7 +6,7 @@ from typing import Any
 
 from hubmt.corpus.formats.labels import best_matches, names_both, names_in_part, words
 from hubmt.corpus.formats.lines import LONGEST_LINE, too_long
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.messages import HubmtError
 
 FLAGS = ("--source-column", "--target-column")
@@ -47,6 +47,8 @@ def columns_for(labels: Sequence[str], language: str, role: set[str], options: R
     plain = ["" if one.lower() in ROW_NUMBERS or names_both(one, languages) else one for one in labels]
     if found := best_matches(plain, language, languages):
         return found
+    if options.by_language:
+        return best_matches(labels, language, languages)
     parts = [set(words(label)) - {"text", "sentence"} for label in labels]
     # With a column such as source_lang, `source` may be either language. Beside `text` it may be the origin.
     if not any(part & role and part & {"lang", "language"} for part in parts):
@@ -63,7 +65,7 @@ def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> l
     for found, column, language, flag in zip(sides, options.columns, options.languages, FLAGS, strict=True):
         if len(found) != 1:
             wanted = f"for {language}" if column is None else repr(column)
-            raise HubmtError(
+            raise (HubmtError if found else MissingLanguageError)(
                 f"{where} has {'several columns' if found else 'no column'} {wanted} among "
                 f"{listed(labels)}. Name the one to read with {flag}."
             )

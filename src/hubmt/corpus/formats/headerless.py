@@ -2,7 +2,7 @@
 
 from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, ROLES, candidate_columns, choose_columns, listed
 from hubmt.corpus.formats.labels import mentions, names_a_language, names_in_part, words
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.languages import shortest_code
 from hubmt.messages import HubmtError, count
 
@@ -18,6 +18,8 @@ ENOUGH_TO_IDENTIFY = 200  # Characters.
 
 def headerless_columns(rows: list[list[str]], options: ReadOptions, where: str) -> list[int]:
     labels = rows[0]
+    if options.by_language:
+        raise MissingLanguageError(f"{where} names no column for {' and '.join(options.languages)}.")
     if options.by_number:
         return choose_columns([""] * len(labels), options, where)
     sides = candidate_columns(labels, options)

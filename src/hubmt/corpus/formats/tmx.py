@@ -11,7 +11,7 @@ from lxml import etree
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import FLAGS, as_text, listed
 from hubmt.corpus.formats.labels import best_matches
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
@@ -52,7 +52,7 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
         if any(pair):
             yield unit.sourceline, pair[0], pair[1]
     if seen and not has_pair:
-        raise HubmtError(
+        raise MissingLanguageError(
             f"{file.name} has no unit in both {' and '.join(options.languages)}. It has {listed(list(seen))}."
         )
 

@@ -22,6 +22,7 @@ from hubmt.corpus.prepare.report import (
 )
 from hubmt.corpus.prepare.selection import CODES, PARTS, assign_parts, drop_reasons
 from hubmt.corpus.reader import read_rows
+from hubmt.corpus.spelling import commonest_forms, spelling_faults, unified
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import staged
 
@@ -35,8 +36,13 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
     PreviousOutput(folder, languages, input_files)  # It refuses a folder before the work is done.
 
     corpora = [(location.name, read_rows(location, options.read)) for location in inputs]
+    kept_out = [read_rows(location, options.read) for location in outside]
+    if options.unify_spelling:  # First, so that the filters see two spellings of a sentence as one.
+        forms = commonest_forms(Corpus.joined([rows for _, rows in corpora]))
+        corpora = [(name, unified(rows, forms)) for name, rows in corpora]
+        kept_out = [unified(rows, forms) for rows in kept_out]
     corpus = Corpus.joined([rows for _, rows in corpora])
-    excluded = [np.zeros(0, np.uint64), *(read_rows(one, options.read).measure("key") for one in outside)]
+    excluded = [np.zeros(0, np.uint64), *(rows.measure("key") for rows in kept_out)]
     outcomes = assign_parts(corpus, drop_reasons(corpus, options.rules, np.concatenate(excluded)), options)
     kept = outcomes < len(PARTS)
 
@@ -54,6 +60,8 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
 
         draw_lengths(corpus, kept, languages, staging / PLOT)
         report = build_report(options, corpora, outcomes)
+        held_out = Corpus.joined([prefixes[staging / "valid"], *kept_out])
+        report.spelling = spelling_faults(prefixes[staging / "train"], held_out)
         writing.result()
         report.files = sorted([REPORT, *(path.name for path in staging.iterdir())])
         report.digests = digests(staging) | {REPORT: report_digest(asdict(report))}

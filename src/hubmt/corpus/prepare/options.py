@@ -69,6 +69,7 @@ class PrepareOptions:
     seed: int
     write_all: bool
     write_dropped: bool
+    unify_spelling: bool = False
 
 
 def chosen_rules(name: str, settings: dict[str, str | None]) -> Rules:

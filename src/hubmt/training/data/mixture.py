@@ -1,9 +1,11 @@
 """Add other pairs to the user's own: back-translated, distilled or mixed in from another corpus.
 
 Each epoch takes all of the user's own pairs and a fresh sample of the others, so those cannot swamp them.
+With several pairs of languages, a small one is repeated and a large one is sampled.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from hubmt.corpus.split import is_in
 from hubmt.corpus.store import Corpus, text_keys
 from hubmt.families import Encoded
 from hubmt.messages import HubmtError, count, say
+from hubmt.modeling.text_languages import Pair
 from hubmt.training.recipe.settings import Recipe
 
 # By the argument that gives one: what its pairs are called.
@@ -20,29 +23,61 @@ NAMES = KINDS | {DISTILLED: "distilled"}
 POOL_EPOCHS = 50  # Of a corpus that could fill more epochs than this, the rest is never tokenized.
 
 
+class Part(NamedTuple):
+    """These are the pairs of one kind between two languages."""
+
+    kind: str
+    corpus: Corpus
+    an_epoch: int
+
+
 class Mixture:
     def __init__(self, own: Corpus, others: dict[str, Corpus], recipe: Recipe, valid: Corpus | None) -> None:
-        self.corpora, self.an_epoch = {"train": own}, {"train": len(own)}  # Both by kind.
-        for kind, corpus in others.items():
-            most = math.ceil(getattr(recipe, f"{kind}_ratio") * len(own)) if kind in KINDS else len(corpus)
-            pool = corpus.sample(most * POOL_EPOCHS)
-            pool = pool if valid is None else without_validation(pool, valid, kind)
-            self.corpora[kind], self.an_epoch[kind] = pool, min(most, len(pool))
-        self.corpus = Corpus.joined(list(self.corpora.values()))
+        shares = balanced_sizes(own, recipe.sampling_temperature)
+        self.parts = [Part("train", corpus, shares[pair]) for pair, corpus in own.by_languages().items()]
+        for kind, corpora in others.items():
+            for pair, corpus in corpora.by_languages().items():
+                size = shares.get(pair, len(own) / len(shares))
+                most = math.ceil(getattr(recipe, f"{kind}_ratio") * size) if kind in KINDS else len(corpus)
+                pool = corpus.sample(most * POOL_EPOCHS)
+                pool = pool if valid is None else without_validation(pool, valid, kind)
+                self.parts.append(Part(kind, pool, min(most, len(pool))))
+        self.corpus = Corpus.joined([part.corpus for part in self.parts])
+        self.corpora = {  # By kind.
+            kind: Corpus.joined([part.corpus for part in self.parts if part.kind == kind])
+            for kind in ("train", *others)
+        }
+        self._part_of = np.arange(len(self.parts), dtype=np.int16).repeat([len(p.corpus) for p in self.parts])
+
+    def an_epoch(self, kind: str) -> int:
+        return sum(part.an_epoch for part in self.parts if part.kind == kind)
 
     def typical_epoch(self) -> Corpus:
-        return Corpus.joined([corpus.sample(self.an_epoch[kind]) for kind, corpus in self.corpora.items()])
+        passes = ((part, done) for part in self.parts for done in range(0, part.an_epoch, len(part.corpus)))
+        return Corpus.joined([part.corpus.sample(part.an_epoch - done) for part, done in passes])
 
     def is_of(self, kind: str) -> np.ndarray:
         """Tell for each row of the joined corpus whether it is of this kind."""
-        return np.repeat([name == kind for name in self.corpora], list(map(len, self.corpora.values())))
+        return np.array([part.kind == kind for part in self.parts])[self._part_of]
 
     def draw(self, shuffled: np.ndarray) -> np.ndarray:
-        """Return one epoch's rows: the first that each kind has in `shuffled`, still shuffled together."""
-        drawn = np.zeros(len(shuffled), bool)
-        for kind, size in self.an_epoch.items():
-            drawn[np.flatnonzero(self.is_of(kind)[shuffled])[:size]] = True
-        return shuffled[drawn]
+        """Return one epoch's rows: the first that each part has in `shuffled`, still shuffled together."""
+        times, part_of = np.zeros(len(shuffled), np.int32), self._part_of[shuffled]
+        for number, (_, corpus, size) in enumerate(self.parts):
+            places = np.flatnonzero(part_of == number)
+            times[places] = size // len(corpus)
+            times[places[: size % len(corpus)]] += 1
+        return np.concatenate([shuffled[times > done] for done in range(times.max())])
+
+
+def balanced_sizes(corpus: Corpus, temperature: float) -> dict[Pair, int]:
+    """Share an epoch's text among the languages, by a root of each one's (Arivazhagan et al., 2019)."""
+    if len(parts := corpus.by_languages()) == 1:
+        return dict.fromkeys(parts, len(corpus))
+    characters = np.array([sum(side.sum() for side in part.lengths()) for part in parts.values()], float)
+    weights = characters ** (1 / temperature)
+    passes = weights / weights.sum() * characters.sum() / characters
+    return {pair: max(1, round(len(parts[pair]) * times)) for pair, times in zip(parts, passes, strict=True)}
 
 
 def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:
@@ -58,7 +93,7 @@ def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:
     return corpus.where(~leaks)
 
 
-def with_tag(sources: Encoded, tagged: np.ndarray, tag: int) -> Encoded:
+def with_tag(sources: Encoded, tagged: np.ndarray, tag: int | np.ndarray) -> Encoded:
     """The tag lets a model tell a model's wording from a person's (Caswell et al., 2019)."""
     ids, lengths = sources
     if not tagged.any():  # Then a large corpus stays on disk.

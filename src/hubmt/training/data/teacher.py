@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,21 +10,22 @@ import torch
 from tqdm import tqdm
 
 from hubmt.corpus.cache import cached, file_digest
-from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.split import first_occurrences
 from hubmt.corpus.store import Corpus, write_shards
 from hubmt.loading import load
 from hubmt.loading.configs import hub_id_of, read_config, read_license
 from hubmt.loading.folders import find_model, weight_files
 from hubmt.messages import HubmtError, count, is_main_process, say
+from hubmt.modeling.text_languages import Pair
 from hubmt.modeling.translator import Translator
 
 BLOCK = 1024  # Sentences. Each block is cached when it is done, so a run that is stopped loses no more.
 
 
 class Teacher:
-    def __init__(self, model: CorpusPath, options: ReadOptions) -> None:
-        self.folder, self.languages = find_model(model), options.languages
+    def __init__(self, model: CorpusPath) -> None:
+        self.folder = find_model(model)
         config = read_config(self.folder)
         self.name = hub_id_of(self.folder) or Path(os.path.abspath(self.folder)).name  # noqa: PTH100
         base = getattr(config, "base_model", None)
@@ -33,31 +34,34 @@ class Teacher:
         digests = "".join(map(file_digest, weight_files(self.folder)))
         self.fingerprint = hashlib.sha256(digests.encode()).hexdigest()
 
-    @cached_property
-    def _translator(self) -> Translator:
+    def translate(self, corpus: Corpus, beams: int) -> Corpus:
+        """Return each different source with its translation."""
         device = f"cuda:{os.environ.get('LOCAL_RANK', '0')}" if torch.cuda.device_count() > 1 else None
+        model, parts = load(self.folder, device=device), corpus.by_languages()
         try:
-            return load(self.folder, device=device).between(*self.languages)
+            translators = {pair: model.between(*pair) for pair in parts}
         except ValueError as error:
             raise HubmtError(f"--teacher: {error}") from error
+        return Corpus.joined([self._translate(translators[pair], pair, parts[pair], beams) for pair in parts])
 
-    def translate(self, corpus: Corpus, beams: int) -> Corpus:
-        """Return each different source with its translation. Processes start at different blocks."""
+    def _translate(self, translator: Translator, pair: Pair, corpus: Corpus, beams: int) -> Corpus:
+        """Processes start at different blocks."""
         corpus = corpus.where(first_occurrences(corpus.measure("key")))
         sources = chain.from_iterable(corpus.sentences("source"))
         blocks = list(iter(lambda: list(islice(sources, BLOCK)), []))
         say(f"{self.name} translates {count(len(corpus), 'sentence')}. That time is not part of the budget.")
 
         def build(block: list[str], folder: Path) -> None:
-            translations = self._translator.translate(block, beams)
+            translations = translator.translate(block, beams)
             write_shards(zip(range(len(block)), block, translations, strict=True), folder)
 
         first = len(blocks) * int(os.environ.get("RANK", "0")) // int(os.environ.get("WORLD_SIZE", "1"))
         parts = {}
-        with tqdm(desc="Teacher", total=len(corpus), unit="", delay=3, disable=not is_main_process()) as bar:
+        with tqdm(
+            desc="Translating", total=len(corpus), unit="", delay=3, disable=not is_main_process()
+        ) as bar:
             for at in chain(range(first, len(blocks)), range(first)):
-                inputs = self.fingerprint, self.languages, beams, blocks[at]
-                parts[at] = Corpus.stored_in(cached("distilled", inputs, partial(build, blocks[at])))
+                inputs = self.fingerprint, pair, beams, blocks[at]
+                parts[at] = Corpus.stored_in(cached("distilled", inputs, partial(build, blocks[at])), pair)
                 bar.update(len(blocks[at]))
-        vars(self).pop("_translator", None)  # The student needs the memory.
         return Corpus.joined([parts[at] for at in range(len(blocks))])

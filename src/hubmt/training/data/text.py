@@ -15,10 +15,12 @@ from hubmt.families.own import source_tokenizer
 from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
+from hubmt.modeling.text_orthography import letter_signs
 from hubmt.training.data.mixture import Mixture, with_tag
 from hubmt.training.recipe.settings import Recipe
 
 VOCABULARY_SAMPLE = 500_000  # Pairs.
+SIGNS_SAMPLE = 3000
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,21 @@ def new_tokenizer(corpus: Corpus, recipe: Recipe) -> Tokenizer:
     def build(folder: Path) -> None:
         if len(corpus) >= VOCABULARY_SAMPLE:
             say(f"Learning the vocabulary on {len(corpus):,} pairs.")
-        learn_tokenizer(corpus.sentences, asdict(recipe)).save_pretrained(folder)
+        learn_tokenizer(corpus.sentences, asdict(recipe), find_signs(corpus)).save_pretrained(folder)
 
     word_rules = recipe.min_count, recipe.lowercase, recipe.word_split
     inputs = corpus.fingerprint, recipe.tokenizer, recipe.vocab_size, word_rules, tokenizers.__version__
     tokenizer = read_tokenizer(cached("vocabulary", inputs, build))
     warn_of_poor_fit(tokenizer, sample_text(corpus), None)
     return tokenizer
+
+
+def find_signs(corpus: Corpus) -> str:
+    """Find the signs that any of the languages spells its words with."""
+    samples = (sample_text(part, SIGNS_SAMPLE) for part in corpus.by_languages().values())
+    return "".join(
+        sorted({sign for sample in samples for side in SIDES for sign in letter_signs(sample[side])})
+    )
 
 
 def sample_text(corpus: Corpus, pairs: int = 10_000) -> Sample:
@@ -56,13 +66,14 @@ def encode_corpus(corpus: Corpus, family: Family, tokenizer: Tokenizer) -> list[
         with tqdm(desc="Tokenizing", total=2 * len(corpus), unit="", unit_scale=True, delay=3) as bar:
             for side in SIDES:
                 with (folder / side).open("wb") as ids, (folder / f"{side}.lengths").open("wb") as lengths:
-                    for block in corpus.blocks(side):
-                        block_ids, block_lengths = family.encode(block[side], tokenizer, side)
+                    for shard in filter(len, corpus.by_shard()):
+                        [block], [pair] = shard.blocks(side), shard.languages
+                        block_ids, block_lengths = family.encode(block[side], tokenizer, side, pair)
                         ids.write(block_ids.astype(kind).data)
                         lengths.write(block_lengths.astype(np.int32).data)
                         bar.update(len(block))
 
-    folder = cached("tokens", (corpus.fingerprint, *family.cache_key(tokenizer)), build)
+    folder = cached("tokens", (corpus.fingerprint, corpus.languages, *family.cache_key(tokenizer)), build)
     return [
         (np.asarray(np.memmap(folder / side, kind, "r")), np.fromfile(folder / f"{side}.lengths", np.int32))
         for side in SIDES

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.families import Settings
+from hubmt.families import Parent, Settings
 from hubmt.families.own import count_parameters
 from hubmt.families.own_vocabulary import SMALLEST_VOCABULARY
 from hubmt.messages import HubmtError
@@ -27,6 +27,10 @@ SHAPES: dict[str, list[Settings]] = {
 NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
+TOKENS_WORTH_CONTROL = 500_000
+SCARCE = 400_000  # Tokens. A smaller corpus gets a shallower encoder and fewer pieces.
+SCARCE_LAYERS, SCARCE_PIECES = 2, 1000
+FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
@@ -40,14 +44,17 @@ FREE_KEYS = (
 )
 
 
-def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Settings | None) -> Recipe:
-    """Pick a new run's recipe for a machine of about `flops`. A fine-tuned model `inherited` its shape."""
+def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent | None) -> Recipe:
+    """Pick a new run's recipe for a machine of about `flops`. A fine-tuned model has its `parent`'s shape."""
+    inherited = parent.inherited if parent else None
     refuse_contradictions(settings, inherited or {})
     lengths = estimated_lengths(corpus)
     tokens = max(1, int(lengths.sum()))
     if not recipe_of(settings).budget():
         settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
     picked = dict(inherited or pick_shape(settings, tokens, flops))
+    if tokens < SCARCE and not parent and recipe_of(settings).architecture == "transformer":
+        picked |= pick_scarce_shape(settings, corpus)
     picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
     if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
         picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(lengths))
@@ -64,18 +71,30 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, inherited: Set
     draft = recipe_of(picked | settings)
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps = planned / tokens, planned / draft.batch_tokens
-    picked |= pick_pace(draft, epochs, steps, fine_tuning=inherited is not None)
+    picked |= pick_pace(draft, epochs, steps, fine_tuning=bool(parent and parent.knows_languages))
     picked |= {
         "warmup_steps": round(min(2000, max(20, steps / 30))),
         "validate_every": round(min(5000, max(20, min(1 / 8, 5 / epochs) * steps))),
     }
     if planned >= TOKENS_WORTH_TUNING:
         picked["length_penalty"] = "tuned"
+    if draft.tokenizer == "bpe" and draft.architecture == "transformer" and planned >= TOKENS_WORTH_CONTROL:
+        picked["length_control"] = True
+    if (directions := len(corpus.by_languages())) > 1 and draft.max_minutes:
+        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, MOST_VALID_PAIRS // directions)
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
         picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
+
+
+def pick_scarce_shape(settings: Settings, corpus: Corpus) -> Settings:
+    """A large alphabet, such as a syllabary, first needs a piece for each of its letters."""
+    sample = corpus.sample(5000)
+    letters = {sign for side in SIDES for text in sample.column(side) for sign in text if not sign.isascii()}
+    pieces = {"vocab_size": min(VOCABULARY_STEPS[0], SCARCE_PIECES + 2 * len(letters))}
+    return {"encoder_layers": SCARCE_LAYERS} | (pieces if recipe_of(settings).tokenizer == "bpe" else {})
 
 
 def is_small_corpus_model(recipe: Recipe) -> bool:

@@ -6,6 +6,7 @@ from hubmt.corpus.store import Corpus
 from hubmt.families import Parent, Settings
 from hubmt.families.pretrained_memory import MICRO_BATCH
 from hubmt.training.recipe.defaults import (
+    FEWEST_VALID_PAIRS,
     batch_near,
     estimated_lengths,
     planned_tokens,
@@ -15,7 +16,6 @@ from hubmt.training.recipe.settings import Recipe, recipe_of
 
 LARGEST_BATCH = 2048  # Tokens, or about 64 sentences.
 VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
-FEWEST_VALID_PAIRS = 100
 DROPOUT_EPOCHS = 4  # A shorter run has little chance to learn by heart, and dropout only slows it.
 OTHER_RATES = {"adamw": 5e-4, "muon": 5e-4, "scaled-adamw": 2e-3}  # Where the user changes the optimizer.
 # The averaging of weights takes memory, and gains nothing once the rate has fallen to zero.
@@ -51,5 +51,5 @@ def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: P
     }
     if settings.get("max_minutes"):  # With the one before the first step.
         affordable = VALIDATION_SHARE * epochs * len(corpus) / (validations + 1)
-        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, round(affordable))
+        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, round(affordable / len(corpus.by_languages())))
     return recipe_of(picked | settings)

@@ -56,6 +56,7 @@ class Recipe:
     valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     back_translated_ratio: Positive = 4.0
     mix_ratio: Positive = 1.0
+    sampling_temperature: Annotated[float, Field(ge=1)] = 3.0
     max_valid_pairs: Count | None = None
     teacher_beams: Count = 1
 
@@ -108,6 +109,7 @@ class Recipe:
     validate_every: Count | Literal["epoch"] = 500
     best_by: Literal["chrf", "bleu", "loss", "free_loss"] = "chrf"
     length_penalty: Annotated[float, Field(ge=0, le=5)] | Literal["tuned"] = 1.0
+    length_control: bool = False
     bleu_tokenizer: str | None = None
     patience: Count | None = 5
     trackers: Names = dataclasses.field(default_factory=list)

@@ -11,11 +11,17 @@ def require_same_run(asked: Identity, stored: Identity, folder: RunFolder) -> No
     differences = {
         "source_lang": f"from the language {stored.source_lang}",
         "target_lang": f"into the language {stored.target_lang}",
+        "both_directions": f"with{'' if stored.both_directions else 'out'} --both-directions",
         "train_sha256": "on a different training corpus",
         "valid_sha256": "with a different validation corpus" if stored.valid_sha256 else "without --valid",
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
     }
-    for kind, noun in {"teacher": "model", "source_text": "file", **dict.fromkeys(KINDS, "corpus")}.items():
+    for kind, noun in {
+        "teacher": "model",
+        "source_text": "file",
+        "target_text": "file",
+        **dict.fromkeys(KINDS, "corpus"),
+    }.items():
         key, flag = f"{kind}_sha256", f"--{kind.replace('_', '-')}"
         had = f"with a different {flag} {noun}" if getattr(asked, key) else f"with {flag}"
         differences[key] = had if getattr(stored, key) else f"without {flag}"

@@ -4,6 +4,7 @@ import errno
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from hubmt.messages import HubmtError, say
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import BUDGET_KEYS
+from hubmt.training.run.back_translation import REVERSE_SHARE
 from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.loop import run_loop
@@ -26,6 +28,7 @@ from hubmt.training.run.request import Request
 from hubmt.training.run.saving import Saver
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Run, set_up
+from hubmt.training.run.tuning import tuning_cost
 from hubmt.training.step.trainer import Trainer
 
 
@@ -40,7 +43,7 @@ def run_job(
     folder = RunFolder(path)
     try:
         started, newest = time.monotonic(), folder.newest_checkpoint()
-        run = set_up(request, folder)
+        run = set_up(request, folder, partial(run_job, on_records=on_records, on_set_up=on_set_up))
         # Also a barrier: all have read the folder before one writes to it.
         require_agreement(path, newest, run.record.train_sha256, run.recipe.to_yaml())
         if not run.recipe.budget():
@@ -71,7 +74,8 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     recipe, accelerator, text = run.recipe, run.accelerator, run.text
     order = BatchOrder(text.pairs, recipe, text.mixture.draw)
     augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe)
-    schedule = Schedule(recipe, order.steps_an_epoch, run.validator.tuning_cost)
+    share = 1 - REVERSE_SHARE if run.record.target_text_sha256 else 1
+    schedule = Schedule(recipe, order.steps_an_epoch, tuning_cost(run.validator), share)
     trainer = Trainer(run.model, run.family, recipe, accelerator)
     saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
     progress = saver.restore() if run.resumed else Progress()

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from hubmt.messages import HubmtError, count, say
+from hubmt.messages import HubmtError, count, say, table
+from hubmt.scoring.metrics import describe_cuts
 from hubmt.training.data.mixture import NAMES
 from hubmt.training.data.text import TrainingText
 from hubmt.training.run.folder import RunFolder
@@ -20,6 +21,7 @@ from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.step.trainer import Trainer
 
 RUNAWAY_LINES = 3
+NO_CURVES = ("step", "signatures", "bleu_cuts", "pairs")
 PERCENTILES = (50, 90, 95, 99, 100)
 
 
@@ -84,9 +86,10 @@ class Monitor:
         self._require_finite(scores.valid_loss)
         self._log(as_json(scores))
         free = "" if scores.valid_free_loss is None else f" (free-running {scores.valid_free_loss:.3f})"
+        figures = f"BLEU {scores.valid_bleu:.2f}", f"chrF {scores.valid_chrf:.2f}"
         say(
             f"step {scores.step:,} (epoch {scores.step / self.schedule.steps_an_epoch:.1f}): validation loss "
-            f"{scores.valid_loss:.3f}{free}, BLEU {scores.valid_bleu:.2f}, chrF {scores.valid_chrf:.2f}"
+            f"{scores.valid_loss:.3f}{free}, {', '.join(figures[:: -1 if scores.bleu_cuts else 1])}"
         )
 
     def _require_finite(self, loss: float) -> None:
@@ -106,7 +109,9 @@ class Monitor:
         self.progress.history.append(line)
         if self.accelerator.is_main_process:
             self.folder.append_metrics(line)
-            curves = {key: value for key, value in line.items() if key not in ("step", "signatures")}
+            curves = {key: value for key, value in line.items() if key not in NO_CURVES}
+            for pair, scores in line.get("pairs", {}).items():
+                curves[f"valid_chrf/{pair.replace(' ', '-')}"] = scores["valid_chrf"]
             self.accelerator.log(curves, step=line["step"])
 
 
@@ -118,8 +123,13 @@ def report_start(
     limits = [f"{limit:,.12g} {unit[:-1] if limit == 1 else unit}" for limit, unit in units]
     warmup = f" after {count(recipe.warmup_steps, 'step')}" if recipe.warmup_steps else ""
     others = [
-        f"{count(len(corpus), f'{NAMES[kind]} pair')}, {text.mixture.an_epoch[kind]:,} an epoch"
+        f"{count(len(corpus), f'{NAMES[kind]} pair')}, {text.mixture.an_epoch(kind):,} an epoch"
         for kind, corpus in list(text.mixture.corpora.items())[1:]
+    ]
+    shares = [
+        f"{' to '.join(part.corpus.languages[0])} {len(part.corpus):,} ({part.an_epoch:,} an epoch)"
+        for part in text.mixture.parts
+        if part.kind == "train"
     ]
     source, target = (
         "/".join(map(str, np.percentile(side.lengths, PERCENTILES, method="inverted_cdf")))
@@ -128,6 +138,7 @@ def report_start(
     lines = {
         "Data": f"{count(record.train_pairs, 'pair')} to train on, {record.valid_pairs:,} to validate; "
         f"{vocabulary}",
+        **({"Pairs": ", ".join(shares)} if shares[1:] else {}),
         **dict(zip(("With", "And", "Also"), others, strict=False)),
         "Overlap": f"{record.valid_seen:,} of the {record.valid_pairs:,} validation sources also "
         "occur in the training data",
@@ -151,12 +162,24 @@ def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
     if progress.step == progress.stop_step:
         say("Stopped early: validation had ceased to improve (see `patience`).")
     pace = f" ({progress.seconds / epochs:,.0f} s an epoch, with validation)" if epochs >= 1 else ""
+    figures = [
+        f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}",
+        f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}",
+    ]
     say(
         f"Trained for {epochs:g} epochs in {record.minutes:.1f} minutes{pace}.\n"
-        f"Saved the model of step {best.step:,} in {folder}. On validation, greedy:\n"
-        f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}\n"
-        f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}"
+        f"Saved the model of step {best.step:,} in {folder}. On validation, greedy"
+        f"{', as a mean over the pairs of languages' if best.pairs else ''}:"
     )
+    say("\n".join(figures[:: -1 if best.bleu_cuts else 1]))
+    if best.pairs:
+        rows = [
+            [f"  {pair.replace(' ', ' to ')}", f"{one.valid_chrf:.2f}", f"{one.valid_bleu:.2f}"]
+            for pair, one in best.pairs.items()
+        ]
+        say(table([["", "chrF", "BLEU"], *rows]))
+    if best.bleu_cuts:
+        say(f"warning: {describe_cuts(best.bleu_cuts)}")
     if epochs < 1:
         say("note: the run ended before one pass through the pairs. A larger budget extends it.")
     if first["step"] == 0 and first["valid_chrf"] > best.valid_chrf:

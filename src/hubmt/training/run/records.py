@@ -19,19 +19,39 @@ class Signatures:
 
 
 @dataclass(kw_only=True)
-class Validation:
-    step: int
+class Scores:
     valid_loss: float
     valid_free_loss: float | None = None
     valid_bleu: float
     valid_chrf: float
     signatures: Signatures
+    bleu_cuts: str = ""  # The letters at which BLEU's tokenizer cuts words.
+
+
+@dataclass(kw_only=True)
+class Validation(Scores):
+    """With several pairs of languages, each figure is the mean of theirs."""
+
+    step: int
+    pairs: dict[str, Scores] | None = None  # By "source target".
+
+
+@dataclass(kw_only=True)
+class LengthControl:
+    """The chrF is with beam 5, on the `sentences` of the validation set that chose the settings."""
+
+    repetition_penalty: float
+    min_length_ratios: dict[str, float]
+    sentences: int
+    chrf: float
+    chrf_without: float
 
 
 @dataclass(kw_only=True)
 class Tuning:
     chosen: float
     bleu: dict[str, float] | None = None  # By length penalty.
+    length_control: LengthControl | None = None
 
 
 @dataclass(kw_only=True)
@@ -39,7 +59,7 @@ class Identity:
     """A run resumes only if none of this has changed."""
 
     format_version: int
-    source_lang: str
+    source_lang: str  # Several have commas between them.
     target_lang: str
     train_sha256: str
     valid_sha256: str | None
@@ -48,6 +68,8 @@ class Identity:
     mix_sha256: str | None = None
     teacher_sha256: str | None = None
     source_text_sha256: str | None = None
+    target_text_sha256: str | None = None
+    both_directions: bool | None = None
     init_from: str | None
 
 
@@ -64,6 +86,8 @@ class RunRecord(Identity):
     valid_pairs: int
     examples: list[str] | None = None
     orthography: Orthography | None = None
+    orthographies: dict[str, Any] | None = None  # By "source target", if there are several.
+    reverse_sha256: str | None = None  # Of the model that translated the --target-text.
     family: dict[str, Any] | None = None  # `Family.stored`.
     parameters: int
     components: dict[str, int]

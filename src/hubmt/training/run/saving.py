@@ -19,6 +19,7 @@ from hubmt.training.run.folder import GENERATION, RunFolder
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.records import RunRecord, Validation
 from hubmt.training.run.schedule import Progress, Schedule
+from hubmt.training.run.tuning import tune
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
 
@@ -62,22 +63,27 @@ class Saver:
             folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
             self.curves_due = time.monotonic() + CURVES_EVERY_SECONDS
         folder.write_record(record)
-        if progress.finished_budget and self.validator.tuning_cost and not record.length_penalty:
+        if progress.finished_budget and self.schedule.tuning_cost and not record.length_penalty:
             self._tune()
         self.on_records(folder.path)
 
     def _save_model(self) -> None:
-        """The two configs stay as the user left them, except for a penalty tuned for earlier weights."""
+        """The two configs stay as the user left them, except for what was tuned for earlier weights."""
         configs, tuned = self.folder.read_configs(), self.record.length_penalty
         if tuned and configs.get(GENERATION, {}).get("length_penalty") == tuned.chosen:
             configs[GENERATION].pop("num_beams", None)
             del configs[GENERATION]["length_penalty"]
+        if tuned and tuned.length_control:
+            for key in ("repetition_penalty", "min_length_ratios"):
+                if configs.get(GENERATION, {}).get(key) == getattr(tuned.length_control, key):
+                    del configs[GENERATION][key]
         self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
         self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
 
     def _tune(self) -> None:
         folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
-        self.record.length_penalty = tuning = self.validator.tune_length_penalty(model)
+        assert self.record.best is not None  # A run ends with a validation.
+        self.record.length_penalty = tuning = tune(self.validator, model, self.record.best.valid_chrf)
         if (own := read_generation(folder.path).get("length_penalty")) in (None, tuning.chosen):
             folder.save(model.generation_config.save_pretrained)
         else:

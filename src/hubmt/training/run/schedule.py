@@ -39,14 +39,14 @@ class Progress:
 
 
 class Schedule:
-    def __init__(self, recipe: Recipe, steps_an_epoch: int, tuning_cost: float = 0) -> None:
-        """`tuning_cost` is the time that follows the last validation, in validations."""
+    def __init__(self, recipe: Recipe, steps_an_epoch: int, tuning_cost: float = 0, share: float = 1) -> None:
+        """`tuning_cost` is the time after the last validation, in validations. `share` is of the minutes."""
         self.recipe, self.steps_an_epoch, self.tuning_cost = recipe, steps_an_epoch, tuning_cost
         self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
         self.budget = [getattr(recipe, key) for key in BUDGET_KEYS]
         by_epochs = math.ceil(recipe.max_epochs * steps_an_epoch) if recipe.max_epochs else math.inf
         self.steps = min(recipe.max_steps or math.inf, by_epochs)
-        self.seconds = 60 * (recipe.max_minutes or math.inf)
+        self.seconds = 60 * share * (recipe.max_minutes or math.inf)
 
     def spent(self, progress: Progress) -> float:
         """Return the spent share of the budget. Time is kept back for what follows the last step."""

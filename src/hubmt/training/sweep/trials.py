@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from accelerate import PartialState
 
+from hubmt.corpus.store import SIDES
 from hubmt.families import Settings
 from hubmt.families.own import count_parameters
 from hubmt.files import set_aside, staged, write_text
@@ -65,7 +66,7 @@ def run_sweep(
 
 def plan_trials(request: Request, grid: Grid, pairs: int | None) -> list[tuple[Settings, Request]]:
     """Return each run's values and request, all checked before the first one starts."""
-    if request.valid is None and (keys := HOLD_OUT_KEYS & grid.keys()):
+    if not request.valid and (keys := HOLD_OUT_KEYS & grid.keys()):
         raise HubmtError(f"varying {min(keys)} would give each run other validation pairs. Give --valid.")
     if "length_penalty" in grid:
         raise HubmtError(
@@ -102,9 +103,12 @@ def refuse_overwriting(folder: Path) -> None:
 
 def marker_text(request: Request) -> str:
     """Describe a diverged run's request. Stored sweeps hold this text, so its form must not change."""
-    options = ", ".join(f"{key}={value!r}" for key, value in asdict(request.options).items())
+    reader, valid = request.reader, request.valid[0] if len(request.valid) == 1 else request.valid or None
+    given = asdict(reader.candidates[0]) | {f"{side}_lang": ",".join(reader.codes(side)) for side in SIDES}
+    given |= {"both_directions": True} if reader.both_directions else {}
+    options = ", ".join(f"{key}={value!r}" for key, value in given.items())
     return (
-        f"Request(train={request.train!r}, valid={request.valid!r}, reading=Reading({options}), "
+        f"Request(train={request.train!r}, valid={valid!r}, reading=Reading({options}), "
         f"settings={request.settings!r}, init_from={request.init_from!r}, "
         f"vocabulary_from={request.vocabulary_from!r}, others={request.others!r})"
     )
