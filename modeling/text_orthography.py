@@ -21,7 +21,10 @@ CHUNK = regex.compile(rf"(?:[^{PROSE}{UNSPACED}]|’)+|(?:(?=\p{{L}})[{UNSPACED}
 SIGN = regex.compile(r"[^\p{L}\p{M}]")
 INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}")
 # What stands between two letters, unless it joins or parts words in any language, or marks a menu's shortcut.
-INNER_SIGN = regex.compile(r"(?<=[\p{L}\p{M}])[^\p{L}\p{M}\s\p{Pd}\p{Cf}<>/.,_~&]{1,3}(?=\p{L})")
+INNER_SIGN = regex.compile(
+    rf"(?<=[\p{{L}}\p{{M}}])(?<![{UNSPACED}])[^\p{{L}}\p{{M}}\s\p{{Pd}}\p{{Cf}}<>/.,_~&]{{1,3}}"
+    rf"(?=\p{{L}})(?![{UNSPACED}])"
+)
 USUAL_SHARE = 0.005  # Of the words: a script or a sign that is rarer is no part of the spelling.
 # Digits are common in names such as "A4". A menu marks a shortcut letter in only some of its entries.
 SHARES = {"0": 0.015, "_": 0.002, "~": 0.002, "&": 0.002}
@@ -96,15 +99,12 @@ def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthogr
 
 def letter_signs(texts: Sequence[str]) -> str:
     """Find the signs that a language has inside its words, as it has letters. "0" stands for the digits."""
-    words = [
-        word
-        for text in texts
-        for word in without_marked(text).split()
-        if not regex.search(f"[{UNSPACED}]", word)
-    ]
-    inside = (regex.sub(r"\p{N}", "0", "".join(INNER_SIGN.findall(word))) for word in words)
-    counts = Counter(sign for signs in inside for sign in set(signs))
-    least = {sign: max(LEAST_COUNT, SHARES.get(sign, USUAL_SHARE) * len(words)) for sign in counts}
+    words = Counter(word for text in texts for word in text.split())
+    counts: Counter[str] = Counter()
+    for word in filter(INNER_SIGN.search, words):
+        signs = "".join(INNER_SIGN.findall(without_marked(word)))
+        counts.update(dict.fromkeys(("0" if sign.isnumeric() else sign for sign in signs), words[word]))
+    least = {sign: max(LEAST_COUNT, SHARES.get(sign, USUAL_SHARE) * words.total()) for sign in counts}
     return "".join(sorted(sign for sign in counts if counts[sign] >= least[sign]))
 
 

@@ -14,7 +14,7 @@ from hubmt.modeling.text_markup import UNSPACED
 
 SAMPLE = 20_000  # Pairs.
 LEAST_COUNT, LEAST_SHARE = 10, 0.02  # Of a group's uses, for a variant to be a habit and not a slip.
-UNSEEN_SHARE = 0.01  # Of the validation sentences.
+NOTICEABLE = 0.01  # Of the sentences.
 # Keyboards and fonts give one letter in all of these forms.
 LOOK_ALIKES = {
     "apostrophes": "'’‘ʼʻ´`′ꞌ",
@@ -57,15 +57,14 @@ def shown(counts: Counter[str], most: int = 8) -> str:
 def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[str]:
     in_valid = variants(valid)
     for name, uses in variants(train).items():
-        habits = [
-            number for number in uses.values() if number >= max(LEAST_COUNT, LEAST_SHARE * uses.total())
-        ]
+        least = max(LEAST_COUNT, LEAST_SHARE * uses.total(), NOTICEABLE / 2 * len(train))
+        habits = [number for number in uses.values() if number >= least]
         if len(habits) > 1:
             yield (
                 f"the {language} text mixes {len(uses)} {name}: {shown(uses)}. A model takes them for "
                 "different letters. If they are one, `hubmt prepare --unify-spelling` writes them one way."
             )
-        elif habits and in_valid[name].total() >= LEAST_COUNT:
+        elif habits and max(in_valid[name].values(), default=0) >= LEAST_COUNT:
             ours, theirs = (Counter(dict(one.most_common(1))) for one in (uses, in_valid[name]))
             if ours.keys() != theirs.keys():
                 yield (
@@ -73,10 +72,10 @@ def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[s
                     f"{shown(theirs)}. Every such word will be scored as wrong, so write both one way."
                 )
     decomposed = sum(not unicodedata.is_normalized("NFC", text) for text in valid)
-    if decomposed > UNSEEN_SHARE * len(valid):
+    if decomposed > NOTICEABLE * len(valid):
         yield (
-            f"the {language} validation text has {count(decomposed, 'sentence')} with accents stored apart from "
-            "their letters. A model writes them joined (NFC), and so does `hubmt prepare --unify-spelling`."
+            f"the {language} validation text has {count(decomposed, 'sentence')} with accents stored apart "
+            "from their letters. A model joins them (NFC), and so does `hubmt prepare --unify-spelling`."
         )
     known = set(unicodedata.normalize("NFC", "".join(train)).lower() + APOSTROPHES)
     new = [
@@ -87,7 +86,7 @@ def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[s
         ]
         for text in valid
     ]
-    if (number := sum(map(bool, new))) >= max(3, UNSEEN_SHARE * len(valid)):
+    if (number := sum(map(bool, new))) >= max(3, NOTICEABLE * len(valid)):
         yield (
             f"{number:,} of {len(valid):,} {language} validation sentences have letters that training never "
             f"shows: {shown(Counter(sign for signs in new for sign in signs))}. The two may be spelt in "

@@ -19,6 +19,7 @@ from hubmt.tokenization.tokenization_multilingual import TAG, HubmtMultilingualT
 KEPT_SETTINGS = ("learned_with", "letter_signs", "language_pairs", "src_lang", "tgt_lang")
 MOST_NEW_PIECES, LEAST_USES = 2000, 25  # A piece that is used less often would hardly be trained.
 FIRST_SYMBOL = 0x10000  # From here on, each id has a character to stand for it.
+NOISE = 0.1  # The pieces have different parts, so they need little to set them apart.
 TABLES = ("embedding.weight", "projection.weight", "projection.bias")
 
 
@@ -107,7 +108,7 @@ def extended_weights(weights: dict[str, Tensor], before: Tokenizer, after: Token
     for piece in after.convert_ids_to_tokens(list(range(len(before), len(after)))):
         origins.append(tags if piece in added else [part.id for part in old.model.tokenize(piece)])
     return weights | {
-        name: new_rows(table, origins, list(range(len(before))))
+        name: new_rows(table, origins, list(range(len(before))), NOISE)
         for name, table in weights.items()
         if name.endswith(TABLES)
     }

@@ -5,6 +5,7 @@ vocab_size: 6144
 max_tokens: 128
 augment: 0.15
 
+encoder_layers: 6
 width: 128
 heads: 4
 feed_forward: 384

@@ -62,6 +62,13 @@ def test_the_size_grows_with_the_corpus_the_device_and_the_budget(sized):
     assert pick_recipe({"max_minutes": 20}, large, 1e11, None).width == 128
 
 
+def test_the_encoder_is_deep_only_with_text_and_time_enough(sized):
+    scarce, enough = sized(2000), sized(5000, 400)
+    assert pick_recipe({}, scarce, GPU_FLOPS, None).encoder_layers == 2
+    assert pick_recipe({"max_minutes": 5}, enough, 4e10, None).encoder_layers == 2
+    assert pick_recipe({"max_minutes": 20}, enough, 4e10, None).encoder_layers == 6
+
+
 def test_a_short_run_gets_more_decay_and_less_dropout_and_tunes_no_penalty(sized):
     short, long = (pick_recipe({"max_epochs": epochs}, sized(20_000), 1e11, None) for epochs in (1, 40))
     assert short.weight_decay > long.weight_decay

@@ -87,7 +87,8 @@ def test_the_pipeline_and_stock_generate_choose_them_without_hubmt(several, with
     printed = without_hubmt(f"""
 from transformers import AutoModel, AutoTokenizer, pipeline
 folder, trust = {str(several)!r}, dict(trust_remote_code=True)
-print(pipeline("translation", model=folder, **trust)({SOURCE!r}, src_lang="en", tgt_lang="gn")[0]["translation_text"])
+translate = pipeline("translation", model=folder, **trust)
+print(translate({SOURCE!r}, src_lang="en", tgt_lang="gn")[0]["translation_text"])
 model, tokenizer = AutoModel.from_pretrained(folder, **trust), AutoTokenizer.from_pretrained(folder, **trust)
 def show(tokenizer, **languages):
     ids = model.generate(**tokenizer([{SOURCE!r}], return_tensors="pt", **languages))

@@ -1,4 +1,4 @@
-"""A model that ends too soon is given a minimum length and a repetition penalty, if validation shows a gain."""
+"""A model that ends too soon is given a minimum length and a repetition penalty, where that gains."""
 
 import json
 import shutil

@@ -28,8 +28,8 @@ NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names non
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 TOKENS_WORTH_CONTROL = 500_000
-SCARCE = 400_000  # Tokens. A smaller corpus gets a shallower encoder and fewer pieces.
-SCARCE_LAYERS, SCARCE_PIECES = 2, 1000
+# A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
+DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
@@ -53,8 +53,6 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if not recipe_of(settings).budget():
         settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
     picked = dict(inherited or pick_shape(settings, tokens, flops))
-    if tokens < SCARCE and not parent and recipe_of(settings).architecture == "transformer":
-        picked |= pick_scarce_shape(settings, corpus)
     picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
     if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
         picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(lengths))
@@ -87,14 +85,6 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
-
-
-def pick_scarce_shape(settings: Settings, corpus: Corpus) -> Settings:
-    """A large alphabet, such as a syllabary, first needs a piece for each of its letters."""
-    sample = corpus.sample(5000)
-    letters = {sign for side in SIDES for text in sample.column(side) for sign in text if not sign.isascii()}
-    pieces = {"vocab_size": min(VOCABULARY_STEPS[0], SCARCE_PIECES + 2 * len(letters))}
-    return {"encoder_layers": SCARCE_LAYERS} | (pieces if recipe_of(settings).tokenizer == "bpe" else {})
 
 
 def is_small_corpus_model(recipe: Recipe) -> bool:
@@ -163,10 +153,13 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
         if asked.architecture == "transformer":
             shape |= NEW_POSITIONS
-        if 0 < least_tokens <= tokens:
+        if least_tokens <= tokens:
             parameters = count_parameters(asdict(recipe_of(shape | settings)))
-            if 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters) >= 5 * parameters:
+            affordable = 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters)
+            if affordable >= 5 * parameters:
                 break
+    if asked.architecture == "transformer" and (tokens < DEEP_CORPUS or affordable < DEEP_RUN):
+        shape["encoder_layers"] = SHALLOW_LAYERS
     return shape
 
 
