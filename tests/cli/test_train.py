@@ -28,7 +28,7 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     [
         ("--train missing", "missing.en does not exist"),
         ("--train .", "is a folder"),
-        ("--valid other", "given twice"),
+        ("--vocabulary-from a --vocabulary-from b", "given twice"),
         ("--init-from=", "name is empty"),
         ("--train=", "name is empty"),
         ("--output-dir=", "is empty"),

@@ -1,7 +1,8 @@
 from corpus_files import pairs_in
 
+from hubmt.corpus.multilingual import Reader
 from hubmt.corpus.options import ReadOptions
-from hubmt.corpus.reader import read_corpora, read_corpus
+from hubmt.corpus.reader import read_corpus
 
 EN_DE = ReadOptions("en", "de")
 
@@ -14,7 +15,7 @@ def test_a_pair_blank_on_one_side_is_left_out_and_reported(toy, tmp_path, capsys
 
 def test_corpora_are_joined_and_either_file_names_its_corpus(toy, tmp_path):
     toy.write(tmp_path / "c", ["a", "b"], ["x", "y"])
-    joined = read_corpora([tmp_path / "c", tmp_path / "c.de", tmp_path / "c."], EN_DE)
+    joined = Reader([EN_DE]).read([tmp_path / "c", tmp_path / "c.de", tmp_path / "c."])
     assert joined.column("source") == ["a", "b"] * 3
 
 

@@ -83,7 +83,7 @@ def test_a_new_language_round_trips_through_the_hub_stock_classes_and_an_export(
     )
     exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], snippet := {})
     model, tokenizer = snippet["model"], snippet["tokenizer"]
-    prefix = {"t5": "translate English to hch: ", "marian-tagged": ">>hch<< "}.get(name, "")
+    prefix = {"t5": "translate English to Huichol: ", "marian-tagged": ">>hch<< "}.get(name, "")
     output = model.generate(
         **tokenizer([prefix + text for text in TEST["en"]], padding=True, return_tensors="pt")
     )

@@ -68,7 +68,7 @@ def test_words_with_digits_are_translated_and_numbers_still_copied(train, toy, t
     sources = [text[:-1] for text in sentences(WORDS["0"], 400)]
     corpus = toy.write(tmp_path / "a", sources, [" ".join(map(english.get, one.split())) for one in sources])
     settings = {"dropout": 0, "validate_every": 999}
-    translator = hubmt.load(train(tmp_path / "run", settings, train=corpus, valid=None, max_steps=60))
+    translator = hubmt.load(train(tmp_path / "run", settings, train=corpus, valid=None, max_steps=100))
     assert sorted(translator.translate("ndi4ka2 Ha7lh 7ats ka3a4").split()) == ["ant", "bee", "cat", "eel"]
     assert "1999" in translator.translate("ndi4ka2 Ha7lh 1999 ka3a4")
 

@@ -53,7 +53,7 @@ def hold_out_each(
         if (back := pair[::-1]) in own:
             keys = own[back].measure("target", lambda texts: text_keys(texts.to_pylist()))
             mirrored = is_in(keys, held[pair].measure("key"))
-            if back in wanted and 0 < mirrored.sum() < len(mirrored):
+            if back in wanted and back not in held and 0 < mirrored.sum() < len(mirrored):
                 held[back] = own[back].where(mirrored & first_occurrences(keys))
             if not mirrored.all():
                 own[back] = own[back].where(~mirrored)

@@ -12,13 +12,14 @@ from jinja2 import Environment
 from langcodes import standardize_tag, tag_is_valid
 
 from hubmt.files import read_text, staged
-from hubmt.languages import base_language, language_name, matching_code, subtags
+from hubmt.languages import base_language, matching_code, subtags
 from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.modeling.hub_card import METADATA
+from hubmt.modeling.text_languages import Languages, pair_of
 from hubmt.publishing.about import About, Score, gather_about, read_about
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import describe_cuts
@@ -73,11 +74,19 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
         has_curves=has_curves,
         base=config.base_model if isinstance(config, PretrainedConfig) else None,
         prefix=stock_prefix(config),
-        pairs={key: " → ".join(map(language_name, key.split())) for key in listed_pairs(config)},
+        pairs=pair_names(config.languages) if config.languages else {},
         choice=config.languages.trained[0] if config.languages and listed_pairs(config) else None,
         describe_cuts=describe_cuts,
     )
     return f"---\n{metadata(about, config, name)}\n---\n\n{text}"
+
+
+def pair_names(languages: Languages) -> dict[str, str]:
+    pairs = {key: pair_of(key) for key in languages.pairs}
+    return {
+        key: f"{languages.sources[source].name} → {languages.targets[target].name}"
+        for key, (source, target) in pairs.items()
+    }
 
 
 def listed_pairs(config: Config) -> list[str]:

@@ -70,7 +70,7 @@ def test_source_text_alone_is_enough(cli, published, corpora, tmp_path):
     result = cli("train", "--teacher", published("t5"), "--source-text", corpora["source_text"], *flags)
     assert "how like its teacher" in result.err
     config = hubmt.load(tmp_path / "run").config
-    assert (config.encoder_layers, config.decoder_layers) == (6, 2)
+    assert (config.encoder_layers, config.decoder_layers) == (2, 2)
     assert [data["name"] for data in config.training_data] == ["more.txt, translated by t5"]
 
 

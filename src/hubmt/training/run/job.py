@@ -4,7 +4,7 @@ import errno
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,7 +40,7 @@ def run_job(
     `on_set_up` is called once the request has passed and before anything is written, and `on_records`
     whenever the run's records change.
     """
-    folder = RunFolder(path)
+    folder, on_set_up = RunFolder(path), cache(on_set_up)  # The run of a reverse model may call it first.
     try:
         started, newest = time.monotonic(), folder.newest_checkpoint()
         run = set_up(request, folder, partial(run_job, on_records=on_records, on_set_up=on_set_up))

@@ -84,7 +84,7 @@ class Monitor:
 
     def log_validation(self, scores: Validation) -> None:
         self._require_finite(scores.valid_loss)
-        self._log(as_json(scores))
+        self._log({"step": scores.step} | as_json(scores))
         free = "" if scores.valid_free_loss is None else f" (free-running {scores.valid_free_loss:.3f})"
         figures = f"BLEU {scores.valid_bleu:.2f}", f"chrF {scores.valid_chrf:.2f}"
         say(

@@ -98,6 +98,8 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     asked, began = start.recipe if start else recipe_of(request.settings), time.monotonic()
     if not (start or request.init_from):  # Better now than after a teacher's hours.
         refuse_contradictions(request.settings, {})
+    elif not start and (teacher or request.target_text):
+        read_family(find_model(request.init_from or ""))
     if teacher:
         corpora |= distil(teacher, corpora, asked)
     reverse = None
