@@ -18,7 +18,7 @@ METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
 
 def describe_cuts(signs: str) -> str:
     return (
-        f"BLEU cuts words at {' and '.join(signs)}, which this language uses as a letter. It counts the "
+        f"BLEU cuts words at {' and '.join(signs)}, which the references use as a letter. It counts the "
         "parts as words, and so comes out too high. Go by chrF."
     )
 

@@ -17,7 +17,7 @@ from hubmt.training.recipe.settings import Recipe
 
 def describe_data(corpora: Sequence[CorpusPath], pairs: int, kind: str, recipe: Recipe) -> TrainingData:
     """The recipe's `data_` keys describe the user's own pairs alone."""
-    name, own = ", ".join(map(public_name, corpora)), kind not in KINDS
+    name, own = ", ".join(dict.fromkeys(map(public_name, corpora))), kind not in KINDS
     return TrainingData(
         name=(recipe.data_name or name) if own else f"{name} ({KINDS[kind]})",
         pairs=pairs,
