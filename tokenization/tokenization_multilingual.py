@@ -46,10 +46,13 @@ class HubmtMultilingualTokenizer(PreTrainedTokenizerFast):
 
     def _choose(self, text: Any, options: dict[str, Any]) -> None:
         """Put the tag in the template for one call, so that tokenizer.json is never saved with one."""
-        source, target = (options.pop(key, None) or getattr(self, key) for key in ("src_lang", "tgt_lang"))
+        given = options.pop("src_lang", None), options.pop("tgt_lang", None)
         if text is None or not options.get("add_special_tokens", True):
             return
         pairs = [key.split() for key in self.init_kwargs["language_pairs"]]
+        source, target = given[0] or self.src_lang, given[1] or self.tgt_lang
+        if any(given) and [source, target] not in pairs:  # The other side's setting was for another pair.
+            source, target = given
         targets = {pair[1] for pair in pairs if source in (None, pair[0]) and target in (None, pair[1])}
         if len(targets) != 1:
             problem = (

@@ -8,6 +8,7 @@ from typing import Any
 from babel.core import Locale, get_global
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+PLACEHOLDERS = ("src", "tgt", "trg")  # Each is a language's code too, but corpora use them for any.
 # What a model has where a user names the whole language. CLDR's aliases cover the others.
 USUAL_VARIETIES = {"no": "nb", "ps": "pbt", "qu": "quy", "ff": "fuv"}
 
@@ -42,6 +43,8 @@ def registered_name(base: str) -> str | None:
 
 def language_name(code: str) -> str:
     """Return `Serbian (Latin)` for `sr-Latn`. A variety keeps its own name, as Central Aymara does."""
+    if code.lower() in PLACEHOLDERS:
+        return code
     english, (base, *rest) = Locale("en"), subtags(code)
     name = english.languages.get(base) or registered_name(base) or plain_name(code)
     if name == code or not rest:

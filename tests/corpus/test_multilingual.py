@@ -115,3 +115,23 @@ def test_pairs_held_out_of_one_direction_are_not_trained_on_in_the_other(toy):
         assert len(valid[pair]) > 100
         assert set(valid[pair].column("source")).isdisjoint(own[pair].column("source"))
         assert set(valid[pair].column("source")).isdisjoint(own[pair[::-1]].column("target"))
+
+
+def test_a_language_and_its_variety_each_take_their_own_file(toy, tmp_path):
+    for name, code in (("a", "sr"), ("b", "sr-Latn")):
+        write(tmp_path / f"{name}.es", "agua")
+        write(tmp_path / f"{name}.{code}", name)
+    corpus = Reader.of("es", "sr,sr-Latn").read([tmp_path / "a", tmp_path / "b"])
+    assert held(corpus) == {("es", "sr"): (["agua"], ["a"]), ("es", "sr-Latn"): (["agua"], ["b"])}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "codes"),
+    [
+        ("a.csv", "id,es,gn\n1,agua,y\n2,casa,óga\n3,sol,kuarahy", "gn,id"),
+        ("a.jsonl", '{"id": "1", "translation": {"es": "agua", "gn": "y"}}', "gn,id"),
+        ("a.csv", "es,gn,aym\nagua,y,\ncasa,óga,", "gn,aym"),
+    ],
+)
+def test_row_numbers_and_an_empty_column_are_no_language(tmp_path, name, text, codes):
+    assert list(held(Reader.of("es", codes).read([write(tmp_path / name, text)]))) == [("es", "gn")]

@@ -32,9 +32,16 @@ def test_each_fault_is_named_with_its_signs(train, valid, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["He said ‘stop’ and didn’t.", "Run `make` if it's new.", "‘It’s late’, she said."]
+    "text",
+    [
+        "He said ‘stop’ and didn’t.",
+        "Run `make` if it's new.",
+        "‘It’s late’, she said.",
+        "Er sagt ‚hallo‘, geht's?",
+        "این مسئله رئیس یکی است",
+    ],
 )
-def test_quotation_marks_are_no_second_apostrophe(text, corpus_of):
+def test_sound_text_is_neither_reported_nor_changed(text, corpus_of):
     assert list(side_faults("en", [text] * 50, [text] * 50)) == []
     corpus = corpus_of([text], [text])
     assert unified(corpus, commonest_forms(corpus)).column("source") == [text]
@@ -58,6 +65,13 @@ def test_prepare_reports_the_mixture_and_unifies_it_on_request(cli, toy, tmp_pat
     assert json.loads(report)["spelling"] == []
     assert (tmp_path / "b/train.de").read_text().splitlines() == [f"ra t'ix {n} 'yo" for n in range(44)]
     assert (tmp_path / "b/train.en").read_text() == (tmp_path / "a/train.en").read_text()
+
+
+def test_unifying_does_not_hide_that_an_excluded_set_is_spelt_otherwise(cli, toy, tmp_path):
+    corpus = toy.write(tmp_path / "raw", [f"a {n}" for n in range(44)], MIXED)
+    test = toy.write(tmp_path / "test", ["b"] * 12, ["t’ix"] * 12)
+    flags = ["--source-lang=en", "--target-lang=de", "--exclude", test, "--unify-spelling"]
+    assert "validation text has ’" in cli("prepare", corpus, *flags, "--output-dir", tmp_path / "out").out
 
 
 def test_train_warns_before_its_first_step(train, toy, tmp_path, capfd):

@@ -103,6 +103,7 @@ def test_where_bleu_cuts_words_chrf_comes_first_with_a_warning(cli, reverser_cop
         ("nah-x-puebla", "Nahuatl languages (nah-x-puebla)"),
         ("qaa", "qaa"),
         ("mine", "mine"),
+        ("tgt", "tgt"),
     ],
 )
 def test_a_language_is_named_by_any_code(code, name):

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
-from hubmt.corpus.formats.aligned import files_for
+from hubmt.corpus.formats.aligned import files_for, split_ending
+from hubmt.corpus.formats.labels import match_score
+from hubmt.corpus.location import locate
 from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.reader import read_corpus, read_sentences, reversed_corpus
 from hubmt.corpus.store import SIDES, Corpus
@@ -66,13 +68,31 @@ class Reader:
                 f"{', '.join(self.codes('target'))}. Check the path, and name each file's ending or each "
                 "column by its language's code."
             )
-        corpus = Corpus.joined(found)
-        if len(found) > 1 and len({part.fingerprint for part in found}) < len(found):
+        if len(found) == 1:
+            return found[0]
+        alike: dict[str, list[Corpus]] = {}
+        for part in found:
+            alike.setdefault(part.fingerprint, []).append(part)
+        return Corpus.joined([self._best_named(path, role, parts) for parts in alike.values()])
+
+    def _best_named(self, path: CorpusPath, role: str, parts: list[Corpus]) -> Corpus:
+        """The file train.sr would do for `sr-Latn`, but not where `sr` is asked for too."""
+        if len(parts) == 1:
+            return parts[0]
+        scores = []
+        for part in parts:
+            pair = part.languages[0]
+            files = locate(
+                path, replace(self.candidates[0], source_lang=pair[0], target_lang=pair[1]), role
+            ).files
+            endings = (split_ending(file.name)[1] for file in files)
+            scores.append(sum(match_score(end, code, pair) for end, code in zip(endings, pair, strict=False)))
+        if scores.count(max(scores)) > 1:
             raise HubmtError(
-                f"{path} gives the same text for two of {name_pairs(list(corpus.by_languages()))}. "
-                "Name each file's ending or each column by its language's full code."
+                f"{path} gives the same text for two of {name_pairs([part.languages[0] for part in parts])}. "
+                "Give each language a full code, such as sr-Cyrl, here and as the name of its file or column."
             )
-        return corpus
+        return parts[scores.index(max(scores))]
 
     def require_every_language(self, corpus: Corpus) -> None:
         held = {code for pair in corpus.by_languages() for code in pair}

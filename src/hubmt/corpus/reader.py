@@ -10,7 +10,7 @@ from hubmt.corpus.cache import cached, file_digest
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate
-from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Corpus, write_shards
 from hubmt.messages import HubmtError, count, say
 
@@ -26,7 +26,9 @@ def read_rows(location: CorpusLocation, options: ReadOptions) -> Corpus:
         rows = Corpus.stored_in(folder)
         source, target = rows.lengths()
         if not np.logical_and(source, target).any():
-            raise HubmtError(f"{location.name} holds no pair with text on both sides. Check the file.")
+            raise MissingLanguageError(
+                f"{location.name} holds no pair with text on both sides. Check the file."
+            )
         if location.line_aligned and not (source.all() and target.all()):
             refuse_shift(location.name, rows.measure("line"), source, target)
         (folder / "notes.json").write_text(json.dumps([first_file, notes]))

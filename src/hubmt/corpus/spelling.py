@@ -27,24 +27,27 @@ LOOK_ALIKES = {
     "forms of kaf": "كک",
     "forms of yeh": "يی",
 }
-APOSTROPHES = LOOK_ALIKES["apostrophes"]
+APOSTROPHES, MARKS = LOOK_ALIKES["apostrophes"], LOOK_ALIKES["marks below a letter"]
 # The marks of a quotation are passed over. Any other beside a letter is part of its word.
 APOSTROPHE = regex.compile(
     r"(?<!\w)‘(?=\w[^‘]{0,200}’(?!\w))(*SKIP)(*FAIL)|’(?!\w)(?<=(?<!\w)‘\w(?:[^‘’]|’(?=\w)){0,200}.)(*SKIP)(*FAIL)"
-    r"|(?<!\w)`[^`]{1,200}`(?!\w)(*SKIP)(*FAIL)"
+    r"|(?<!\w)(?:`[^`]{1,200}`|‚[^‚‘]{1,200}‘)(?!\w)(*SKIP)(*FAIL)"
     rf"|(?<=[\p{{L}}\p{{M}}])[{APOSTROPHES}]|[{APOSTROPHES}](?=\p{{L}})"
 )
+MARK = regex.compile(f"[{MARKS}]")
+VARIANT = regex.compile(rf"(?![{APOSTROPHES}{MARKS}])[{''.join(LOOK_ALIKES.values())}]")
 LETTER = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]")
 
 
 def variants(texts: list[str]) -> dict[str, Counter[str]]:
     """Count the uses of each form, for each group of look-alikes."""
-    text = unicodedata.normalize("NFD", whole := "\n".join(texts))
+    joined = unicodedata.normalize("NFC", "\n".join(texts))
+    apart = unicodedata.normalize("NFD", joined)  # For marks alone: a Persian ئ falls into an Arabic ي.
     counts = {
-        name: +Counter({sign: max(text.count(sign), whole.count(sign)) for sign in signs})
+        name: +Counter({sign: (apart if sign in MARKS else joined).count(sign) for sign in signs})
         for name, signs in LOOK_ALIKES.items()
     }
-    return counts | {"apostrophes": Counter(APOSTROPHE.findall(whole))}
+    return counts | {"apostrophes": Counter(APOSTROPHE.findall(joined))}
 
 
 def shown(counts: Counter[str], most: int = 8) -> str:
@@ -120,25 +123,22 @@ def commonest_forms(corpus: Corpus) -> list[dict[str, str]]:
     ]
 
 
-def respelt(text: str, forms: dict[str, str], letters: dict[int, str]) -> str:
-    text = APOSTROPHE.sub(lambda found: forms.get(found[0], found[0]), text)
-    text = unicodedata.normalize("NFC", text).translate(letters)
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).translate(letters))
+def respelt(text: str, forms: dict[str, str]) -> str:
+    def replaced(found: regex.Match[str]) -> str:
+        return forms.get(found[0], found[0])
+
+    text = MARK.sub(replaced, unicodedata.normalize("NFD", text))
+    return APOSTROPHE.sub(replaced, VARIANT.sub(replaced, unicodedata.normalize("NFC", text)))
 
 
 def unified(corpus: Corpus, forms: list[dict[str, str]]) -> Corpus:
     """Return the corpus in NFC, with each side's look-alikes in their chosen `forms`."""
-    letters = [{ord(old): new for old, new in side.items() if old not in APOSTROPHES} for side in forms]
 
     def build(folder: Path) -> None:
         blocks = (block.to_pydict().values() for block in corpus.blocks("line", *SIDES))
         rows = (row for columns in blocks for row in zip(*columns, strict=True))
         write_shards(
-            (
-                (line, respelt(source, forms[0], letters[0]), respelt(target, forms[1], letters[1]))
-                for line, source, target in rows
-            ),
-            folder,
+            ((line, respelt(one, forms[0]), respelt(other, forms[1])) for line, one, other in rows), folder
         )
 
     return Corpus.stored_in(cached("unified", (corpus.shards, forms), build), corpus.languages[0])

@@ -6,9 +6,11 @@ import shutil
 import pytest
 
 import hubmt
+from hubmt.corpus.multilingual import Reader
 from hubmt.modeling.translator import Translator
 from hubmt.training.data import teacher
 from hubmt.training.run import job
+from hubmt.training.run.request import Request, read_request
 from hubmt.training.step.trainer import Trainer
 
 SETTINGS = {"validate_every": 4, "max_valid_pairs": 4, "best_by": "loss"}
@@ -78,3 +80,11 @@ def test_extending_keeps_the_reverse_model_and_needs_it(run):
 
 def test_the_reverse_model_gets_a_third_of_the_minutes(run):
     assert "max_minutes: 20.0\n" in (run("run", max_minutes=60) / "reverse/recipe.yaml").read_text()
+
+
+def test_back_translated_pairs_are_never_turned_round(toy):
+    others = {"back_translated": [toy.test], "mix": [toy.test]}
+    corpora = read_request(
+        Request([toy.valid], [], Reader.of("en", "de", both_directions=True), {}, others=others)
+    )
+    assert [len(corpora[kind].by_languages()) for kind in others] == [1, 2]

@@ -200,6 +200,7 @@ def test_a_model_of_several_pairs_gains_another_which_becomes_its_usual_one(trai
     assert translator.translate(SOURCE) == SPELL["hch"](SOURCE)
     assert translator.languages.pairs == ["en hch", "en aym", "en gn", "aym en", "gn en"]
     assert translator.tokenizer.convert_ids_to_tokens(translator.tokenizer("ant").input_ids[0]) == "<2hch>"
+    assert translator.tokenizer.decode(translator.tokenizer("Ant", src_lang="gn").input_ids[0]) == "<2en>"
     assert stored(train(folder, settings, max_steps=61, **arguments), "run")["steps"] == 61
 
 

@@ -48,12 +48,15 @@ def test_a_translation_does_not_depend_on_its_batch_and_an_export_is_as_long(cur
     )
 
 
-def test_later_weights_do_not_keep_settings_that_were_tuned_for_these(curt, train, tmp_path, monkeypatch):
+def test_later_weights_keep_the_users_penalty_and_nothing_that_was_tuned(curt, train, tmp_path, monkeypatch):
     folder = shutil.copytree(curt[0], tmp_path / "run")
-    monkeypatch.setattr("hubmt.training.run.tuning.WEAK", 0)
+    edited = stored(folder, "generation_config") | {"repetition_penalty": 1.1}
+    (folder / "generation_config.json").write_text(json.dumps(edited))
     monkeypatch.setattr("hubmt.training.run.schedule.Schedule.is_better", lambda *_: True)
     train(folder, SETTINGS, max_steps=26, **curt[3])
-    assert not {"min_length_ratios", "repetition_penalty"} & stored(folder, "generation_config").keys()
+    generation = stored(folder, "generation_config")
+    assert generation["repetition_penalty"] == 1.1 and "min_length_ratios" not in generation
+    assert "minimum length" not in (folder / "README.md").read_text()
 
 
 def test_a_good_model_is_left_alone(train, reverser, toy, tmp_path):

@@ -12,7 +12,7 @@ from pyarrow import parquet
 from hubmt.corpus.formats.archives import File, refuse_expansion
 from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
 from hubmt.corpus.formats.labels import best_matches
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError
 
@@ -48,7 +48,7 @@ def chosen_fields(record: dict[str, Any], options: ReadOptions, name: str, line:
     fields = [[*record][place] for place in choose_columns(field_labels([*record], options), options, where)]
     for field, column in zip(fields, options.columns, strict=True):
         if field.lower() == "id" and column is None and str(record[field]).isdecimal():
-            raise HubmtError(
+            raise MissingLanguageError(
                 f"{name}: the field {field!r} holds a number, not Indonesian. {NAME_THE_COLUMNS}."
             )
     return fields

@@ -7,7 +7,7 @@ from typing import Any
 
 from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
 from hubmt.corpus.formats.headerless import headerless_columns
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
@@ -114,7 +114,7 @@ def refuse_numbering(head: list[Cells], places: list[int], name: str, options: R
     numeric = [all("".join(cell_texts(row[at : at + 1])).isdecimal() for _, row in head) for at in places]
     side = numeric.index(any(numeric))
     if len(head) > 2 and sum(numeric) == 1 and options.columns[side] is None:
-        raise HubmtError(
+        raise MissingLanguageError(
             f"{name}: column {places[side] + 1} holds numbers, not text in {options.languages[side]}. "
             f"{NAME_THE_COLUMNS}."
         )

@@ -36,13 +36,13 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
     PreviousOutput(folder, languages, input_files)  # It refuses a folder before the work is done.
 
     corpora = [(location.name, read_rows(location, options.read)) for location in inputs]
-    kept_out = [read_rows(location, options.read) for location in outside]
+    kept_out = matched = [read_rows(location, options.read) for location in outside]
     if options.unify_spelling:  # First, so that the filters see two spellings of a sentence as one.
         forms = commonest_forms(Corpus.joined([rows for _, rows in corpora]))
         corpora = [(name, unified(rows, forms)) for name, rows in corpora]
-        kept_out = [unified(rows, forms) for rows in kept_out]
+        matched = [unified(rows, forms) for rows in kept_out]
     corpus = Corpus.joined([rows for _, rows in corpora])
-    excluded = [np.zeros(0, np.uint64), *(rows.measure("key") for rows in kept_out)]
+    excluded = [np.zeros(0, np.uint64), *(rows.measure("key") for rows in matched)]
     outcomes = assign_parts(corpus, drop_reasons(corpus, options.rules, np.concatenate(excluded)), options)
     kept = outcomes < len(PARTS)
 

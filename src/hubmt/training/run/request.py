@@ -55,7 +55,8 @@ def read_request(request: Request) -> Corpora:
         corpora["valid"] = reader.read(request.valid, "valid")
     if request.vocabulary_from is not None:
         corpora["vocabulary"] = reader.read([request.vocabulary_from])
-    corpora |= {kind: reader.read(paths) for kind, paths in request.others.items()}
+    for kind, paths in request.others.items():  # The other way, a model's wording would be the target.
+        corpora[kind] = (Reader(reader.candidates) if kind == "back_translated" else reader).read(paths)
     for kind in corpora.keys() - {"vocabulary"}:
         if strays := [pair for pair in corpora[kind].by_languages() if pair not in pairs]:
             flag = f"--{kind.replace('_', '-')}"

@@ -84,7 +84,8 @@ class Saver:
         folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
         assert self.record.best is not None  # A run ends with a validation.
         self.record.length_penalty = tuning = tune(self.validator, model, self.record.best.valid_chrf)
-        if (own := read_generation(folder.path).get("length_penalty")) in (None, tuning.chosen):
+        own = read_generation(folder.path).get("length_penalty")
+        if own in (None, tuning.chosen) or tuning.bleu is None:  # Then no other penalty was tried.
             folder.save(model.generation_config.save_pretrained)
         else:
             say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")

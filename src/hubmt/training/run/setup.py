@@ -21,7 +21,7 @@ from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_to
 from hubmt.loading.configs import read_generation
 from hubmt.loading.folders import find_model
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.text_orthography import learn_orthography
+from hubmt.modeling.text_orthography import learn_orthography, stored_orthography
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
 from hubmt.training.data.mixture import DISTILLED, Mixture
 from hubmt.training.data.provenance import describe_data, describe_distilled, public_name
@@ -206,6 +206,8 @@ def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | N
     }
     record.orthography = reduce(or_, [*([parent.orthography] if parent else []), *learned.values()])
     if (inherited := (parent and parent.orthographies) or {}) or len(parts) > 1:
+        for key in learned.keys() & inherited.keys():
+            learned[key] = stored_orthography(inherited[key]) | learned[key]
         record.orthographies = inherited | {key: asdict(one) for key, one in learned.items()}
 
 

@@ -51,8 +51,9 @@ def tuning_cost(validator: Validator) -> float:
 
 def tune(validator: Validator, model: Any, greedy_chrf: float) -> Tuning:
     """Set the model's generation config, and return what was chosen."""
-    penalty = validator.recipe.length_penalty
-    if validator.recipe.length_control and greedy_chrf < WEAK:
+    penalty, generation = validator.recipe.length_penalty, model.generation_config
+    users_own = generation.repetition_penalty not in (None, 1) or hasattr(generation, "min_length_ratios")
+    if validator.recipe.length_control and greedy_chrf < WEAK and not users_own:
         control = tune_length_control(Trial(validator, model, CONTROL_PAIRS))
         if control:
             return Tuning(chosen=NEUTRAL if penalty == "tuned" else penalty, length_control=control)
