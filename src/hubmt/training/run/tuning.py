@@ -93,13 +93,17 @@ def tune_length_control(trial: Trial) -> LengthControl | None:
     for pair, (sources, targets) in trial.texts.items():
         ratios[pair] = sum(map(len, translator.backend.vocabulary.encode(targets, "target")))
         ratios[pair] /= sum(map(len, sources))
-    sentences, plain = sum(len(sources) for sources, _ in trial.texts.values()), trial.score("chrf")[0]
+    sentences, (plain, lengths) = (
+        sum(len(sources) for sources, _ in trial.texts.values()),
+        trial.score("chrf"),
+    )
+    longest = max(LONGEST, fmean(lengths.values()))  # A model that loops is too long to begin with.
     best: LengthControl | None = None
     for penalty in REPETITION_PENALTIES:
         stored = {" ".join(translator.between(*pair).pair): round(ratios[pair], 4) for pair in ratios}
         generation.repetition_penalty, generation.min_length_ratios = penalty, stored
         chrf, lengths = trial.score("chrf")
-        if fmean(lengths.values()) <= LONGEST and chrf > (best.chrf if best else plain + LEAST_GAIN):
+        if fmean(lengths.values()) <= longest and chrf > (best.chrf if best else plain + LEAST_GAIN):
             best = LengthControl(
                 repetition_penalty=penalty,
                 min_length_ratios=stored,
