@@ -69,7 +69,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     draft = recipe_of(picked | settings)
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps = planned / tokens, planned / draft.batch_tokens
-    picked |= pick_pace(draft, epochs, steps, fine_tuning=bool(parent and parent.knows_languages))
+    picked |= pick_pace(draft, epochs, steps, parent)
     picked |= {
         "warmup_steps": round(min(2000, max(20, steps / 30))),
         "validate_every": round(min(5000, max(20, min(1 / 8, 5 / epochs) * steps))),
@@ -92,12 +92,12 @@ def is_small_corpus_model(recipe: Recipe) -> bool:
     return (recipe.architecture, recipe.optimizer, recipe.width) == ("transformer", "muon", 128)
 
 
-def pick_pace(draft: Recipe, epochs: float, steps: float, fine_tuning: bool) -> Settings:
+def pick_pace(draft: Recipe, epochs: float, steps: float, parent: Parent | None) -> Settings:
     """Pick the learning rate, and what keeps the model from learning its corpus by heart."""
     rate = 7e-3 * math.sqrt(128 / draft.width) / (1 if draft.optimizer == "muon" else 2)
     twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
-    if fine_tuning:
-        rate /= 4
+    if parent:  # A higher rate would wipe out what it knows.
+        rate /= 4 if parent.knows_languages else 2
     elif is_small_corpus_model(draft):
         # It gains from a higher rate, held longer, and from decay in place of some dropout. Decay works
         # step by step, so a short run needs more of it.
