@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import hubmt
 from hubmt.families import NewText
 from hubmt.families.own_languages import with_new_words, with_tags
-from hubmt.families.own_vocabulary import learn_bpe
+from hubmt.families.own_vocabulary import learn_bpe, warn_of_poor_fit
 from hubmt.languages import language_name
 from hubmt.modeling.text_orthography import letter_signs
 from hubmt.scoring.metrics import Scorer
@@ -120,3 +120,10 @@ def test_the_card_names_the_languages_and_keeps_a_script(train, tmp_path, source
     assert f"# {language_name(source)} → {language_name(target)} translation" in card
     assert ("language_bcp47:\n- sr-Latn" in card) == (source == "sr-Latn")
     assert not {"languages", "orthographies"} & json.loads((folder / "config.json").read_bytes()).keys()
+
+
+def test_the_fit_of_a_vocabulary_with_several_pairs_is_measured_with_no_language_chosen(capfd):
+    sample = {"source": sentences(WORDS["0"]), "target": sentences(WORDS[""])}
+    warn_of_poor_fit(GROWN, sample, "parent")
+    said = capfd.readouterr().err
+    assert "fits the target text badly" in said and "fits the source" not in said

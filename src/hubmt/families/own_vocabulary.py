@@ -161,8 +161,9 @@ def pieces_needed(tokenizer: PreTrainedTokenizerFast, sample: Sample) -> dict[st
     That vocabulary is learned on half of the sample and measured on the rest, so it cannot win by rote.
     """
     own = learn_bpe(sample["source"][1::2] + sample["target"][1::2], len(tokenizer))
+    framed = not isinstance(tokenizer, HubmtMultilingualTokenizer)  # Its frame needs a target language.
 
     def length(encode: PreTrainedTokenizerFast, side: str) -> int:
-        return sum(map(len, encode(sample[side][::2], verbose=False).input_ids))
+        return sum(map(len, encode(sample[side][::2], add_special_tokens=framed, verbose=False).input_ids))
 
     return {side: length(tokenizer, side) / length(own, side) for side in ROLES}
