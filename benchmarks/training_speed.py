@@ -14,7 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from itertools import count
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,6 +27,7 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTraining
 from hubmt.corpus.multilingual import Reader
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
+from hubmt.training.data.prefetch import batches_from, workers_for
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.request import Request
@@ -35,28 +36,34 @@ from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 
-WARM_STEPS = 2
-STOCK = ["stock fp32 eager", "stock fp32 sdpa", "stock bf16 eager"]
-OURS = ["hubmt muon", "hubmt adamw"]
+ON_GPU = torch.cuda.is_available()
+WARM_STEPS = 100 if ON_GPU else 2
+STOCK = ["stock fp32 eager", "stock fp32 sdpa", "stock bf16 eager", "stock bf16 sdpa"]
+OURS = ["hubmt muon", "hubmt adamw", *["hubmt muon compiled"] * ON_GPU]
 
 
 class Clock:
+    """A GPU is waited for only at the start and at the end, as it is in training."""
+
     def __init__(self, seconds: float) -> None:
-        self.seconds, self.marks = seconds, list[tuple[float, int]]()
+        self.seconds, self.tokens, self.started, self.elapsed = seconds, list[int](), 0.0, 0.0
+
+    def now(self) -> float:
+        if ON_GPU:
+            torch.cuda.synchronize()
+        return time.perf_counter()
 
     def tick(self, tokens: int) -> bool:
         """Note a finished step, and tell whether that was enough."""
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        self.marks.append((time.perf_counter(), tokens))
-        return (
-            len(self.marks) > WARM_STEPS + 2
-            and self.marks[-1][0] - self.marks[WARM_STEPS - 1][0] > self.seconds
-        )
+        self.tokens.append(tokens)
+        if len(self.tokens) == WARM_STEPS:
+            self.started = self.now()
+        if len(self.tokens) > WARM_STEPS + 2 and time.perf_counter() - self.started > self.seconds:
+            self.elapsed = self.now() - self.started
+        return bool(self.elapsed)
 
     def speed(self) -> float:
-        timed = self.marks[WARM_STEPS:]
-        return sum(tokens for _, tokens in timed) / (timed[-1][0] - self.marks[WARM_STEPS - 1][0])
+        return sum(self.tokens[WARM_STEPS:]) / self.elapsed
 
 
 @recycled_memory()
@@ -65,11 +72,12 @@ def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     trainer = Trainer(run.model, run.family, recipe, run.accelerator)
     order, augment = BatchOrder(text.pairs, recipe), Augmenter(text.pairs, run.family, text.tokenizer, recipe)
     schedule = Schedule(recipe, order.steps_an_epoch)
-    for step in count():
-        pairs, rows = augment(order[step], step)
-        trainer.step(pairs, rows, step, 1e-3, schedule.r_drop(Progress(step)))
-        if tick(pairs.target_tokens(rows)):
-            return
+    workers = workers_for(run.accelerator.device)
+    with closing(batches_from(0, lambda step: augment(order[step], step), workers)) as batches:
+        for step, (pairs, rows) in enumerate(batches):
+            trainer.step(pairs, rows, step, 1e-3, schedule.r_drop(Progress(step)))
+            if tick(pairs.target_tokens(rows)):
+                return
 
 
 def train_stock(run: Run, tick: Callable[[int], bool], scratch: str, precision: str, model: Any) -> None:
@@ -95,7 +103,8 @@ def train_stock(run: Run, tick: Callable[[int], bool], scratch: str, precision: 
         label_smoothing_factor=run.recipe.label_smoothing,
         bf16=precision == "bf16",
         optim="adamw_torch_fused",
-        use_cpu=not torch.cuda.is_available(),
+        use_cpu=not ON_GPU,
+        num_train_epochs=100,
         save_strategy="no",
         logging_strategy="no",
         disable_tqdm=True,
@@ -114,17 +123,21 @@ def matmul_limit(run: Run) -> float:
     return best
 
 
+def set_up_run(data: Path, settings: dict[str, Any], scratch: Path) -> Run:
+    return set_up(
+        Request([data / "train"], [data / "valid"], Reader.of("en", "de"), settings), RunFolder(scratch)
+    )
+
+
 def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, Any]:
     system, *options = setting.split()
     settings = {"width": width, "feed_forward": 4 * width, "heads": max(4, width // 64), "dropout": 0.1}
     settings |= {"vocab_size": 16_000 if width >= 512 else 8000, "batch_tokens": 4096, "max_steps": 10_000}
     settings["r_drop"] = 0  # A run this long would pick it, and stock would then do half the work.
     chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
+    chosen["compile"] = "compiled" in options
     with TemporaryDirectory() as scratch:
-        run = set_up(
-            Request([data / "train"], [data / "valid"], Reader.of("en", "de"), chosen),
-            RunFolder(Path(scratch)),
-        )
+        run = set_up_run(data, chosen, Path(scratch))
         clock = Clock(seconds)
         if system == "hubmt":
             train_ours(run, clock.tick)

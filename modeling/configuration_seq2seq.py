@@ -23,6 +23,7 @@ class Seq2SeqConfig(PretrainedConfig):
     # Only a model with several pairs stores these two. See `text_languages.py`.
     languages: dict[str, Any] | None = None
     orthographies: dict[str, Any] | None = None  # By "source target".
+    hints: bool = False  # Whether it was taught the forms in `text_hints.py`. Only such a model stores it.
     copies_items: ClassVar[bool] = False  # The translator asks this of every model. See `PretrainedConfig`.
     keys_to_ignore_at_inference = ["cache", "past_key_values"]  # noqa: RUF012
     # `generate` sizes its cache by `num_hidden_layers`, and only the decoder has one.

@@ -15,7 +15,8 @@ class Dropout(nn.Dropout):
         return hidden.addcmul(change, self._mask(change)) if self._is_ours(change) else hidden + self(change)
 
     def _is_ours(self, hidden: Tensor) -> bool:
-        return self.training and 0 < self.p < 1 and hidden.device.type == "cpu"
+        eager_on_cpu = hidden.device.type == "cpu" and not torch.compiler.is_compiling()
+        return eager_on_cpu and self.training and 0 < self.p < 1
 
     def _mask(self, hidden: Tensor) -> Tensor:
         bits = torch.empty((hidden.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)

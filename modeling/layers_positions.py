@@ -23,11 +23,17 @@ def sinusoids(start: int, length: int, width: int, device: torch.device) -> Tens
 
 
 def rotations(start: int, length: int, head_size: int, device: torch.device) -> Tensor:
-    """Rotary positions (Su et al., 2021), as complex numbers of size 1: (length, head_size / 2)."""
-    return (angles(start, length, head_size, device) * 1j).exp()
+    """Rotary positions (Su et al., 2021), as each angle's cosine and sine: (length, head_size / 2, 2)."""
+    waves = angles(start, length, head_size, device)
+    return torch.stack([waves.cos(), waves.sin()], dim=-1)
 
 
 def rotate(heads: Tensor, by: Tensor) -> Tensor:
     """Turn each pair of features. A query then meets a key alike wherever the two are, at one distance."""
-    pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
-    return torch.view_as_real(pairs * by).flatten(-2).to(heads.dtype)
+    pairs = heads.float().unflatten(-1, (-1, 2))
+    if torch.compiler.is_compiling():  # Inductor has no complex numbers, and fuses these products anyway.
+        (x, y), (cos, sin) = pairs.unbind(-1), by.unbind(-1)
+        turned = torch.stack([x * cos - y * sin, x * sin + y * cos], dim=-1)
+    else:
+        turned = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(by))
+    return turned.flatten(-2).to(heads.dtype)

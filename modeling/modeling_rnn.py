@@ -1,5 +1,6 @@
 """An LSTM or GRU encoder-decoder (Sutskever et al., 2014), with attention (Bahdanau et al., 2015) or not."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,11 +75,14 @@ class Encoder(nn.Module):
         lengths = (input_ids != self.pad_token_id if attention_mask is None else attention_mask).sum(1)
         ids = reverse_real(input_ids, lengths) if self.reverse_source else input_ids
         embedded = self.dropout(self.embedding(ids))
-        if torch.is_autocast_enabled(device := ids.device.type):
+        if ids.is_cpu and torch.is_autocast_enabled("cpu"):
             # torch picks the LSTM's kernel by its input's type, and not every CPU has that one in bf16.
-            embedded = embedded.to(torch.get_autocast_dtype(device))
+            embedded = embedded.to(torch.get_autocast_dtype("cpu"))
         # Packed, the layers stop at each sentence's end, so its state does not depend on its batch.
-        packed, final = self.layers(pack_padded_sequence(embedded, lengths.cpu(), True, enforce_sorted=False))
+        packed = pack_padded_sequence(embedded, lengths.cpu(), True, enforce_sorted=False)
+        # Autocast runs cuDNN's layers in fp16 even under bf16, where no loss scaling guards the gradients.
+        with torch.autocast("cuda", enabled=False) if ids.is_cuda else nullcontext():
+            packed, final = self.layers(packed)
         states, _lengths = pad_packed_sequence(packed, batch_first=True, total_length=ids.size(1))
         states = reverse_real(states, lengths) if self.reverse_source else states
         # (2, layers * directions, batch, width / directions) -> (batch, layers, 2, width)

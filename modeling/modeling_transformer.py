@@ -29,6 +29,13 @@ class Embedding(nn.Embedding):
             return tokens
         return tokens + sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
 
+    def at(self, ids: Tensor, positions: Tensor) -> Tensor:
+        """For rows that hold several sentences. Rotations need no such care, as only distances count."""
+        tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
+        if self.rotary:
+            return tokens
+        return tokens + sinusoids(0, ids.size(1), self.embedding_dim, ids.device)[positions]
+
     def rotations(self, length: int, start: int = 0) -> Tensor | None:
         return rotations(start, length, self.head_size, self.weight.device) if self.rotary else None
 
@@ -115,6 +122,28 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
         )
         states = self.decoder(ids, seen, past, Memory(encoded[0], source), cache)
         return Decoded(states, past.weights, source.weights)
+
+    def packed_states(self, ids: Tensor, sentences: Tensor, positions: Tensor) -> Tensor:
+        """The decoder's states for rows of several pairs. Each argument is (source and target, rows, length).
+
+        `sentences` numbers each token's pair from 1. Padding has 0, and may look anywhere.
+        """
+        turns = self.encoder.embedding.rotations(ids.size(2))
+        source, target, across = (
+            ((queries[..., None] == keys[:, None]) | (queries[..., None] == 0))[:, None]
+            for queries, keys in (
+                (sentences[one], sentences[other]) for one, other in ((0, 0), (1, 1), (1, 0))
+            )
+        )
+        hidden = self.encoder.dropout(self.encoder.embedding.at(ids[0], positions[0]))
+        for layer in self.encoder.layers:
+            hidden = layer(hidden, AttentionScope(source, rotations=turns))
+        memory = Memory(self.encoder.norm(hidden), AttentionScope(across))
+        past = AttentionScope(target.tril(), rotations=turns)
+        hidden = self.decoder.dropout(self.decoder.embedding.at(ids[1], positions[1]))
+        for layer in self.decoder.layers:
+            hidden = layer(hidden, past, memory, None)
+        return self.decoder.norm(hidden)
 
     def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> TransformerStepDecoder:
         return TransformerStepDecoder(

@@ -82,8 +82,7 @@ def reversed_corpus(corpus: Corpus) -> Corpus:
 
     def reverse(part: Corpus) -> Corpus:
         def build(folder: Path) -> None:
-            blocks = (block.to_pydict().values() for block in part.blocks("line", "target", "source"))
-            write_shards((row for columns in blocks for row in zip(*columns, strict=True)), folder)
+            write_shards(((line, target, source) for line, source, target in part.rows()), folder)
 
         return Corpus.stored_in(cached("reversed", part.fingerprint, build), part.languages[0][::-1])
 

@@ -135,8 +135,7 @@ def unified(corpus: Corpus, forms: list[dict[str, str]]) -> Corpus:
     """Return the corpus in NFC, with each side's look-alikes in their chosen `forms`."""
 
     def build(folder: Path) -> None:
-        blocks = (block.to_pydict().values() for block in corpus.blocks("line", *SIDES))
-        rows = (row for columns in blocks for row in zip(*columns, strict=True))
+        rows = corpus.rows()
         write_shards(
             ((line, respelt(one, forms[0]), respelt(other, forms[1])) for line, one, other in rows), folder
         )

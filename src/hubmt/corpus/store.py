@@ -122,6 +122,10 @@ class Corpus:
         """Yield one side, a block at a time."""
         return (block[side].to_pylist() for block in self.blocks(side))
 
+    def rows(self) -> Iterator[Row]:
+        for block in self.blocks("line", *SIDES):
+            yield from zip(*block.to_pydict().values(), strict=True)
+
     def plain_text(self, side: str) -> Iterator[pa.Buffer]:
         """Yield one side as a file holds it, a block at a time."""
         for block in self.blocks(side):

@@ -97,6 +97,8 @@ class OwnFamily:
             facts["source_vocab_size"] = len(source)
         if languages := tagged_languages(tokenizer):
             facts["languages"] = asdict(languages)
+        if settings["hints"]:
+            facts["hints"] = True
         model = build(settings, vocab_size=len(tokenizer), stand_ins=settings["augment"] > 0, **ids, **facts)
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
         ids["decoder_start_token_id"] = tokenizer.bos_token_id

@@ -82,6 +82,7 @@ class Config:
     vocab_size: PositiveInt
     max_tokens: PositiveInt
     stand_ins: bool
+    hints: bool = False
     orthography: Orthography | None = None
     orthographies: dict[str, Orthography] | None = None
     base_langs: tuple[str, str] | None = None

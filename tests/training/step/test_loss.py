@@ -83,14 +83,3 @@ def test_twins_differ_by_their_dropout_alone(model_and_pairs):
     model.train()
     (_, weak), (_, strong) = run(0.1), run(0.7)
     assert (weak - strong).norm() > 0.1 * weak.norm()
-
-
-def test_padding_to_a_fixed_shape_changes_neither_loss_nor_gradients(model_and_pairs):
-    model, pairs = model_and_pairs
-    results = []
-    for few_shapes in (False, True):
-        batch = pairs.batch(pairs.rows, model.device, few_shapes)
-        loss, _ = loss_of(model, batch, 0.0)
-        results.append([loss, *torch.autograd.grad(loss / len(batch.real), list(model.parameters()))])
-    assert batch.source.shape == batch.target.shape in {(12, 16), (12, 24)}
-    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)

@@ -18,6 +18,14 @@ class Side:
         self.ids, self.lengths, self.pad_id = ids, lengths, pad_id
         self.starts = lengths.cumsum(dtype=np.int64) - lengths
 
+    def positions(self, rows: np.ndarray) -> np.ndarray:
+        """Return the place that each token of these rows has in its sentence."""
+        lengths = self.lengths[rows]
+        return np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+
+    def joined(self, rows: np.ndarray) -> np.ndarray:
+        return self.ids[self.starts[rows].repeat(self.lengths[rows]) + self.positions(rows)]
+
     def padded(self, rows: np.ndarray) -> np.ndarray:
         """Return (rows, longest), padded on the right."""
         columns = np.arange(self.lengths[rows].max())
@@ -40,14 +48,15 @@ class Pairs:
         self.rows = np.flatnonzero(self.lengths <= max_tokens)
         self.too_long = len(self.lengths) - len(self.rows)
 
-    def batch(self, rows: np.ndarray, device: torch.device, few_shapes: bool = False) -> Batch:
+    def batch(self, rows: np.ndarray, device: torch.device) -> Batch:
         source, target = self.source.padded(rows), self.target.padded(rows)
-        if few_shapes:
-            source, target = in_a_fixed_shape(source, target, self.target.pad_id)
         arrays = source, target, np.flatnonzero(target != self.target.pad_id)
-        # The arrays are freed on return. CUDA has copied them by then, but MPS may not have (pytorch#189690).
-        non_blocking = torch.device(device).type == "cuda"
-        return Batch(*(torch.from_numpy(array).to(device, non_blocking=non_blocking) for array in arrays))
+        return Batch(*(sent(array, device) for array in arrays))
+
+    def take(self, rows: np.ndarray) -> "Pairs":
+        """Copy these rows into a corpus of their own."""
+        sides = [(side.joined(rows), side.lengths[rows]) for side in (self.source, self.target)]
+        return Pairs(sides, self.target.pad_id, int(self.lengths[rows].max()))
 
     def target_tokens(self, rows: np.ndarray) -> int:
         return int(self.target.lengths[rows].sum())
@@ -66,17 +75,8 @@ class Pairs:
         return [run for run in np.split(rows, ends.searchsorted(borders, side="right")) if len(run)]
 
 
-def in_a_fixed_shape(source: np.ndarray, target: np.ndarray, pad_id: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pad to one of a few sizes, since each needs a compiled graph of its own. The loss stays the same."""
-
-    def rounded_up(size: int) -> int:  # 8, 12, 16, 24, 32, 48...
-        return min(step * 2 ** math.ceil(math.log2(max(1, size / step))) for step in (8, 12))
-
-    rows, length = rounded_up(len(source)), rounded_up(max(source.shape[1], target.shape[1]))
-    # A spare row has no target, but needs a source for attention to look at.
-    source = np.pad(source, ((0, rows - len(source)), (0, 0)), mode="edge")
-    source, target = (
-        np.pad(side, ((0, rows - len(side)), (0, length - side.shape[1])), constant_values=pad_id)
-        for side in (source, target)
-    )
-    return source, target
+def sent(array: np.ndarray, device: torch.device) -> Tensor:
+    """Only from pinned memory does a copy to a CUDA device leave the host free to go on."""
+    if torch.device(device).type == "cuda":
+        return torch.from_numpy(array).pin_memory().to(device, non_blocking=True)
+    return torch.from_numpy(array).to(device)

@@ -1,9 +1,8 @@
-"""Make training text more like real text, by adding typing noise or items that must be copied."""
+"""Make training text more like real text: with typing noise, items to copy, markup, terms or an example."""
 
 import random
-from collections import Counter
-from collections.abc import Iterable
-from itertools import chain, repeat
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +13,73 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.families import Family
 from hubmt.modeling.text_closing import last_stop
+from hubmt.modeling.text_fuzzy import FuzzyIndex
+from hubmt.modeling.text_hints import with_example
 from hubmt.modeling.text_placeholders import STAND_INS
+from hubmt.training.data.alignment import Aligner, Place, apart
 from hubmt.training.data.mixture import with_tag
+from hubmt.training.data.terms import TermTeacher
 from hubmt.training.recipe.settings import Recipe
 
-WORD = regex.compile(r"(?<!\S)[\p{L}\p{M}]+(?=\p{P}*(?!\S))")
 SIGNS = regex.compile(r"\p{P}+(?!\S)|(?<!\S)\p{P}+")
-LEXICON_PAIRS, LEXICON_WORDS, LEAST_DICE = 10_000, 1000, 0.4
+SAMPLE, SAMPLE_FOR_HINTS = 10_000, 150_000  # Pairs. Terms are often rare words.
+TERMS_SHARE = 2 / 3  # Of the batches with hints. The others get fuzzy matches.
 
-Lexicon = dict[str, set[str]]  # From a source word to its likely translations.
-Place = tuple[tuple[int, int], tuple[int, int]]  # What an insertion replaces, in the source and the target.
+Text = tuple[str, str]
+
+
+class Alterations:
+    """Each alters one pair, by what a sample of pairs with its target language shows."""
+
+    def __init__(self, sample: Callable[[], list[Text]]) -> None:
+        self._read_sample = sample
+
+    @cached_property
+    def sample(self) -> list[Text]:
+        return self._read_sample()
+
+    @cached_property
+    def aligner(self) -> Aligner:
+        return Aligner(self.sample)
+
+    @cached_property
+    def teacher(self) -> TermTeacher:
+        return TermTeacher(target for _, target in self.sample)
+
+    @cached_property
+    def index(self) -> FuzzyIndex:
+        return FuzzyIndex([source for source, _ in self.sample])
+
+    def add_noise(self, source: str, target: str, rng: random.Random) -> Text:
+        """Put the source in lower case, or drop its full stop or all its punctuation, or do both."""
+        unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
+        return rng.choice([source.lower(), unstopped, unstopped.lower()]) or source, target
+
+    def add_number(self, source: str, target: str, rng: random.Random, digits: int) -> Text:
+        return self.add_items(source, target, rng, [str(rng.randrange(10 ** (digits - 1), 10**digits))])
+
+    def add_items(self, source: str, target: str, rng: random.Random, items: list[str]) -> Text:
+        """Put each item before, after or instead of a word and its translation, or at an end of both."""
+        places = []
+        for word in self.aligner.align(source, target).phrases(1):
+            # A short word is most often grammar, which nothing can stand in for.
+            places.append(rng.choice([*borders(word), *[word] * (word[0][1] - word[0][0] > 3)]))
+        edges: list[Place] = [((0, 0), (0, 0)), ((last_stop(source),) * 2, (last_stop(target),) * 2)]
+        places += [edge for edge in edges if rng.random() < 0.5 or len(places) < len(items)]
+        return spliced((source, target), rng.sample(places, min(len(items), len(places))), items)
+
+    def add_markup(self, source: str, target: str, rng: random.Random) -> Text:
+        """Put two stand-ins around a phrase and its translation, as a pair of tags is."""
+        places = self.aligner.align(source, target).phrases(rng.choice([1, 2, 3, 6]))
+        chosen = apart(rng.sample(places, len(places)), rng.choice([1, 1, 2]))
+        return spliced((source, target), [end for place in chosen for end in borders(place)], list(STAND_INS))
+
+    def add_terms(self, source: str, target: str, rng: random.Random) -> Text:
+        return self.teacher.annotate(source, target, self.aligner.align(source, target), rng)
+
+    def add_example(self, source: str, target: str, rng: random.Random) -> Text:
+        row = self.index.nearest(source)
+        return source if row is None else with_example(source, self.sample[row][1]), target
 
 
 class Augmenter:
@@ -31,32 +87,42 @@ class Augmenter:
 
     def __init__(self, pairs: Pairs, family: Family, tokenizer: Tokenizer, recipe: Recipe) -> None:
         self.pairs, self.encode, self.tokenizer, self.recipe = pairs, family.encode, tokenizer, recipe
-        self._lexicons: dict[int, Lexicon] = {}  # By the tag of the target language.
+        self._by_tag: dict[int, Alterations] = {}  # That of the target language.
 
     def __call__(self, rows: np.ndarray, step: int) -> tuple[Pairs, np.ndarray]:
         """Return what to train on at this step. It follows from the seed and the step alone."""
         rng = random.Random(f"{self.recipe.seed} {step}")
-        if rng.random() >= self.recipe.augment:
+        if (alter := self._choose(rng)) is None:
             return self.pairs, rows
-        if (kind := rng.random()) < 0.3:
-            altered = [(add_noise(source, rng), target) for source, target in self._text(rows)]
-        elif kind < 0.45:
-            digits = rng.randint(1, 4)
-            numbers = ([str(rng.randrange(10 ** (digits - 1), 10**digits))] for _ in rows)
-            altered = self._insert_all(rows, numbers, rng)
-        else:
-            items = list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])])
-            altered = self._insert_all(rows, repeat(items), rng)
-        columns = zip(zip(*altered, strict=True), SIDES, strict=True)
-        sources, targets = (self.encode(pa.array(texts), self.tokenizer, side) for texts, side in columns)
+        each = zip(map(self._alterations, self._target_tags(rows)), self._text(rows), strict=True)
+        columns = zip(*(alter(alterations, *pair, rng) for alterations, pair in each), strict=True)
+        sources, targets = (
+            self.encode(pa.array(texts), self.tokenizer, side)
+            for texts, side in zip(columns, SIDES, strict=True)
+        )
         for opening in self._openings(rows).T[::-1]:  # Decoding has dropped the tags.
             sources = with_tag(sources, opening > 0, opening[opening > 0])
-        altered_pairs = Pairs([sources, targets], self.tokenizer.pad_token_id, self.recipe.max_tokens)
-        return altered_pairs, np.arange(len(rows))
+        altered = Pairs([sources, targets], self.tokenizer.pad_token_id, self.recipe.max_tokens)
+        return (altered, altered.rows) if len(altered.rows) else (self.pairs, rows)
 
-    def _text(self, rows: np.ndarray) -> list[tuple[str, str]]:
+    def _choose(self, rng: random.Random) -> Callable[..., Text] | None:
+        draw, kind = rng.random(), rng.random()
+        if draw >= self.recipe.augment + self.recipe.hints:
+            return None
+        if draw >= self.recipe.augment:
+            return Alterations.add_terms if kind < TERMS_SHARE else Alterations.add_example
+        if kind < 0.3:
+            return Alterations.add_noise
+        if kind < 0.42:
+            return partial(Alterations.add_number, digits=rng.randint(1, 4))
+        if kind < 0.75:
+            return partial(Alterations.add_items, items=list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])]))
+        return Alterations.add_markup
+
+    def _text(self, rows: np.ndarray) -> list[Text]:
         decode, sides = self.tokenizer.backend_tokenizer.decode_batch, (self.pairs.source, self.pairs.target)
-        return list(zip(*(decode(side.padded(rows).tolist()) for side in sides), strict=True))
+        ids = (np.split(side.joined(rows), side.lengths[rows].cumsum()[:-1]) for side in sides)
+        return list(zip(*(decode([row.tolist() for row in side]) for side in ids), strict=True))
 
     def _openings(self, rows: np.ndarray) -> np.ndarray:
         """Return (rows, 2): each source's first two tokens where they are tags, and else zero."""
@@ -69,78 +135,28 @@ class Augmenter:
         openings = self._openings(rows)
         return np.where(openings == self.tokenizer.bos_token_id, 0, openings).max(1)
 
-    def _lexicon(self, tag: int) -> Lexicon:
-        if tag not in self._lexicons:
+    def _alterations(self, tag: int) -> Alterations:
+        def sample() -> list[Text]:
             rows = self.pairs.rows[self._target_tags(self.pairs.rows) == tag] if tag else self.pairs.rows
-            self._lexicons[tag] = likely_translations(self._text(rows[:: max(1, len(rows) // LEXICON_PAIRS)]))
-        return self._lexicons[tag]
+            size = min(len(rows), SAMPLE_FOR_HINTS if self.recipe.hints else SAMPLE)
+            return self._text(np.random.default_rng(0).choice(rows, size, replace=False))
 
-    def _insert_all(
-        self, rows: np.ndarray, items: Iterable[list[str]], rng: random.Random
-    ) -> list[tuple[str, str]]:
-        each = zip(self._text(rows), items, map(self._lexicon, self._target_tags(rows)), strict=False)
-        return [self._insert(*pair, own, lexicon, rng) for pair, own, lexicon in each]
-
-    def _insert(
-        self, source: str, target: str, items: list[str], lexicon: Lexicon, rng: random.Random
-    ) -> tuple[str, str]:
-        """Put each item at matching places of the two sentences, as far as there are places."""
-        places = self._word_places(source, target, lexicon, rng)
-        edges: list[Place] = [((0, 0), (0, 0)), ((last_stop(source),) * 2, (last_stop(target),) * 2)]
-        places += [edge for edge in edges if rng.random() < 0.5 or len(places) < len(items)]
-        chosen = sorted(rng.sample(places, min(len(items), len(places))))
-        source, target = (
-            spliced(text, [(*place[side], item) for place, item in zip(chosen, items, strict=False)])
-            for side, text in enumerate((source, target))
-        )
-        return source, target
-
-    def _word_places(self, source: str, target: str, lexicon: Lexicon, rng: random.Random) -> list[Place]:
-        """Find a place before, after or instead of each word whose translation is beyond doubt."""
-        places: list[Place] = []
-        source_words, target_words = (lone_words(text) for text in (source, target))
-        for word, here in source_words.items():
-            if len(matches := lexicon.get(word, set()) & target_words.keys()) == 1:
-                there = target_words.pop(matches.pop())
-                before, after = (((here[end],) * 2, (there[end],) * 2) for end in (0, 1))
-                # A short word is most often grammar, which nothing can stand in for.
-                places.append(rng.choice([before, after, *[(here, there)] * (len(word) > 3)]))
-        return places
+        if tag not in self._by_tag:
+            self._by_tag[tag] = Alterations(sample)
+        return self._by_tag[tag]
 
 
-def add_noise(source: str, rng: random.Random) -> str:
-    """Put the source in lower case, or drop its full stop or all its punctuation, or do both."""
-    unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
-    return rng.choice([source.lower(), unstopped, unstopped.lower()]) or source
+def borders(place: Place) -> list[Place]:
+    """Give the empty places before and after it."""
+    return [((place[0][end],) * 2, (place[1][end],) * 2) for end in (0, 1)]
 
 
-def lone_words(text: str) -> dict[str, tuple[int, int]]:
-    """Find the place of each word that occurs once."""
-    found = [(match[0].lower(), match.span()) for match in WORD.finditer(text)]
-    counts = Counter(word for word, _ in found)
-    return {word: span for word, span in found if counts[word] == 1}
-
-
-def spliced(text: str, changes: list[tuple[int, int, str]]) -> str:
-    for start, end, item in sorted(changes, reverse=True):
-        text = f"{text[:start]} {item}{' ' * (start == end and text[end : end + 1].isalnum())}{text[end:]}"
-    return text
-
-
-def likely_translations(pairs: list[tuple[str, str]]) -> Lexicon:
-    """Map each common source word to the target words that mostly occur in the same pairs (Dice, 1945)."""
-    common, occurs = [], []
-    for side in zip(*pairs, strict=True):
-        sentences = [dict.fromkeys(WORD.findall(text.lower())) for text in side]
-        words = [word for word, count in Counter(chain(*sentences)).most_common(LEXICON_WORDS) if count > 2]
-        columns = {word: column for column, word in enumerate(words)}
-        matrix = np.zeros((len(pairs), len(words)), np.float32)
-        for row, sentence in enumerate(sentences):
-            matrix[row, [columns[word] for word in sentence if word in columns]] = 1
-        common.append(words)
-        occurs.append(matrix)
-    dice = 2 * (occurs[0].T @ occurs[1]) / (occurs[0].sum(0)[:, None] + occurs[1].sum(0))
-    return {
-        word: {common[1][column] for column in np.flatnonzero(row >= LEAST_DICE)}
-        for word, row in zip(common[0], dice, strict=True)
-    }
+def spliced(pair: Text, places: list[Place], items: list[str]) -> Text:
+    """Put the items into the places, in the order of the source."""
+    texts = list(pair)
+    for side in (0, 1):
+        changes = [(*place[side], item) for place, item in zip(sorted(places), items, strict=False)]
+        for start, end, item in sorted(changes, reverse=True):
+            before, after = texts[side][:start], texts[side][end:]
+            texts[side] = f"{before} {item}{' ' * (start == end and after[:1].isalnum())}{after}"
+    return texts[0], texts[1]

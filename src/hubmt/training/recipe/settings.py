@@ -29,7 +29,7 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
     ),
-    ("tokenizer", "bpe"): ("augment",),
+    ("tokenizer", "bpe"): ("augment", "hints"),
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
@@ -68,6 +68,7 @@ class Recipe:
     max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
     augment: Fraction = 0.0
+    hints: Fraction = 0.0
 
     architecture: Literal["transformer", "rnn", "pretrained"] = "transformer"
     width: Count = 128

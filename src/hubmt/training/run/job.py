@@ -18,6 +18,7 @@ from hubmt.files import set_aside
 from hubmt.messages import HubmtError, say
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
+from hubmt.training.data.prefetch import batches_from, workers_for
 from hubmt.training.recipe.settings import BUDGET_KEYS
 from hubmt.training.run.back_translation import REVERSE_SHARE
 from hubmt.training.run.folder import RunFolder, write_config
@@ -100,9 +101,12 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
         say(f"The run in {folder.path} has finished. A larger {flags} extends it.")
         return
     accelerator.init_trackers("hubmt", {key: str(value) for key, value in recipe.applicable().items()})
+    workers = workers_for(accelerator.device)
+    batches = batches_from(progress.step, lambda step: augment(order[step], step), workers)
     try:
-        run_loop(lambda step: augment(order[step], step), trainer, run.validator, saver, progress, started)
+        run_loop(batches, trainer, run.validator, saver, progress, started)
     finally:
+        batches.close()
         for tracker in accelerator.trackers:
             tracker.finish()
     accelerator.wait_for_everyone()  # The model is on disk when any process returns.

@@ -3,14 +3,14 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
-from accelerate.utils import gather_object
+import torch
+from torch import distributed
 
-from hubmt.corpus.encode.pairs import Pairs
 from hubmt.messages import say
+from hubmt.training.data.prefetch import StepBatch
 from hubmt.training.run.monitor import Monitor
 from hubmt.training.run.records import Validation
 from hubmt.training.run.saving import Saver
@@ -20,7 +20,7 @@ from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 
 LOG_EVERY_STEPS = 20
-Batches = Callable[[int], tuple[Pairs, np.ndarray]]  # From a step's number to the rows to train on.
+Batches = Iterator[StepBatch]  # From the step that is next.
 
 
 def run_loop(
@@ -28,12 +28,16 @@ def run_loop(
 ) -> None:
     """`started` is when this attempt began on the `time.monotonic` clock, so set-up counts as spent."""
     schedule, clock_zero, saved_at = saver.schedule, started - progress.seconds, progress.seconds
+    # Gloo works between the hosts. An exchange between GPUs would wait for each one's step to end.
+    hosts = distributed.new_group(backend="gloo") if trainer.accelerator.num_processes > 1 else None
 
     def read_clock(interrupted: bool = False) -> bool:
         """Give all processes one time and one answer to "interrupted?", so that they decide alike."""
-        times, signals = zip(*gather_object([(time.monotonic() - clock_zero, interrupted)]), strict=True)
-        progress.seconds = max(times)
-        return any(signals)
+        seen = torch.tensor([time.monotonic() - clock_zero, interrupted], dtype=torch.float64)
+        if hosts:
+            distributed.all_reduce(seen, distributed.ReduceOp.MAX, hosts)
+        progress.seconds = float(seen[0])
+        return bool(seen[1])
 
     def validate() -> Validation:
         read_clock()
@@ -50,7 +54,7 @@ def run_loop(
             monitor.log_validation(validate())  # The score to beat.
         while progress.finished_budget is None:
             step_started = time.monotonic()
-            pairs, rows = batches(progress.step)
+            pairs, rows = next(batches)
             rate, tokens = schedule.learning_rate(progress), pairs.target_tokens(rows)
             loss = trainer.step(pairs, rows, progress.step, rate, schedule.r_drop(progress))
             progress.step += 1

@@ -65,7 +65,9 @@ class Monitor:
         self.bar.update(self.schedule.spent(self.progress) - self.bar.n)
 
     def log_training(self) -> None:
+        asked = time.monotonic()
         losses = self.accelerator.reduce(torch.stack(self.losses), "sum").cpu()
+        self.seconds += time.monotonic() - asked  # A GPU is still at work on those steps.
         finite = losses.isfinite()  # A step may overflow and be skipped; all of them may not.
         loss = float(losses[finite].sum() / torch.tensor(self.tokens)[finite].sum())
         self._require_finite(loss)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from hubmt.corpus.accelerators import without_accelerators
 from hubmt.corpus.multilingual import Reader, name_pairs
 from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.split import hold_out_each
@@ -110,5 +111,5 @@ def split_validation(corpora: Corpora, recipe: Recipe) -> tuple[Corpus, Corpus]:
         number = count(sum(map(len, held.values())), "pair")
         say(f"No --valid{which}: {number} held out, and their sources removed from training.")
     # Drawn last, so that runs on samples of different sizes share their validation pairs.
-    samples = [part.sample(recipe.sample_pairs, recipe.seed) for part in own.values()]
+    samples = [without_accelerators(part.sample(recipe.sample_pairs, recipe.seed)) for part in own.values()]
     return Corpus.joined(samples), Corpus.joined([valid[pair] for pair in own])

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from hubmt.corpus.encode.pairs import Batch
 
@@ -93,3 +94,16 @@ class ProjectedCrossEntropy(torch.autograd.Function):
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
         scaled = [None if saved is None else saved.mul_(output_gradients[0]) for saved in ctx.saved_tensors]
         return *scaled, None, None, None
+
+
+def packed_loss(
+    states: Tensor, weight: Tensor, labels: Tensor, real: Tensor, smoothing: float, r_drop: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Do as `batch_loss` does, in plain operations that can be compiled. states: (copies, tokens, width)."""
+    log_probabilities = functional.linear(states, weight).float().log_softmax(-1)
+    likelihood = -log_probabilities.gather(2, labels.expand(len(states), -1)[..., None])[..., 0]
+    loss = (1 - smoothing) * likelihood - smoothing * log_probabilities.mean(-1)
+    if len(states) == 2:
+        twins = log_probabilities.detach().flip(0).exp()
+        loss = (1 - r_drop) * loss - r_drop * (twins * log_probabilities).sum(-1)
+    return (loss.mean(0) * real).sum(), (likelihood.detach().mean(0) * real).sum()

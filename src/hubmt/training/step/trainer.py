@@ -2,24 +2,26 @@
 
 import copy
 import math
-from contextlib import nullcontext
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, distributed
+from torch.fx.experimental import _config as shape_config
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.parallel import DistributedDataParallel
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import Family
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.step.loss import batch_loss
 from hubmt.training.step.memory import use_sparse_lookups
 from hubmt.training.step.optimizer import Optimizer, update_average
+from hubmt.training.step.passes import PackedPasses, PaddedPasses
 
-MOST_SHAPES = 64
+# Not cuDNN's, which recent GPUs prefer: it plans anew for every shape of batch.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Trainer:
@@ -32,16 +34,21 @@ class Trainer:
         # Where nothing is averaged it shares the model's weights, which a large model has no room to copy.
         shared = {} if recipe.average_decay else {id(weight): weight for weight in model.parameters()}
         self.average = copy.deepcopy(model, shared).eval()
-        if recipe.compile:  # On a GPU each batch shape then replays as CUDA graphs.
-            torch.compiler.config.recompile_limit = MOST_SHAPES
-            for part in (model.encoder, model.decoder):
-                part.compile(mode="reduce-overhead", dynamic=False)
-        elif accelerator.device.type == "cpu" and accelerator.num_processes == 1:
+        alone = accelerator.num_processes == 1
+        if recipe.compile:  # All the layers of a kind share one compiled program, for every shape.
+            shape_config.use_duck_shape = False  # Or two sizes that happen to be equal must stay so.
+            for layer in (*model.encoder.layers, *model.decoder.layers):
+                layer.compile(dynamic=True)
+        elif accelerator.device.type == "cpu" and alone:
             use_sparse_lookups(model)
-        self.prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe))
-        if isinstance(self.prepared, DistributedDataParallel) and self.prepared.device_type == "cpu":
-            self.prepared.register_comm_hook(None, mean_in_rank_order)
-        self.decoder = partial(family.decoder_states, self.prepared)
+        prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe))
+        if isinstance(prepared, DistributedDataParallel) and prepared.device_type == "cpu":
+            prepared.register_comm_hook(None, mean_in_rank_order)
+        self.passes = (
+            PackedPasses(model, recipe, accelerator)
+            if accelerator.device.type == "cuda" and alone and hasattr(model, "packed_states")
+            else PaddedPasses(prepared, family, recipe, accelerator)
+        )
         self.weights, self.averages = list(model.parameters()), list(self.average.parameters())
         parts = {"model": model, "average": self.average, "optimizer": self.optimizer}
         self.stateful = parts | ({"scaler": accelerator.scaler} if accelerator.scaler else {})
@@ -55,15 +62,9 @@ class Trainer:
         parts = pairs.divide(rows[rank::processes], math.ceil(limit / 2) if limit and r_drop else limit)
         # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
         micro_batches, weight = (parts, 1) if parts else ([rows[:1]], 0)
-        total, projection = torch.zeros((), device=accelerator.device), self.family.projection(self.model)
-        for micro_batch in micro_batches:
-            with nullcontext() if micro_batch is micro_batches[-1] else accelerator.no_sync(self.prepared):
-                with accelerator.autocast():
-                    batch = pairs.batch(micro_batch, accelerator.device, few_shapes=recipe.compile)
-                    loss, nll = batch_loss(self.decoder, projection, batch, recipe.label_smoothing, r_drop)
-                # Gradients are averaged over processes, which the factor undoes.
-                accelerator.backward(loss * (weight * processes / pairs.target_tokens(rows)))
-            total += weight * nll
+        scale = weight * processes / pairs.target_tokens(rows)  # Gradients are averaged over processes.
+        with sdpa_kernel(ATTENTION_KERNELS):
+            total = weight * self.passes(pairs, micro_batches, scale, r_drop)
         self._update(rate)
         if recipe.average_decay:
             update_average(self.averages, self.weights, recipe.average_decay, number + 1)

@@ -1,0 +1,137 @@
+"""Learn from a corpus which words translate which, and find the phrases of a pair that match."""
+
+from collections import Counter, defaultdict
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+WORD = regex.compile(r"(?<!\S)\p{L}(?:\S*[\p{L}\p{M}])?(?=\p{P}*(?!\S))")
+ROUNDS = 5
+MOST_CELLS = 8_000_000  # Pairs of words to learn from. This bounds the time and the memory.
+LEAST_LINK, LEAST_GROWTH = 0.02, 0.1
+
+Span = tuple[int, int]
+Place = tuple[Span, Span]  # In the source, and in the target.
+
+
+class Alignment(NamedTuple):
+    source: list[Span]  # Where each word is.
+    target: list[Span]
+    links: list[tuple[int, int]]
+
+    def phrase(self, first: int, last: int) -> Place | None:
+        """Find what matches these source words, if no link leaves the two (Och and Ney, 2004)."""
+        inside = [(here, there) for here, there in self.links if first <= here <= last]
+        if not {first, last} <= {here for here, _ in inside}:
+            return None
+        start, end = min(there for _, there in inside), max(there for _, there in inside)
+        if (
+            sum(start <= there <= end for _, there in self.links) > len(inside)
+            or end - start > last - first + 1
+        ):
+            return None
+        return (self.source[first][0], self.source[last][1]), (self.target[start][0], self.target[end][1])
+
+    def phrases(self, longest: int) -> list[Place]:
+        """List the matching phrases of up to that many source words."""
+        linked = sorted({here for here, _ in self.links})
+        ends = ((first, last) for at, first in enumerate(linked) for last in linked[at : at + longest])
+        return list(
+            filter(None, (self.phrase(first, last) for first, last in ends if last - first < longest))
+        )
+
+
+class Aligner:
+    """This is IBM model 1 (Brown et al., 1993), trained in both directions."""
+
+    def __init__(self, pairs: list[tuple[str, str]]) -> None:
+        sentences, cells = [], 0
+        for pair in pairs:
+            source, target = (["", *WORD.findall(text.lower())] for text in pair)  # "" is the empty word.
+            if (cells := cells + len(source) * len(target)) > MOST_CELLS:
+                break
+            sentences.append((source, target))
+        words, ids, lengths = zip(*map(numbered, zip(*sentences, strict=True)), strict=True)
+        # A cell is a source word and a target word of one pair. These are their places in the whole text.
+        widths = lengths[1].repeat(lengths[0])
+        here = np.arange(len(ids[0])).repeat(widths)
+        row_starts = (lengths[1].cumsum() - lengths[1]).repeat(lengths[0]) - (widths.cumsum() - widths)
+        there = np.arange(len(here)) + row_starts[here]
+        entries, entry_of = np.unique(ids[0][here] * len(words[1]) + ids[1][there], return_inverse=True)
+        sources, targets = np.divmod(entries, len(words[1]))
+        forward, backward = (chances(entry_of, *way) for way in ((there, sources), (here, targets)))
+
+        # For two words, the chance of the target given the source, and of the source given the target.
+        self.table = defaultdict[str, dict[str, tuple[float, float]]](dict)
+        likely = (forward * backward >= LEAST_LINK) | (np.maximum(forward, backward) >= LEAST_GROWTH)
+        for one, other, *both in zip(
+            *(x[likely].tolist() for x in (sources, targets, forward, backward)), strict=True
+        ):
+            self.table[words[0][one]][words[1][other]] = both[0], both[1]
+
+    def align(self, source: str, target: str) -> Alignment:
+        """Link the surest words first (Melamed, 2000). A neighbour may then join, as for a compound."""
+        (ours, our_spans), (theirs, their_spans) = lone_words(source), lone_words(target)
+        candidates = []
+        for word, here in ours.items():
+            known = self.table.get(word, {}) | ({word: (1, 1)} if len(word) > 3 else {})  # A name is copied.
+            for other in known.keys() & theirs.keys():
+                skew = abs(here / len(our_spans) - theirs[other] / len(their_spans))
+                candidates.append(
+                    (-known[other][0] * known[other][1], skew, here, theirs[other], *known[other])
+                )
+        links: list[tuple[int, int]] = []
+        taken: tuple[set[int], set[int]] = set(), set()
+        for growing in (False, True):
+            for doubt, _, here, there, forward, backward in sorted(candidates):
+                free = here not in taken[0], there not in taken[1]
+                if not growing:
+                    fits = all(free) and -doubt >= LEAST_LINK
+                elif free[0]:
+                    fits = backward >= LEAST_GROWTH and (
+                        (here - 1, there) in links or (here + 1, there) in links
+                    )
+                else:
+                    beside = (here, there - 1) in links or (here, there + 1) in links
+                    fits = free[1] and forward >= LEAST_GROWTH and beside
+                if fits:
+                    links.append((here, there))
+                    taken[0].add(here)
+                    taken[1].add(there)
+        return Alignment(our_spans, their_spans, links)
+
+
+def numbered(sentences: tuple[list[str], ...]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the different words, the whole text as their numbers, and each sentence's length."""
+    numbers: dict[str, int] = {}
+    ids = [numbers.setdefault(word, len(numbers)) for word in chain.from_iterable(sentences)]
+    return list(numbers), np.array(ids), np.array(list(map(len, sentences)))
+
+
+def chances(entry_of: np.ndarray, explained: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """Estimate by expectation-maximisation. A cell has an entry and explains a token; an entry has a word."""
+    table = np.ones(len(given))
+    for _ in range(ROUNDS):
+        shares = table[entry_of]
+        counts = np.bincount(entry_of, shares / np.bincount(explained, shares)[explained])
+        table = counts / np.bincount(given, counts)[given]
+    return table
+
+
+def lone_words(text: str) -> tuple[dict[str, int], list[Span]]:
+    """Number the words that occur once, as only those can be linked safely, and say where every word is."""
+    found = list(WORD.finditer(text))
+    counts = Counter(words := [match[0].lower() for match in found])
+    return {word: at for at, word in enumerate(words) if counts[word] == 1}, [one.span() for one in found]
+
+
+def apart(places: list[Place], most: int) -> list[Place]:
+    """Take the first few that do not overlap on either side."""
+    chosen: list[Place] = []
+    for place in places:
+        sides = (side for other in chosen for side in zip(place, other, strict=True))
+        if len(chosen) < most and all(one[1] < other[0] or other[1] < one[0] for one, other in sides):
+            chosen.append(place)
+    return chosen
