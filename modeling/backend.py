@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
+from .text_confidence import DOUBTFUL
 from .text_languages import Direction
 from .text_vocabulary import Vocabulary
 
@@ -14,6 +15,13 @@ class Hypothesis(NamedTuple):
     text: str
     score: float = 0.0  # The mean log-probability of its tokens, whatever the length penalty.
     finished: bool = True  # False if the model ran out of room.
+    # The translator adds these. Text that is copied, or comes from a memory, is certain.
+    confidence: float = 1.0
+    evidence: tuple[float, ...] = ()
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL
 
 
 class Alignment(NamedTuple):
@@ -31,6 +39,7 @@ class Backend(Protocol):
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
     length_penalty: float | None
     min_length_ratios: dict[str, float]  # The fewest tokens for a source's character, by "source target".
+    confidence_weights: dict[str, dict[str, float]]  # Likewise by "source target". See `text_confidence.py`.
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -15,6 +15,8 @@ ARGUMENTS = {
     "batch_size": "batch_size",
     "split_sentences": "split_sentences",
     "keep": "keep",
+    "glossary": "glossary",
+    "memory": "memory",
     "src_lang": "source_lang",
     "tgt_lang": "target_lang",
 }

@@ -1,23 +1,61 @@
 """A label's accelerator is the sign that marks its shortcut letter: `&Save`, `_Open` or `~File`."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import regex
 
-# It is the label's only such sign. An entity, or a sign in a variable or an address, is none.
+from .text_markup import without_marked
+
+# It is the label's only such sign. The start of an entity is none.
 LABEL = regex.compile(r"(?=.{2,100}$)(?P<before>[^_~&]*)(?!&\w{2,8};)(?P<sign>[_~&])(?P<after>\p{L}[^_~&]*)")
+# A word of prose around the sign, as opposed to `MAX_SIZE`, `R&D`, `_exit()` or `my_file.txt`.
+MARKED_WORD = regex.compile(
+    r"""(?<![^\s("'“„-])(?:(?P<head>\p{L}\p{Ll}*)[_~&](?P<tail>\p{Ll}+)|[_~&](?P<tail>\p{L}+))"""
+    r"""(?![\w(=]|\.\w)"""
+)
+SENTENCE = regex.compile(r"[^.]\.(?:\s|$)")
+CODE = regex.compile(r"\S*[%$\\{}=/]\S*")
+MOST_PIECES = 3  # Of a word in lower case after the sign. A rarer one is a name, as `_init` is.
 
 
-def marked_word(label: regex.Match[str]) -> tuple[str, str]:
-    """Give the parts of the word before and after the sign."""
-    return regex.split(r"\s", label["before"])[-1], regex.split(r"\s", label["after"])[0]
+class Accelerator(NamedTuple):
+    label: str  # Without the sign.
+    sign: str
+    letter: str
+
+    def put_back(self, translation: str) -> str:
+        """Prefer the same letter, best at a word's start. A script without Latin letters gets it in brackets."""
+        words = without_marked(translation, lambda one: " " * len(one[0]))
+        words, same = CODE.sub(lambda one: " " * len(one[0]), words), regex.escape(self.letter)
+        for wanted in (rf"(?i)\b{same}", rf"(?i){same}", r"\b[A-Za-z]", r"[A-Za-z]", r"\p{LC}"):
+            if found := regex.search(wanted, words):
+                return translation[: found.start()] + self.sign + translation[found.start() :]
+        body = translation.rstrip(" .…:：")
+        return f"{body}({self.sign}{self.letter.upper()}){translation[len(body) :]}"
+
+
+def find_accelerator(line: str, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:
+    """The vocabulary tells `Mar_k` from `user_id`: a word has fewer pieces than its two parts have."""
+    if not (label := LABEL.fullmatch(line)) or not (word := MARKED_WORD.search(without_marked(line))):
+        return None
+    head, tail = word["head"] or "", word["tail"]
+    whole, *parts = count_pieces([head + tail, head, tail])
+    is_name = (head + tail).islower() and (
+        SENTENCE.search(line) or (min(len(head), len(tail)) > 2 and max(parts) == 1) or whole > MOST_PIECES
+    )
+    if is_name or (head and whole >= sum(parts) + (head[0].isupper() and not SENTENCE.search(line))):
+        return None
+    return Accelerator(label["before"] + label["after"], label["sign"], tail[0])
 
 
 def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:
-    """A name such as `file_name` is the same on both sides, and stays."""
+    """A name such as `file_name` is the same on both sides, or has two long parts, and stays."""
     one, other = LABEL.fullmatch(source), LABEL.fullmatch(target)
     if not (one and other and one["sign"] == other["sign"]):
         return source, target
     names = [regex.findall(r"\w*[_~&]\w+", text)[0].lower() for text in (source, target)]
-    is_name = names[0] == names[1] or min(len(part) for name in names for part in name.split(one["sign"])) > 3
-    if is_name and names[0][0] != one["sign"]:
+    shortest = min(len(part) for name in names for part in name.split(one["sign"]))
+    if shortest and (names[0] == names[1] or shortest > 3):
         return source, target
     return one["before"] + one["after"], other["before"] + other["after"]

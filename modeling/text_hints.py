@@ -3,6 +3,8 @@
 Training writes these forms for words that it has aligned, so a model learns them with no glossary or memory.
 """
 
+import re
+
 # Control characters, as the stand-ins are.
 TERM, TERM_TARGET, TERM_END, EXAMPLE = "\x15", "\x16", "\x17", "\x18"
 
@@ -17,3 +19,7 @@ def with_terms(text: str, terms: list[tuple[int, int, str]]) -> str:
 def with_example(text: str, translation: str) -> str:
     """Follow the text with the translation of its fuzzy match (Bulté and Tezcan, 2019)."""
     return f"{text}{EXAMPLE} {translation}"
+
+
+def without_hints(text: str) -> str:
+    return re.sub(f"{TERM}|{TERM_TARGET}[^{TERM_END}]*{TERM_END}", "", text.partition(EXAMPLE)[0])

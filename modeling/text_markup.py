@@ -1,7 +1,7 @@
 """Tags, addresses, variables and symbols: what is no word in any language, as its own marks show."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import regex
 
@@ -56,6 +56,7 @@ FORMS = {
 }
 KINDS = {kind: "|".join(forms) for kind, forms in FORMS.items()}
 MARKED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
+TAG = regex.compile(r"<(?P<closes>/)?(?P<name>\w++)[^<>]{0,500}+(?<!/)>")  # It opens or closes.
 # Each of the forms has one of these. Most sentences have none, and this is far quicker to look for.
 TELLTALE = re.compile(r"""[^\w ,.!?'"()-]|ℹ|\.\S|__""")
 
@@ -66,6 +67,20 @@ def marked_in(text: str) -> list[regex.Match[str]]:
 
 def without_marked(text: str, replace: str | Callable[[regex.Match[str]], str] = " ") -> str:
     return MARKED.sub(replace, text) if TELLTALE.search(text) else text
+
+
+def tag_pairs(text: str) -> Iterator[tuple[regex.Match[str], regex.Match[str]]]:
+    """Give each opening tag with the one that closes it, where nothing between them is left open."""
+    opened: list[regex.Match[str]] = []
+    for tag in TAG.finditer(text):
+        if not tag["closes"]:
+            opened.append(tag)
+        elif opened and opened[-1]["name"] == tag["name"]:
+            yield opened.pop(), tag
+
+
+def nests(text: str) -> bool:
+    return 2 * len(list(tag_pairs(text))) == len(TAG.findall(text))
 
 
 def has_words(text: str) -> bool:

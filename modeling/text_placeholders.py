@@ -7,7 +7,8 @@ An item whose stand-in does not come back is put in by its position, so none is 
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import regex
 
 from .text_closing import last_stop
 from .text_items import Item, respelt
-from .text_markup import LETTER, UNSPACED_SIGN
+from .text_markup import LETTER, TAG, UNSPACED_SIGN, nests
 from .text_vocabulary import Vocabulary
 
 # Control characters. No text uses them, and every byte-level vocabulary has a piece for each.
@@ -23,7 +24,10 @@ STAND_INS = "\x11\x12\x13\x14"
 PHRASE = regex.compile(r"\p{Lu}?[\p{Ll}\p{M}]+(?:(?:,? |[-'’])\p{Lu}?[\p{Ll}\p{M}]+)*+")
 SHORT_NUMBER = regex.compile(r"(\d{1,4})(?:st|nd|rd|th)?")
 # Tags and quotes come in pairs, and the values for `%s` and `{}` are given in order, so these may not swap.
-ORDERED = regex.compile(r"""[<*\[\]()"\p{Pi}\p{Pf}\p{Ps}\p{Pe}--[{}]]|^['_~]+$|\{\}|%[^\s(]""", regex.V1)
+ORDERED = regex.compile(
+    r"""[<*\[\]()"\p{Pi}\p{Pf}\p{Ps}\p{Pe}--[{}]]|^['_~]+$|\{\}|%(?!\d+\$|\d\b(?!\.\d)|[A-Z]{3})[^\s(]""",
+    regex.V1,
+)
 LONE_NUMBER = regex.compile(r"(?<![\p{Latin}\d])\d++(?:[.,]\d++)*+(?!\p{Latin})")
 ODD_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " ")
 KEPT = r"\{\x01(\d+)\}"  # What a user's own item is turned into: a variable, which is copied as any other.
@@ -131,8 +135,7 @@ class Placeholders:
             return re.sub(f" ?[{STAND_INS}]", "", output).strip(" ")
         text, places = self._places(output)
         order = sorted(places, key=lambda index: (places[index], index))
-        fixed = filter(keeps_its_turn, self.spans)
-        spans = [next(fixed) if keeps_its_turn(self.spans[index]) else self.spans[index] for index in order]
+        spans = in_a_sound_order(self.spans, [self.spans[index] for index in order])
         borders = [0, *(places[index] for index in order), len(text)]
         first, *between = (text[start:end] for start, end in pairwise(borders))
         parts = [first.strip(" ")]
@@ -162,8 +165,16 @@ class Placeholders:
         return text, places
 
 
-def keeps_its_turn(span: Span) -> bool:
-    return not span.is_aside and ORDERED.search(span.text) is not None
+def in_a_sound_order(given: list[Span], written: list[Span]) -> list[Span]:
+    """Hand out the places of the `ORDERED` spans in the source's order. Tags may move if they still nest."""
+
+    def ordered(exempt: Callable[[str], str]) -> list[Span]:
+        fixed = [span for span in given if not span.is_aside and ORDERED.search(exempt(span.text))]
+        turns, members = iter(fixed), set(fixed)
+        return [next(turns) if span in members else span for span in written]
+
+    free = ordered(partial(TAG.sub, ""))
+    return free if all(nests("".join(span.text for span in one)) for one in (given, free)) else ordered(str)
 
 
 def alike(neighbour: str, original: str) -> bool:

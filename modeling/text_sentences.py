@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .text_markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, without_marked
+from .text_markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, tag_pairs, without_marked
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
@@ -121,6 +121,11 @@ def core(piece: str) -> tuple[int, ...]:
     for span in [*marked_in(piece), *DEGREES.finditer(piece)]:
         start = span.start() if span.start() < start < span.end() else start
         end = span.end() if span.start() < end < span.end() else end
+    for opening, closing in tag_pairs(piece) if "</" in piece else ():  # The model places both, or neither.
+        if opening.start() < start < closing.start() < end:
+            start = opening.start()
+        elif start < opening.start() < end <= closing.start():
+            end = closing.end()
     edges = piece[start] in QUOTES, piece[end - 1] in QUOTES
     if any(edges) and sum(map(piece[start:end].count, QUOTES)) == sum(edges):
         start += edges[0]

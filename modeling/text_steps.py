@@ -1,46 +1,20 @@
 """Text handling as a list of steps. Each changes the texts, hands them on, and undoes its change."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from itertools import chain, islice
 
 from .backend import Hypothesis
+from .text_accelerators import find_accelerator
 from .text_case import is_shouted, shout, usual_case
 from .text_closing import follow_closing_mark, with_full_stop
-from .text_items import ItemFinder
+from .text_confidence import confidence, gather_evidence
 from .text_loops import on_one_line, without_loops
 from .text_markup import LETTER, UNSPACED_SIGN
 from .text_placeholders import Kept, Placeholders
+from .text_request import Context, Request, Result, Translate, changed, in_groups, joined
 from .text_sentences import divided, is_run_on, lay_out, put_together
+from .text_steps_user import recall, require_terms, show_hints
 from .text_trust import Trusted
-
-Result = list[Hypothesis]  # The translation, and then any alternatives.
-Translate = Callable[[list[str]], list[Result]]
-
-
-@dataclass(frozen=True)
-class Request:
-    beams: int = 5
-    batch_size: int = 128
-    split_sentences: bool = True
-    keep: Sequence[re.Pattern[str]] = ()
-    hypotheses: int = 1  # How many a result may hold. Only a text of one sentence gets more than one.
-
-
-@dataclass(frozen=True)
-class Context:
-    """What the steps know of the model."""
-
-    source_lang: str
-    target_lang: str
-    items: ItemFinder
-    stand_ins: bool
-    copies_items: bool  # Whether it is first trusted with a sentence as it is.
-    max_tokens: int
-    count_tokens: Callable[[list[str]], list[int]]
-    translate: Callable[[list[str], Request], list[Result]]  # All of the steps, for a text inside a text.
 
 
 def split_lines(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
@@ -50,6 +24,15 @@ def split_lines(inner: Translate, context: Context, request: Request, texts: lis
 def keep_matches(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
     kept = [Kept(line, request.keep) for line in lines]
     return list(map(changed, inner([line.text for line in kept]), (line.restore for line in kept)))
+
+
+def move_accelerators(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
+    found = [find_accelerator(line, context.items.count_pieces) for line in lines]
+    found = [one if one and one.sign not in context.items.orthography.signs else None for one in found]
+    results = inner([one.label if one else line for line, one in zip(lines, found, strict=True)])
+    return [
+        changed(result, one.put_back) if one else result for one, result in zip(found, results, strict=True)
+    ]
 
 
 def split_sentences(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
@@ -69,12 +52,13 @@ def copy_items(inner: Translate, context: Context, request: Request, sentences: 
         *(partial(placeholders, strict=strict) for strict in (False, True)),
     ]
     results: dict[str, Result] = {}
+    plain = Request(request.beams, request.batch_size, glossary=request.glossary, memory=request.memory)
     for way in ways:
         masked = {sentence: way(sentence) for sentence in dict.fromkeys(sentences) if sentence not in results}
         results |= {sentence: [Hypothesis(sentence)] for sentence, one in masked.items() if not one.has_words}
         masked = {sentence: one for sentence, one in masked.items() if sentence not in results}
         asides = [aside for items in masked.values() for aside in items.asides]
-        inside = context.translate(asides, Request(request.beams, request.batch_size)) if asides else []
+        inside = context.translate(asides, plain) if asides else []
         translated = {aside: result[0].text for aside, result in zip(asides, inside, strict=True)}
         found = inner([items.text for items in masked.values()])
         for (sentence, items), result in zip(masked.items(), found, strict=True):
@@ -120,6 +104,18 @@ def divide_long(inner: Translate, context: Context, request: Request, texts: lis
     return [results.get(text, [Hypothesis(text)]) for text in texts]
 
 
+def assess(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
+    """The alternatives share the confidence of the best."""
+    results = inner(texts)
+    outputs = [result[0].text for result in results]
+    pieces = zip(context.items.count_pieces(texts), context.count_target_pieces(outputs), strict=True)
+    for text, result, counts in zip(texts, results, pieces, strict=True):
+        evidence = gather_evidence(text, result[0].text, counts, result[0].score, result[0].finished)
+        sure = confidence(evidence, context.confidence_weights)
+        result[:] = [one._replace(confidence=sure, evidence=evidence) for one in result]
+    return results
+
+
 def close_sentences(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
     """The model reads the closing mark that it expects. Its output gets the source's, and loses any loop."""
     orthography = context.items.orthography
@@ -135,21 +131,7 @@ def close_sentences(inner: Translate, context: Context, request: Request, texts:
 
 
 # From the user's text inward to the model. A step works on all the texts at once, so that batches are full.
-STEPS = (split_lines, keep_matches, split_sentences, copy_items, restore_case, divide_long, close_sentences)
-
-
-def changed(result: Result, change: Callable[[str], str]) -> Result:
-    return [one._replace(text=change(one.text)) for one in result]
-
-
-def in_groups(translate: Translate, groups: list[list[str]]) -> list[list[Result]]:
-    results = iter(translate(list(chain.from_iterable(groups))))
-    return [list(islice(results, len(group))) for group in groups]
-
-
-def joined(parts: list[Result], join: Callable[[list[str]], str]) -> Result:
-    """Several parts give one hypothesis, which has the score of the weakest."""
-    if len(parts) == 1:
-        return changed(parts[0], lambda text: join([text]))
-    best = [result[0] for result in parts]
-    return [Hypothesis(join([one.text for one in best]), min((one.score for one in best), default=0.0))]
+STEPS = (
+    *(split_lines, recall, keep_matches, move_accelerators, split_sentences, recall, require_terms),
+    *(copy_items, restore_case, divide_long, assess, close_sentences, show_hints),
+)

@@ -5,19 +5,30 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from .backend import Alignment, Backend
+from .text_confidence import UNCALIBRATED
+from .text_glossary import Glossary
+from .text_hints import without_hints
 from .text_items import ItemFinder
 from .text_languages import Direction, Match, Pair, languages_of, same_code
 from .text_markup import UNSPACED_SIGN
+from .text_memory import TranslationMemory
 from .text_orthography import orthography_of, stored_orthography
 from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
+from .text_request import Context, Request, Result, Translate, changed
 from .text_sentences import lay_out
-from .text_steps import STEPS, Context, Request, Result, Translate, changed
+from .text_steps import STEPS
 from .text_trust import with_names, with_stand_ins
 
 LENGTH_STEP = 1.1  # A batch has one minimum length, so the minima are rounded to powers of this.
+
+
+class Translation(NamedTuple):
+    source: str
+    translation: str
+    confidence: float  # From 0 to 1. For several sentences it is the weakest one's.
 
 
 class Translator:
@@ -47,6 +58,13 @@ class Translator:
     def pair(self) -> Pair:
         return self._pair or self.between().pair
 
+    @property
+    def usual_codes(self) -> Pair:
+        """The pair as a user's files name it: `de` for a published model's `deu_Latn`."""
+        codes = zip(self.pair, (self.languages.sources, self.languages.targets), strict=True)
+        source, target = (known[code].base if self.config.copies_items else code for code, known in codes)
+        return source, target
+
     @cached_property
     def direction(self) -> Direction:
         return self.languages.direction(self.pair, self.backend.vocabulary.tokens)
@@ -65,8 +83,11 @@ class Translator:
             ItemFinder(orthography, self._count_pieces, self._can_spell if config.copies_items else bool),
             config.stand_ins or config.copies_items,
             config.copies_items,
+            getattr(config, "hints", False),
             config.max_tokens,
+            self.backend.confidence_weights.get(f"{source} {target}", UNCALIBRATED),
             self.count_tokens,
+            partial(self._count_pieces, side="target"),
             self.run,
         )
 
@@ -86,20 +107,52 @@ class Translator:
         keep: str | Iterable[str] = (),
         source_lang: str | None = None,
         target_lang: str | None = None,
+        glossary: Any = None,
+        memory: Any = None,
     ) -> str | list[str]:
         """Translate one text or several, line for line. Unless it is split, a line is one segment.
 
         Whatever matches a regular expression in `keep` is copied. A language is needed only if the model
-        has several.
+        has several. `glossary` and `memory` map sources to their translations.
         """
+        translator = self.between(source_lang, target_lang)
+        options = {"split_sentences": split_sentences, "keep": keep, "glossary": glossary, "memory": memory}
+        results = translator.run(listed(text), translator.request(beams, batch_size, **options))
+        return results[0][0].text if isinstance(text, str) else [result[0].text for result in results]
+
+    def translate_with_confidence(
+        self,
+        texts: Iterable[str],
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        **options: Any,
+    ) -> list[Translation]:
+        """Take the options of `translate`, and give each text with its translation and the confidence."""
+        translator, texts = self.between(source_lang, target_lang), listed(texts)
+        results = zip(texts, translator.run(texts, translator.request(**options)), strict=True)
+        return [Translation(text, result[0].text, result[0].confidence) for text, result in results]
+
+    def request(
+        self,
+        beams: int = 5,
+        batch_size: int = 128,
+        *,
+        split_sentences: Any = True,
+        keep: Any = (),
+        glossary: Any = None,
+        memory: Any = None,
+    ) -> Request:
+        """Check the options of `translate`, and make them ready for any number of calls of `run`."""
         if beams < 1 or batch_size < 1:
             raise ValueError(f"beams ({beams}) and batch_size ({batch_size}) must each be 1 or more.")
-        texts = [text] if isinstance(text, str) else list(text)
-        if isinstance(text, Mapping) or not all(isinstance(one, str) for one in texts):
-            raise TypeError("Give a text, or a list of texts.")
-        request = Request(beams, batch_size, split_sentences, compile_patterns(keep))
-        results = self.between(source_lang, target_lang).run(texts, request)
-        return results[0][0].text if isinstance(text, str) else [result[0].text for result in results]
+        glossary, memory = (
+            given if given is None or isinstance(given, kind) else self.indexed(given, kind)
+            for given, kind in ((glossary, Glossary), (memory, TranslationMemory))
+        )
+        return Request(beams, batch_size, split_sentences, compile_patterns(keep), 1, glossary, memory)
+
+    def indexed(self, pairs: Any, kind: type) -> Any:
+        return kind(pairs)
 
     def run(self, texts: list[str], request: Request) -> list[Result]:
         """Take the texts through each step, the model, and each step again on the way back."""
@@ -134,8 +187,8 @@ class Translator:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return list(map(len, self.encode(texts)))
 
-    def _count_pieces(self, words: list[str]) -> list[int]:
-        return list(map(len, self.backend.vocabulary.encode(words)))
+    def _count_pieces(self, words: list[str], side: str = "source") -> list[int]:
+        return list(map(len, self.backend.vocabulary.encode(words, side)))
 
     def _can_spell(self, word: str) -> bool:
         """A pretrained vocabulary lacks some letters, as T5's does Ö. A word with one is copied."""
@@ -169,7 +222,8 @@ class Translator:
 
     def _min_length(self, text: str) -> int:
         """A model that has learned little ends too soon, so its run may have set tokens a character."""
-        tokens = len(text) * self.backend.min_length_ratios.get(" ".join(self.pair), 0)
+        ratio = self.backend.min_length_ratios.get(" ".join(self.pair), 0)
+        tokens = ratio and ratio * len(without_hints(text))
         if tokens < 1:
             return 0
         return min(int(LENGTH_STEP ** round(math.log(tokens, LENGTH_STEP))), self.backend.max_length * 3 // 4)
@@ -177,6 +231,13 @@ class Translator:
     def _banned(self, source: list[int]) -> list[int]:
         """A model that was taught stand-ins may write one for a word that it does not know."""
         return [] if self._stand_in_ids[:1] and self._stand_in_ids[0] in source else self._stand_in_ids
+
+
+def listed(text: str | Iterable[str]) -> list[str]:
+    texts = [text] if isinstance(text, str) else list(text)
+    if isinstance(text, Mapping) or not all(isinstance(one, str) for one in texts):
+        raise TypeError("Give a text, or a list of texts.")
+    return texts
 
 
 def like_batches(sources: list[list[int]], rules: list[Any], size: int) -> list[list[int]]:

@@ -32,7 +32,10 @@ def test_imports_point_one_way(root, tmp_path):
             "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece",
         ),
         ("demo", "transformers huggingface_hub gradio"),
-        ("src/hubmt/documents", "regex srt webvtt"),
+        (
+            "src/hubmt/documents",
+            "regex srt webvtt babel lxml yaml translate pyicumessageformat markdown_it mdit_py_plugins",
+        ),
     ],
 )
 def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libraries):

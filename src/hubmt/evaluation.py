@@ -34,13 +34,13 @@ def evaluate(
     """Score a model, or the file `hypotheses`, and return the object that `hubmt eval --json` prints.
 
     The arguments are that command's flags. `options` are `beams`, `batch_size`, `protocol`, `tokenize`,
-    `samples`, `source_lang`, `target_lang`, `source_column`, `target_column` and `encoding`.
+    `samples`, `glossary`, `memory`, `source_lang`, `target_lang`, `source_column`, `target_column` and `encoding`.
     """
     references = [reference] if isinstance(reference, str | os.PathLike) else reference
     task = Task(test=test, reference=list(map(user_path, references)), **options)
     if hypotheses is not None:
-        if save_translations is not None:
-            raise HubmtError("hypotheses are scored as they are. Leave out save_translations.")
+        if save_translations is not None or task.memory is not None:
+            raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
         configs = [read_config(find_model(model))] if model else []
         return score_file(user_path(hypotheses), configs, task, audit)
 
@@ -51,6 +51,7 @@ def evaluate(
     own &= not config.languages or bool(
         translator.languages.trained
     )  # A published model's card is its maker's.
+    own &= task.glossary is None and task.memory is None  # The scores would not be the model's alone.
     pair = translator.between(task.source_lang, task.target_lang).pair if translator.languages.pairs else None
     if pair is None:
         own &= task.source_lang in (None, config.source_lang) and task.target_lang in (

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from hubmt.messages import HubmtError, say
 
@@ -31,8 +32,27 @@ def staged(folder: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     with staged(path.parent) as staging:
-        (staging / path.name).write_text(text, encoding="utf-8", newline="\n")
+        (staging / path.name).write_bytes(content)
+
+
+def open_input(path: Path) -> IO[bytes]:
+    if not path.exists():
+        raise HubmtError(f"{path} does not exist. Check the path.")
+    return path.open("rb")
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise HubmtError(
+            f"no text encoding is named {encoding!r}. Use one such as utf-8, utf-16 or cp1252."
+        ) from error
 
 
 def read_text(path: Path, name: str | None = None) -> str:
@@ -68,4 +88,4 @@ def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> Non
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
     if path.exists() and any(map(path.samefile, inputs)):
-        raise HubmtError(f"{flag} would overwrite the test file {path}. Name another file.")
+        raise HubmtError(f"{flag} would overwrite {path}, which is an input. Name another file.")

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 from subprocess import PIPE, Popen, run
 from threading import Timer
+from unittest.mock import Mock
 
 import pytest
 
@@ -81,12 +82,12 @@ def test_a_file_is_not_translated_into_itself(tmp_path, redirection, left):
 def test_output_that_a_pipe_appends_to_the_input_is_not_read(cli, reverser, tmp_path, monkeypatch):
     (file := tmp_path / "f.txt").write_text("ant bee\n")
 
-    def append(text):  # As `| tee -a f.txt` does.
-        with file.open("a") as end:
+    def append(content):  # As `| tee -a f.txt` does.
+        with file.open("ab") as end:
             assert end.tell() < 100
-            end.write(text)
+            end.write(content)
 
-    monkeypatch.setattr(sys.stdout, "write", append)
+    monkeypatch.setattr(sys, "stdout", Mock(wraps=sys.stdout, buffer=Mock(write=append)))
     assert cli("translate", "--model", reverser, file).code == 0
     assert file.read_text() == "ant bee\nbee ant\n"
 

@@ -8,8 +8,7 @@ import webvtt
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hubmt.documents import read
-from hubmt.documents.document import DocumentError
+from hubmt.documents import DocumentError, Options, read
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\nend"
 VTT = "WEBVTT\n\n00:01.000 --> 00:02.000\n{}\n\nlast\n00:03.000 --> 00:04.000\nend"
@@ -17,11 +16,11 @@ both_formats = pytest.mark.parametrize("file", [SRT, VTT], ids=["SubRip", "WebVT
 
 
 def segments(file):
-    return read("-", file.split("\n")).segments
+    return read("-", file.encode(), Options()).segments
 
 
 def written(file, *translations):
-    return "\n".join(read("-", file.split("\n")).write([*translations, "end"]))
+    return read("-", file.encode(), Options()).write([*translations, "end"]).decode()
 
 
 @pytest.mark.parametrize(
@@ -141,8 +140,19 @@ def test_a_huge_cue_takes_linear_time(file, part):
     started = time.process_time()
     for cue in (f"a{part * 30_000}a", f"00:00:01.000 --> {part * 30_000}a"):
         try:
-            document = read("-", file.format(cue).split("\n"))
+            document = read("-", file.format(cue).encode(), Options())
         except DocumentError:
             continue
         document.write([f"{segment} b" for segment in document.segments])
     assert time.process_time() - started < 3
+
+
+@both_formats
+def test_a_sentence_over_several_cues_is_one_segment_and_is_shared_out_again(file):
+    cue = file[file.index("\n\n", 10) :].replace("end", "")
+    source = file.format(f"Hello.\nThe old dog ran,{cue}and then{cue}it slept.")
+    assert segments(source) == ["Hello.", "The old dog ran, and then it slept.", "end"]
+    expected = file.format(f"Hallo.\nDer alte Hund rannte,{cue}und dann{cue}schlief er.")
+    assert written(source, "Hallo.", "Der alte Hund rannte, und dann schlief er.") == expected
+    assert written(source, "Hallo.", "Ja.") == file.format(f"Hallo.\nJa.{cue}Ja.{cue}Ja.")
+    assert len(segments(source.replace("slept.", "slept"))) == 5

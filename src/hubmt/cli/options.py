@@ -66,6 +66,22 @@ def add_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a model folder, a Hub id, or en-de, the embedded model (default)")
 
 
+def add_lookup_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--glossary",
+        action=Once,
+        metavar="FILE",
+        help="terms to use: a table with a column a language, or TBX",
+    )
+    add(
+        "--memory",
+        action=Once,
+        metavar="CORPUS",
+        help="stored translations to reuse, such as a TMX or PO file",
+    )
+
+
 def add_beams_argument(parser: argparse.ArgumentParser, default: int | None = BEAMS) -> None:
     usual = default or f"{BEAMS}, or 1 under sentence-mean"
     parser.add_argument(
@@ -102,6 +118,7 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target-lang", metavar="CODE", help="its target language (default: the model's)")
     add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")
     add("--json", action="store_true", help="print one JSON object")
+    add_lookup_arguments(parser)
     add_read_arguments(parser)
 
 

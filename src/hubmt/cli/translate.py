@@ -1,14 +1,16 @@
-"""Translate text or subtitles, from a file or standard input."""
+"""Translate text, subtitles, a catalogue or a document."""
 
 import argparse
+import json
 import os
 import stat
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from hubmt.cli.options import (
     add_batch_argument,
@@ -16,18 +18,30 @@ from hubmt.cli.options import (
     add_choice_of_languages,
     add_device_arguments,
     add_encoding_argument,
+    add_lookup_arguments,
     add_model_argument,
     chosen_model,
 )
-from hubmt.corpus.formats.lines import line_blocks, open_lines
-from hubmt.messages import HubmtError
+from hubmt.corpus.formats.lines import line_blocks
+from hubmt.files import check_destination, check_encoding, open_input, staged, user_path
+from hubmt.messages import HubmtError, count, say
+
+if TYPE_CHECKING:
+    from hubmt.modeling.backend import Hypothesis
+
+FORMATS = ("text", "srt", "vtt", "po", "xliff", "html", "markdown", "docx", "json")
+MANY_DOUBTS = 0.25  # Of the translations.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", nargs="?", default="-", metavar="FILE", help="text, .srt or .vtt (default: stdin)")
+    add("file", nargs="?", default="-", metavar="FILE", help="what to translate (default: stdin)")
+    add("--output", type=user_path, metavar="FILE", help="where to write the translation (default: stdout)")
+    add("--format", choices=FORMATS, help="the file's format (default: by its suffix)")
+    add("--json", action="store_true", help="for text: print each line's source, translation and confidence")
     add_model_argument(parser)
     add_choice_of_languages(parser)
+    add_lookup_arguments(parser)
     add_beams_argument(parser)
     add_batch_argument(parser)
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
@@ -50,38 +64,90 @@ def input_size(stream: IO[bytes], name: str) -> int:
     return source.st_size
 
 
+@contextmanager
+def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
+    """A file appears only when it is whole. Standard output gets each part at once."""
+    if output:
+        with staged(output.parent) as staging, (staging / output.name).open("wb") as file:
+            yield file.write
+    else:
+        yield lambda part: (sys.stdout.buffer.write(part), sys.stdout.flush())
+
+
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.options import check_encoding
+    from hubmt.documents import format_of
+    from hubmt.loading import load
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
-    with nullcontext(sys.stdin.buffer) if from_stdin else open_lines(Path(name)) as stream:
-        size = input_size(stream, name)
-        from hubmt.documents import PlainText, reader_for
-        from hubmt.documents.document import DocumentError
-        from hubmt.loading import load
-
-        translator = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
-        translate: Any = partial(
-            translator.between(arguments.source_lang, arguments.target_lang).translate,
-            beams=arguments.beams,
-            batch_size=arguments.batch_size,
-            split_sentences=not arguments.no_split,
-            keep=arguments.keep,
-        )
+    with nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream:
+        size, kind = input_size(stream, name), arguments.format or format_of(name, [])
+        check_output(arguments, name, kind, stream if size else None)
+        model = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
+        translator = model.between(arguments.source_lang, arguments.target_lang)
+        options = {
+            key: getattr(arguments, key) for key in ("beams", "batch_size", "keep", "glossary", "memory")
+        }
         try:
-            translate([])
+            request = translator.request(split_sentences=not arguments.no_split, **options)
         except ValueError as error:
             raise HubmtError(f"--keep: {error}") from error
-        # A block is what has arrived, so a pipe is answered at once and a file a part at a time.
-        arrived = filter(None, line_blocks(stream, name, arguments.encoding, size))
-        blocks = ([line.removesuffix("\r") for line in block] for block in arrived)
-        first = next(blocks, [])
-        read, parts = reader_for(name, first), chain([first], blocks)
-        try:
-            for document in map(read, parts) if read is PlainText else [read(chain.from_iterable(parts))]:
-                lines = document.write(translate(document.segments))
-                print("".join(f"{line}\n" for line in lines), end="", flush=True)
-        except DocumentError as error:
-            raise HubmtError(f"{name} {error}") from error
+        translated = doubtful = 0
+        with writer(arguments.output) as write:
+            for content, found in parts(arguments, translator, request, stream, name, kind, size):
+                write(content)
+                translated += sum(bool(one.text.strip()) for one in found)
+                doubtful += sum(one.is_doubtful for one in found)
+    if doubtful > MANY_DOUBTS * translated:
+        say(
+            f"note: the model doubts {doubtful:,} of {count(translated, 'translation')}. The text may not suit it."
+        )
+
+
+def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[bytes] | None) -> None:
+    if output := arguments.output:
+        inputs = map(user_path, filter(None, (arguments.file, arguments.glossary, arguments.memory)))
+        is_read = file and output.exists() and os.path.samestat(output.stat(), os.fstat(file.fileno()))
+        check_destination("--output", output, [output] if is_read else filter(Path.exists, inputs))
+    elif kind == "docx":
+        raise HubmtError(f"{name} is a Word document, which needs --output. Name a .docx file.")
+    if arguments.json and kind != "text":
+        raise HubmtError(f"--json is for plain text, and {name} is read as {kind}. Leave it out.")
+
+
+def parts(
+    arguments: argparse.Namespace,
+    translator: Any,
+    request: Any,
+    stream: IO[bytes],
+    name: str,
+    kind: str,
+    size: int,
+) -> Iterator[tuple[bytes, list["Hypothesis"]]]:
+    """Yield the output. Text that goes to a pipe is answered as it arrives, so it may be of any size."""
+    from hubmt.documents import MOST_BYTES, format_of
+    from hubmt.loading.translator import translate_document
+
+    translate = partial(translate_document, translator, request, name)
+    if kind not in ("text", "srt", "vtt") or (arguments.output and not arguments.json):
+        yield translate(stream.read(MOST_BYTES + 1), arguments.format, arguments.encoding)
+        return
+    arrived = filter(None, line_blocks(stream, name, arguments.encoding, size))
+    rest = ([line.removesuffix("\r") for line in block] for block in arrived)
+    blocks = chain([first := next(rest, [])], rest)
+    if not arguments.json and (kind := arguments.format or format_of(name, first)) != "text":
+        yield translate("".join(f"{line}\n" for line in chain.from_iterable(blocks)).encode(), kind, "utf-8")
+        return
+    for lines in blocks:
+        found = [result[0] for result in translator.run(lines, request)]
+        rows = map(as_json, lines, found) if arguments.json else (one.text for one in found)
+        yield "".join(f"{row}\n" for row in rows).encode(errors="surrogateescape"), found
+
+
+def as_json(source: str, one: "Hypothesis") -> str:
+    row = {"source": source, "translation": one.text, "confidence": round(one.confidence, 3)}
+    # Some readers end a line at these too.
+    return json.dumps(row, ensure_ascii=False).translate(
+        {at: f"\\u{at:04x}" for at in (0x85, 0x2028, 0x2029)}
+    )

@@ -8,11 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hubmt.corpus.formats import catalogues
 from hubmt.corpus.formats.aligned import files_for, read_aligned, read_zip, side_file
 from hubmt.corpus.formats.archives import refusing_errors, unpacked
 from hubmt.corpus.formats.delimited import read_delimited
 from hubmt.corpus.formats.records import read_arrow, read_json, read_parquet
 from hubmt.corpus.formats.spreadsheet import read_workbook
+from hubmt.corpus.formats.tbx import read_tbx
 from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
@@ -20,10 +22,12 @@ from hubmt.files import user_path
 from hubmt.messages import HubmtError, say
 
 # By file ending. The text formats may have .gz after it.
-TEXT_FORMATS = {
+TEXT_FORMATS: dict[str, Callable[..., Iterator[Row]]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], read_delimited),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_json),
     ".tmx": read_tmx,
+    ".tbx": read_tbx,
+    **dict.fromkeys(catalogues.SUFFIXES, catalogues.read_catalogue),
 }
 PACKED_FORMATS = {".xlsx": read_workbook, ".parquet": read_parquet, ".zip": read_zip}
 HUB_ADDRESS = re.compile(r"hf:(?P<name>\w[\w.-]*/[\w.-]+)(?::(?P<config>[^@]+))?(?:@(?P<split>.+))?")
@@ -57,9 +61,12 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
         rows = partial(read_file, path, options)
         return CorpusLocation(name, [path], rows, line_aligned=ending(path) == ".zip")
     if path.is_dir() and not Path(f"{path}.{options.source_lang}").exists():
+        if found := catalogues.catalogues_in(path, options):
+            rows = partial(catalogues.read_catalogues, path, found, options)
+            return CorpusLocation(name, list(found), rows, cache_key=repr(list(found.values())))
         raise MissingLanguageError(
-            f"{name} is a folder, and not one that `datasets` saved. Give a file in it, or the prefix of "
-            f"two, such as {path / 'train'}."
+            f"{name} is a folder, and holds neither catalogues nor a dataset. Give a file in it, or the "
+            f"prefix of two, such as {path / 'train'}."
         )
     source, target = files = [side_file(path, language, options.languages) for language in options.languages]
     if source == target:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import ClassVar
 
+from hubmt.files import check_encoding
 from hubmt.languages import CODE
 from hubmt.messages import HubmtError
 
@@ -48,12 +49,3 @@ class ByLanguage(ReadOptions):
     """Where a corpus may hold any of several pairs, only a language's code or name tells a side."""
 
     by_language = True
-
-
-def check_encoding(encoding: str) -> None:
-    try:
-        "".encode(encoding)
-    except (LookupError, ValueError) as error:
-        raise HubmtError(
-            f"no text encoding is named {encoding!r}. Use one such as utf-8, utf-16 or cp1252."
-        ) from error

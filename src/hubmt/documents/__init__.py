@@ -1,26 +1,61 @@
 """Turn a file into segments, and back. This travels to a Space, so it imports nothing from hubmt."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import PurePath
+from typing import Any
 
-from .document import Document
-from .plain_text import PlainText
-from .subrip import SubRip, starts_as_subrip
-from .webvtt import WebVTT
+from .document import MOST_BYTES, Document, DocumentError, Options
+from .subrip import starts_as_subrip
 
-Reader = Callable[[Iterable[str]], Document]
-SUFFIXES: dict[str, Reader] = {".srt": SubRip, ".vtt": WebVTT}
+__all__ = ["FORMATS", "MOST_BYTES", "SUFFIXES", "DocumentError", "Options", "format_of", "read", "translate"]
+
+# By the name that --format takes: the module, which is imported only when it is needed, and the suffixes.
+FORMATS = {
+    "text": ("plain_text", ".txt"),
+    "srt": ("subrip", ".srt"),
+    "vtt": ("webvtt", ".vtt"),
+    "po": ("po", ".po .pot"),
+    "xliff": ("xliff", ".xlf .xliff"),
+    "html": ("html", ".html .htm .xhtml"),
+    "markdown": ("markdown", ".md .markdown"),
+    "docx": ("docx", ".docx"),
+    "json": ("json_messages", ".json .arb"),
+}
+SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+BLOCK = 1024  # Segments that are translated between two reports of progress.
 
 
-def reader_for(name: str, first_lines: list[str]) -> Reader:
-    """Choose the format by how the file starts, or else by its name."""
-    first, second, *_ = *filter(str.strip, first_lines[:20]), "", ""
-    if first.startswith("WEBVTT"):
-        return WebVTT
-    if starts_as_subrip(first, second):
-        return SubRip
-    return SUFFIXES.get(PurePath(name).suffix.lower(), PlainText)
+def format_of(name: str, first_lines: list[str]) -> str:
+    """Choose by the suffix. Subtitles are known by how they start, too."""
+    first, second, *_ = *filter(None, (line.strip("\ufeff \t\r") for line in first_lines[:20])), "", ""
+    by_suffix = SUFFIXES.get(PurePath(name).suffix.lower(), "text")
+    if by_suffix not in ("text", "srt", "vtt"):
+        return by_suffix
+    return "vtt" if first.startswith("WEBVTT") else "srt" if starts_as_subrip(first, second) else by_suffix
 
 
-def read(name: str, lines: list[str]) -> Document:
-    return reader_for(name, lines)(lines)
+def read(name: str, content: bytes, options: Options, kind: str | None = None) -> Document:
+    kind = kind or format_of(name, content[:4000].decode(options.encoding, "ignore").split("\n"))
+    if kind not in FORMATS:
+        raise DocumentError(f"cannot be read as {kind!r}. The formats are {', '.join(FORMATS)}.")
+    return Document(import_module(f".{FORMATS[kind][0]}", __package__).convert, content, options)
+
+
+def translate(
+    document: Document, run: Callable[[list[str]], list[Any]], on_progress: Callable[[float], object] = float
+) -> tuple[bytes, list[Any]]:
+    """Return the translated file, and each segment's hypothesis. `run` gives the translator's results."""
+    found, total, done = dict[str, Any](), sum(map(len, document.segments)) or 1, 0
+    for block in blocks(document.segments):
+        found |= {text: result[0] for text, result in zip(block, run(block), strict=True)}
+        on_progress((done := done + sum(map(len, block))) / total)
+    best = [found[text] for text in document.segments]
+    doubtful = {text for text, one in found.items() if one.is_doubtful}
+    return document.write([one.text for one in best], doubtful), best
+
+
+def blocks(segments: list[str]) -> Iterator[list[str]]:
+    """Texts of like length make full batches. A short file has smaller blocks, to show its progress."""
+    ordered, size = sorted(segments, key=len), min(BLOCK, max(128, len(segments) // 8))
+    return (ordered[first : first + size] for first in range(0, len(ordered), size))

@@ -1,14 +1,16 @@
 """Find the cues under a subtitle file's times, and the utterances in each cue, whatever the format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
-from .document import DocumentError
+from .document import DocumentError, Job
+from .wrapping import shared_out, wrap_lines
 
 MOST_CHARACTERS = 5_000_000
+MOST_CUES = 5  # For one sentence.
 # What may be meant as a cue's times, readable or not: a time beside an arrow, or two times.
 TIMING = regex.compile(
     r"\d: ?\d.{0,40}-->|-->.{0,10}\d: ?\d|^\W{0,5}\d+:\d\d:\d\d[.,:]\d+\W{1,9}\d+:\d\d:\d\d"
@@ -26,33 +28,49 @@ SENTENCE_END = regex.compile(rf"""[\p{{Sentence_Terminal}}♪♫\])]["”»']?{T
 
 
 class Subtitles(ABC):
-    """A segment is the lines of one utterance, or the label that opens it."""
+    """A segment is an utterance, a sentence over several cues, or the label that opens an utterance."""
 
     example: str  # Of a cue's times.
 
-    def __init__(self, file: Iterable[str]) -> None:
-        self.lines: list[str] = []
-        size = 0
-        for line in file:
-            if (size := size + len(line) + 1) > MOST_CHARACTERS:
-                raise DocumentError(f"is longer than {MOST_CHARACTERS:,} characters. Divide it into parts.")
-            self.lines.append(line)
-        self.utterances = [rows for cue in self.cues() for rows in utterances(self.lines, cue)]
-        self.segments = []
-        for _, label, _, speech in map(self.split_label, self.utterances):
-            self.segments += [label] * bool(label) + [self.decode(speech)]
+    def __init__(self, text: str) -> None:
+        if len(text) > MOST_CHARACTERS:
+            raise DocumentError(f"is longer than {MOST_CHARACTERS:,} characters. Divide it into parts.")
+        self.lines = text.split("\n")
 
-    def write(self, translations: list[str]) -> list[str]:
-        replaced: dict[int, list[str]] = {}
-        waiting = iter(translations)
-        names = {name.upper() for line in self.lines for name in ADDRESSED.findall(line)}
-        for rows in self.utterances:
-            opening, label, colon, speech = self.split_label(rows)
-            new_label, said = label and translated_label(label, next(waiting), names), next(waiting)
-            if (new_label, said) != (label, self.decode(speech)):
-                text = opening + new_label + colon + self.encode(said, speech)
-                replaced |= {row: [] for row in rows} | {rows[0]: wrap_lines(text, len(rows))}
-        return [new for row, line in enumerate(self.lines) for new in replaced.get(row, [line])]
+    @classmethod
+    def convert(cls, text: str, job: Job) -> str:
+        self, replaced = cls(text), dict[int, list[str]]()
+        names = {name.upper() for name in ADDRESSED.findall(text)}
+        for sentence in self.sentences():
+            (opening, label, colon, speech), *others = map(self.split_label, sentence)
+            new_label = label and translated_label(label, job.translate(label), names)
+            speeches = [speech, *(other[-1] for other in others)]
+            said = job.translate(segment := self.decode(whole := " ".join(speeches)))
+            if (new_label, said) != (label, segment):
+                parts = shared_out(self.encode(said, whole), list(map(len, speeches)))
+                parts[0] = opening + new_label + colon + parts[0]
+                for rows, part in zip(sentence, parts, strict=True):
+                    replaced |= {row: [] for row in rows} | {rows[0]: wrap_lines(part, len(rows))}
+        return "\n".join(new for row, line in enumerate(self.lines) for new in replaced.get(row, [line]))
+
+    def sentences(self) -> Iterator[list[list[int]]]:
+        """Join the utterances that a sentence runs over. Captions with no punctuation stay apart."""
+        spoken = [
+            (number, rows) for number, cue in enumerate(self.cues()) for rows in utterances(self.lines, cue)
+        ]
+        texts = [" ".join(self.lines[row].strip() for row in rows) for _, rows in spoken]
+        first = 0
+        while first < len(spoken):
+            last = first
+            while (
+                last + 1 < min(len(spoken), first + MOST_CUES)
+                and spoken[last + 1][0] == spoken[last][0] + 1
+                and runs_on(texts[last], texts[last + 1])
+            ):
+                last += 1
+            last = last if SENTENCE_END.search(texts[last][-200:]) else first
+            yield [rows for _, rows in spoken[first : last + 1]]
+            first = last + 1
 
     def split_label(self, rows: list[int]) -> tuple[str, ...]:
         text = " ".join(self.lines[row].strip() for row in rows)
@@ -117,13 +135,8 @@ def utterances(lines: list[str], cue: range) -> list[list[int]]:
     return runs
 
 
-def wrap_lines(text: str, count: int) -> list[str]:
-    """Break the text into at most `count` lines of like length. A tag or a number is never broken."""
-    if len(tagged := regex.split(r"(?<=</\w+>) (?=<\w)", text)) == count:  # Each line had its own tags.
-        return tagged
-    words = regex.findall(r"(?:<[^<>]*>|[^ ]|(?<=\d) (?=\d))+", text)
-    ends = list(accumulate(len(word) + 1 for word in words))
-    lines: list[list[str]] = [[] for _ in range(count)]
-    for word, end in zip(words, ends, strict=True):
-        lines[int(count * (end - (len(word) + 1) / 2) / ends[-1])].append(word)
-    return [" ".join(line) for line in lines if line]
+def runs_on(one: str, following: str) -> bool:
+    """A tag must open and close within its cue, so a cue with one is translated by itself."""
+    if regex.search(r"[<{]", one + following) or NEW_SPEAKER.match(following) or LABELLED.match(following):
+        return False
+    return bool(regex.match(r"[\p{Ll}\p{Lo},、，]", one[-1]) and regex.match(r"\w", following))

@@ -1,14 +1,124 @@
-"""Every format is read into this interface."""
+"""A format is one function, which gives a file again with each of its texts passed through `translate`.
 
-from typing import Protocol
+Reading runs it to collect the texts, and writing runs it again to put their translations in.
+"""
 
+import codecs
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
-class Document(Protocol):
-    segments: list[str]
+from babel.core import get_global
 
-    def write(self, translations: list[str]) -> list[str]:
-        """Return the file's lines, with each segment replaced by its translation and nothing else changed."""
+MOST_BYTES = 50_000_000
+DOUBT = "hubmt: doubtful translation"
 
 
 class DocumentError(ValueError):
     """The file cannot be read. The message follows its name."""
+
+
+@dataclass(frozen=True)
+class Options:
+    source_lang: str = "und"
+    target_lang: str = "und"
+    encoding: str = "utf-8"  # For a format that does not declare its own.
+
+
+@dataclass
+class Job:
+    options: Options
+    lookup: Callable[[str], str]
+    doubtful: Collection[str] = ()
+    _doubted: bool = field(default=False, init=False)
+
+    def translate(self, text: str) -> str:
+        self._doubted |= text in self.doubtful
+        return self.lookup(text)
+
+    def had_doubts(self) -> bool:
+        """Tell whether any text since the last call had a doubtful translation."""
+        doubted, self._doubted = self._doubted, False
+        return doubted
+
+    def require_target(self, declared: str | None) -> None:
+        ours, theirs = map(language_of, (self.options.target_lang, declared or "und"))
+        if "und" not in (ours, theirs) and ours != theirs:
+            raise DocumentError(
+                f"is for the language {declared!r:.40}, but the model writes {self.options.target_lang}. "
+                "Choose another model or --target-lang, or correct the language in the file."
+            )
+
+
+Format = Callable[[bytes, Job], bytes]
+
+
+class Document:
+    def __init__(self, convert: Format, content: bytes, options: Options) -> None:
+        if len(content) > MOST_BYTES:
+            raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
+        self.convert, self.content, self.options, found = convert, content, options, dict[str, str]()
+        self._run(Job(options, lambda text: found.setdefault(text, text)))
+        self.segments = list(found)  # Each different text, once.
+
+    def write(self, translations: list[str], doubtful: Collection[str] = ()) -> bytes:
+        """Return the file with nothing changed but its segments. A catalogue notes the `doubtful` ones."""
+        table = dict(zip(self.segments, translations, strict=True))
+        return self._run(Job(self.options, table.__getitem__, doubtful))
+
+    def _run(self, job: Job) -> bytes:
+        try:
+            return self.convert(self.content, job)
+        except RecursionError as error:
+            raise DocumentError("is nested too deeply. Check that it is whole.") from error
+
+
+def language_of(code: str) -> str:
+    """Return `de` for `de_AT@euro` or `deu_Latn`."""
+    base = re.split("[-_@.]", code.strip().lower())[0]
+    base = get_global("language_aliases").get(base, base).split("_")[0]
+    return "no" if base == "nb" else base
+
+
+def decoded(content: bytes, encoding: str) -> str:
+    advice = "Save it as UTF-8, or name the encoding, as in --encoding cp1252 or utf-16."
+    try:
+        text = content.decode(encoding)
+    except UnicodeError as error:
+        before = content[: getattr(error, "start", 0)].decode(encoding, "ignore")
+        raise DocumentError(f"is not {encoding.upper()} at line {line_at(before):,}. {advice}") from error
+    if "\0" in text:
+        line = line_at(text, text.index("\0"))
+        raise DocumentError(f"is not {encoding.upper()} at line {line:,}: it has NUL bytes. {advice}")
+    if not codecs.lookup(encoding).name.startswith("utf-") and not content.isascii():
+        as_utf8 = content.decode("utf-8", "surrogateescape")
+        if not re.search("[\udc80-\udcff]", as_utf8):  # Most encodings read any bytes without complaint.
+            raise DocumentError(f"is UTF-8, which reading it as {encoding} would garble. Name UTF-8 instead.")
+    return text
+
+
+def line_at(text: str, offset: int | None = None) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def as_text(convert: Callable[[str, Job], str]) -> Format:
+    """Make a format of a function on text with LF line ends. A BOM and CRLF line ends are put back."""
+
+    def on_bytes(content: bytes, job: Job) -> bytes:
+        text = decoded(content, job.options.encoding)
+        body, windows = text.removeprefix("\ufeff"), 2 * text.count("\r\n") > text.count("\n")
+        if "\n" not in body and "\r" in body.strip():
+            raise DocumentError("ends its lines with CR alone. Save it with LF or CRLF line ends.")
+        if (output := convert(plain := body.replace("\r\n", "\n"), job)) != plain:
+            text = text[: len(text) - len(body)] + (output.replace("\n", "\r\n") if windows else output)
+        return text.encode(errors="backslashreplace")  # JSON can spell half of a character.
+
+    return on_bytes
+
+
+def spliced(text: str, changes: list[tuple[int, int, str]]) -> str:
+    parts, done = [], 0
+    for start, end, new in sorted(changes):
+        parts += [text[done:start], new]
+        done = end
+    return "".join(parts) + text[done:]

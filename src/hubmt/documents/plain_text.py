@@ -1,11 +1,8 @@
-"""In plain text each line is a segment, so any run of a file's lines is a document too."""
+"""In plain text each line is a segment."""
 
-from collections.abc import Iterable
+from .document import Job, as_text
 
 
-class PlainText:
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.segments = list(lines)
-
-    def write(self, translations: list[str]) -> list[str]:
-        return translations
+@as_text
+def convert(text: str, job: Job) -> str:
+    return "\n".join(line and job.translate(line) for line in text.split("\n"))

@@ -4,6 +4,7 @@ import regex
 import srt
 
 from .cues import TIMING, Subtitles
+from .document import as_text
 
 CLOCK = regex.compile(r"\d: ?\d+: ?\d")
 
@@ -29,3 +30,6 @@ class SubRip(Subtitles):
             return any(srt.parse(timing))
         except (srt.SRTParseError, ValueError, OverflowError):
             return False
+
+
+convert = as_text(SubRip.convert)

@@ -9,6 +9,7 @@ import webvtt
 from webvtt.errors import MalformedCaptionError
 
 from .cues import Subtitles
+from .document import as_text
 
 COMMENT = regex.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
 TAG = regex.compile(r"(<[^<>\s][^<>]*>)")
@@ -67,3 +68,6 @@ def decoded_parts(text: str) -> list[str]:
     parts = TAG.split(text)
     parts[::2] = [ESCAPE.sub(lambda escape: html.unescape(escape[0]), part) for part in parts[::2]]
     return parts
+
+
+convert = as_text(WebVTT.convert)

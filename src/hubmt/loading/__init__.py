@@ -3,23 +3,11 @@
 import os
 from typing import Any
 
-from hubmt.languages import matching_code
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
+from hubmt.loading.translator import LoadedTranslator
 from hubmt.messages import HubmtError
-from hubmt.modeling.translator import Translator
-
-
-class LanguageError(HubmtError, ValueError):
-    """A language is missing, or is not one of the model's."""
-
-
-class LoadedTranslator(Translator):
-    """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
-
-    match = staticmethod(matching_code)
-    refusal = LanguageError
 
 
 def load(
@@ -27,7 +15,7 @@ def load(
     revision: str | None = None,
     device: Any = None,
     threads: int | None = None,
-) -> Translator:
+) -> LoadedTranslator:
     """A translator for a folder, a Hub id (at `revision`) or "en-de", the embedded model.
 
     It runs on `device`; by default on a CUDA GPU if there is one. `threads` are those it uses on a CPU.

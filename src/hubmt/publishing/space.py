@@ -15,7 +15,8 @@ from hubmt.publishing.metadata import updated_card
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
-    *("gradio", "srt", "webvtt-py"),
+    *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "translate-toolkit", "pyicumessageformat"),
+    *("markdown-it-py", "mdit-py-plugins"),
 )
 SENTENCEPIECE = ("sentencepiece", "protobuf")
 PINS = {

@@ -23,9 +23,9 @@ def compare(names: list[str], task: Task) -> Comparison:
         )
     models, systems = [], []
     for name, translator in zip(names, translators, strict=True):
-        translator.translate(sources[:8], task.beam_size)  # The first call pays for one-time set-up.
+        translator.run(sources[:8], request := task.request(translator))  # This pays for one-time set-up.
         started = time.perf_counter()
-        systems.append(task.translate(translator, sources))
+        systems.append([result[0].text for result in translator.run(sources, request)])
         speed = sum(map(bool, sources)) / (time.perf_counter() - started)
         models.append(
             {"model": name, "parameters": translator.backend.parameters, "sentences_per_second": speed}

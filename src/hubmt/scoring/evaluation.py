@@ -1,15 +1,19 @@
 """Score one model, or one file of translations."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
 from hubmt.corpus.location import lone_side
+from hubmt.corpus.lookups import read_lookup
+from hubmt.corpus.options import ReadOptions
 from hubmt.files import check_destination, write_text
 from hubmt.loading.records import Config
+from hubmt.modeling.text_glossary import Glossary, uses
 from hubmt.modeling.translator import Translator
 from hubmt.scoring.metrics import Scorer
-from hubmt.scoring.records import Evaluation
+from hubmt.scoring.records import Evaluation, Terms
 from hubmt.scoring.task import Task
 from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
 
@@ -22,10 +26,12 @@ def score_model(
     scorer, test_set, (translator,) = task.set_up([(name, translator)])
     if save_to:
         check_destination("--save-translations", save_to, inputs=test_set.paths)
-    translations = task.translate(translator, test_set.sources)
+    request = task.request(translator)
+    translations = [result[0].text for result in translator.run(test_set.sources, request)]
     if save_to:
         write_text(save_to, "".join(f"{line}\n" for line in translations))
     report = score_lines(translations, test_set, scorer, audit)
+    report["terms"] = count_terms(request.glossary, test_set, translations)
     report["seen_in_training"] = test_set.seen_in_training(Path(translator.config.name_or_path), scorer)
     report["beams"], report["max_length"] = task.beam_size, translator.backend.max_length
     for row in test_set.sample_rows(task.samples):
@@ -42,13 +48,25 @@ def score_file(hypotheses: Path, configs: Sequence[Config], task: Task, audit: b
     """`configs` has the model's, if one was named to tell the languages."""
     target = task.language("target", configs)
     scorer = Scorer(target, task.protocol, task.tokenize)
-    if not audit and (path := lone_side(task.test, target)):
+    if not (audit or task.glossary) and (path := lone_side(task.test, target)):
         test_set = read_references([path, *task.reference], task.read_options("source", target))
     else:
         options = task.read_options(task.language("source", configs), target)
         test_set = read_test_set(task.test, options, task.reference)
     translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
-    return score_lines(translations, test_set, scorer, audit)
+    report, terms = score_lines(translations, test_set, scorer, audit), task.glossary
+    if isinstance(terms, str | os.PathLike):
+        terms = read_lookup(terms, ReadOptions(task.language("source", configs), target), is_glossary=True)
+    report["terms"] = count_terms(None if terms is None else Glossary(terms), test_set, translations)
+    return report
+
+
+def count_terms(glossary: Glossary | None, test_set: TestSet, translations: list[str]) -> Terms | None:
+    if glossary is None:
+        return None
+    lines = zip(test_set.sources, translations, strict=True)
+    used = [uses(translation, term.target) for source, translation in lines for term in glossary.find(source)]
+    return {"found": len(used), "used": sum(used)}
 
 
 def score_lines(translations: list[str], test_set: TestSet, scorer: Scorer, audit: bool) -> Evaluation:

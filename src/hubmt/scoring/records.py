@@ -34,7 +34,13 @@ class Likelihoods(TypedDict):
     free_running: dict[str, float] | None
 
 
+class Terms(TypedDict):
+    found: int  # In the sources.
+    used: int
+
+
 class Evaluation(Scores, Likelihoods):
+    terms: Terms | None
     audit: Audit | None
     seen_in_training: int | None
     beams: int | None

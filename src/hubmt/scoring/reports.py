@@ -32,6 +32,8 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
         scores = [*scores[1:], scores[0], describe_cuts(report["bleu_cuts"])]
     if report["seen_in_training"] is not None:
         scores.append(f"{report['seen_in_training']:,} of these sources also occur in the training data.")
+    if terms := report["terms"]:
+        scores.append(f"{terms['used']:,} of the {terms['found']:,} glossary terms in the sources were used.")
     parts = ["\n".join([heading(report), *scores])]
     if report["audit"]:
         parts.append(audit_text(report))

@@ -7,6 +7,7 @@ from typing import Any
 
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.messages import HubmtError, say
+from hubmt.modeling.text_request import Request
 from hubmt.modeling.translator import Translator
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.protocols import PROTOCOLS
@@ -29,6 +30,8 @@ class Task:
     source_column: str | None = None
     target_column: str | None = None
     encoding: str = "utf-8"
+    glossary: Any = None
+    memory: Any = None
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -76,5 +79,6 @@ class Task:
                 say(f"note: {name} knows no capitals, which count here. --protocol lowercase ignores them.")
         return scorer, test_set, chosen
 
-    def translate(self, translator: Translator, sources: list[str]) -> list[str]:
-        return translator.translate(sources, self.beam_size, self.batch_size, split_sentences=False)
+    def request(self, translator: Translator) -> Request:
+        lookups = {"glossary": self.glossary, "memory": self.memory}
+        return translator.request(self.beam_size, self.batch_size, split_sentences=False, **lookups)

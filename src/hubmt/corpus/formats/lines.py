@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
+from hubmt.files import open_input
 from hubmt.messages import HubmtError
 
 LONGEST_LINE = 1_000_000  # Characters.
@@ -72,13 +73,7 @@ def too_long(name: object, line: int) -> HubmtError:
     )
 
 
-def open_lines(path: Path) -> IO[bytes]:
-    if not path.exists():
-        raise HubmtError(f"{path} does not exist. Check the path.")
-    return path.open("rb")
-
-
 def read_lines(path: Path) -> list[str]:
     """Read a UTF-8 file's lines, without the white space around them."""
-    with open_lines(path) as stream:
+    with open_input(path) as stream:
         return [line.strip() for block in line_blocks(stream, path) for line in block]

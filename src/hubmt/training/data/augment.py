@@ -71,6 +71,9 @@ class Alterations:
     def add_markup(self, source: str, target: str, rng: random.Random) -> Text:
         """Put two stand-ins around a phrase and its translation, as a pair of tags is."""
         places = self.aligner.align(source, target).phrases(rng.choice([1, 2, 3, 6]))
+        for at, ((start, end), (first, last)) in enumerate(places):  # A tag may close after a colon.
+            if source[end : end + 1] == target[last : last + 1] in tuple(":.!?") and rng.random() < 0.4:
+                places[at] = (start, end + 1), (first, last + 1)
         chosen = apart(rng.sample(places, len(places)), rng.choice([1, 1, 2]))
         return spliced((source, target), [end for place in chosen for end in borders(place)], list(STAND_INS))
 

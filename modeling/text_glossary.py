@@ -1,0 +1,86 @@
+"""Find a glossary's terms in a sentence, and tell whether a translation uses them."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import regex
+
+from .text_case import is_shouted
+from .text_markup import UNSPACED, UNSPACED_SIGN, WORDY, marked_in
+
+TOKEN = regex.compile(rf"(?:{WORDY}|[\u200c\u200d])+|[{UNSPACED}]\p{{M}}*|\S")
+PLURAL_IN_S = ("en", "es", "fr", "pt", "ca", "gl")
+SHORTEST_STEM, LONGEST_ENDING = 4, 2
+
+
+class Term(NamedTuple):
+    start: int
+    end: int
+    target: str
+    plural: bool = False  # Then the glossary has only the singular, which cannot be forced into its place.
+
+
+def tokens(text: str) -> tuple[str, ...]:
+    return tuple(TOKEN.findall(unicodedata.normalize("NFC", text).replace("’", "'")))
+
+
+def folded(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(str.casefold, words))
+
+
+class Glossary:
+    """A term in lower case matches in any case. One with a capital has to be written so, or in capitals."""
+
+    def __init__(self, terms: Mapping[str, str]) -> None:
+        if not isinstance(terms, Mapping) or not all(isinstance(x, str) for x in (*terms, *terms.values())):
+            raise TypeError('Give a glossary as a dict of texts, such as {"slide": "Folie"}.')
+        self.entries: dict[tuple[str, ...], dict[tuple[str, ...], str]] = {}  # By folded and by exact words.
+        self.longest: dict[str, int] = {}  # By a term's first word.
+        for source, target in terms.items():
+            if (key := folded(words := tokens(source))) and target.strip():
+                self.entries.setdefault(key, {})[words] = " ".join(target.split())
+                self.longest[key[0]] = max(len(key), self.longest.get(key[0], 0))
+
+    def find(self, sentence: str, language: str = "") -> list[Term]:
+        """Where two terms overlap, the longer wins. None is looked for in an address, a tag or a variable."""
+        found = list(TOKEN.finditer(sentence))
+        words = [unicodedata.normalize("NFC", one[0]).replace("’", "'") for one in found]
+        terms, shouted = [], is_shouted(sentence)
+        for first, word in enumerate(words):
+            for end in range(first + 1, min(len(words), first + self.longest.get(word.casefold(), 1)) + 1):
+                *before, last = words[first:end]
+                stems = [last.removesuffix(ending) for ending in ("s", "es") if language in PLURAL_IN_S]
+                for form in dict.fromkeys([last, *(stem for stem in stems if len(stem) >= SHORTEST_STEM)]):
+                    if target := self._target((*before, form), shouted):
+                        terms.append(Term(found[first].start(), found[end - 1].end(), target, form != last))
+        taken = {at for one in marked_in(sentence) for at in range(*one.span())} if terms else set()
+        chosen = []
+        for term in sorted(terms, key=lambda term: (term.start - term.end, term.plural)):
+            if taken.isdisjoint(span := range(term.start, term.end)):
+                taken.update(span)
+                chosen.append(term)
+        return sorted(chosen)
+
+    def _target(self, words: tuple[str, ...], shouted: bool) -> str | None:
+        entries = self.entries.get(folded(words), {})
+        fitting = (
+            target
+            for own, target in entries.items()
+            if shouted or all(one == other or one.islower() for one, other in zip(own, words, strict=True))
+        )
+        return entries.get(words) or next(fitting, None)
+
+
+def uses(translation: str, term: str) -> bool:
+    """A term may be part of a compound, or have another ending that leaves it no shorter."""
+    translation, term = (unicodedata.normalize("NFC", text).casefold() for text in (translation, term))
+    if term in translation and (len(term) >= SHORTEST_STEM or UNSPACED_SIGN.match(term)):
+        return True
+    forms = []
+    for word in term.split():
+        stem = word[: max(SHORTEST_STEM, len(word) - LONGEST_ENDING)] if word.isalpha() else word
+        ending = len(word) - len(stem)
+        most = ending + LONGEST_ENDING * (len(word) >= SHORTEST_STEM)
+        forms.append(rf"{regex.escape(stem)}\w{{{ending},{most}}}")
+    return regex.search(rf"(?<!{WORDY}){' '.join(forms)}(?!{WORDY})", translation) is not None

@@ -1,0 +1,33 @@
+"""A translation memory gives the stored translation of a text, or of the text that is most like it."""
+
+import unicodedata
+from collections.abc import Mapping
+from functools import cached_property
+
+from .text_fuzzy import FuzzyIndex
+
+
+def tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+class TranslationMemory:
+    def __init__(self, pairs: Mapping[str, str]) -> None:
+        if not isinstance(pairs, Mapping) or not all(isinstance(x, str) for x in (*pairs, *pairs.values())):
+            raise TypeError('Give a memory as a dict of texts, such as {"Open": "Öffnen"}.')
+        self.targets = {
+            tidied(one): other.strip() for one, other in pairs.items() if one.strip() and other.strip()
+        }
+
+    def exact(self, text: str) -> str | None:
+        """Only the spacing may differ. The space around the text goes around its translation."""
+        target = self.targets.get(tidied(text))
+        return target and text.replace(text.strip(), target, 1)
+
+    def fuzzy(self, text: str) -> str | None:
+        row = self._index.nearest(text)
+        return None if row is None else self.targets[self._index.sentences[row]]
+
+    @cached_property
+    def _index(self) -> FuzzyIndex:
+        return FuzzyIndex(list(self.targets))

@@ -1,0 +1,19 @@
+"""Read a corpus as a table to look sources up in: a glossary, or a translation memory."""
+
+from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.reader import read_corpus
+from hubmt.messages import clipped, count, say
+
+
+def read_lookup(corpus: CorpusPath, options: ReadOptions, is_glossary: bool) -> dict[str, str]:
+    """Of a source's several translations, a glossary gives its first and a memory its latest."""
+    table, repeated = dict[str, str](), dict[str, None]()
+    for _, source, target in read_corpus(corpus, options).rows():
+        if table.setdefault(source, target) != target:
+            repeated[source], table[source] = None, table[source] if is_glossary else target
+    if repeated and is_glossary:
+        say(
+            f"warning: {corpus} gives several translations for {count(len(repeated), 'term')}, such as "
+            f"{clipped(next(iter(repeated)))}. The first is used."
+        )
+    return table

@@ -1,0 +1,133 @@
+"""Translate the content of one Markdown paragraph, and write it so that it parses as it is meant to."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
+
+from .document import Job
+from .html import Tokenizer, code_for, with_attributes
+from .inline import Code, Part, translate_parts
+
+EMPHASIS = ("em", "strong", "s")
+# GitHub links a bare address, and a template's or a site generator's commands are no text either.
+UNESCAPED = r"(?:https?://|www\.)\S+|\{[{%].{0,200}?[}%]\}"
+COMMAND = re.compile(
+    r"(\[!\w+\]|\[[ xX]\](?= )|\{[#:.][^{}]{1,100}\}|\$\$[^$]{1,2000}\$\$|^(?:!!!|:::+) ?\w*)"
+)
+
+
+def keeping_source(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], bool]:
+    """The parser's tokens do not say how they were written, so each rule notes what it has read."""
+
+    def noting(state: Any, silent: bool) -> bool:
+        start, known = state.pos, len(state.tokens)
+        if (matched := rule(state, silent)) and not silent and len(state.tokens) > known:
+            meta = state.tokens[-1].meta
+            meta["source"] = state.src[start : state.pos]
+            if rule in (rules_inline.link, rules_inline.image):
+                opening = start + (rule is rules_inline.image)
+                end = state.md.helpers.parseLinkLabel(state, opening, False)
+                label, tail = state.src[opening + 1 : end], state.src[end : state.pos]
+                # A link such as [guide] is found by its text, which is about to change.
+                meta["tail"] = f"][{label}]" if tail in ("]", "][]") else tail
+        return matched
+
+    return noting
+
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PARSER.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+for name, own in (("link", "link"), ("image", "image"), ("backticks", "backtick"), ("autolink", "autolink")):
+    PARSER.inline.ruler.at(name, keeping_source(getattr(rules_inline, own)))
+
+
+def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell: bool) -> str | None:
+    """Return None where nothing changes. Text is escaped, or emphasis written as HTML, only if it has to be."""
+    parts = list(parts_of(token.children or [], job))
+    described = any(isinstance(part, Code) and part.name == "changed" for part in parts)
+    if (translated := translate_parts(parts, job)) is None and not described:
+        return None
+    for as_html, escaping in product((False, True), repeat=2):
+        written = "".join(
+            (escaped(part) if escaping else part) if isinstance(part, str) else spelt(part, as_html)
+            for part in translated or parts
+        ).strip(" ")
+        blocks = PARSER.parse(written, references | {"footnotes": {"refs": {}, "list": {}}})
+        is_paragraph = len(blocks) == 3 and blocks[0].type == "paragraph_open"
+        if is_paragraph and outline(parts_of(blocks[1].children or [], None)) == outline(translated or parts):
+            break
+    return written.replace("|", "\\|") if in_cell else written
+
+
+def parts_of(tokens: list[Token], job: Job | None) -> Iterator[Part]:
+    remaining = iter(tokens)
+    for token in remaining:
+        if token.type in ("text", "softbreak"):
+            pieces = COMMAND.split(token.content if token.type == "text" else " ")
+            yield from (Code("mark", piece) if at % 2 else piece for at, piece in enumerate(pieces) if piece)
+        elif token.type == "hardbreak":
+            yield Code("break", "\\\n")
+        elif token.tag in EMPHASIS:
+            yield Code("open" if token.nesting > 0 else "close", token.markup, token.tag)
+        elif token.markup == "autolink":
+            yield Code("word", [next(remaining), next(remaining)][-1].meta["source"])
+        elif token.tag == "a":
+            yield Code("open", "[", "a") if token.nesting > 0 else Code("close", token.meta["tail"], "a")
+        elif token.type == "image":
+            yield image(token, job)
+        elif token.type == "html_inline":
+            yield tag(token, remaining, job)
+        elif token.type == "footnote_ref":
+            yield Code("mark", f"[^{token.meta['label']}]")
+        else:
+            yield Code("word", token.meta["source"].replace("\n", " "))
+
+
+def image(token: Token, job: Job | None) -> Code:
+    text = " ".join("".join(child.content or " " for child in token.children or []).split())
+    if job and text and (translation := job.translate(text)) != text:
+        return Code("word", f"![{escaped(translation)}{token.meta['tail']}", "changed")
+    return Code("word", token.meta["source"])
+
+
+def tag(token: Token, remaining: Iterator[Token], job: Job | None) -> Code:
+    """An element such as <kbd> is a word, up to its end tag."""
+    first = Tokenizer(
+        token.content if not re.match(r"(?i)<(script|style)", token.content) else "<br>"
+    ).tokens[0]
+    if first.protected and first.kind == "start" and not token.content.endswith("/>") and first.tag != "img":
+        source = token.content
+        for inner in remaining:
+            text = escaped(inner.content) if inner.type == "text" else inner.meta.get("source", inner.content)
+            source += inner.meta.get("tail") or text or inner.markup or ("[" if inner.tag == "a" else " ")
+            if inner.content.lower().replace(" ", "") == f"</{first.tag}>":
+                break
+        return Code("word", source)
+    source = with_attributes(first, job) if job and first.source == token.content else token.content
+    code = code_for(first)._replace(value=source)
+    return code._replace(name="changed") if source != token.content and code.kind == "word" else code
+
+
+def spelt(code: Code, as_html: bool) -> str:
+    if as_html and code.name in EMPHASIS and not code.value.startswith("<"):
+        return f"<{'/' * (code.kind == 'close')}{code.name}>"
+    return code.value
+
+
+def escaped(text: str) -> str:
+    text = re.sub(
+        rf"({UNESCAPED})|[\\`*_\[\]<&~]|!$|^ ?[-+#>=]",
+        lambda one: one[1] or f"{one[0][:-1]}\\{one[0][-1]}",
+        text,
+    )
+    return re.sub(r"^( ?\d+)([.)])(?= |$)", r"\1\\\2", text)
+
+
+def outline(parts: Any) -> str:
+    """Two paragraphs with one outline have the same text, and codes at the same places."""
+    return "".join("".join(part.split()) if isinstance(part, str) else f"\0{part.kind}" for part in parts)

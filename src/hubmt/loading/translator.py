@@ -1,0 +1,78 @@
+"""The translator that `hubmt.load` returns. Beside what travels with a model, it knows codes and files."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from hubmt import documents
+from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
+from hubmt.languages import matching_code
+from hubmt.messages import HubmtError
+from hubmt.modeling.backend import Hypothesis
+from hubmt.modeling.text_glossary import Glossary
+from hubmt.modeling.text_request import Request
+from hubmt.modeling.translator import Translator
+
+Location = str | os.PathLike[str]
+
+
+class LanguageError(HubmtError, ValueError):
+    """A language is missing, or is not one of the model's."""
+
+
+class LoadedTranslator(Translator):
+    """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
+
+    match = staticmethod(matching_code)
+    refusal = LanguageError
+
+    def indexed(self, pairs: Any, kind: type) -> Any:
+        """A glossary or a memory may also be given as a corpus."""
+        if isinstance(pairs, str | os.PathLike):
+            from hubmt.corpus.lookups import read_lookup  # Arrow is slow to import.
+            from hubmt.corpus.options import ReadOptions
+
+            pairs = read_lookup(pairs, ReadOptions(*self.usual_codes), kind is Glossary)
+        return kind(pairs)
+
+    def translate_file(
+        self,
+        file: Location,
+        output: Location,
+        *,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        **options: Any,
+    ) -> Path:
+        """Write the translation of a document to `output`, and return that path. `options` are `translate`'s."""
+        translator, source, destination = (
+            self.between(source_lang, target_lang),
+            user_path(file),
+            user_path(output),
+        )
+        with open_input(source) as stream:
+            check_destination("the output", destination, [source])
+            content = stream.read(documents.MOST_BYTES + 1)
+        request = translator.request(**options)
+        write_bytes(
+            destination, translate_document(translator, request, str(file), content, format, encoding)[0]
+        )
+        return destination
+
+
+def translate_document(
+    translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
+) -> tuple[bytes, list[Hypothesis]]:
+    check_encoding(encoding)
+    try:
+        document = documents.read(name, content, documents.Options(*translator.usual_codes, encoding), kind)
+    except documents.DocumentError as error:
+        raise HubmtError(f"{name} {error}") from error
+    with tqdm(total=1.0, bar_format="Translating {percentage:3.0f}%|{bar}| {remaining} left", delay=3) as bar:
+        return documents.translate(
+            document, lambda texts: translator.run(texts, request), lambda share: bar.update(share - bar.n)
+        )

@@ -1,0 +1,153 @@
+"""Glossaries, translation memories and accelerators."""
+
+import json
+
+import pytest
+
+import hubmt
+from hubmt.modeling.text_accelerators import Accelerator, pair_without_accelerators
+from hubmt.modeling.text_glossary import Glossary, uses
+from hubmt.modeling.text_memory import TranslationMemory
+
+TERMS = {
+    "slide": "Folie",
+    "slide show": "Präsentation",
+    "show all files": "Alles",
+    "Word": "Word",
+    "C++": "C++",
+}
+TERMS |= {"apple": "Apfel", "Apple": "Apple", "user's guide": "Handbuch", "猫": "Katze"}
+
+
+@pytest.fixture(scope="module")
+def embedded():
+    return hubmt.load()
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found"),
+    [
+        ("A slide show, a Slide and a landslide.", ["Präsentation", "Folie"]),
+        ("slide show all files", ["Folie", "Alles"]),
+        ("A word in Word.", ["Word"]),
+        ("AN APPLE IN WORD", ["Apfel", "Word"]),
+        ("An apple by Apple in C++.", ["Apfel", "Apple", "C++"]),
+        ("The user’s  guide", ["Handbuch"]),
+        ("<a id=slide> www.slide.org {slide} my_slide slider slides", []),
+        ("黒猫です", ["Katze"]),
+    ],
+)
+def test_matching_respects_word_boundaries_case_and_the_longest_term(sentence, found):
+    assert [term.target for term in Glossary(TERMS).find(sentence)] == found
+
+
+@pytest.mark.parametrize(
+    ("translation", "term", "used"),
+    [
+        ("zwei Titelfolien", "Folie", True),
+        ("er speichert", "speichern", True),
+        ("des großen Hauses", "großes Haus", True),
+        ("eine Folie", "Folien", False),
+        ("ein Huhn", "Ei", False),
+        ("ein Ei.", "Ei", True),
+    ],
+)
+def test_a_term_counts_as_used_with_another_ending(translation, term, used):
+    assert uses(translation, term) == used
+
+
+def test_any_model_honours_a_glossary(architecture):
+    translator = hubmt.load(architecture.folder())
+    words = translator.translate("ant bee cat dog", glossary={"bee": "Biene", "dog": "Hund & Co"}).split()
+    assert {"Biene", "Hund", "&", "Co"} <= set(words)
+    assert {"bee", "dog"}.isdisjoint(words)
+
+
+def test_a_published_model_honours_a_glossary(published):
+    translator = hubmt.load(published("nllb")).between("en", "de")
+    assert "Kater" in translator.translate("cat dog", glossary={"cat": "Kater"})
+
+
+def test_a_glossary_changes_only_the_sentences_that_have_its_terms(embedded):
+    sources = [
+        "A dog runs on the beach.",
+        "A man sings.",
+        "Call dog.bark() now.",
+        "DOG",
+        "Two men (a dog) sit.",
+    ]
+    plain, changed = embedded.translate(sources), embedded.translate(sources, glossary={"dog": "Vierbeiner"})
+    assert ["Vierbeiner" in one for one in changed] == [True, False, False, False, True]
+    assert (changed[1:3], changed[3]) == (plain[1:3], "VIERBEINER")
+    assert embedded.translate(sources, glossary={f"term{n}": "x" for n in range(50_000)}) == plain
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("terms.csv", "\ufeffDE;EN\r\n\r\nBiene;bee\r\nImme;bee\r\n"),
+        ("terms.tsv", "en\tfr\tde\nbee\tabeille\tBiene\n"),
+    ],
+)
+def test_the_commands_take_a_glossary_as_a_table(cli, reverser, toy, tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    flags = "--model", reverser, "--glossary", tmp_path / name
+    result = cli("translate", *flags, stdin=b"bee\n")
+    assert (result.out, "several translations" in result.err) == ("Biene\n", "Imme" in content)
+    test = toy.write(tmp_path / "test", ["bee ant bee", "cat"], ["Biene ant Biene", "cat"])
+    assert json.loads(cli("eval", *flags, "--test", test, "--json").out)["terms"] == {"found": 2, "used": 2}
+    report = cli("eval", *flags, "--test", test, "--hypotheses", tmp_path / "test.en").out
+    assert "0 of the 2 glossary terms" in report
+    assert "does not exist" in cli.refusal("translate", "--glossary", tmp_path / "missing.csv")
+
+
+def test_an_exact_match_returns_the_stored_translation(cli, embedded, toy, tmp_path):
+    memory = {"A dog runs.": "Wau.", "_Open %s": "Ö_ffne %s", "One. Two.": "Eins, zwei."}
+    sources = ["  A  dog runs.", "_Open %s", "One. Two.", "A man sings. A dog runs.", "a dog runs."]
+    *found, other = embedded.translate(sources, memory=memory)
+    assert found == ["  Wau.", "Ö_ffne %s", "Eins, zwei.", f"{embedded.translate('A man sings.')} Wau."]
+    assert "Hund" in other
+    corpus = toy.write(tmp_path / "memory", ["A dog runs."] * 2, ["Alt.", "Neu."])
+    assert cli("translate", "--memory", corpus, stdin=b"A dog runs.\n").out == "Neu.\n"
+
+
+def test_the_fuzzy_match_is_the_most_alike_if_any_is_alike_enough():
+    memory = TranslationMemory(
+        {"Open the file now.": "1", "Open the old file in a window.": "2", "Close it.": "3"}
+    )
+    sources = "Open the new file in a window.", "Open the file.", "The cat is old."
+    assert list(map(memory.fuzzy, sources)) == ["2", "1", None]
+
+
+@pytest.mark.parametrize("label", ["&Dog", "_Dog", "~Dog", "D_og", "A black _dog...", "Two do&gs:"])
+def test_an_accelerator_is_taken_out_and_put_back(embedded, label):
+    [sign] = set(label) & set("&_~")
+    translation = embedded.translate(label)
+    assert translation.replace(sign, "") == embedded.translate(label.replace(sign, ""))
+    assert translation.partition(sign)[2][0].isalpha()
+
+
+@pytest.mark.parametrize(
+    "name", ["dog_house", "MAX_DOG", "R&D", "_exit()", "my_dog.txt", "%s_dog", "&amp;", "~/dog"]
+)
+def test_a_name_with_such_a_sign_is_copied(embedded, name):
+    assert name in embedded.translate(f"A man and {name}")
+
+
+@pytest.mark.parametrize(
+    ("translation", "expected"),
+    [
+        ("Datei speichern", "Datei _speichern"),
+        ("%s <s>Hund", "%s <s>_Hund"),
+        ("保存...", "保存(_S)..."),
+        ("Ёж", "_Ёж"),
+    ],
+)
+def test_an_accelerator_goes_on_a_letter_of_the_words(translation, expected):
+    assert Accelerator("Save", "_", "S").put_back(translation) == expected
+
+
+def test_training_takes_accelerators_out_and_leaves_names():
+    assert pair_without_accelerators("Mar_k:", "_Markierung:") == ("Mark:", "Markierung:")
+    for pair in [("Set user_id", "user_id setzen"), ("File_name", "Datei_name"), ("_Open", "Öffnen")]:
+        assert pair_without_accelerators(*pair) == pair

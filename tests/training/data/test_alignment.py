@@ -1,0 +1,58 @@
+import random
+import re
+
+import pytest
+
+from hubmt.modeling.text_hints import without_hints
+from hubmt.training.data.augment import Alterations
+
+WORDS = [
+    f"{one}{other}" for one in ("bal", "cor", "dun", "fim", "gus", "hex", "jol", "kip") for other in "aeiouyz"
+]
+
+
+def translation(source):
+    """Each word is spelt backwards with an ending, in reverse order, and two words make one compound."""
+    return " ".join(f"{word[::-1]}en" for word in source.replace("page break", "pagebreak").split()[::-1])
+
+
+@pytest.fixture(scope="module")
+def alterations():
+    rng = random.Random(0)
+    sources = [" ".join(rng.sample([*WORDS, "page break"], rng.randint(2, 7))) for _ in range(1500)]
+    return Alterations(lambda: [(source, translation(source)) for source in sources])
+
+
+def test_matching_phrases_are_found_whatever_their_order(alterations):
+    target = translation(source := "bala page break cori dunu")
+    places = alterations.aligner.align(source, target).phrases(2)
+    found = {source[slice(*here)]: target[slice(*there)] for here, there in places}
+    assert found == {one: translation(one) for one in ("bala", "page break", "cori", "dunu", "cori dunu")}
+
+
+def test_markup_goes_around_a_phrase_and_its_translation(alterations):
+    for seed, pair in enumerate(alterations.sample[:100]):
+        marked = alterations.add_markup(*pair, random.Random(seed))
+        here, there = (re.findall("\x11 (.*) \x12", text) for text in marked)
+        assert list(map(translation, here)) == there
+    assert here
+
+
+def test_a_term_shows_what_the_target_has_even_where_that_is_not_the_usual_word(alterations):
+    unusual = total = 0
+    for seed, pair in enumerate(alterations.sample[:200]):
+        source, target = alterations.add_terms(*pair, random.Random(seed))
+        assert without_hints(source).strip() == pair[0]
+        for term, shown in re.findall("\x15 (.*?)\x16 (.*?)\x17", source):
+            assert shown[:-3] in target
+            unusual, total = unusual + (shown[:-3] not in translation(term)), total + 1
+    assert total > 200
+    assert 0.1 < unusual / total < 0.4
+
+
+def test_an_example_is_the_translation_of_another_sentence_that_is_alike(alterations):
+    source = f"{max(alterations.sample)[0]} new"
+    assert alterations.add_example(source, "x", random.Random(0)) == (
+        f"{source}\x18 {max(alterations.sample)[1]}",
+        "x",
+    )
