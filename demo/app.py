@@ -1,166 +1,145 @@
 """The page: a text or a file in, its translation out, and a look at how the model got there."""
 
-from collections.abc import Callable
-from functools import partial
+import json
 from html import escape
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import gradio as gr
 
-from .views import NOTHING_YET, TOO_LONG, alternatives_list, heading, heat_map, scores_and_limits
+from .actions import MOST_BEAMS, MOST_CHARACTERS, MOST_MEGABYTES, Actions
+from .views import NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed_scores
 
-MOST_CHARACTERS = 5000
-MOST_KILOBYTES = 200
-MOST_BEAMS = 10
-SUFFIXES = (".txt", ".srt", ".vtt")
-# `documents.read`. It is handed in, since its package has another name in a Space.
-Read = Callable[[str, list[str]], Any]
-Code = str | None
-
-
-class Actions:
-    """Each button's action checks its input, since the API can be called without the page."""
-
-    def __init__(self, translator: Any, read: Read) -> None:
-        self.translator, self.read = translator, read
-
-    def between(self, source_lang: str | None, target_lang: str | None) -> Any:
-        try:
-            return self.translator.between(source_lang, target_lang)
-        except ValueError as error:
-            raise refusal(escape(str(error)[0].upper() + str(error)[1:])) from error
-
-    def translate(self, text: str, beams: int = 5, source_lang: Code = None, target_lang: Code = None) -> str:
-        """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
-        if len(text := text or "") > MOST_CHARACTERS:
-            raise refusal(
-                f"The text has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
-                "Shorten it, or upload it as a file."
-            )
-        return self.between(source_lang, target_lang).translate(text, checked(beams))
-
-    def explain(
-        self, text: str, beams: int, source_lang: Code = None, target_lang: Code = None
-    ) -> tuple[str, str]:
-        """Show the alternatives and the heat map for the text's first sentence."""
-        translator = self.between(source_lang, target_lang)
-        sentence = next(iter(translator.sentences((text or "")[:MOST_CHARACTERS])), None)
-        if sentence is None:
-            return NOTHING_YET, NOTHING_YET
-        if not (found := translator.alternatives(sentence, checked(beams))):
-            return TOO_LONG, TOO_LONG
-        alignment = translator.align(sentence, next(iter(found)))
-        return alternatives_list(sentence, found), heat_map(alignment)
-
-    def translate_file(
-        self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None
-    ) -> str:
-        """Translate a UTF-8 text file, or subtitles in SRT or WebVTT."""
-        if not file or (path := Path(file)).suffix.lower() not in SUFFIXES:
-            raise refusal(f"Choose a file that ends in {', '.join(SUFFIXES)}.")
-        if path.stat().st_size > MOST_KILOBYTES * 1024:
-            raise refusal(f"The file is larger than {MOST_KILOBYTES} kB. Divide it into parts.")
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            text = "\0"
-        if "\0" in text:
-            raise refusal("The file is not UTF-8 text. Save it as UTF-8 and upload it again.")
-        try:
-            document = self.read(path.name, text.split("\n"))
-        except ValueError as error:
-            raise refusal(f"The file {error}") from error
-        translator = self.between(source_lang, target_lang)
-        lines = document.write(translator.translate(document.segments, checked(beams)))
-        # Beside the upload, so that it is deleted with the rest of Gradio's cache.
-        result = Path(
-            mkdtemp(dir=path.parent),
-            f"{path.stem}.{target_lang or translator.config.target_lang or translator.pair[1]}{path.suffix}",
-        )
-        result.write_bytes("\n".join(lines).encode())
-        return str(result)
+HERE = Path(__file__).parent
+MOST_AT_ONCE = 32  # Visitors whose sentences may share a batch.
+PRIVATE: dict[str, Any] = {"api_visibility": "private"}
+# This runs in the browser whenever the answer or what was asked changes, so the two are never out of step.
+SHOW_IF_CURRENT = (
+    "(answer, ...now) => JSON.stringify(answer?.asked) === JSON.stringify(now.map((one) => one ?? ''))"
+    f" ? answer.views : {json.dumps([NO_TRANSLATION, NOTHING_YET, NOTHING_YET])}"
+)
 
 
-def refusal(message: str) -> gr.Error:
-    return gr.Error(message, title="Not translated", print_exception=False)
-
-
-def checked(beams: Any) -> int:
-    if beams not in range(1, MOST_BEAMS + 1):
-        raise refusal(f"The beam size must be a whole number from 1 to {MOST_BEAMS}.")
-    return int(beams)
-
-
-def controls(action: str) -> tuple[gr.Slider, gr.Button]:
-    with gr.Row(equal_height=True):
-        hint = "How many translations are weighed at once"
-        beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint, min_width=280)
-        return beams, gr.Button(action, variant="primary", min_width=280)
-
-
-def language_menus(translator: Any) -> list[gr.Dropdown]:
-    """There are none for a model that has one pair, or that was fine-tuned on one."""
+def language_menus(translator: Any) -> tuple[list[gr.Dropdown], gr.Button | None]:
+    """There are none for a model that has one pair. The button swaps them, if the model goes both ways."""
     languages = translator.languages
     if (languages.usual and not languages.pairs) or len(languages.sources) * len(languages.targets) == 1:
-        return []
-    menus: list[gr.Dropdown] = []
-    with gr.Row():
+        return [], None
+    pairs = [tuple(key.split()) for key in languages.pairs or languages.prefixes]
+    swaps = (
+        any(pair[::-1] in pairs for pair in pairs)
+        if pairs
+        else len({*languages.sources} & {*languages.targets}) > 1
+    )
+    menus, swap = list[gr.Dropdown](), None
+    with gr.Row(elem_id="languages"):
         for side, (label, known) in enumerate((("From", languages.sources), ("To", languages.targets))):
-            choices = sorted((f"{one.name} ({code})", code) for code, one in known.items())
+            codes = [code for code in known if not pairs or any(pair[side] == code for pair in pairs)]
             taken = [menu.value for menu in menus]
-            first = min(known, key=lambda code: (code in taken, known[code].base != "en"), default=None)
-            if languages.pairs:  # The examples are in the first pair's source language.
-                first = languages.trained[0][side]
-                choices = [
-                    one for one in choices if any(key.split()[side] == one[1] for key in languages.pairs)
-                ]
-            menus.append(gr.Dropdown(choices, value=first, label=label, min_width=140, elem_id=label.lower()))
-    return menus
+            first = min(codes, key=lambda code: (code in taken, known[code].base != "en"), default=None)
+            first = (
+                pairs[0][side] if pairs else first
+            )  # The examples are in the first pair's source language.
+            if side and swaps:
+                swap = gr.Button("⇄ Swap", scale=0, min_width=80, size="md", elem_id="swap")
+            choices = sorted((f"{known[code].name} ({code})", code) for code in codes)
+            menus.append(gr.Dropdown(choices, value=first, label=label, min_width=110, elem_id=label.lower()))
+    return menus, swap
 
 
-def build_app(translator: Any, read: Read, about: Any) -> gr.Blocks:
+def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
     """Build the page. `about` has the keys of the model's about.json as attributes."""
-    actions, (source, target) = Actions(translator, read), about.languages
+    actions, (source, target) = Actions(translator, documents), about.languages
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)
-        menus = language_menus(translator)
+        menus, swap = language_menus(translator)
         with gr.Tab("Text"):
             with gr.Row(equal_height=True):
-                box = partial(gr.Textbox, lines=4, max_lines=16, min_width=280)
-                hint = f"Type or paste up to {MOST_CHARACTERS:,} characters"
-                text = box(label=source, placeholder=hint, elem_id="source")
-                translation = box(label=target, interactive=False, buttons=["copy"], elem_id="translation")
-            beams, button = controls("Translate")
-            if about.examples:
-                gr.Examples(about.examples, text, example_labels=about.examples, elem_id="examples")
-            with gr.Row():
-                with gr.Column(min_width=320), gr.Accordion("Alternative translations"):
-                    alternatives = gr.HTML(NOTHING_YET, elem_id="alternatives")
-                with gr.Column(min_width=320), gr.Accordion("Where the model looked"):
-                    attention = gr.HTML(NOTHING_YET, elem_id="attention")
-        with gr.Tab("File"):
-            with gr.Row(equal_height=True):
-                label = f"Text or subtitles ({', '.join(SUFFIXES)}), up to {MOST_KILOBYTES} kB"
-                upload = gr.File(label=label, file_types=list(SUFFIXES), min_width=280, elem_id="upload")
-                download = gr.File(
-                    label="Translated file", interactive=False, min_width=280, elem_id="download"
+                hint = f"Type or paste up to {MOST_CHARACTERS:,} characters. Shift+Enter translates."
+                text = gr.Textbox(
+                    label="Text" if menus else source,
+                    placeholder=hint,
+                    lines=6,
+                    max_lines=16,
+                    min_width=280,
+                    elem_id="source",
                 )
-            file_beams, file_button = controls("Translate the file")
-        gr.HTML(scores_and_limits(about), padding=False, elem_id="about")
+                with gr.Column(min_width=280, elem_id="pane"):
+                    gr.HTML(
+                        f"<span>{escape('Translation' if menus else target)}</span>",
+                        padding=False,
+                        elem_id="target",
+                    )
+                    translation = gr.HTML(NO_TRANSLATION, padding=False, elem_id="translation")
+            button = gr.Button("Translate", variant="primary")
+            with gr.Row(elem_id="examples"):
+                examples = [gr.Button(one, size="sm", scale=0, min_width=0) for one in about.examples]
+        with gr.Tab("Document"):
+            gr.HTML(
+                f'<p class="quiet">Up to {MOST_MEGABYTES} MB: {" ".join(documents.SUFFIXES)}</p>',
+                padding=False,
+            )
+            with gr.Row():
+                upload = gr.UploadButton(
+                    "Choose a file", file_types=list(documents.SUFFIXES), elem_id="upload"
+                )
+                file_button = gr.Button("Translate the file", variant="primary")
+            chosen = gr.HTML(padding=False, elem_id="chosen")
+            download = gr.File(label="Translated file", interactive=False, height=110, elem_id="download")
+        with gr.Accordion("Glossary", open=False):
+            hint = "One on each line, as in: slide = Folie"
+            glossary = gr.Textbox(
+                label="Terms that the translation must use", placeholder=hint, lines=3, elem_id="glossary"
+            )
+        with gr.Accordion("Technical details", open=False):
+            hint = "How many translations are weighed at once"
+            beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint)
+            with gr.Row():
+                alternatives, attention = (
+                    gr.HTML(NOTHING_YET, label=label, show_label=True, container=True, elem_id=name)
+                    for name, label in (
+                        ("alternatives", "Alternatives"),
+                        ("attention", "Where the model looked"),
+                    )
+                )
+            gr.HTML(signed_scores(about), padding=False, elem_id="signatures")
+        gr.HTML(about_the_model(about), padding=False, elem_id="about")
 
-        gr.on(
-            [button.click, text.submit],
-            actions.translate,
-            [text, beams, *menus],
-            translation,
-            api_name="translate",
-        ).success(actions.explain, [text, beams, *menus], [alternatives, attention], api_visibility="private")
-        file_button.click(
-            actions.translate_file, [upload, file_beams, *menus], download, api_name="translate_file"
+        options, answer = [beams, glossary, *menus], gr.JSON(visible="hidden")
+        ask: dict[str, Any] = {"fn": actions.show, "inputs": [text, *options], "outputs": answer, **PRIVATE}
+        ask |= {"show_progress": "minimal", "show_progress_on": translation, "trigger_mode": "always_last"}
+        gr.on([button.click, text.submit], **ask)
+        for example in examples:
+            example.click(lambda label: label, example, text, show_progress="hidden", **PRIVATE).then(**ask)
+        changes = [one.change for one in (answer, text, *options)]
+        views = [translation, alternatives, attention]
+        gr.on(changes, None, [answer, text, *options], views, js=SHOW_IF_CURRENT, trigger_mode="multiple")
+        if swap:
+            swap.click(
+                None,
+                [*menus, text],
+                [*menus, text],
+                js="(from, to, text) => [to, from, hubmtShown() || text]",
+            )
+
+        converting = file_button.click(actions.convert, [upload, *options], download, **PRIVATE)
+        upload.upload(lambda file: f"<p>{escape(Path(file).name)}</p>", upload, chosen, **PRIVATE)
+        changes = [upload.upload, *(one.change for one in options)]
+        gr.on(changes, lambda: None, None, download, cancels=converting, show_progress="hidden", **PRIVATE)
+        add_endpoints(actions, menus)
+    return app.queue(max_size=100, default_concurrency_limit=MOST_AT_ONCE)
+
+
+def add_endpoints(actions: Actions, menus: list[gr.Dropdown]) -> None:
+    """The API has components of its own, so that the page may change and it stays as it is."""
+    beams, never = (
+        gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", visible=False),
+        gr.Button(visible=False),
+    )
+    for action, kind in ((actions.translate, gr.Textbox), (actions.translate_file, gr.File)):
+        never.click(
+            action, [kind(visible=False), beams, *menus], kind(visible=False), api_name=action.__name__
         )
-    return app.queue(max_size=100)
 
 
 def launch(app: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
@@ -171,10 +150,11 @@ def launch(app: gr.Blocks, host: str | None = None, port: int | None = None) -> 
         server_port=port,
         share=False,
         ssr_mode=False,
-        max_file_size=MOST_KILOBYTES * 1024,
+        max_file_size=MOST_MEGABYTES * 10**6,
         footer_links=["api"],
         theme=gr.themes.Default(
             primary_hue="indigo", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"]
         ),
-        css_paths=Path(__file__).with_name("style.css"),
+        css_paths=HERE / "style.css",
+        head=f"<script>{(HERE / 'page.js').read_text(encoding='utf-8')}</script>",
     )

@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RepositoryNotFoundError
 from transformers import pipeline
 
-from .app import Read, build_app
+from .app import build_app
 
 
 class Record(dict[str, Any]):
@@ -23,7 +23,9 @@ def open_with_own_code(model: str, revision: str) -> Any:
     return pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
 
 
-def open_app(model: str, revision: str, read: Read, open_translator: Any = open_with_own_code) -> gr.Blocks:
+def open_app(
+    model: str, revision: str, documents: Any, queue: Any, open_translator: Any = open_with_own_code
+) -> gr.Blocks:
     try:
         about = Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes()
     except RepositoryNotFoundError as error:
@@ -31,4 +33,6 @@ def open_app(model: str, revision: str, read: Read, open_translator: Any = open_
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
             "with a token that may read it."
         ) from error
-    return build_app(open_translator(model, revision), read, json.loads(about, object_hook=Record))
+    return build_app(
+        queue.wrap(open_translator(model, revision)), documents, json.loads(about, object_hook=Record)
+    )

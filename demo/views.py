@@ -4,20 +4,46 @@ import math
 from html import escape
 from typing import Any
 
+NO_TRANSLATION = '<p class="quiet">The translation will appear here.</p>'
 NOTHING_YET = '<p class="quiet">Translate a sentence to see this.</p>'
 TOO_LONG = '<p class="quiet">This is shown for a sentence that the model can translate in one piece.</p>'
 NO_ATTENTION = '<p class="quiet">This model has no attention weights to show.</p>'
+# From this chrF on, a rough word for what a model's translations are good for.
+READINGS = {
+    60: "Many of its translations of such text are right, or need only small corrections.",
+    45: "Its translations of such text are drafts. Expect to correct most of them.",
+    30: "Its translations give only a rough idea of such text.",
+    0: "Most of its translations are wrong. It is an experiment, and no translator yet.",
+}
 
 
 def heading(source: str, target: str, about: Any) -> str:
-    size = f"{about.parameters:,} parameters: {about.architecture}."
-    return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">{escape(size)}</p>'
+    *others, last = about.domains or ["text like its training data"]
+    domains = f"{', '.join(others)} and {last}" if others else last
+    return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">A model for {escape(domains)}.</p>'
+
+
+def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:
+    marked, rest = "", text
+    for sentence in doubtful:
+        if sentence in rest:
+            before, _, rest = rest.partition(sentence)
+            marked += f"{escape(before)}<mark>{escape(sentence)}</mark>"
+    body = f"<mark>{escape(text)}</mark>" if has_doubts and not marked else marked + escape(rest)
+    note = "The model doubts what is marked. Check it." * has_doubts
+    return (
+        f'<div class="text" dir="auto" role="status">{body}</div>'
+        f'<div class="foot"><span class="quiet">{note}</span><button class="copy">Copy</button></div>'
+    )
 
 
 def alternatives_list(sentence: str, scores: dict[str, float]) -> str:
+    """The search also weighs length, so the translation that it chose need not have the highest score."""
+    chosen = next(iter(scores))
     rows = "".join(
-        f'<li><span dir="auto">{escape(text)}</span><b>{math.exp(score):.2f}</b></li>'
-        for text, score in scores.items()
+        f'<li><span dir="auto">{escape(text)}{" <i>(chosen)</i>" * (text == chosen)}</span>'
+        f"<b>{math.exp(scores[text]):.2f}</b></li>"
+        for text in sorted(scores, key=scores.__getitem__, reverse=True)
     )
     return (
         f'<p class="quiet">For <q dir="auto">{escape(sentence)}</q> The score is the mean probability '
@@ -25,25 +51,45 @@ def alternatives_list(sentence: str, scores: dict[str, float]) -> str:
     )
 
 
-def heat_map(alignment: Any) -> str:
+def heat_map(alignment: Any, specials: set[str]) -> str:
     """Draw a table, not a picture: the browser shapes every script with its own fonts."""
     if alignment is None:
         return NO_ATTENTION
-    head = "".join(f'<th scope="col"><bdi>{escape(name)}</bdi></th>' for name in alignment.source)
-    rows = "".join(
-        f'<tr><th scope="row"><bdi>{escape(name)}</bdi></th>'
-        + "".join(f'<td style="--weight:{weight:.2f}" title="{weight:.2f}"></td>' for weight in weights)
-        + "</tr>"
-        for name, weights in zip(alignment.target, alignment.weights, strict=True)
-    )
+    columns = [at for at, name in enumerate(alignment.source) if name not in specials]
+    head = "".join(f'<th scope="col"><bdi>{escape(alignment.source[at])}</bdi></th>' for at in columns)
+    rows = ""
+    for name, weights in zip(alignment.target, alignment.weights, strict=True):
+        if name not in specials:
+            shares = [weights[at] / (sum(weights[at] for at in columns) or 1) for at in columns]
+            cells = "".join(f'<td style="--weight:{share:.2f}" title="{share:.2f}"></td>' for share in shares)
+            rows += f'<tr><th scope="row"><bdi>{escape(name)}</bdi></th>{cells}</tr>'
     return (
         '<p class="quiet">Each row is a word of the translation. The stronger the colour, the more '
         "attention went to that word of the source.</p>"
-        f'<div class="heat"><table><tr><td></td>{head}</tr>{rows}</table></div>'
+        f'<div class="heat" tabindex="0"><table><tr><td></td>{head}</tr>{rows}</table></div>'
     )
 
 
-def scores_and_limits(about: Any) -> str:
+def about_the_model(about: Any) -> str:
+    scored = [(f"{one.test}{f' ({one.pair})' * bool(one.pair)}", one.chrf) for one in about.scores]
+    scored = scored or [("its validation text", run.best.valid_chrf) for run in [about.training] if run]
+    quality = ["It has not been scored."]
+    if scored:
+        mean = sum(chrf for _, chrf in scored) / len(scored)
+        figures = ", ".join(f"{chrf:.0f} on {name}" for name, chrf in scored)
+        quality = [
+            next(words for least, words in READINGS.items() if mean >= least),
+            f"It scores {figures}. That is chrF, where 100 is the very wording of a human translation.",
+        ]
+    parts = {"How good it is": quality, "Limits": about.limits, "Terms": about.terms or ["None are stated."]}
+    sections = (
+        f"<section><h2>{title}</h2><ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul></section>"
+        for title, notes in parts.items()
+    )
+    return f'<div class="facts">{"".join(sections)}</div>'
+
+
+def signed_scores(about: Any) -> str:
     def entry(label: str, bleu: float, chrf: float, cuts: str, *signatures: str) -> str:
         figures, notes = [f"{bleu:.1f} BLEU", f"{chrf:.1f} chrF"], list(signatures)
         if cuts:
@@ -65,9 +111,5 @@ def scores_and_limits(about: Any) -> str:
         mean = ", the mean of its pairs of languages" if best.pairs else ""
         label = f"validation ({run.valid_pairs:,} sentences, greedy{mean}), which also chose the model"
         scores.append(entry(label, best.valid_bleu, best.valid_chrf, best.bleu_cuts, *signatures))
-    listed = "".join(scores) or "<li>None were recorded.</li>"
-    limits = "".join(f"<li>{escape(note)}</li>" for note in about.limits)
-    return (
-        f'<div class="facts"><section><h2>Scores</h2><ul>{listed}</ul>'
-        f"</section><section><h2>Limits</h2><ul>{limits}</ul></section></div>"
-    )
+    size = f"{about.parameters:,} parameters: {about.architecture}."
+    return f'<div class="facts"><section><p>{escape(size)}</p><ul>{"".join(scores)}</ul></section></div>'

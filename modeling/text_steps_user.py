@@ -72,7 +72,7 @@ def with_targets(sentence: str, terms: list[Term], language: str, output: str) -
         if int(variable[1]) >= len(terms):  # The user's own text has this form.
             return variable[0]
         term = terms[int(variable[1])]
-        if is_shouted(sentence) and term.end - term.start < len(sentence.strip(".!?")):
+        if is_shouted(sentence):
             return shout(term.target, language)
         opens = SENTENCE_START.fullmatch(output, 0, variable.start()) and sentence[0].isupper()
         return (

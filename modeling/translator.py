@@ -165,13 +165,13 @@ class Translator:
         lines = (lay_out(line, self._context.source_lang, True) for line in text.split("\n"))
         return [sentence for parts in lines for sentence in parts[1::2]]
 
-    def alternatives(self, sentence: str, beams: int) -> dict[str, float]:
+    def alternatives(self, sentence: str, request: Request) -> dict[str, float]:
         """What the beams hold for one of `sentences`, best first, with scores. None if it is too long."""
         masked = Placeholders(sentence, self._context.items(sentence), self._context.stand_ins, strict=False)
         if self.count_tokens([masked.text])[0] > self.config.max_tokens:
             return {}
         scores: dict[str, float] = {}
-        for one in self.run([sentence], Request(beams, split_sentences=False, hypotheses=beams))[0]:
+        for one in self.run([sentence], replace(request, split_sentences=False, hypotheses=request.beams))[0]:
             if one.finished:
                 scores.setdefault(one.text, one.score)
         return scores

@@ -31,6 +31,7 @@ def test_imports_point_one_way(root, tmp_path):
             "modeling tokenization",
             "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece",
         ),
+        ("src/hubmt/serving/batching", ""),
         ("demo", "transformers huggingface_hub gradio"),
         (
             "src/hubmt/documents",
@@ -40,7 +41,11 @@ def test_imports_point_one_way(root, tmp_path):
 )
 def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libraries):
     allowed = {*libraries.split(), *sys.stdlib_module_names}
-    for path in [path for folder in folders.split() for path in root.glob(f"{folder}/*.py")]:
+    for path in [
+        path
+        for folder in folders.split()
+        for path in (*root.glob(f"{folder}/*.py"), *root.glob(f"{folder}.py"))
+    ]:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.level:
                 assert (node.level, path.with_stem(node.module or "").exists()) == (1, True), path

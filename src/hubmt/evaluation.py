@@ -26,6 +26,7 @@ def evaluate(
     reference: Location | Sequence[Location] = (),
     hypotheses: Location | None = None,
     save_translations: Location | None = None,
+    report: Location | None = None,
     audit: bool = False,
     device: Any = None,
     threads: int | None = None,
@@ -38,11 +39,12 @@ def evaluate(
     """
     references = [reference] if isinstance(reference, str | os.PathLike) else reference
     task = Task(test=test, reference=list(map(user_path, references)), **options)
+    page = None if report is None else user_path(report)
     if hypotheses is not None:
         if save_translations is not None or task.memory is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
         configs = [read_config(find_model(model))] if model else []
-        return score_file(user_path(hypotheses), configs, task, audit)
+        return score_file(user_path(hypotheses), configs, task, audit, page)
 
     translator = load(model := EMBEDDED if model is None else model, device=device, threads=threads)
     config, folder = translator.config, Path(translator.config.name_or_path)
@@ -60,10 +62,10 @@ def evaluate(
         )
     weights = weights_hash(folder) if own else None
     save_to = None if save_translations is None else user_path(save_translations)
-    report, test_set = score_model(os.fspath(model), translator, task, audit, save_to)
+    scores, test_set = score_model(os.fspath(model), translator, task, audit, save_to, page)
     if weights:
-        record(folder, weights, test, test_set.fingerprint, report, pair)
-    return report
+        record(folder, weights, test, test_set.fingerprint, scores, pair)
+    return scores
 
 
 def record(

@@ -128,5 +128,5 @@ def test_a_message_that_is_wrapped_is_translated_whole_and_a_table_by_its_rows()
     assert seen == [" ".join(wrapped.split()), *table.split("\n")]
     assert (
         output
-        == "THE FIRST LINE OF THIS MESSAGE IS FULL,\n  AND SO IT GOES ON IN THE SECOND.\n" + table.upper()
+        == "THE FIRST LINE OF THIS MESSAGE IS\n  FULL, AND SO IT GOES ON IN THE SECOND.\n" + table.upper()
     )

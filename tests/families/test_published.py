@@ -17,6 +17,7 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import NewText
 from hubmt.languages import matching_code
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
+from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.loss import batch_loss
 
@@ -78,7 +79,7 @@ def test_an_export_translates_as_the_model_does(published, name, cli, tmp_path):
     model, export = (hubmt.load(folder).between("en", target) for folder in (published(name), tmp_path))
     assert export.translate(TEXT["en"]) == model.translate(TEXT["en"])
     # The search's runner-up is unsure of itself, so its score shows any fault in the weights.
-    ours, engines = (one.alternatives("ant cat dog owl", 6) for one in (model, export))
+    ours, engines = (one.alternatives("ant cat dog owl", Request(6)) for one in (model, export))
     assert len(both := ours.keys() & engines.keys()) > 1
     assert [engines[text] for text in both] == pytest.approx([ours[text] for text in both], abs=1e-3)
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hubmt
+from hubmt.modeling.text_request import Request
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +101,7 @@ def test_a_sentence_that_the_model_has_no_room_to_finish_is_done_in_halves(rever
 
 
 def test_alternatives_start_with_the_translation_and_fall_in_score(translator):
-    found = translator.alternatives("ant bee cat", beams=4)
+    found = translator.alternatives("ant bee cat", Request(4))
     assert next(iter(found)) == "cat bee ant"
     assert len(found) == 4
     assert list(found.values()) == sorted(found.values(), reverse=True)

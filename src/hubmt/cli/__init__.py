@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from hubmt.cli import align, compare, demo, evaluate, export, prepare, push, sweep, train, translate
+from hubmt.cli import align, compare, demo, evaluate, export, prepare, push, serve, sweep, train, translate
 from hubmt.messages import HubmtError
 
 COMMANDS = {
@@ -20,6 +20,7 @@ COMMANDS = {
     "align": align,
     "push": push,
     "demo": demo,
+    "serve": serve,
     "export": export,
 }
 

@@ -15,15 +15,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from hubmt import documents
     from hubmt.demo.app import build_app, launch
-    from hubmt.documents import read
     from hubmt.loading import load
     from hubmt.loading.folders import find_model
     from hubmt.publishing.about import gather_about
+    from hubmt.serving.batching import BatchQueue
 
     folder = find_model(chosen_model(arguments))
     translator = load(folder, device=arguments.device, threads=arguments.threads)
-    app = build_app(translator, read, gather_about(folder, translator))
+    app = build_app(BatchQueue().wrap(translator), documents, gather_about(folder, translator))
     try:
         launch(app, arguments.host, arguments.port)
     except (OSError, OverflowError) as error:

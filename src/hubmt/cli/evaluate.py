@@ -18,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_test_arguments(parser)
     add_device_arguments(parser)
     parser.add_argument("--audit", action="store_true", help="also score on the references that look sound")
+    parser.add_argument(
+        "--report", type=Path, metavar="FILE", help="also write an HTML page for a person to read"
+    )
     files = parser.add_mutually_exclusive_group()
     files.add_argument("--hypotheses", type=Path, metavar="FILE", help="score this file, and run no model")
     files.add_argument("--save-translations", type=Path, metavar="FILE", help="write the model's output here")
@@ -31,6 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.model if arguments.hypotheses else chosen_model(arguments),
         hypotheses=arguments.hypotheses,
         save_translations=arguments.save_translations,
+        report=arguments.report,
         audit=arguments.audit,
         device=arguments.device,
         threads=arguments.threads,

@@ -1,7 +1,10 @@
 """Read and write gettext's catalogues and templates, and read compiled ones as pairs."""
 
+import re
 import struct
+from codecs import BOM_UTF8
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from translate.storage import base, mo, pypo
@@ -27,9 +30,14 @@ def parse(content: bytes) -> Any:
         ) from error
     except (ValueError, IndexError) as error:
         raise DocumentError(f"is not a sound PO file: {error!s:.120}. Correct that line.") from error
-    for unit in catalogue.units:
-        if unit.msgid and not unit.msgstr:
-            raise DocumentError(f"has an entry with no msgstr at line {unit.line_number:,}. Add one.")
+    # The library drops an entry that the file's end cuts short, and keeps one that the next entry does.
+    whole = [bool(unit.msgstr) for unit in catalogue.units if unit.msgid and not unit.obsolete]
+    for found, is_whole in zip_longest(
+        re.finditer(rb'(?m)^[ \t]*msgid[ \t]*"', content.removeprefix(BOM_UTF8)), whole
+    ):
+        if found and not is_whole:
+            line = found.string.count(b"\n", 0, found.start()) + 1
+            raise DocumentError(f"has an entry with no msgstr at line {line:,}. Add one.")
     if not any(unit.msgid for unit in catalogue.units):
         raise DocumentError("holds no entry with a msgid. Check the file.")
     return catalogue

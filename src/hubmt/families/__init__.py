@@ -38,6 +38,7 @@ class Parent(NamedTuple):
     orthography: Orthography
     orthographies: dict[str, Any] | None = None  # As its config has them, if it has several pairs.
     knows_languages: bool = True
+    hints: bool = False  # Whether it reads them. See `text_hints.py`.
 
 
 class Family(Protocol):

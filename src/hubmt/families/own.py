@@ -89,7 +89,7 @@ class OwnFamily:
         )
         history = model.config.training_data, orthography_of(model.config, own_vocabulary(tokenizer))
         size, others = model.num_parameters(), model.config.orthographies
-        return Parent(self, fitted, weights, inherited, {}, size, *history, others, known)
+        return Parent(self, fitted, weights, inherited, {}, size, *history, others, known, model.config.hints)
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:
         ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, with_config
 from hubmt.families.own import MODEL_CLASSES
 from hubmt.languages import language_name
 from hubmt.loading import load
-from hubmt.loading.configs import read_config
+from hubmt.loading.configs import read_config, read_license
 from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.backend import Backend
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
@@ -82,6 +82,8 @@ class About:
     scores: list[Score] = field(default_factory=list)
     training: Training | None = None
     limits: list[str] = field(default_factory=list)
+    domains: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     card: str | None = None  # As hubmt last wrote it, without the user's edits.
     pushed: str | None = None  # As it was last sent to the Hub, without the edits that were made there.
@@ -118,6 +120,11 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
     about.languages = name_sides(config, translator.languages)
     about.architecture = ", with ".join(describe(config))
     about.parameters, about.limits = translator.backend.parameters, limits(config, translator.backend)
+    domains = [data.domain or "" for data in config.training_data]
+    about.domains = list(dict.fromkeys(domains)) if all(domains) else []
+    about.terms = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
+    if licence := (read_license(folder) or {}).get("license"):
+        about.terms.insert(0, f"The model's licence is {licence}.")
     about.versions = {
         name: release(name)
         for name in LIBRARIES

@@ -12,6 +12,7 @@ from hubmt.messages import say
 from hubmt.publishing.about import About, release
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.metadata import updated_card
+from hubmt.serving import batching
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
@@ -26,15 +27,16 @@ PINS = {
 APP = '''\
 """The demo of one model, at the revision that it was published with."""
 
+import documents
+from batching import BatchQueue
 from demo.app import launch
 from demo.space import open_app
-from documents import read
 {imports}
 MODEL = {model}
 REVISION = {revision}
 
 if __name__ == "__main__":
-    launch(open_app(MODEL, REVISION, read{opener}))
+    launch(open_app(MODEL, REVISION, documents, BatchQueue(){opener}))
 '''
 
 
@@ -49,6 +51,7 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
     for package in (demo, documents, *[modeling] * pretrained):
         name = package.__name__.removeprefix("hubmt.")
         shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copyfile(batching.__file__, folder / "batching.py")
     settings = {
         "title": " to ".join(about.languages) + " translation",
         "emoji": "🌍",

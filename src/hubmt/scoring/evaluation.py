@@ -3,15 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from hubmt.corpus.location import lone_side
 from hubmt.corpus.lookups import read_lookup
 from hubmt.corpus.options import ReadOptions
 from hubmt.files import check_destination, write_text
 from hubmt.loading.records import Config
+from hubmt.messages import HubmtError
 from hubmt.modeling.text_glossary import Glossary, uses
 from hubmt.modeling.translator import Translator
+from hubmt.scoring.comparison import MOST_LINES
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.records import Evaluation, Terms
 from hubmt.scoring.task import Task
@@ -21,11 +23,12 @@ NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "te
 
 
 def score_model(
-    name: str, translator: Translator, task: Task, audit: bool, save_to: Path | None
+    name: str, translator: Translator, task: Task, audit: bool, save_to: Path | None, page: Path | None
 ) -> tuple[Evaluation, TestSet]:
     scorer, test_set, (translator,) = task.set_up([(name, translator)])
     if save_to:
         check_destination("--save-translations", save_to, inputs=test_set.paths)
+    check_page(page, test_set, [save_to] if save_to else [])
     request = task.request(translator)
     translations = [result[0].text for result in translator.run(test_set.sources, request)]
     if save_to:
@@ -41,10 +44,13 @@ def score_model(
 
         losses = likelihoods(translator, test_set.sources, test_set.references[0])
         report = {**report, **losses}
+    write_page(page, name, report, test_set, translations, scorer)
     return report, test_set
 
 
-def score_file(hypotheses: Path, configs: Sequence[Config], task: Task, audit: bool) -> Evaluation:
+def score_file(
+    hypotheses: Path, configs: Sequence[Config], task: Task, audit: bool, page: Path | None
+) -> Evaluation:
     """`configs` has the model's, if one was named to tell the languages."""
     target = task.language("target", configs)
     scorer = Scorer(target, task.protocol, task.tokenize)
@@ -53,12 +59,31 @@ def score_file(hypotheses: Path, configs: Sequence[Config], task: Task, audit: b
     else:
         options = task.read_options(task.language("source", configs), target)
         test_set = read_test_set(task.test, options, task.reference)
+    check_page(page, test_set, [hypotheses])
     translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
     report, terms = score_lines(translations, test_set, scorer, audit), task.glossary
     if isinstance(terms, str | os.PathLike):
         terms = read_lookup(terms, ReadOptions(task.language("source", configs), target), is_glossary=True)
     report["terms"] = count_terms(None if terms is None else Glossary(terms), test_set, translations)
+    write_page(page, str(hypotheses), report, test_set, translations, scorer)
     return report
+
+
+def check_page(page: Path | None, test_set: TestSet, others: list[Path]) -> None:
+    if page is None:
+        return
+    if page.resolve() in map(Path.resolve, others):
+        raise HubmtError(f"--report would overwrite the translations in {page}. Name another file.")
+    check_destination("--report", page, test_set.paths)
+    if len(test_set.lines) > MOST_LINES:
+        raise HubmtError(f"--report takes at most {MOST_LINES:,} lines. Give a part of {test_set.name}.")
+
+
+def write_page(page: Path | None, name: str, *scored: Any) -> None:
+    if page:
+        from hubmt.scoring.html_report import render_report  # Its libraries are slow to import.
+
+        write_text(page, render_report(Path(name).resolve().name, *scored))
 
 
 def count_terms(glossary: Glossary | None, test_set: TestSet, translations: list[str]) -> Terms | None:

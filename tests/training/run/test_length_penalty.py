@@ -5,6 +5,7 @@ import pytest
 import sacrebleu
 
 import hubmt
+from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run.schedule import Progress, Schedule
 
@@ -71,7 +72,7 @@ def test_an_alternatives_score_is_the_same_under_any_penalty(cli, reverser_copy,
         (folder / "generation_config.json").write_text(json.dumps(changed))
         if exported:
             cli("export", folder, "--format=ctranslate2", "--output-dir", folder := tmp_path / str(penalty))
-        return hubmt.load(folder).alternatives("ant bee cat", 5)
+        return hubmt.load(folder).alternatives("ant bee cat", Request(5))
 
     neutral, longer = scores(1), scores(2)
     assert len(both := neutral.keys() & longer.keys()) > 1

@@ -21,6 +21,7 @@ from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.prefetch import batches_from, workers_for
 from hubmt.training.recipe.settings import BUDGET_KEYS
 from hubmt.training.run.back_translation import REVERSE_SHARE
+from hubmt.training.run.calibration import calibration_cost
 from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.loop import run_loop
@@ -76,7 +77,8 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     order = BatchOrder(text.pairs, recipe, text.mixture.draw)
     augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe)
     share = 1 - REVERSE_SHARE if run.record.target_text_sha256 else 1
-    schedule = Schedule(recipe, order.steps_an_epoch, tuning_cost(run.validator), share)
+    last_work = tuning_cost(run.validator) + calibration_cost(run.validator)
+    schedule = Schedule(recipe, order.steps_an_epoch, last_work, share)
     trainer = Trainer(run.model, run.family, recipe, accelerator)
     saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
     progress = saver.restore() if run.resumed else Progress()

@@ -99,6 +99,7 @@ class RunRecord(Identity):
     minutes: float | None = None
     best: Validation | None = None
     length_penalty: Tuning | None = None
+    calibrated: bool = False
 
 
 @dataclass(kw_only=True)

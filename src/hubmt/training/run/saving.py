@@ -14,12 +14,13 @@ from hubmt.loading.configs import read_generation
 from hubmt.loading.records import adapter
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash
+from hubmt.training.run.calibration import calibrate, calibration_cost
 from hubmt.training.run.curves import draw_curves
-from hubmt.training.run.folder import GENERATION, RunFolder
+from hubmt.training.run.folder import GENERATION, RunFolder, write_config
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.records import RunRecord, Validation
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.training.run.tuning import tune
+from hubmt.training.run.tuning import tune, tuning_cost
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
 
@@ -63,8 +64,10 @@ class Saver:
             folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
             self.curves_due = time.monotonic() + CURVES_EVERY_SECONDS
         folder.write_record(record)
-        if progress.finished_budget and self.schedule.tuning_cost and not record.length_penalty:
+        if progress.finished_budget and tuning_cost(self.validator) and not record.length_penalty:
             self._tune()
+        if progress.finished_budget and calibration_cost(self.validator) and not record.calibrated:
+            self._calibrate()
         self.on_records(folder.path)
 
     def _save_model(self) -> None:
@@ -77,6 +80,8 @@ class Saver:
             for key in ("repetition_penalty", "min_length_ratios"):
                 if configs.get(GENERATION, {}).get(key) == getattr(tuned.length_control, key):
                     del configs[GENERATION][key]
+        configs.get(GENERATION, {}).pop("confidence_weights", None)
+        self.record.calibrated = False
         self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
         self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
 
@@ -89,6 +94,13 @@ class Saver:
             folder.save(model.generation_config.save_pretrained)
         else:
             say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
+        folder.write_record(self.record)
+
+    def _calibrate(self) -> None:
+        folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
+        weights = {"confidence_weights": calibrate(self.validator, model)}
+        write_config(folder.path / GENERATION, read_generation(folder.path) | weights)
+        self.record.calibrated = True
         folder.write_record(self.record)
 
     def finds_other_weights(self) -> bool:

@@ -1,0 +1,66 @@
+"""Serve models over HTTP to any tool that can call LibreTranslate."""
+
+import argparse
+import os
+import socket
+
+from hubmt.cli.options import (
+    add_beams_argument,
+    add_device_arguments,
+    add_lookup_arguments,
+    chosen_model,
+    positive_int,
+    whole_number,
+)
+from hubmt.messages import HubmtError, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", action="extend", nargs="+", help="folders, Hub ids or en-de (default); repeatable")
+    add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: this one only)")
+    add("--port", type=whole_number, default=5000, metavar="N", help="0 takes a free one (default: 5000)")
+    add_lookup_arguments(parser)
+    add_beams_argument(parser)
+    add("--batch-size", type=positive_int, default=48, metavar="N", help="sentences at a time (default: 48)")
+    add_device_arguments(parser)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except (OSError, OverflowError, TypeError) as error:
+        raise HubmtError(
+            f"cannot listen on {host}, port {port}. Give another --port, or check --host."
+        ) from error
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import uvicorn
+
+    from hubmt.loading import load
+    from hubmt.serving.app import build_app
+    from hubmt.serving.batching import BatchQueue
+    from hubmt.serving.service import Service
+
+    with listen(arguments.host, arguments.port) as listener:
+        # Connections inherit this. Without it each answer on a reused one would wait 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        queue, key = BatchQueue(arguments.batch_size), os.environ.get("HUBMT_API_KEY", "")
+        names = arguments.model or [chosen_model(arguments)]
+        models = [
+            queue.wrap(load(name, device=arguments.device, threads=arguments.threads)) for name in names
+        ]
+        app = build_app(Service(models, arguments.beams, arguments.glossary, arguments.memory), key)
+        host, port = listener.getsockname()[:2]
+        if not key and not host.startswith(("127.", "::1")):
+            say(
+                "warning: anyone who can reach this port may use the server. Set HUBMT_API_KEY to need a key."
+            )
+        address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        say(f"Running on {address}. {address}/docs describes the API.")
+        # The access log would show any text that a client puts in the query.
+        config = uvicorn.Config(app, log_level="error", access_log=False, ws="none")
+        uvicorn.Server(config).run([listener])

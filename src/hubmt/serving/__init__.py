@@ -1,0 +1,1 @@
+"""Serve models over HTTP, with the API that LibreTranslate's clients speak."""

@@ -1,0 +1,162 @@
+"""The routes. No text of a user's is logged, and no upload is kept."""
+
+import asyncio
+import secrets
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from pathlib import PurePosixPath
+from threading import Event
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.requests import ClientDisconnect
+
+from hubmt.documents import SUFFIXES
+from hubmt.languages import language_name
+from hubmt.messages import HubmtError, say
+from hubmt.serving.batching import AbandonedError, abandoned
+from hubmt.serving.downloads import Downloads
+from hubmt.serving.requests import (
+    Detection,
+    FileTranslation,
+    Translation,
+    checked,
+    described,
+    read_parameters,
+)
+from hubmt.serving.service import MOST_CHARACTERS, Service
+
+MOST_REQUESTS = 128  # In hand at once.
+BODIES = "application/json", "application/x-www-form-urlencoded"
+
+
+class Gate:
+    """It admits a request, and runs its work in a thread, which gives up if the client does."""
+
+    def __init__(self, api_key: str) -> None:
+        self.key, self.in_hand = api_key.encode(errors="surrogateescape"), 0
+        self.threads = ThreadPoolExecutor(MOST_REQUESTS)
+
+    async def __call__(self, request: Request, kind: type, work: Callable[[Any], Any]) -> Response:
+        if self.in_hand >= MOST_REQUESTS:
+            raise HTTPException(429, "Too many requests are waiting. Try again soon.", {"Retry-After": "1"})
+        self.in_hand += 1
+        try:
+            given = await read_parameters(request)
+            offered = str(given.get("api_key", "")).encode(errors="replace")
+            if self.key and not secrets.compare_digest(offered, self.key):
+                raise HTTPException(403, "The api_key is missing or wrong.")
+            return JSONResponse(await self._run(request, work, checked(kind, given)))
+        except HubmtError as error:
+            raise HTTPException(400, str(error)[0].upper() + str(error)[1:]) from error
+        except (AbandonedError, ClientDisconnect) as error:
+            raise HTTPException(400, "The request was abandoned.") from error
+        except AnyHTTPException:
+            raise
+        except Exception as error:  # Its message may quote the user's text, so only its place is logged.
+            say(f"error: {type(error).__name__} in\n{''.join(traceback.format_tb(error.__traceback__))}")
+            raise HTTPException(500, "The server failed to translate this.") from error
+        finally:
+            self.in_hand -= 1
+
+    async def _run(self, request: Request, work: Callable[[Any], Any], parameters: Any) -> Any:
+        def in_a_thread() -> Any:
+            abandoned.set(gone)
+            return work(parameters)
+
+        # With the body read, the next message can only be that the client has gone.
+        gone, leaving = Event(), asyncio.ensure_future(request.receive())
+        leaving.add_done_callback(lambda _: gone.set())
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self.threads, in_a_thread)
+        finally:
+            leaving.cancel()
+
+
+def build_app(service: Service, api_key: str = "") -> FastAPI:
+    app = FastAPIOffline(
+        title="hubmt",
+        version=version("hubmt"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    gate, downloads, languages = Gate(api_key), Downloads(), service.languages()
+
+    @app.exception_handler(AnyHTTPException)
+    async def refuse(_: Request, error: AnyHTTPException) -> Response:
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+
+    @app.post("/translate", openapi_extra=described(Translation, *BODIES))
+    async def translate(request: Request) -> Response:
+        """Answer `translatedText` in the shape of `q`, with `detectedLanguage` and `alternatives` if they apply."""
+
+        def work(asked: Translation) -> dict[str, Any]:
+            texts = [asked.q] if isinstance(asked.q, str) else asked.q
+            answers = service.translate(
+                texts, asked.source, asked.target, asked.format == "html", asked.alternatives
+            )
+            fields: dict[str, list[Any]] = {"translatedText": [one.text for one in answers]}
+            if asked.source == "auto":
+                fields["detectedLanguage"] = [one.detected for one in answers]
+            if asked.alternatives:
+                fields["alternatives"] = [one.alternatives for one in answers]
+            return {key: values[0] if isinstance(asked.q, str) else values for key, values in fields.items()}
+
+        return await gate(request, Translation, work)
+
+    @app.post("/detect", openapi_extra=described(Detection, *BODIES))
+    async def detect(request: Request) -> Response:
+        """Answer a list with the text's likeliest `language`, and a `confidence` from 0 to 100."""
+        return await gate(request, Detection, lambda asked: [service.detect(asked.q)])
+
+    @app.post("/translate_file", openapi_extra=described(FileTranslation, "multipart/form-data"))
+    async def translate_file(request: Request) -> Response:
+        """Answer `translatedFileUrl`, where the translation waits for a while."""
+
+        def work(asked: FileTranslation) -> dict[str, str]:
+            content, language = service.translate_file(asked.filename, asked.file, asked.source, asked.target)
+            path = PurePosixPath(asked.filename.replace("\\", "/"))
+            token = downloads.add(f"{path.stem[:100]}.{language}{path.suffix}", content)
+            return {"translatedFileUrl": str(request.url_for("download_file", token=token))}
+
+        return await gate(request, FileTranslation, work)
+
+    @app.get("/download_file/{token}")
+    async def download_file(token: str) -> Response:
+        if not (file := downloads.get(token)):
+            raise HTTPException(400, "There is no such file. It may have expired: translate it again.")
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"}
+        return Response(
+            file.content, 200, headers | {"X-Content-Type-Options": "nosniff"}, "application/octet-stream"
+        )
+
+    @app.get("/languages")
+    @app.post("/languages", include_in_schema=False)
+    async def list_languages() -> list[dict[str, Any]]:
+        return languages
+
+    @app.get("/frontend/settings")
+    async def settings() -> dict[str, Any]:
+        usual = ({"code": code, "name": language_name(code)} for code in service.pairs[0])
+        return {
+            "apiKeys": bool(api_key),
+            "keyRequired": bool(api_key),
+            "charLimit": MOST_CHARACTERS,
+            "frontendTimeout": 500,
+            "suggestions": False,
+            "filesTranslation": True,
+            "supportedFilesFormat": list(SUFFIXES),
+            "language": dict(zip(("source", "target"), usual, strict=True)),
+        }
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app

@@ -1,0 +1,191 @@
+"""What the server does for a request, apart from HTTP: choose a model, and translate or detect."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import chain, product
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from hubmt import documents
+from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
+from hubmt.languages import CODE, language_name, matching_code, shortest_code
+from hubmt.messages import HubmtError, clipped
+from hubmt.modeling.text_glossary import Glossary
+from hubmt.modeling.text_languages import UNKNOWN, Pair, pair_of
+from hubmt.modeling.text_memory import TranslationMemory
+from hubmt.modeling.text_request import Request
+from hubmt.modeling.translator import Translator
+
+MOST_CHARACTERS, MOST_TEXTS, MOST_FILE_CHARACTERS = 50_000, 1000, 500_000
+PAIRS_READ_AT_START = 50  # With more, a pair's glossary and memory are read when it is first asked for.
+
+
+class Answer(NamedTuple):
+    text: str
+    alternatives: list[str]
+    detected: dict[str, Any] | None
+
+
+def offered_pairs(translator: Translator) -> dict[Pair, Pair]:
+    """Give the model's own codes by those that clients use: `de` for `deu_Latn`, unless two would share it."""
+    languages = translator.languages
+    pairs = (
+        languages.trained
+        or list(map(pair_of, languages.prefixes))
+        or product(languages.sources, languages.targets)
+    )
+    sides = []
+    for known in (languages.sources, languages.targets):
+        uses = Counter(one.base for one in known.values())
+        short = {
+            code: one.base
+            for code, one in known.items()
+            if translator.config.copies_items and uses[one.base] == 1
+        }
+        sides.append({code: short.get(code, code).replace("_", "-") for code in known})
+    return {
+        (sides[0][one], sides[1][other]): (one, other)
+        for one, other in pairs
+        if sides[0][one] != sides[1][other]
+    }
+
+
+class Service:
+    """Where several models have a pair of languages, the first serves it."""
+
+    def __init__(
+        self,
+        translators: Sequence[Translator],
+        beams: int,
+        glossary: CorpusPath | None,
+        memory: CorpusPath | None,
+    ) -> None:
+        self.beams, self.lookups = beams, {Glossary: glossary, TranslationMemory: memory}
+        self.routes: dict[str, dict[str, tuple[Translator, Pair]]] = {}
+        for translator in translators:
+            for (source, target), own in offered_pairs(translator).items():
+                self.routes.setdefault(source, {}).setdefault(target, (translator, own))
+        self.pairs = [(source, target) for source, targets in self.routes.items() for target in targets]
+        if not self.pairs:
+            raise HubmtError("the model names no language pair. Fine-tune it on one, with train --init-from.")
+        self.request = cache(self._request)
+        for field, path in (("glossary", glossary), ("memory", memory)):
+            tables = [getattr(self.request(*pair), field) for pair in self.pairs[:PAIRS_READ_AT_START]]
+            if path and not any(tables) and len(tables) == len(self.pairs):
+                raise HubmtError(f"--{field} {path} has none of the models' pairs of languages. Check it.")
+
+    def _request(self, source: str, target: str) -> Request:
+        from hubmt.corpus.lookups import read_lookup  # Arrow is slow to import.
+
+        found: dict[type, Any] = {}
+        for kind, path in self.lookups.items():
+            with suppress(MissingLanguageError) if self.pairs[1:] else nullcontext():
+                options = (ByLanguage if self.pairs[1:] else ReadOptions)(source, target)
+                found[kind] = path and kind(read_lookup(path, options, kind is Glossary))
+        return Request(self.beams, glossary=found.get(Glossary), memory=found.get(TranslationMemory))
+
+    def languages(self) -> list[dict[str, Any]]:
+        """A language that is only written is listed too, as clients look for a target in this list."""
+        codes = dict.fromkeys(code for pair in self.pairs for code in pair if code != UNKNOWN)
+        return [
+            {
+                "code": code,
+                "name": language_name(code),
+                "targets": list(self.routes.get(code) or self.routes.get(UNKNOWN, ())),
+            }
+            for code in codes
+        ]
+
+    @cached_property
+    def identifier(self) -> Any:
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+    def detect(self, text: str, among: Sequence[str] = ()) -> dict[str, Any]:
+        """Name the likeliest language, or the likeliest `among` these. The confidence is from 0 to 100."""
+        chances = {shortest_code(code): float(chance) for code, chance in self.identifier.rank(text[:2000])}
+        best = max(among or [*self.routes, *chances], key=lambda code: chances.get(shortest_code(code), 0))
+        return {"confidence": round(100 * chances.get(shortest_code(best), 0), 1), "language": best}
+
+    def resolve(self, text: str, source: str, target: str) -> tuple[Pair, dict[str, Any] | None]:
+        """Return the served pair that the client means, and the language that was detected for `auto`."""
+        if source == "auto":
+            target = known_code("target", target, dict.fromkeys(chain.from_iterable(self.routes.values())))
+            detected = self.detect(text, [code for code, own in self.routes.items() if target in own])
+            return (detected["language"], target), detected
+        source = (
+            UNKNOWN
+            if source not in self.routes and UNKNOWN in self.routes
+            else known_code("source", source, self.routes)
+        )
+        return (source, known_code("target", target, self.routes[source])), None
+
+    def translate(
+        self, texts: list[str], source: str, target: str, html: bool, alternatives: int
+    ) -> list[Answer]:
+        if len(texts) > MOST_TEXTS or sum(map(len, texts)) > MOST_CHARACTERS:
+            raise HubmtError(
+                f"q may hold {MOST_TEXTS:,} texts and {MOST_CHARACTERS:,} characters. Send it in parts."
+            )
+        if source == target:
+            return [Answer(text, [], None) for text in texts]
+        resolved = [self.resolve(text, source, target) for text in (texts if source == "auto" else texts[:1])]
+        resolved *= 1 if source == "auto" else len(texts)
+        found: dict[tuple[Pair, str], list[str]] = {}
+        for pair in dict.fromkeys(pair for pair, _ in resolved):
+            own = [text for text, (other, _) in zip(texts, resolved, strict=True) if other == pair]
+            if html:
+                pages = [self._read("q", text.encode(), pair, "html") for text in own]
+                outputs = [[output.decode()] for output in self._translate_documents(pages, pair)]
+            else:
+                outputs = [[one.text for one in result] for result in self._run(own, pair, 1 + alternatives)]
+            found |= {
+                (pair, text): list(dict.fromkeys(output)) for text, output in zip(own, outputs, strict=True)
+            }
+        return [
+            Answer(found[pair, text][0], found[pair, text][1:], detected)
+            for text, (pair, detected) in zip(texts, resolved, strict=True)
+        ]
+
+    def translate_file(self, name: str, content: bytes, source: str, target: str) -> tuple[bytes, str]:
+        """Return the translated file, and its language."""
+        if PurePath(name).suffix.lower() not in documents.SUFFIXES:
+            raise HubmtError(f"the file's name must end in one of {', '.join(documents.SUFFIXES)}.")
+        sample = (
+            " ".join(self._read(name, content, (UNKNOWN, UNKNOWN)).segments[:50]) if source == "auto" else ""
+        )
+        document = self._read(name, content, pair := self.resolve(sample, source, target)[0])
+        if sum(map(len, document.segments)) > MOST_FILE_CHARACTERS:
+            raise HubmtError(
+                f"the file has over {MOST_FILE_CHARACTERS:,} characters to translate. Divide it."
+            )
+        return self._translate_documents([document], pair)[0], pair[1]
+
+    def _read(self, name: str, content: bytes, pair: Pair, kind: str | None = None) -> Any:
+        try:
+            return documents.read(name, content, documents.Options(*pair), kind)
+        except documents.DocumentError as error:
+            raise HubmtError(f"{name if kind else 'the file'} {error}") from error
+
+    def _translate_documents(self, files: list[Any], pair: Pair) -> list[bytes]:
+        segments = list(dict.fromkeys(segment for file in files for segment in file.segments))
+        found = dict(zip(segments, self._run(segments, pair, 1), strict=True))
+        return [documents.translate(file, lambda texts: [found[text] for text in texts])[0] for file in files]
+
+    def _run(self, texts: list[str], pair: Pair, hypotheses: int) -> list[Any]:
+        """The beams stay as they are, so that asking for alternatives does not change the translation."""
+        (translator, own), request = self.routes[pair[0]][pair[1]], self.request(*pair)
+        return translator.between(*own).run(texts, replace(request, hypotheses=min(hypotheses, self.beams)))
+
+
+def known_code(side: str, code: str, known: Any) -> str:
+    found = code if code in known else len(code) < 36 and CODE.fullmatch(code) and matching_code(code, known)
+    if not found:
+        raise HubmtError(
+            f"the {side} language {clipped(code, 20)} is not supported. Use {', '.join(list(known)[:30])}."
+        )
+    return found
