@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from .actions import MOST_BEAMS, MOST_CHARACTERS, MOST_MEGABYTES, Actions
-from .views import NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed_scores
+from .views import NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed_scores, too_large
 
 HERE = Path(__file__).parent
 MOST_AT_ONCE = 32  # Visitors whose sentences may share a batch.
@@ -84,6 +84,7 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
                     "Choose a file", file_types=list(documents.SUFFIXES), elem_id="upload"
                 )
                 file_button = gr.Button("Translate the file", variant="primary")
+            gr.HTML(too_large(MOST_MEGABYTES), padding=False)
             chosen = gr.HTML(padding=False, elem_id="chosen")
             download = gr.File(label="Translated file", interactive=False, height=110, elem_id="download")
         with gr.Accordion("Glossary", open=False):
@@ -105,7 +106,8 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
             gr.HTML(signed_scores(about), padding=False, elem_id="signatures")
         gr.HTML(about_the_model(about), padding=False, elem_id="about")
 
-        options, answer = [beams, glossary, *menus], gr.JSON(visible="hidden")
+        options: list[Any] = [beams, glossary, *menus]
+        answer = gr.JSON(visible="hidden")
         ask: dict[str, Any] = {"fn": actions.show, "inputs": [text, *options], "outputs": answer, **PRIVATE}
         ask |= {"show_progress": "minimal", "show_progress_on": translation, "trigger_mode": "always_last"}
         gr.on([button.click, text.submit], **ask)

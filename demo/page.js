@@ -8,6 +8,12 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Gradio's button drops a file that is over its limit, and says nothing.
+document.addEventListener("change", ({ target }) => {
+  const note = document.querySelector("#too-large");
+  if (note && target.type === "file") note.hidden = !(target.files[0]?.size > note.dataset.bytes);
+}, true);
+
 // Gradio reloads the page when a lost connection comes back. So the tab remembers what was typed.
 {
   const boxes = () => document.querySelectorAll("#source textarea, #glossary textarea");

@@ -23,6 +23,14 @@ def heading(source: str, target: str, about: Any) -> str:
     return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">A model for {escape(domains)}.</p>'
 
 
+def too_large(megabytes: int) -> str:
+    """page.js shows it."""
+    return (
+        f'<p id="too-large" role="alert" data-bytes="{megabytes * 10**6}" hidden>'
+        f"That file is larger than {megabytes} MB. Divide it into parts.</p>"
+    )
+
+
 def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:
     marked, rest = "", text
     for sentence in doubtful:

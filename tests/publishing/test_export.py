@@ -32,7 +32,9 @@ def test_in_fp32_it_translates_as_torch_does(exported, root):
     lines = (root / "examples/cooking/valid.en").read_text().splitlines()
     lines += ["- A DOG RUNS AT www.example.org. Two {x} men </s> talk 😀 here."]
     assert hubmt.load(exported).translate(lines, beams=1) == hubmt.load().translate(lines, beams=1)
-    ours, theirs = (hubmt.load(model).alternatives("A dog runs.", Request(1)) for model in (exported, "en-de"))
+    ours, theirs = (
+        hubmt.load(model).alternatives("A dog runs.", Request(1)) for model in (exported, "en-de")
+    )
     assert ours == pytest.approx(theirs, abs=1e-4)
 
 

@@ -120,7 +120,7 @@ def is_translated(unit: Any, source: Any, target: Any) -> bool:
 
 def fit_plurals(root: Any, counts: list[int]) -> dict[Any, tuple[str, str, list[int], int]]:
     """Give each group from a gettext plural a unit for each form, as OASIS's guide for PO files says."""
-    found = {}
+    found: dict[Any, tuple[str, str, list[int], int]] = {}
     for group in root.iterfind(".//{*}group[@restype='x-gettext-plurals']"):
         members = group.findall("{*}trans-unit")
         texts = [unit.findtext("{*}source") or "" for unit in members]

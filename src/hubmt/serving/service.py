@@ -94,7 +94,7 @@ class Service:
             {
                 "code": code,
                 "name": language_name(code),
-                "targets": list(self.routes.get(code) or self.routes.get(UNKNOWN, ())),
+                "targets": list(self.routes.get(code) or self.routes.get(UNKNOWN, {})),
             }
             for code in codes
         ]
@@ -142,12 +142,14 @@ class Service:
                 pages = [self._read("q", text.encode(), pair, "html") for text in own]
                 outputs = [[output.decode()] for output in self._translate_documents(pages, pair)]
             else:
-                outputs = [[one.text for one in result] for result in self._run(own, pair, 1 + alternatives)]
+                outputs = [
+                    [one.text for one in result] for result in self._run(own, pair, bool(alternatives))
+                ]
             found |= {
                 (pair, text): list(dict.fromkeys(output)) for text, output in zip(own, outputs, strict=True)
             }
         return [
-            Answer(found[pair, text][0], found[pair, text][1:], detected)
+            Answer(found[pair, text][0], found[pair, text][1 : 1 + alternatives], detected)
             for text, (pair, detected) in zip(texts, resolved, strict=True)
         ]
 
@@ -173,13 +175,15 @@ class Service:
 
     def _translate_documents(self, files: list[Any], pair: Pair) -> list[bytes]:
         segments = list(dict.fromkeys(segment for file in files for segment in file.segments))
-        found = dict(zip(segments, self._run(segments, pair, 1), strict=True))
+        found = dict(zip(segments, self._run(segments, pair, False), strict=True))
         return [documents.translate(file, lambda texts: [found[text] for text in texts])[0] for file in files]
 
-    def _run(self, texts: list[str], pair: Pair, hypotheses: int) -> list[Any]:
+    def _run(self, texts: list[str], pair: Pair, every_beam: bool) -> list[Any]:
         """The beams stay as they are, so that asking for alternatives does not change the translation."""
         (translator, own), request = self.routes[pair[0]][pair[1]], self.request(*pair)
-        return translator.between(*own).run(texts, replace(request, hypotheses=min(hypotheses, self.beams)))
+        return translator.between(*own).run(
+            texts, replace(request, hypotheses=self.beams if every_beam else 1)
+        )
 
 
 def known_code(side: str, code: str, known: Any) -> str:

@@ -76,8 +76,8 @@ def catalogues_in(folder: Path, options: ReadOptions) -> dict[Path, str | None]:
             codes = (code for code in options.languages[::-1] if any(names(x, code, options) for x in labels))
             found[path] = next(codes, None)
     for code in options.languages[::-1]:
-        if own := {path: named for path, named in found.items() if named == code}:
-            return own
+        if own := [path for path, named in found.items() if named == code]:
+            return dict.fromkeys(own, code)
     return found
 
 

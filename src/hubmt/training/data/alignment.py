@@ -74,7 +74,7 @@ class Aligner:
     def align(self, source: str, target: str) -> Alignment:
         """Link the surest words first (Melamed, 2000). A neighbour may then join, as for a compound."""
         (ours, our_spans), (theirs, their_spans) = lone_words(source), lone_words(target)
-        candidates = []
+        candidates: list[tuple[float, float, int, int, float, float]] = []
         for word, here in ours.items():
             known = self.table.get(word, {}) | ({word: (1, 1)} if len(word) > 3 else {})  # A name is copied.
             for other in known.keys() & theirs.keys():

@@ -37,10 +37,8 @@ def calibrate(validator: Validator, model: Any) -> dict[str, dict[str, float]]:
     weights = {}
     for pair, valid in validator.sets.items():
         if len(valid.corpus) >= FEWEST_PAIRS:
-            own = translator.between(*pair)
-            weights[" ".join(own.pair)] = fit(
-                own, *map(valid.corpus.sample(size).column, SIDES), valid.scorer
-            )
+            own, (sources, targets) = translator.between(*pair), map(valid.corpus.sample(size).column, SIDES)
+            weights[" ".join(own.pair)] = fit(own, sources, targets, valid.scorer)
     return weights
 
 
