@@ -40,9 +40,8 @@ if __name__ == "__main__":
         ]
     )
     sure = np.array([one.confidence for one in found])
-    print(
-        f"{len(found):,} sentences: Spearman's correlation {pd.Series(sure).rank().corr(pd.Series(quality).rank()):.3f}"
-    )
+    spearman = pd.Series(sure).rank().corr(pd.Series(quality).rank())
+    print(f"{len(found):,} sentences: Spearman's correlation {spearman:.3f}")
     print(f"mean confidence {sure.mean():.3f}, mean chrF {quality.mean():.1f} ({chrf.get_signature()})")
     print(
         f"doubtful: {(sure < DOUBTFUL).mean():.1%}, with a mean chrF of {quality[sure < DOUBTFUL].mean():.1f}"

@@ -1,8 +1,8 @@
 """Measure what a localisation engineer relies on: tags, terms, the memory, and catalogues that compile.
 
-    python benchmarks/localisation.py ../shared/data/software [--model MODEL] [--split valid] [--only NAME ...]
+    python benchmarks/localisation.py ../shared/data/software [--model MODEL] [--only NAME ...]
 
-`catalogues` needs gettext's programs, and German catalogues in /usr/share/locale. Time `speed` on an idle machine.
+`catalogues` needs gettext's programs, and German catalogues in /usr/share/locale. `speed` needs idle cores.
 """
 
 import argparse
@@ -99,9 +99,8 @@ def glossary() -> None:
     scored("without", plain, references)
     scored("with", outputs, references)
     irrelevant = {f"zq{number}": "x" for number in range(50_000)}
-    print(
-        f"  an irrelevant glossary changes nothing: {TRANSLATOR.translate(sources, split_sentences=False, glossary=irrelevant) == plain}"
-    )
+    unchanged = TRANSLATOR.translate(sources, split_sentences=False, glossary=irrelevant) == plain
+    print(f"  an irrelevant glossary changes nothing: {unchanged}")
 
 
 def memory() -> None:

@@ -25,7 +25,7 @@ class Accelerator(NamedTuple):
     letter: str
 
     def put_back(self, translation: str) -> str:
-        """Prefer the same letter, best at a word's start. A script without Latin letters gets it in brackets."""
+        """Prefer the same letter, best at a word's start. A script without case gets it in brackets."""
         words = without_marked(translation, lambda one: " " * len(one[0]))
         words, same = CODE.sub(lambda one: " " * len(one[0]), words), regex.escape(self.letter)
         for wanted in (rf"(?i)\b{same}", rf"(?i){same}", r"\b[A-Za-z]", r"[A-Za-z]", r"\p{LC}"):

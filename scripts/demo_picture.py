@@ -1,4 +1,4 @@
-"""Retake the README's picture of the demo: `python scripts/demo_picture.py`, from the root. It needs Chromium."""
+"""Retake the README's picture with Chromium: `python scripts/demo_picture.py`, from the root."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-TEXT = "Thank you very much for your help!\nChoose Format - Page to change the margins.\nThe quorum ratified the amendment."
+TEXT = "A man is playing the guitar in the park.\nThe quorum ratified the amendment."
 PICTURE = Path("docs/plots/demo.png")
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@ def evaluate(
     """Score a model, or the file `hypotheses`, and return the object that `hubmt eval --json` prints.
 
     The arguments are that command's flags. `options` are `beams`, `batch_size`, `protocol`, `tokenize`,
-    `samples`, `glossary`, `memory`, `source_lang`, `target_lang`, `source_column`, `target_column` and `encoding`.
+    `samples`, `glossary`, `memory`, `source_lang`, `target_lang`, `source_column`, `target_column` and
+    `encoding`.
     """
     references = [reference] if isinstance(reference, str | os.PathLike) else reference
     task = Task(test=test, reference=list(map(user_path, references)), **options)

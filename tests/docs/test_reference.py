@@ -139,7 +139,7 @@ def test_the_json_keys_of_scores_are_those_printed(cli, toy, tmp_path, line):
     test = toy.write(
         tmp_path / "test", ["A dog runs.", "A cat sleeps."], ["Ein Hund rennt.", "- Eine Katze."]
     )
-    report = json.loads(cli(*line.split(), "--test", test, "--json").out)
+    report = json.loads(cli(*line.split(), "--test", test, "--glossary", test, "--json").out)
     assert documented_keys(f"{line.split()[0]} --json") == keys_in(report)
 
 

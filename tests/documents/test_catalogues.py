@@ -99,7 +99,7 @@ def test_in_json_only_the_messages_change():
     for phrase in ("Open ", '"one"', "You have", "no files", "# file}", "files in", "now"):
         expected = expected.replace(phrase, phrase.upper())
     assert translated("a.json") == expected
-    extension = '{"hi": {"message": "hi $NAME$", "description": "a note", "placeholders": {"name": {"content": "x"}}}}'
+    extension = '{"hi": {"message": "hi $NAME$", "description": "a", "placeholders": {"name": {"b": "c"}}}}'
     assert translated("a.json", extension) == extension.replace("hi $", "HI $")
 
 

@@ -164,7 +164,8 @@ def test_an_export_is_served_without_torch_and_sigterm_finishes_the_work_in_hand
         texts = random.Random(0).sample(toy.train_sources, 200)
         request = httpx.Request("POST", address, json=ASKED | {"q": texts})
         with socket.create_connection((request.url.host, request.url.port), 60) as connection:
-            head = f"POST /translate HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: {len(request.content)}"
+            head = "POST /translate HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\n"
+            head += f"Content-Length: {len(request.content)}"
             connection.sendall(f"{head}\r\n\r\n".encode())
             assert b"100 Continue" in connection.recv(100)  # Now the request is in hand.
             process.send_signal(signal.SIGTERM)

@@ -100,9 +100,8 @@ def run(arguments: argparse.Namespace) -> None:
                 translated += sum(bool(one.text.strip()) for one in found)
                 doubtful += sum(one.is_doubtful for one in found)
     if doubtful > MANY_DOUBTS * translated:
-        say(
-            f"note: the model doubts {doubtful:,} of {count(translated, 'translation')}. The text may not suit it."
-        )
+        total = count(translated, "translation")
+        say(f"note: the model doubts {doubtful:,} of {total}. The text may be unlike what it was trained on.")
 
 
 def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[bytes] | None) -> None:

@@ -1,4 +1,4 @@
-"""Translate a Word document's paragraphs, tables, headers, footers and notes. Its other parts stay as they are."""
+"""Translate a Word document's paragraphs, tables, headers, footers and notes."""
 
 import io
 import re

@@ -1,6 +1,6 @@
 """Translate a text with inline codes as one segment, and get back text and codes that nest properly.
 
-The translator sees a short tag or variable for each code. It holds a control character, which no model writes.
+The translator sees a tag or a variable for each code, with a control character in it that no model writes.
 """
 
 import re

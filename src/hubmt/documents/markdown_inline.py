@@ -47,7 +47,7 @@ for name, own in (("link", "link"), ("image", "image"), ("backticks", "backtick"
 
 
 def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell: bool) -> str | None:
-    """Return None where nothing changes. Text is escaped, or emphasis written as HTML, only if it has to be."""
+    """Return None where nothing changes. Text is escaped, or emphasis made HTML, only if it has to be."""
     parts = list(parts_of(token.children or [], job))
     described = any(isinstance(part, Code) and part.name == "changed" for part in parts)
     if (translated := translate_parts(parts, job)) is None and not described:

@@ -73,7 +73,7 @@ def with_placeholders_of(source: str, translation: str) -> str | None:
 
 
 def translate_branch(tokens: Iterator[dict[str, str]], job: Job, count: int | None) -> str:
-    """Read ICU's tokens up to the end of a branch. Each branch is a segment, with any inner block as a word."""
+    """Read ICU's tokens up to a branch's end. Each branch is a segment, with an inner block as a word."""
     text, blocks = "", list[str]()
     for token in tokens:
         if token == {"type": "syntax", "text": "}"}:

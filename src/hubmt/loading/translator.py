@@ -48,7 +48,7 @@ class LoadedTranslator(Translator):
         target_lang: str | None = None,
         **options: Any,
     ) -> Path:
-        """Write the translation of a document to `output`, and return that path. `options` are `translate`'s."""
+        """Write a document's translation to `output`, and return that path. `options` are `translate`'s."""
         translator, source, destination = (
             self.between(source_lang, target_lang),
             user_path(file),

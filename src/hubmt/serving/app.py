@@ -94,7 +94,7 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
 
     @app.post("/translate", openapi_extra=described(Translation, *BODIES))
     async def translate(request: Request) -> Response:
-        """Answer `translatedText` in the shape of `q`, with `detectedLanguage` and `alternatives` if they apply."""
+        """Answer `translatedText` in the shape of `q`, with any `detectedLanguage` and `alternatives`."""
 
         def work(asked: Translation) -> dict[str, Any]:
             texts = [asked.q] if isinstance(asked.q, str) else asked.q

@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
 
 def offered_pairs(translator: Translator) -> dict[Pair, Pair]:
-    """Give the model's own codes by those that clients use: `de` for `deu_Latn`, unless two would share it."""
+    """Give the model's own codes by those that clients use: `de` for `deu_Latn`, unless two share it."""
     languages = translator.languages
     pairs = (
         languages.trained

@@ -12,7 +12,8 @@ DONE = PO.replace('[0] ""', '[0] "Eine Datei"').replace('[1] ""', '[1] "%d Datei
 PAIRS = {("Open", "Öffnen"), ("One file", "Eine Datei"), ("%d files", "%d Dateien")}
 TBX = """<martif><text><body><termEntry>
 <langSet xml:lang="en-US"><tig><term>slide</term></tig><tig><term>foil</term></tig></langSet>
-<langSet xml:lang="de"><tig><term>Dia</term><termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>
+<langSet xml:lang="de"><tig><term>Dia</term>
+<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>
 <tig><term>Folie</term></tig></langSet></termEntry></body></text></martif>"""
 
 
