@@ -10,7 +10,8 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 
 from .configuration_seq2seq import Seq2SeqConfig
 from .modeling_shared import SharedModel
-from .search_beam import CachedStepDecoder, StepDecoder, beam_search
+from .search_beam import StepDecoder
+from .search_generate import CachedStepDecoder, beam_search
 
 IGNORED_LABEL = -100
 # transformers 5.24 renamed `past_key_values` to `cache`. Published code has to run on both sides of that.

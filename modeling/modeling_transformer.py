@@ -9,47 +9,20 @@ from transformers import EncoderDecoderCache, GenerationMixin
 from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_transformer import HubmtTransformerConfig
-from .layers_dropout import Dropout
-from .layers_positions import rotations, sinusoids
-from .layers_transformer import AttentionScope, DecoderLayer, EncoderLayer, Memory
+from .layers_stacks import DecoderStack, EncoderStack
+from .layers_transformer import AttentionScope, Memory
 from .modeling_seq2seq import Decoded, Seq2SeqModel
 from .search_transformer import TransformerStepDecoder
 
 
-class Embedding(nn.Embedding):
-    """Token vectors and their positions, which are either added to them or handed on to attention."""
+class Encoder(EncoderStack):
+    """It has the interface that `generate` expects."""
 
-    def __init__(self, config: HubmtTransformerConfig) -> None:
-        super().__init__(config.vocab_size, config.width)
-        self.rotary, self.head_size = config.positions == "rotary", config.width // config.heads
-
-    def forward(self, ids: Tensor, start: int = 0) -> Tensor:
-        tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
-        if self.rotary:
-            return tokens
-        return tokens + sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
-
-    def at(self, ids: Tensor, positions: Tensor) -> Tensor:
-        """For rows that hold several sentences. Rotations need no such care, as only distances count."""
-        tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
-        if self.rotary:
-            return tokens
-        return tokens + sinusoids(0, ids.size(1), self.embedding_dim, ids.device)[positions]
-
-    def rotations(self, length: int, start: int = 0) -> Tensor | None:
-        return rotations(start, length, self.head_size, self.weight.device) if self.rotary else None
-
-
-class Encoder(nn.Module):
     main_input_name = "input_ids"
 
     def __init__(self, config: HubmtTransformerConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         self.pad_token_id = config.pad_token_id
-        self.embedding = Embedding(config)
-        self.dropout = Dropout(config.dropout)
-        self.layers = nn.ModuleList(EncoderLayer(config, layer) for layer in range(config.encoder_layers))
-        self.norm = nn.LayerNorm(config.width)
 
     def forward(
         self,
@@ -58,36 +31,10 @@ class Encoder(nn.Module):
         output_attentions: bool = False,
         **_: Any,
     ) -> BaseModelOutput:
-        if attention_mask is None:
-            attention_mask = input_ids != self.pad_token_id
-        allowed = attention_mask.bool()[:, None, None]
-        scope = AttentionScope(
-            allowed, [] if output_attentions else None, self.embedding.rotations(input_ids.size(1))
-        )
-        hidden = self.dropout(self.embedding(input_ids))
-        for layer in self.layers:
-            hidden = layer(hidden, scope)
-        weights: Any = None if scope.weights is None else tuple(scope.weights)
-        return BaseModelOutput(last_hidden_state=self.norm(hidden), attentions=weights)
-
-
-class Decoder(nn.Module):
-    def __init__(self, config: HubmtTransformerConfig) -> None:
-        super().__init__()
-        self.embedding = Embedding(config)
-        self.dropout = Dropout(config.dropout)
-        self.layers = nn.ModuleList(DecoderLayer(config, layer) for layer in range(config.decoder_layers))
-        self.norm = nn.LayerNorm(config.width)
-
-    def forward(
-        self, ids: Tensor, seen: int, scope: AttentionScope, memory: Memory, cache: EncoderDecoderCache | None
-    ) -> Tensor:
-        """ids: (batch, target), the tokens that follow the `seen` ones in the cache."""
-        hidden = self.dropout(self.embedding(ids, start=seen))
-        scope = scope._replace(rotations=self.embedding.rotations(ids.size(1), start=seen))
-        for layer in self.layers:
-            hidden = layer(hidden, scope, memory, cache)
-        return self.norm(hidden)
+        mask = input_ids != self.pad_token_id if attention_mask is None else attention_mask.bool()
+        weights: Any = [] if output_attentions else None
+        states: Any = self.encode(input_ids, mask, weights)
+        return BaseModelOutput(last_hidden_state=states, attentions=tuple(weights) if weights else None)
 
 
 class HubmtTransformer(Seq2SeqModel, GenerationMixin):
@@ -97,7 +44,7 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__(config)
         self.encoder = Encoder(config)
-        self.decoder = Decoder(config)
+        self.decoder = DecoderStack(config)
         self.projection = nn.Linear(config.width, config.vocab_size, bias=False)
         self.post_init()
 

@@ -15,7 +15,7 @@ from .backend_torch import TorchBackend
 from .formats import PRETRAINED_FILE
 from .modeling_seq2seq import CACHE_FIELD
 from .pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
-from .search_beam import CachedStepDecoder, beam_search
+from .search_generate import CachedStepDecoder, beam_search
 from .text_languages import Direction
 from .translator import Translator
 

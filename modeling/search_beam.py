@@ -1,4 +1,4 @@
-"""Beam search, for `generate(custom_generate=...)`. It finds what the stock one finds, with less work.
+"""A beam search that finds what the stock one finds, with less work.
 
 A sentence's beams share its encoding, and a sentence leaves the batch once it is settled.
 """
@@ -8,8 +8,6 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 from torch.nn import functional
-from transformers import DynamicCache, EncoderDecoderCache
-from transformers.generation import GenerateBeamEncoderDecoderOutput, SuppressTokensLogitsProcessor
 
 NEVER = -1e9  # The score of an empty place. With infinity, two of them would have no difference.
 GROUP = 64
@@ -25,38 +23,13 @@ class StepDecoder(Protocol):
         """Go on with the sentences `kept`, or all. Each beam takes its parent's past: (kept, beams)."""
 
 
-class CachedStepDecoder:
-    """This suits any architecture: each beam is a row of its own, with the stock cache."""
-
-    def __init__(self, model: Any, encoded: Any, mask: Tensor) -> None:
-        self.model, self.encoded, self.mask = model, encoded, mask
-        self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
-
-    def step(self, tokens: Tensor) -> Tensor:
-        decoded = self.model.decode(tokens.reshape(-1, 1), self.encoded, self.mask, self.cache, False)
-        return decoded.states.view(*tokens.shape, -1)
-
-    def follow(self, parents: Tensor, kept: Tensor | None) -> None:
-        sentences = torch.arange(len(parents), device=parents.device) if kept is None else kept
-        rows: Any = (sentences[:, None] * parents.size(1) + parents).flatten()
-        self.cache.reorder_cache(rows)
-        if kept is not None:
-            self.encoded = type(self.encoded)(**{name: part[rows] for name, part in self.encoded.items()})
-            self.mask = self.mask[rows]
-
-
-def beam_search(
-    model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
-) -> Any:
-    settings, device = generation_config, input_ids.device
+def best_sequences(
+    model: Any, decoder: StepDecoder, input_ids: Tensor, logits_processor: Any, settings: Any
+) -> tuple[Tensor, Tensor]:
+    """Return the sequences and their scores. `input_ids` has the start token for each sentence's each beam."""
     beams, longest, end = settings.num_beams, settings.max_length - 1, model.config.eos_token_id
     penalty = 1.0 if settings.length_penalty is None or beams == 1 else settings.length_penalty
-    if settings.do_sample or input_ids.size(1) != 1:
-        raise ValueError("This search neither samples nor takes a decoder prompt. Use plain `generate`.")
-    encoded, mask = inputs["encoder_outputs"], inputs.get("attention_mask")
-    mask = encoded[0].new_ones(encoded[0].shape[:2]) if mask is None else mask
-    decoder: StepDecoder = model.start_search(encoded, mask.bool(), beams, longest)
-
+    device = input_ids.device
     tokens = input_ids.view(-1, beams, 1)  # (open sentences, beams, length so far)
     rows = torch.arange(len(tokens), device=device)  # Where the open sentences are in the batch.
     scores = torch.zeros(tokens.shape[:2], device=device)
@@ -67,7 +40,7 @@ def beam_search(
         logits = model.projection(decoder.step(tokens[..., -1])[:, :live]).float()
         log_probabilities = torch.log_softmax(logits, -1, out=logits)  # Fresh memory costs more than this.
         for processor in logits_processor:
-            if isinstance(processor, SuppressTokensLogitsProcessor):  # Its own way copies the whole table.
+            if hasattr(processor, "suppress_tokens"):  # Its own way copies the whole table.
                 log_probabilities[..., processor.suppress_tokens.long()] = -torch.inf
             else:
                 flat = processor(tokens[:, :live].flatten(0, 1), log_probabilities.flatten(0, 1))
@@ -102,13 +75,7 @@ def beam_search(
     sequences, totals = (
         x[:, : settings.num_return_sequences].flatten(0, 1) for x in (finished, finished_scores)
     )
-    sequences = sequences[:, : int((sequences != model.config.pad_token_id).any(0).nonzero().max()) + 1]
-    output: Any = GenerateBeamEncoderDecoderOutput
-    return (
-        output(sequences=sequences, sequences_scores=totals)
-        if settings.return_dict_in_generate
-        else sequences
-    )
+    return sequences[:, : int((sequences != model.config.pad_token_id).any(0).nonzero().max()) + 1], totals
 
 
 def best_continuations(

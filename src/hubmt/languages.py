@@ -33,6 +33,8 @@ def registry() -> dict[str, dict[str, Any]]:
 
 def plain_name(code: str) -> str:
     """Return `German` for `de`, `deu_Latn` or `de_DE`, and the code itself if it has no known name."""
+    if code.lower() in PLACEHOLDERS:
+        return code
     return Locale("en").languages.get(shortest_code(code)) or registered_name(base_language(code)) or code
 
 

@@ -40,7 +40,7 @@ def listen(host: str, port: int) -> socket.socket:
 def run(arguments: argparse.Namespace) -> None:
     import uvicorn
 
-    from hubmt.loading import load
+    from hubmt.loading import open_translator
     from hubmt.serving.app import build_app
     from hubmt.serving.batching import BatchQueue
     from hubmt.serving.service import Service
@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> None:
         queue, key = BatchQueue(arguments.batch_size), os.environ.get("HUBMT_API_KEY", "")
         names = arguments.model or [chosen_model(arguments)]
         models = [
-            queue.wrap(load(name, device=arguments.device, threads=arguments.threads)) for name in names
+            queue.wrap(open_translator(name, None, arguments.device, arguments.threads, bare=True))
+            for name in names
         ]
         app = build_app(Service(models, arguments.beams, arguments.glossary, arguments.memory), key)
         host, port = listener.getsockname()[:2]

@@ -76,7 +76,7 @@ def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.documents import format_of
-    from hubmt.loading import load
+    from hubmt.loading import open_translator
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
@@ -84,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
     with nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream:
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
         check_output(arguments, name, kind, stream if size else None)
-        model = load(chosen_model(arguments), device=arguments.device, threads=arguments.threads)
+        model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)
         translator = model.between(arguments.source_lang, arguments.target_lang)
         options = {
             key: getattr(arguments, key) for key in ("beams", "batch_size", "keep", "glossary", "memory")

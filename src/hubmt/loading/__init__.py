@@ -8,6 +8,7 @@ from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
 from hubmt.loading.translator import LoadedTranslator
 from hubmt.messages import HubmtError
+from hubmt.modeling.backend import Backend
 
 
 def load(
@@ -20,15 +21,41 @@ def load(
 
     It runs on `device`; by default on a CUDA GPU if there is one. `threads` are those it uses on a CPU.
     """
+    return open_translator(model, revision, device, threads)
+
+
+def open_translator(
+    model: str | os.PathLike[str], revision: str | None, device: Any, threads: int | None, bare: bool = False
+) -> LoadedTranslator:
+    """A `bare` one may start much sooner, but is only for translating: its `model` is no transformers model."""
     if threads is not None and threads < 1:
         raise HubmtError(f"threads is {threads}. Give 1 or more.")
     folder = find_model(model, revision)
-    if not is_pretrained(read_config_json(folder)) and isinstance(
-        config := read_config(folder), ExportConfig
-    ):
+    config = None if is_pretrained(read_config_json(folder)) else read_config(folder)
+    if isinstance(config, ExportConfig):
         from hubmt.loading.exported import ExportedBackend
 
         return LoadedTranslator(ExportedBackend(folder, config, device, threads))
-    from hubmt.loading.classes import open_backend
+    backend: Backend | None = None
+    if bare and config:
+        from hubmt.loading.bare import open_bare
 
-    return LoadedTranslator(open_backend(folder, device, threads))
+        backend = open_bare(folder, config)
+    if backend is None:
+        from hubmt.loading.classes import open_backend
+
+        backend = open_backend(folder)
+    place(backend.model, device, threads)
+    return LoadedTranslator(backend)
+
+
+def place(model: Any, device: Any, threads: int | None) -> None:
+    import torch
+
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        model.to(device)
+    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without the device.
+        raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.") from error
+    if threads:
+        torch.set_num_threads(threads)

@@ -31,16 +31,9 @@ from hubmt.modeling.formats import MODEL_FILES, PRETRAINED_FILE, WEIGHTS_FILE
 transformers_logging.disable_progress_bar()
 
 
-def open_backend(folder: Path, device: Any, threads: int | None) -> Backend:
-    model, tokenizer = read_model_and_tokenizer(folder, family := read_family(folder))
-    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        model.to(device)
-    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without the device.
-        raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.") from error
-    if threads:
-        torch.set_num_threads(threads)
-    return family.backend(model, tokenizer)
+def open_backend(folder: Path) -> Backend:
+    family = read_family(folder)
+    return family.backend(*read_model_and_tokenizer(folder, family))
 
 
 def read_family(folder: Path) -> Family:

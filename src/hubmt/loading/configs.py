@@ -3,9 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import metadata_load
-from yaml import YAMLError
-
 from hubmt.languages import shortest_code
 from hubmt.loading.records import (
     Config,
@@ -73,6 +70,9 @@ def read_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
 
 def read_license(folder: Path) -> dict[str, str]:
     """Return the keys of the card's metadata that state its licence. There may be no readable card."""
+    from huggingface_hub import metadata_load  # Translating starts sooner without these.
+    from yaml import YAMLError
+
     try:
         stated = metadata_load(folder / "README.md") or {}
     except (OSError, ValueError, YAMLError):

@@ -5,9 +5,6 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, snapshot_download
-from huggingface_hub.errors import HFValidationError
-
 from hubmt.files import user_path
 from hubmt.loading.configs import is_pretrained, read_config_json
 from hubmt.messages import HubmtError, say
@@ -43,6 +40,8 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     # "runs/en-de" has the form of a Hub id, but where runs/ exists it is a mistyped path.
     if not isinstance(model, str) or model.count("/") != 1 or path.parent.exists():
         raise HubmtError(f"there is no folder {model}. Give a model folder, a Hub id (owner/name) or en-de.")
+    from huggingface_hub.errors import HFValidationError  # A local model opens sooner without that library.
+
     try:
         return download(model, revision)
     except (OSError, HFValidationError) as error:
@@ -54,6 +53,8 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
 
 def download(model: str, revision: str | None) -> Path:
     """The config comes first, so that no weights are fetched for a model that cannot be used."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+
     folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
     fetch = partial(snapshot_download, model, revision=folder.name)
     if not is_pretrained(read_config_json(folder, model)):

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -36,15 +36,24 @@ class Teacher:
 
     def translate(self, corpus: Corpus, beams: int) -> Corpus:
         """Return each different source with its translation."""
+        parts = corpus.by_languages()
+        for pair in list(parts)[1:]:  # Better refused now than after the hours of the first pair.
+            self._between(pair)
+        return Corpus.joined([self._translate(pair, part, beams) for pair, part in parts.items()])
+
+    @cached_property
+    def model(self) -> Translator:
+        """A resumed run finds every translation in the cache, and need not load it."""
         device = f"cuda:{os.environ.get('LOCAL_RANK', '0')}" if torch.cuda.device_count() > 1 else None
-        model, parts = load(self.folder, device=device), corpus.by_languages()
+        return load(self.folder, device=device)
+
+    def _between(self, pair: Pair) -> Translator:
         try:
-            translators = {pair: model.between(*pair) for pair in parts}
+            return self.model.between(*pair)
         except ValueError as error:
             raise HubmtError(f"--teacher: {error}") from error
-        return Corpus.joined([self._translate(translators[pair], pair, parts[pair], beams) for pair in parts])
 
-    def _translate(self, translator: Translator, pair: Pair, corpus: Corpus, beams: int) -> Corpus:
+    def _translate(self, pair: Pair, corpus: Corpus, beams: int) -> Corpus:
         """Processes start at different blocks."""
         corpus = corpus.where(first_occurrences(corpus.measure("key")))
         sources = chain.from_iterable(corpus.sentences("source"))
@@ -52,7 +61,7 @@ class Teacher:
         say(f"{self.name} translates {count(len(corpus), 'sentence')}. That time is not part of the budget.")
 
         def build(block: list[str], folder: Path) -> None:
-            translations = translator.translate(block, beams)
+            translations = self._between(pair).translate(block, beams)
             write_shards(zip(range(len(block)), block, translations, strict=True), folder)
 
         first = len(blocks) * int(os.environ.get("RANK", "0")) // int(os.environ.get("WORLD_SIZE", "1"))

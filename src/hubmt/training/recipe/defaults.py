@@ -32,6 +32,9 @@ TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn
 # A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
 DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
+ENOUGH_VALID_PAIRS = 300
+VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
+OTHER_ROUNDS = 2  # The one before a fine-tuning's first step, and the fit of the confidence.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
 # Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
@@ -79,8 +82,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
         picked["length_penalty"] = "tuned"
     if draft.tokenizer == "bpe" and draft.architecture == "transformer" and planned >= TOKENS_WORTH_CONTROL:
         picked["length_control"] = True
-    if (directions := len(corpus.by_languages())) > 1 and draft.max_minutes:
-        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, MOST_VALID_PAIRS // directions)
+    if draft.max_minutes:
+        picked |= pick_validation(corpus, epochs, steps, picked["validate_every"])
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
         picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
         if draft.architecture == "transformer" and (
@@ -90,6 +93,18 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
+
+
+def pick_validation(corpus: Corpus, epochs: float, steps: float, every: int) -> Settings:
+    """Keep validation to its share of a run's time: with fewer rounds first, and then with fewer pairs."""
+    directions, affordable = len(corpus.by_languages()), VALIDATION_SHARE * epochs * len(corpus)
+    rounds = min(steps / every, max(2, affordable / ENOUGH_VALID_PAIRS - OTHER_ROUNDS))
+    pairs, picked = min(MOST_VALID_PAIRS, affordable / (rounds + OTHER_ROUNDS)), {}
+    if rounds < steps / every:
+        picked["validate_every"] = round(1.2 * steps / rounds)
+    if directions > 1 or pairs < MOST_VALID_PAIRS:
+        picked["max_valid_pairs"] = max(FEWEST_VALID_PAIRS, int(pairs / directions))
+    return picked
 
 
 def is_small_corpus_model(recipe: Recipe) -> bool:

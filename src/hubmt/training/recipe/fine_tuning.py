@@ -7,6 +7,7 @@ from hubmt.families import Parent, Settings
 from hubmt.families.pretrained_memory import MICRO_BATCH
 from hubmt.training.recipe.defaults import (
     FEWEST_VALID_PAIRS,
+    VALIDATION_SHARE,
     batch_near,
     estimated_lengths,
     planned_tokens,
@@ -15,7 +16,6 @@ from hubmt.training.recipe.defaults import (
 from hubmt.training.recipe.settings import Recipe, recipe_of
 
 LARGEST_BATCH = 2048  # Tokens, or about 64 sentences.
-VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
 DROPOUT_EPOCHS = 4  # A shorter run has little chance to learn by heart, and dropout only slows it.
 OTHER_RATES = {"adamw": 5e-4, "muon": 5e-4, "scaled-adamw": 2e-3}  # Where the user changes the optimizer.
 # The averaging of weights takes memory, and gains nothing once the rate has fallen to zero.

@@ -40,7 +40,7 @@ def run_job(
     """Start, resume or extend the run in `path`.
 
     `on_set_up` is called once the request has passed and before anything is written, and `on_records`
-    whenever the run's records change.
+    when the run's records have changed.
     """
     folder, on_set_up = RunFolder(path), cache(on_set_up)  # The run of a reverse model may call it first.
     try:
@@ -98,6 +98,7 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     if accelerator.is_main_process:
         store(run, folder, work_left, other_weights)
         saver.update_folder(progress)  # An earlier attempt may have died while it saved.
+        saver.drawing_due = 0  # The first new weights must not keep the old ones' scores.
     if not work_left:
         flags = " and ".join(BUDGET_KEYS[key] for key in recipe.budget())
         say(f"The run in {folder.path} has finished. A larger {flags} extends it.")

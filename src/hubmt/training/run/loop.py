@@ -62,7 +62,7 @@ def run_loop(
 
             interrupted = read_clock(interrupt.is_set())
             over = schedule.is_over(progress)
-            validating = over or progress.step % schedule.validate_every == 0
+            validating = over or schedule.validation_is_due(progress)
             saving = validating or interrupted or schedule.save_is_due(progress, saved_at)
             monitor.count_step(loss, tokens, rate, step_started)
             if saving or progress.step % LOG_EVERY_STEPS == 0:
@@ -74,7 +74,7 @@ def run_loop(
                 progress.finished_budget = schedule.budget
             if saving:
                 saved_at = progress.seconds
-                saver.save(progress)
+                saver.save(progress, interrupted)
             if interrupted:
                 say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                 raise KeyboardInterrupt

@@ -24,7 +24,7 @@ from hubmt.training.run.tuning import tune, tuning_cost
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
 
-CURVES_EVERY_SECONDS = 20  # At most. Drawing them takes longer than a small model's validation.
+DRAWING_SHARE = 0.02  # Of the time. The card and the curves take longer than a small model's validation.
 
 
 @dataclass
@@ -35,18 +35,18 @@ class Saver:
     schedule: Schedule
     validator: Validator
     on_records: Callable[[Path], None]
-    curves_due: float = 0.0
+    drawing_due: float = 0.0
 
-    def save(self, progress: Progress) -> None:
+    def save(self, progress: Progress, stopping: bool) -> None:
         """The checkpoint goes first: from it a resumed run can redo the rest."""
         if not all(weight.isfinite().all() for weight in self.trainer.weights):
             raise DivergedError(progress.step, "the weights are not finite")
         if self.trainer.accelerator.is_main_process:
             state = {name: part.state_dict() for name, part in self.trainer.stateful.items()}
             self.folder.save_checkpoint(progress.step, state | {"progress": progress.state_dict()})
-            self.update_folder(progress)
+            self.update_folder(progress, stopping)
 
-    def update_folder(self, progress: Progress) -> None:
+    def update_folder(self, progress: Progress, stopping: bool = False) -> None:
         """Bring the model and the records in the folder up to this step."""
         folder, record = self.folder, self.record
         if progress.best is None:
@@ -59,16 +59,16 @@ class Saver:
         record.best, record.steps = saved or progress.best, progress.step
         record.epochs = round(progress.step / self.schedule.steps_an_epoch, 2)
         record.minutes = round(progress.seconds / 60, 2)
-        if progress.finished_budget or time.monotonic() > self.curves_due:
-            curves = draw_curves(progress.history, record.best.step)
-            folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
-            self.curves_due = time.monotonic() + CURVES_EVERY_SECONDS
         folder.write_record(record)
         if progress.finished_budget and tuning_cost(self.validator) and not record.length_penalty:
             self._tune()
         if progress.finished_budget and calibration_cost(self.validator) and not record.calibrated:
             self._calibrate()
-        self.on_records(folder.path)
+        if progress.finished_budget or stopping or time.monotonic() > self.drawing_due:
+            started, curves = time.monotonic(), draw_curves(progress.history, record.best.step)
+            folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
+            self.on_records(folder.path)
+            self.drawing_due = started + (time.monotonic() - started) / DRAWING_SHARE
 
     def _save_model(self) -> None:
         """The two configs stay as the user left them, except for what was tuned for earlier weights."""

@@ -11,6 +11,7 @@ from hubmt.training.run.records import Validation, as_json
 SAVE_EVERY_SECONDS = 240
 LONGEST_WARMUP = 0.25  # Of the budget: a short run must still reach its peak rate.
 LONGEST_TUNING = 0.1  # Of the budget: an early validation can be far slower than the last one.
+LAST_STRETCH = 0.85  # Of the minutes.
 # The share of the peak rate, by the share of the budget that is spent.
 FALLS: dict[str, Callable[[float], float]] = {
     "plateau": lambda spent: min(1.0, 2 * (1 - spent)),
@@ -56,6 +57,11 @@ class Schedule:
 
     def is_over(self, progress: Progress) -> bool:
         return progress.step > 0 and (self.spent(progress) == 1 or progress.step == progress.stop_step)
+
+    def validation_is_due(self, progress: Progress) -> bool:
+        """One is skipped where the clock is about to bring the last."""
+        nearly_over = progress.seconds / self.seconds > LAST_STRETCH and progress.best is not None
+        return progress.step % self.validate_every == 0 and not nearly_over
 
     def save_is_due(self, progress: Progress, saved_at: float) -> bool:
         """A save is due by the clock, and early if a validation is next, as nothing is saved during one."""
