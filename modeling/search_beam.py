@@ -26,7 +26,7 @@ class StepDecoder(Protocol):
 def best_sequences(
     model: Any, decoder: StepDecoder, input_ids: Tensor, logits_processor: Any, settings: Any
 ) -> tuple[Tensor, Tensor]:
-    """Return the sequences and their scores. `input_ids` has the start token for each sentence's each beam."""
+    """Return the sequences and their scores. `input_ids` has a start token for every beam."""
     beams, longest, end = settings.num_beams, settings.max_length - 1, model.config.eos_token_id
     penalty = 1.0 if settings.length_penalty is None or beams == 1 else settings.length_penalty
     device = input_ids.device

@@ -7,8 +7,11 @@ import regex
 
 from .text_markup import without_marked
 
-# It is the label's only such sign. The start of an entity is none.
-LABEL = regex.compile(r"(?=.{2,100}$)(?P<before>[^_~&]*)(?!&\w{2,8};)(?P<sign>[_~&])(?P<after>\p{L}[^_~&]*)")
+# It is the label's only such sign. The start of an entity is none, nor is the "and" of "Find && Replace".
+PLAIN = r"(?:[^_~&]|&&|& )*+"
+LABEL = regex.compile(
+    rf"(?=.{{2,100}}$)(?P<before>{PLAIN})(?!&\w{{2,8}};)(?P<sign>[_~&])(?P<after>\p{{L}}{PLAIN})"
+)
 # A word of prose around the sign, as opposed to `MAX_SIZE`, `R&D`, `_exit()` or `my_file.txt`.
 MARKED_WORD = regex.compile(
     r"""(?<![^\s("'“„-])(?:(?P<head>\p{L}\p{Ll}*)[_~&](?P<tail>\p{Ll}+)|[_~&](?P<tail>\p{L}+))"""
@@ -40,11 +43,17 @@ def find_accelerator(line: str, count_pieces: Callable[[list[str]], list[int]]) 
     if not (label := LABEL.fullmatch(line)) or not (word := MARKED_WORD.search(without_marked(line))):
         return None
     head, tail = word["head"] or "", word["tail"]
-    whole, *parts = count_pieces([head + tail, head, tail])
-    is_name = (head + tail).islower() and (
-        SENTENCE.search(line) or (min(len(head), len(tail)) > 2 and max(parts) == 1) or whole > MOST_PIECES
+    whole, head_pieces, tail_pieces = count_pieces([head + tail, head, tail])
+    two_words = (
+        len(head) > 2
+        and head_pieces == 1
+        and whole > 1
+        and (head.islower() or (len(tail) > 2 and tail_pieces == 1))
     )
-    if is_name or (head and whole >= sum(parts) + (head[0].isupper() and not SENTENCE.search(line))):
+    is_rare = (head + tail).islower() and (
+        SENTENCE.search(line) or whole > MOST_PIECES or len(head + tail) < 2 + bool(head)
+    )
+    if two_words or is_rare or (head and whole >= head_pieces + tail_pieces + head[0].isupper()):
         return None
     return Accelerator(label["before"] + label["after"], label["sign"], tail[0])
 
@@ -54,8 +63,11 @@ def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:
     one, other = LABEL.fullmatch(source), LABEL.fullmatch(target)
     if not (one and other and one["sign"] == other["sign"]):
         return source, target
-    names = [regex.findall(r"\w*[_~&]\w+", text)[0].lower() for text in (source, target)]
-    shortest = min(len(part) for name in names for part in name.split(one["sign"]))
-    if shortest and (names[0] == names[1] or shortest > 3):
+    parts = [
+        regex.findall(r"\w*$", x["before"].lower())[:1] + regex.findall(r"^\w*", x["after"].lower())
+        for x in (one, other)
+    ]
+    shortest = min(map(len, parts[0] + parts[1]))
+    if shortest and (parts[0] == parts[1] or shortest > 3):
         return source, target
     return one["before"] + one["after"], other["before"] + other["after"]

@@ -9,8 +9,15 @@ import regex
 from .text_case import is_shouted
 from .text_markup import UNSPACED, UNSPACED_SIGN, WORDY, marked_in
 
-TOKEN = regex.compile(rf"(?:{WORDY}|[\u200c\u200d])+|[{UNSPACED}]\p{{M}}*|\S")
-PLURAL_IN_S = ("en", "es", "fr", "pt", "ca", "gl")
+# "can't" and "C++" are one word each.
+TOKEN = regex.compile(rf"(?:{WORDY}|[\u200c\u200d])++(?:['’]t\b|[+#]++(?!\w))?|[{UNSPACED}]\p{{M}}*|\S")
+IBERIAN = (("s$", ""), ("(?<![aeiou])es$", ""))
+SINGULARS: dict[str, tuple[tuple[str, str], ...]] = {
+    "en": (("s$", ""), ("(?<=[sxzo]|[cs]h)es$", ""), ("ies$", "y")),
+    "fr": IBERIAN[:1],
+}
+SINGULARS |= dict.fromkeys(("es", "pt", "ca", "gl"), IBERIAN)
+SHORTEST_SINGULAR, SHORTEST_IN_A_COMPOUND = 3, 5
 SHORTEST_STEM, LONGEST_ENDING = 4, 2
 
 
@@ -50,8 +57,10 @@ class Glossary:
         for first, word in enumerate(words):
             for end in range(first + 1, min(len(words), first + self.longest.get(word.casefold(), 1)) + 1):
                 *before, last = words[first:end]
-                stems = [last.removesuffix(ending) for ending in ("s", "es") if language in PLURAL_IN_S]
-                for form in dict.fromkeys([last, *(stem for stem in stems if len(stem) >= SHORTEST_STEM)]):
+                singulars = (regex.sub(*rule, last) for rule in SINGULARS.get(language, ()))
+                for form in dict.fromkeys(
+                    [last, *(one for one in singulars if len(one) >= SHORTEST_SINGULAR)]
+                ):
                     if target := self._target((*before, form), shouted):
                         terms.append(Term(found[first].start(), found[end - 1].end(), target, form != last))
         taken = {at for one in marked_in(sentence) for at in range(*one.span())} if terms else set()
@@ -73,14 +82,19 @@ class Glossary:
 
 
 def uses(translation: str, term: str) -> bool:
-    """A term may be part of a compound, or have another ending that leaves it no shorter."""
-    translation, term = (unicodedata.normalize("NFC", text).casefold() for text in (translation, term))
-    if term in translation and (len(term) >= SHORTEST_STEM or UNSPACED_SIGN.match(term)):
+    """A term may gain an ending, or be part of a compound. A word in lower case may change its ending."""
+    translation, term = (unicodedata.normalize("NFC", text) for text in (translation, term))
+    in_compounds = len(term) >= SHORTEST_IN_A_COMPOUND or UNSPACED_SIGN.match(term)
+    if in_compounds and term.casefold() in translation.casefold():
         return True
     forms = []
     for word in term.split():
-        stem = word[: max(SHORTEST_STEM, len(word) - LONGEST_ENDING)] if word.isalpha() else word
+        stem = (
+            word[: max(SHORTEST_STEM, len(word) - LONGEST_ENDING)]
+            if word.isalpha() and word.islower()
+            else word
+        )
         ending = len(word) - len(stem)
         most = ending + LONGEST_ENDING * (len(word) >= SHORTEST_STEM)
-        forms.append(rf"{regex.escape(stem)}\w{{{ending},{most}}}")
-    return regex.search(rf"(?<!{WORDY}){' '.join(forms)}(?!{WORDY})", translation) is not None
+        forms.append(rf"{regex.escape(stem.casefold())}\w{{{ending},{most}}}")
+    return regex.search(rf"(?<!{WORDY}){' '.join(forms)}(?!{WORDY})", translation.casefold()) is not None

@@ -130,7 +130,7 @@ def word_document():
 TEXTS = {"a.po": PO, "a.xlf": XLIFF_1, "b.xlf": XLIFF_2, "a.html": HTML, "a.md": MARKDOWN, "a.json": JSON}
 TEXTS |= {"a.srt": SRT, "a.vtt": VTT, "a.txt": "one\n\n  two\n"}
 SAMPLES = {name: text.encode() for name, text in TEXTS.items()} | {"a.docx": word_document()}
-CODES = re.compile(r"(<[^<>]*>|\{[^{}]*\}|%[a-z])")
+CODES = re.compile(r"(<[^<>]*>|\{[^{}]*\}|%(?:\d\$)?[a-z])")
 
 
 def in_capitals(segment):

@@ -2,10 +2,12 @@
 
 import io
 import json
+import re
 import zipfile
 
 import docx
 import pytest
+from babel.messages import pofile
 from document_samples import CODES, SAMPLES, TEXTS, XLIFF_1, translated
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +16,7 @@ from markdown_it import MarkdownIt
 
 import hubmt
 from hubmt.cli import translate as command
-from hubmt.documents import FORMATS, DocumentError, Options, po, read
+from hubmt.documents import FORMATS, DocumentError, Options, read
 
 HOSTILE = [
     "a",
@@ -81,11 +83,11 @@ def structure(name, output):
         return tree["@menu"], [
             text.count(sign) for text in (tree["count"], tree["menu"]["open"]) for sign in "{}"
         ]
-    if name == "a.po":
-        return [
-            (unit.source, unit.target.count("%") if unit.isfuzzy() else 0)
-            for unit in po.parse(output.encode()).units
-        ]
+    if name == "a.po":  # An entry may be left empty. Otherwise it takes its source's values.
+        for message in (catalogue := pofile.read_po(io.StringIO(output))):
+            if message.id[0:6] == "Cannot" and message.string:
+                assert sorted(re.findall(r"%(?:\d\$)?(.)", message.string.replace("%%", ""))) == ["d", "s"]
+        return [message.id for message in catalogue]
     if name == "a.md":
         output = MarkdownIt().enable(["table", "strikethrough"]).render(output.split("---\n", 2)[2])
     root = etree.fromstring(output.encode()) if name.endswith(".xlf") else html.fromstring(output)
@@ -98,9 +100,8 @@ def structure(name, output):
 def test_whatever_a_model_writes_stays_text_and_the_codes_nest(name, rng):
     def model(segment):
         codes = CODES.findall(segment)
-        marked = [code for code in codes if "\x02" in code]
-        if name != "a.json":  # The translator itself loses no variable.
-            codes = [code for code in codes if code not in marked] + rng.choices(marked, k=len(marked))
+        tags = [code for code in codes if code.startswith("<")]  # Any of these may be lost, or come twice.
+        codes = [code for code in codes if code not in tags] + rng.choices(tags, k=len(tags))
         parts = [*codes, *rng.choices(HOSTILE, k=3), "word"]
         return " ".join(rng.sample(parts, len(parts))).strip()
 
@@ -113,12 +114,18 @@ def test_whatever_a_model_writes_stays_text_and_the_codes_nest(name, rng):
         ("a.po", b'msgid "a"\nmsgstr ""\n\nmsgid "b\nmsgstr ""\n', "line 4"),
         ("a.po", b'msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "line 4"),
         ("a.po", b'msgid "a"\nmsgstr ""\n\nmsgid "\xe9"\nmsgstr ""\n', "line 4"),
-        ("a.po", SAMPLES["a.po"].replace(b"Language: de", b"Language: fr"), "for the language 'fr'"),
+        (
+            "a.po",
+            SAMPLES["a.po"].replace(b"Language: de", b"Language: fr"),
+            "language 'fr' where the model writes de",
+        ),
         ("a.po", b"", "no entry"),
         ("a.xlf", XLIFF_1.replace("</g>", "").encode(), "line 6"),
         ("a.xlf", b"<html/>", "not XLIFF"),
         ("a.xlf", b'<!DOCTYPE x [<!ENTITY e SYSTEM "secret.txt">]><xliff>&e;</xliff>', "entities"),
         ("a.json", b'{\n"a": "b",\n}', "line 3"),
+        ("a.json", b'[\n"{n, plural, one {a}"]', "ICU message at line 2"),
+        ("a.xlf", XLIFF_1.replace('"en"', '"fr"').encode(), "where the model reads en"),
         ("a.json", b"[" * 100_000, "nested too deeply"),
         ("a.html", b"<p>a\n<!-- b", "line 2"),
         ("a.html", b"<p>a\n\xe9", "line 2"),

@@ -5,7 +5,7 @@ import re
 
 import docx
 import pytest
-from document_samples import HTML, MARKDOWN, SAMPLES, translated
+from document_samples import HTML, MARKDOWN, SAMPLES, W, translated
 
 from hubmt.documents import Options, read
 
@@ -90,3 +90,47 @@ def test_a_word_paragraph_is_one_segment_whose_formatting_follows_its_words():
     assert [(link.text, link.fragment) for link in paragraph.hyperlinks] == [("WAIT", "top")]
     assert document.tables[0].cell(0, 0).text == "A CELL"
     assert document.sections[0].header.paragraphs[0].text == "A HEADER"
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.md", "> [!NOTE]\n> dog"),
+        ("a.md", "::: warning\ndog\n:::"),
+        ("a.md", "!!! note\n    dog"),
+        ("a.md", "dog\n: dog"),
+        ("a.md", "$$\nx = a \\\\ b\n$$\n\ndog $x_a$ dog"),
+        ("a.md", "dog <script>var a_b = c[1]</script> dog <!-->"),
+        ("a.md", '<div translate="no">\n\nbrand\n\n</div>\n\ndog'),
+        ("a.md", "<div>\n<pre>\na\n\nb\n</pre>\n</div>\n\n> <p>dog</p>"),
+        ("a.md", "---\n\nlayout: post\n---\ndog _posts dog"),
+        ("a.html", "{% if n > m %}dog {{ a < b }} dog{% endif %}"),
+        ("a.html", "<p><?php echo $a->name; ?> dog"),
+        ("a.html", "<p translate=no>brand<div>dog</div>"),
+        ("a.html", "<li translate=no><p>brand<li>dog"),
+        ("a.html", '<textarea placeholder="dog">text</textarea>'),
+        ("a.html", "<meta charset=undefined>dog"),
+    ],
+)
+def test_only_the_dog_is_text(name, source):
+    assert translated(name, source) == source.replace("dog", "DOG")
+
+
+def test_the_value_of_a_word_field_stays():
+    document = docx.Document()
+    paragraph = document.add_paragraph("Dear ")
+    signs = [f'<w:fldChar w:fldCharType="{kind}"/>' for kind in ("begin", "separate", "end")]
+    for inner in (
+        signs[0],
+        "<w:instrText> MERGEFIELD Name</w:instrText>",
+        signs[1],
+        "<w:t>«Name»</w:t>",
+        signs[2],
+    ):
+        paragraph._p.append(docx.oxml.parse_xml(f"<w:r {W}>{inner}</w:r>"))
+    paragraph.add_run(", hello")
+    document.save(content := io.BytesIO())
+    assert (
+        docx.Document(io.BytesIO(translated("a.docx", content.getvalue()))).paragraphs[0].text
+        == "DEAR «Name», HELLO"
+    )

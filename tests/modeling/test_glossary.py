@@ -1,6 +1,7 @@
 """Glossaries, translation memories and accelerators."""
 
 import json
+import re
 
 import pytest
 
@@ -16,7 +17,14 @@ TERMS = {
     "Word": "Word",
     "C++": "C++",
 }
-TERMS |= {"apple": "Apfel", "Apple": "Apple", "user's guide": "Handbuch", "猫": "Katze"}
+TERMS |= {
+    "apple": "Apfel",
+    "Apple": "Apple",
+    "user's guide": "Handbuch",
+    "猫": "Katze",
+    "can": "Dose",
+    "C": "C",
+}
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +42,7 @@ def embedded():
         ("An apple by Apple in C++.", ["Apfel", "Apple", "C++"]),
         ("The user’s  guide", ["Handbuch"]),
         ("<a id=slide> www.slide.org {slide} my_slide slider slides", []),
+        ("I can't use C# or C+ now", []),
         ("黒猫です", ["Katze"]),
     ],
 )
@@ -48,12 +57,23 @@ def test_matching_respects_word_boundaries_case_and_the_longest_term(sentence, f
         ("er speichert", "speichern", True),
         ("des großen Hauses", "großes Haus", True),
         ("eine Folie", "Folien", False),
+        ("die Daten", "Datei", False),
+        ("ein Kontakt", "Konto", False),
         ("ein Huhn", "Ei", False),
         ("ein Ei.", "Ei", True),
     ],
 )
 def test_a_term_counts_as_used_with_another_ending(translation, term, used):
     assert uses(translation, term) == used
+
+
+def test_a_plural_finds_its_singular_for_a_hint():
+    glossary = Glossary({word: word.upper() for word in ("dog", "box", "directory", "plan")})
+    assert [term.target for term in glossary.find("dogs boxes directories planes", "en")] == [
+        "DOG",
+        "BOX",
+        "DIRECTORY",
+    ]
 
 
 def test_any_model_honours_a_glossary(architecture):
@@ -119,16 +139,18 @@ def test_the_fuzzy_match_is_the_most_alike_if_any_is_alike_enough():
     assert list(map(memory.fuzzy, sources)) == ["2", "1", None]
 
 
-@pytest.mark.parametrize("label", ["&Dog", "_Dog", "~Dog", "D_og", "A black _dog...", "Two do&gs:"])
+@pytest.mark.parametrize(
+    "label", ["&Dog", "_Dog", "~Dog", "D_og", "A black _dog...", "Two d&ogs:", "Man && &Dog"]
+)
 def test_an_accelerator_is_taken_out_and_put_back(embedded, label):
-    [sign] = set(label) & set("&_~")
+    accelerator = re.compile(r"[&_~](?=\w)")
     translation = embedded.translate(label)
-    assert translation.replace(sign, "") == embedded.translate(label.replace(sign, ""))
-    assert translation.partition(sign)[2][0].isalpha()
+    assert accelerator.subn("", translation) == (embedded.translate(accelerator.sub("", label)), 1)
 
 
 @pytest.mark.parametrize(
-    "name", ["dog_house", "MAX_DOG", "R&D", "_exit()", "my_dog.txt", "%s_dog", "&amp;", "~/dog"]
+    "name",
+    ["dog_house", "dog_id", "a_b", "MAX_DOG", "R&D", "_exit()", "my_dog.txt", "%s_dog", "&amp;", "~/dog"],
 )
 def test_a_name_with_such_a_sign_is_copied(embedded, name):
     assert name in embedded.translate(f"A man and {name}")

@@ -7,6 +7,7 @@ import codecs
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 from babel.core import get_global
 
@@ -23,6 +24,7 @@ class Options:
     source_lang: str = "und"
     target_lang: str = "und"
     encoding: str = "utf-8"  # For a format that does not declare its own.
+    memory: Any = None  # Its `exact` gives a message's stored translation, or None.
 
 
 @dataclass
@@ -36,18 +38,22 @@ class Job:
         self._doubted |= text in self.doubtful
         return self.lookup(text)
 
+    def doubt(self) -> None:
+        self._doubted = True
+
     def had_doubts(self) -> bool:
-        """Tell whether any text since the last call had a doubtful translation."""
+        """Tell whether there was any since the last call."""
         doubted, self._doubted = self._doubted, False
         return doubted
 
-    def require_target(self, declared: str | None) -> None:
-        ours, theirs = map(language_of, (self.options.target_lang, declared or "und"))
-        if "und" not in (ours, theirs) and ours != theirs:
-            raise DocumentError(
-                f"is for the language {declared!r:.40}, but the model writes {self.options.target_lang}. "
-                "Choose another model or --target-lang, or correct the language in the file."
-            )
+    def require_languages(self, source: str | None, target: str | None) -> None:
+        sides = ("reads", self.options.source_lang, source), ("writes", self.options.target_lang, target)
+        for verb, own, declared in sides:
+            if declared and not may_be_the_same(own, declared):
+                raise DocumentError(
+                    f"names the language {declared!r:.40} where the model {verb} {own}. "
+                    "Choose another model or language, or correct the language in the file."
+                )
 
 
 Format = Callable[[bytes, Job], bytes]
@@ -78,6 +84,15 @@ def language_of(code: str) -> str:
     base = re.split("[-_@.]", code.strip().lower())[0]
     base = get_global("language_aliases").get(base, base).split("_")[0]
     return "no" if base == "nb" else base
+
+
+def may_be_the_same(own: str, declared: str) -> bool:
+    """Regions may differ. Where the model names a script, the file's language has to be written in it."""
+    if "und" in (languages := (language_of(own), language_of(declared))):
+        return True
+    likely = get_global("likely_subtags").get(declared.replace("-", "_"), declared)
+    scripts = [re.findall("[-_]([A-Z][a-z]{3})(?![a-z])", code) for code in (own, likely)]
+    return languages[0] == languages[1] and (scripts[0] == scripts[1] or not all(scripts))
 
 
 def decoded(content: bytes, encoding: str) -> str:

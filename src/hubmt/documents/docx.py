@@ -12,20 +12,16 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from lxml import etree
 
 from .document import DocumentError, Job
-from .inline import Code, Part, translate_parts
+from .inline import Code, Part, translate_prose
 from .xml import NOT_IN_XML, SPACE, name_of, parse, serialise, sibling_name
 
 MOST_UNPACKED = 200_000_000
 TEXT_PARTS = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 CODE_STYLE = re.compile(r"(?i)(?:^|html|source|inline)code|verbatim|preformatted|sourcetext")
-CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag")
-FORGOTTEN = (
-    "pPr",
-    "rPr",
-    "proofErr",
-    "lastRenderedPageBreak",
-    "softHyphen",
-)  # The last three belong to the old words.
+CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml")
+PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
+FORGOTTEN = (*PROPERTIES, "proofErr", "lastRenderedPageBreak", "softHyphen")  # These go with the old words.
+WORDED_FIELD = re.compile(r"\s*(?:HYPERLINK|TOC|REF)\b")  # Any other field shows a value.
 KINDS: dict[str, Any] = {
     "br": "break",
     "cr": "break",
@@ -56,14 +52,16 @@ def convert(content: bytes, job: Job) -> bytes:
                     if sum(translate_paragraph(one, job) for one in holders):
                         data, changed = serialise(root), True
                 copy.writestr(member, data)
-    except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except DocumentError:
+        raise
+    except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
         raise DocumentError("is not a Word document, or needs a password. Save it again as .docx.") from error
     return output.getvalue() if changed else content
 
 
-def style_of(element: Any, path: str) -> str:
-    style = element.find(path)
-    return "" if style is None else style.get(sibling_name(style, "val"), "")
+def value_at(element: Any, path: str, attribute: str = "val") -> str:
+    found = element.find(path) if name_of(element) else None
+    return "" if found is None else found.get(sibling_name(found, attribute), "")
 
 
 def look_of(run: Any) -> bytes:
@@ -73,14 +71,14 @@ def look_of(run: Any) -> bytes:
 
 
 def translate_paragraph(paragraph: Any, job: Job) -> bool:
-    if CODE_STYLE.search(style_of(paragraph, "{*}pPr/{*}pStyle")):
+    if CODE_STYLE.search(value_at(paragraph, "{*}pPr/{*}pStyle")):
         return False
     runs = [run for run in paragraph.iterfind("{*}r") if run.find("{*}t") is not None]
     sizes = Counter[bytes]()
     for run in runs:
         sizes[look_of(run)] += len(run.findtext("{*}t"))
     usual = max(runs, key=lambda run: (not look_of(run), sizes[look_of(run)]), default=None)
-    if (parts := translate_parts(list(parts_of(paragraph, usual)), job, keep_space=True)) is None:
+    if (parts := translate_prose(list(parts_of(paragraph, usual)), job, keep_space=True)) is None:
         return False
     paragraph[:] = paragraph.findall("{*}pPr")
     parents, models = [paragraph], [usual]
@@ -95,6 +93,7 @@ def translate_paragraph(paragraph: Any, job: Job) -> bool:
             models.append(part.value)
         elif part.kind == "open":
             parents.append(etree.SubElement(parents[-1], part.value.tag, part.value.attrib))
+            parents[-1].extend(child for child in list(part.value) if name_of(child) in PROPERTIES)
         else:
             (parents[-1] if part.name is None else new_run(parents[-1], part.name)).append(part.value)
     return True
@@ -102,9 +101,14 @@ def translate_paragraph(paragraph: Any, job: Job) -> bool:
 
 def parts_of(holder: Any, usual: Any) -> Iterator[Part]:
     """Neighbouring runs that look alike are one pair of codes. Those that look as `usual` does need none."""
-    opened, plain = None, b"" if usual is None else look_of(usual)
+    opened, plain, field = None, b"" if usual is None else look_of(usual), ""
     for child in (child for child in holder if name_of(child) not in FORGOTTEN):
-        is_run = name_of(child) == "r" and not CODE_STYLE.search(style_of(child, "{*}rPr/{*}rStyle"))
+        ends_field = value_at(child, "{*}fldChar", "fldCharType") == "end"
+        field = "" if ends_field else field + (child.findtext("{*}instrText") or "")
+        is_run = name_of(child) == "r" and not CODE_STYLE.search(value_at(child, "{*}rPr/{*}rStyle"))
+        if field and not WORDED_FIELD.match(field) and is_run and child.find("{*}t") is not None:
+            yield Code("mark", child)
+            continue
         look = look_of(child) if is_run and child.find("{*}t") is not None else plain
         if opened is not None and look != look_of(opened):
             yield Code("close", opened, opened)
@@ -115,7 +119,7 @@ def parts_of(holder: Any, usual: Any) -> Iterator[Part]:
             for inner in (inner for inner in child if name_of(inner) not in FORGOTTEN):
                 text = {"t": inner.text or "", "noBreakHyphen": "\u2011"}.get(name_of(inner))
                 yield Code(KINDS.get(name_of(inner), "mark"), inner, child) if text is None else text
-        elif name_of(child) in CONTAINERS:
+        elif name_of(child) in CONTAINERS or WORDED_FIELD.match(value_at(child, ".", "instr")):
             yield from (Code("open", child, child), *parts_of(child, usual), Code("close", child, child))
         else:
             yield Code("word" if name_of(child) in ("r", "fldSimple", "oMath", "sdt") else "mark", child)

@@ -9,45 +9,22 @@ from html.parser import HTMLParser
 from itertools import accumulate, groupby
 
 from .document import DocumentError, Job, as_text
-from .inline import Code, Part, translate_parts
+from .inline import Code, Part, translate_prose
 
-INLINE = {
-    *[
-        "a",
-        "abbr",
-        "b",
-        "bdi",
-        "bdo",
-        "big",
-        "br",
-        "cite",
-        "code",
-        "data",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
-        "img",
-        "input",
-        "ins",
-        "kbd",
-        "mark",
-        "math",
-        "q",
-    ],
-    *["s", "samp", "small", "span", "strike", "strong", "sub", "sup", "svg", "time", "tt", "u", "var", "wbr"],
-}
-VOID = {
-    *["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"]
-}
-NOT_TEXT = {*["script", "style", "pre", "code", "kbd", "samp", "tt", "var", "textarea", "svg", "math"]}
+INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "br", "cite", "code", "data", "del", "dfn", "em", "font"}
+INLINE |= {"i", "img", "input", "ins", "kbd", "mark", "math", "q", "s", "samp", "small", "span", "strike"}
+INLINE |= {"strong", "sub", "sup", "svg", "time", "tt", "u", "var", "wbr"}
+VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+NOT_TEXT = {"script", "style", "pre", "code", "kbd", "samp", "tt", "var", "textarea", "svg", "math"}
+ENDS_A_PARAGRAPH = re.compile("p|div|h[1-6r]|[uod]l|li|d[dt]|t[dhr]|table|pre|blockquote|section|form|figure")
 # These need no end tag. Each closes the open ones that it lists.
-CLOSED_BY_THE_NEXT = {"p": ["p"], "li": ["li"], "option": ["option"], "tr": ["tr", "td", "th"]}
+CLOSED_BY_THE_NEXT = {"li": ["li"], "option": ["option"], "tr": ["tr", "td", "th"]}
 CLOSED_BY_THE_NEXT |= {"dt": ["dt", "dd"], "dd": ["dt", "dd"], "td": ["td", "th"], "th": ["td", "th"]}
 TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label")
 ATTRIBUTE = re.compile(r"""([^\s"'<>/=]++)(\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)|[^\s"'<>/=]+""")
 CHARSET = re.compile(rb"""(?i)<meta[^>]+charset\s*=\s*["']?([\w-]+)""")
+# A template's commands. The tokenizer sees them blanked out, as they may hold anything.
+TEMPLATE = re.compile(r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%.{0,5000}?%>|\{%.{0,1000}?%\}|\{\{.{0,1000}?\}\})")
 MOST_DEPTH = 512
 
 
@@ -60,15 +37,17 @@ class Token:
     protected: bool = False
     within: int | None = None  # The start of the outermost protected inline element that it is part of.
     source: str = ""
+    described: bool = False  # Whether its attributes are to be translated.
 
 
 class Tokenizer(HTMLParser):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, opened: list[Token] | None = None) -> None:
+        """`opened` holds the elements that earlier fragments have left open, and is kept up to date."""
         super().__init__()
         self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self.tokens, self.opened = list[Token](), [Token("start", 0)]
+        self.tokens, self.opened = list[Token](), opened or [Token("start", 0)]
         try:
-            self.feed(text)
+            self.feed(TEMPLATE.sub(lambda one: re.sub("[^\n]", "x", one[0]), text))
             # Whatever is left is a tag or a comment with no end. `close` would take it for text, and slowly.
             if re.search("<[A-Za-z!/]", self.rawdata) or self.cdata_elem:
                 raise AssertionError
@@ -91,17 +70,20 @@ class Tokenizer(HTMLParser):
         return self.tokens[-1]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]], closed: bool = False) -> None:
-        while self.opened[-1].tag in CLOSED_BY_THE_NEXT.get(tag, ()):
+        closes = [*CLOSED_BY_THE_NEXT.get(tag, ()), *["p"] * bool(ENDS_A_PARAGRAPH.fullmatch(tag))]
+        while self.opened[-1].tag in closes:
             self.opened.pop()
         token = self.add("start", tag)
         token.attributes = dict(attrs)
         asked = (token.attributes.get("translate", "inherit") or "yes").lower()
-        if tag in NOT_TEXT or asked == "no" or "notranslate" in (token.attributes.get("class") or "").split():
+        refused = asked == "no" or "notranslate" in (token.attributes.get("class") or "").split()
+        token.described = not refused and (asked == "yes" or not token.protected)
+        if tag in NOT_TEXT or refused:
             token.protected = True
             token.within = token.start if token.within is None and tag in INLINE else token.within
         elif asked == "yes" and token.within is None:
             token.protected = False
-        if not closed and tag not in VOID and len(self.opened) < MOST_DEPTH:
+        if not closed and tag not in VOID and len(self.opened) < MOST_DEPTH * (1 + token.protected):
             self.opened.append(token)
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -126,8 +108,8 @@ def convert(content: bytes, job: Job) -> bytes:
     """A page that declares an encoding is written in it again, with references for what that lacks."""
     try:
         declared = codecs.lookup(CHARSET.findall(content[:2048])[0].decode()).name
-        "".encode(declared)
-    except (IndexError, LookupError):
+        "é".encode(declared, "xmlcharrefreplace")
+    except (IndexError, LookupError, UnicodeError):
         declared = "utf-8"
     if declared.startswith("utf-") or content.startswith(codecs.BOM_UTF8):
         return as_text(translate_html)(content, job)
@@ -135,8 +117,8 @@ def convert(content: bytes, job: Job) -> bytes:
     return as_text(translate_html)(content, own).decode().encode(declared, "xmlcharrefreplace")
 
 
-def translate_html(text: str, job: Job) -> str:
-    tokens, output = Tokenizer(text).tokens, []
+def translate_html(text: str, job: Job, opened: list[Token] | None = None) -> str:
+    tokens, output = Tokenizer(text, opened).tokens, []
     for flows, group in groupby(tokens, is_in_a_line):
         run = [replace(token, source=with_attributes(token, job)) for token in group]
         output.append(translate_run(run, job) if flows else "".join(token.source for token in run))
@@ -148,7 +130,7 @@ def is_in_a_line(token: Token) -> bool:
 
 
 def with_attributes(token: Token, job: Job) -> str:
-    if token.kind != "start" or token.protected:
+    if not token.described or TEMPLATE.search(token.source):
         return token.source
     names = {*TEXT_ATTRIBUTES}
     if token.tag == "meta" and (token.attributes.get("name") or "").lower() == "description":
@@ -168,11 +150,13 @@ def with_attributes(token: Token, job: Job) -> str:
 def translate_run(tokens: list[Token], job: Job) -> str:
     """The space at either end is the page's layout, and stays."""
     source = "".join(token.source for token in tokens)
-    if (parts := translate_parts(list(parts_of(tokens)), job)) is None:
+    if (parts := translate_prose(list(parts_of(tokens)), job)) is None:
         return source
     written = "".join(html.escape(part, False) if isinstance(part, str) else part.value for part in parts)
     body = source.strip(" \t\n")
-    return source.replace(body, written.strip(" \t\n").replace("\xa0", "&nbsp;"), 1)
+    return source.replace(
+        body, written.strip(" \t\n").replace("\xa0", "&nbsp;" if "&nbsp;" in body else "&#160;"), 1
+    )
 
 
 def parts_of(tokens: list[Token]) -> Iterator[Part]:
@@ -180,7 +164,13 @@ def parts_of(tokens: list[Token]) -> Iterator[Part]:
         if within is not None:
             yield Code("word", "".join(token.source for token in group))
         else:
-            yield from (html.unescape(one.source) if one.kind == "text" else code_for(one) for one in group)
+            for token in group:
+                yield from text_parts(token.source) if token.kind == "text" else [code_for(token)]
+
+
+def text_parts(source: str) -> Iterator[Part]:
+    for at, piece in enumerate(TEMPLATE.split(source)):
+        yield Code("word" if piece.startswith("{{") else "mark", piece) if at % 2 else html.unescape(piece)
 
 
 def code_for(token: Token) -> Code:

@@ -4,12 +4,13 @@ The translator sees a tag or a variable for each code, with a control character 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from .document import Job
 
 TOKEN = re.compile(r"(</?g\d+\x02>|<x\d+\x02/>\n?|\{\x02\d+\})")
+NAME = re.compile(r"(?<!\S)([^\W\d_]*+[_~&][^\W\d_]++)(?=[.,;:!?)]?(?!\S))")
 
 
 class Code(NamedTuple):
@@ -23,7 +24,19 @@ class Code(NamedTuple):
 Part = str | Code
 
 
-def translate_parts(parts: Sequence[Part], job: Job, keep_space: bool = False) -> list[Part] | None:
+def translate_prose(parts: Sequence[Part], job: Job, keep_space: bool = False) -> list[Part] | None:
+    """Prose has no accelerators, so a word such as `_posts` is a name, and is kept from the model."""
+    guarded: list[Part] = []
+    for part in parts:
+        pieces = NAME.split(part) if isinstance(part, str) else []
+        guarded += [Code("word", one, NAME) if at % 2 else one for at, one in enumerate(pieces)] or [part]
+    found = translate_parts(guarded, job.translate, keep_space)
+    return found and [part.value if isinstance(part, Code) and part.name is NAME else part for part in found]
+
+
+def translate_parts(
+    parts: Sequence[Part], translate: Callable[[str], str], keep_space: bool = False
+) -> list[Part] | None:
     """Return each code once, among the translation's text. Where nothing changes, return None."""
     if not any(isinstance(part, str) and any(map(str.isalpha, part)) for part in parts):
         return None
@@ -35,7 +48,7 @@ def translate_parts(parts: Sequence[Part], job: Job, keep_space: bool = False) -
     segment = "".join(texts)
     if not keep_space:
         segment = re.sub(r"(?:[ \t\r\f]|(?<!\x02/>)\n)+", " ", segment)
-    if (translation := job.translate(segment)) == segment:
+    if (translation := translate(segment)) == segment:
         return None
     pieces = with_every_token(TOKEN.split(translation), list(codes))
     return [codes[piece] if at % 2 else piece for at, piece in enumerate(tightened(pieces)) if piece]

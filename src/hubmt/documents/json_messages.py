@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .document import DocumentError, Job, as_text
-from .messages import translate_message
+from .document import DocumentError, Job, as_text, line_at
+from .icu import translate_icu
 
 STRING = re.compile(r"""("(?:[^"\\]|\\.)*+")(\s*:)?""")  # A key has the colon.
 NO_MESSAGE = re.compile(r"(?i)@|\$schema$|_+comment|//")
@@ -26,29 +26,32 @@ def convert(text: str, job: Job) -> str:
         raise DocumentError(
             f"is not valid JSON at line {error.lineno:,}: {error.msg}. Correct it."
         ) from error
-    entries = [value for _, value in tree] if isinstance(tree, Members) else [None]
-    keys = [set(dict(entry)) - NOTE_KEYS if isinstance(entry, Members) else set() for entry in entries]
-    wanted = messages_among(
-        tree, True, NOTE_KEYS if all(one and one <= TEXT_KEYS for one in keys) else {"id"}, 0
-    )
+    wanted = messages_among(tree, True, 0)
 
     def translated(found: re.Match[str]) -> str:
         if found[2] or not next(wanted):
             return found[0]
-        translation = translate_message(message := json.loads(found[1]), job) or message
+        try:
+            translation = translate_icu(message := json.loads(found[1]), job) or message
+        except SyntaxError as error:
+            line = line_at(text, found.start())
+            raise DocumentError(f"has a broken ICU message at line {line:,}: {error}. Correct it.") from error
         return found[0] if translation == message else json.dumps(translation, ensure_ascii=False)
 
     return STRING.sub(translated, text)
 
 
-def messages_among(value: Any, is_message: bool, notes: set[str], depth: int) -> Iterator[bool]:
+def messages_among(value: Any, is_message: bool, depth: int) -> Iterator[bool]:
     """Tell for each string that is no key, in the file's order, whether it is a message."""
     if isinstance(value, str):
         yield is_message
     elif isinstance(value, Members):
+        texts = {key for key, _ in value} - NOTE_KEYS
+        has_notes = depth == 1 and texts and texts <= TEXT_KEYS
         for key, inner in value:
-            is_note = NO_MESSAGE.match(key) or (key in notes and (depth or key == "id"))
-            yield from messages_among(inner, is_message and not is_note, notes, depth + 1)
+            is_id = key == "id" and isinstance(inner, str) and " " not in inner and not inner.isupper()
+            is_note = NO_MESSAGE.match(key) or is_id or (has_notes and key in NOTE_KEYS)
+            yield from messages_among(inner, is_message and not is_note, depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            yield from messages_among(inner, is_message, notes, depth + 1)
+            yield from messages_among(inner, is_message, depth + 1)

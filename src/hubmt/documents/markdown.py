@@ -9,10 +9,12 @@ from typing import Any
 import yaml
 
 from .document import DocumentError, Job, as_text, spliced
-from .html import translate_html
+from .html import Token, translate_html
 from .markdown_inline import PARSER, translate_inline
 
-FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)[ \t]*\n(?=[^\n]*[:=]|#)(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)")
+FRONT_MATTER = re.compile(
+    r"(?s)(---|\+\+\+)[ \t]*\n(?=\s*+(?:[^\n]*[:=]|#))(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)"
+)
 FRONT_TEXTS = ("title", "subtitle", "description", "summary")
 Change = tuple[int, int, str]
 
@@ -49,7 +51,7 @@ def translate_body(text: str, job: Job) -> str:
         [0, *accumulate(len(x) + 1 for x in text.split("\n"))],
     )
     changes: list[Change] = []
-    reached = 0
+    reached, opened = 0, [Token("start", 0)]  # An HTML element may stay open over several blocks.
     for before, token in zip([None, *tokens], tokens, strict=False):
         if token.map is None or not token.content or token.type not in ("inline", "html_block"):
             continue
@@ -66,19 +68,22 @@ def translate_body(text: str, job: Job) -> str:
             )
             for row, line in enumerate(lines, token.map[0])
         ]
+        if min(places) < 0 or (token.type == "inline" and opened[-1].protected):
+            continue
         start, reached = places[0], places[-1] + len(lines[-1].strip())
         if token.type == "inline":
             indent = re.sub(r"[^>\s]", " ", text[starts[token.map[0]] : start])
-            if new := translate_inline(token, references, job, in_cell):
+            is_title = before is not None and "admonition-title" in str(before.attrGet("class"))
+            if not is_title and (new := translate_inline(token, references, job, in_cell)):
                 changes.append((start, reached, new.replace("\n", f"\n{indent}")))
-        elif ">" not in text[starts[token.map[0]] : start]:
-            changes.append((start, reached, translate_fragment(text[start:reached], job)))
+        elif not lines[1:] or ">" not in text[starts[token.map[0]] : start]:
+            changes.append((start, reached, translate_fragment(text[start:reached], job, opened)))
     return spliced(text, changes)
 
 
-def translate_fragment(source: str, job: Job) -> str:
+def translate_fragment(source: str, job: Job, opened: list[Token]) -> str:
     """A block may hold a part of a comment or a tag, which then goes on in the next."""
     try:
-        return translate_html(source, job)
+        return translate_html(source, job, opened)
     except DocumentError:
         return source

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from .document import Job
 from .html import Tokenizer, code_for, with_attributes
-from .inline import Code, Part, translate_parts
+from .inline import Code, Part, translate_prose
 
 EMPHASIS = ("em", "strong", "s")
 # GitHub links a bare address, and a template's or a site generator's commands are no text either.
-UNESCAPED = r"(?:https?://|www\.)\S+|\{[{%].{0,200}?[}%]\}"
-COMMAND = re.compile(
-    r"(\[!\w+\]|\[[ xX]\](?= )|\{[#:.][^{}]{1,100}\}|\$\$[^$]{1,2000}\$\$|^(?:!!!|:::+) ?\w*)"
-)
+UNESCAPED = r"(?:https?://|www\.)[^\s<>]+|\{[{%].{0,200}?[}%]\}"
+OWN_LINE = r"^\[!\w+\]$|^:::+(?: ?[\w{].*)?$|^\{%.{0,200}%\}$"  # An alert's, a fence's or a template's.
+COMMAND = re.compile(rf"({OWN_LINE}|\[[ xX]\](?= )|\{{[#:.][^{{}}]{{1,100}}\}}|\$\$[^$]{{1,2000}}\$\$)")
 
 
 def keeping_source(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], bool]:
@@ -41,6 +43,7 @@ def keeping_source(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], b
 
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+PARSER.use(admon_plugin).use(deflist_plugin).use(dollarmath_plugin, allow_space=False, allow_digits=False)
 PARSER.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
 for name, own in (("link", "link"), ("image", "image"), ("backticks", "backtick"), ("autolink", "autolink")):
     PARSER.inline.ruler.at(name, keeping_source(getattr(rules_inline, own)))
@@ -50,7 +53,7 @@ def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell
     """Return None where nothing changes. Text is escaped, or emphasis made HTML, only if it has to be."""
     parts = list(parts_of(token.children or [], job))
     described = any(isinstance(part, Code) and part.name == "changed" for part in parts)
-    if (translated := translate_parts(parts, job)) is None and not described:
+    if (translated := translate_prose(parts, job)) is None and not described:
         return None
     for as_html, escaping in product((False, True), repeat=2):
         written = "".join(
@@ -65,11 +68,18 @@ def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell
 
 
 def parts_of(tokens: list[Token], job: Job | None) -> Iterator[Part]:
-    remaining = iter(tokens)
+    remaining, alone = iter(tokens), set()
+    for pair in pairwise(tokens):
+        if any(one.type == "text" and re.search(OWN_LINE, one.content) for one in pair):
+            alone.update(map(id, pair))
     for token in remaining:
-        if token.type in ("text", "softbreak"):
-            pieces = COMMAND.split(token.content if token.type == "text" else " ")
+        if token.type == "softbreak":
+            yield Code("break", "\n") if id(token) in alone else " "
+        elif token.type == "text":
+            pieces = COMMAND.split(token.content)
             yield from (Code("mark", piece) if at % 2 else piece for at, piece in enumerate(pieces) if piece)
+        elif token.type.startswith("math"):
+            yield Code("word", token.markup + token.content + token.markup)
         elif token.type == "hardbreak":
             yield Code("break", "\\\n")
         elif token.tag in EMPHASIS:
@@ -97,18 +107,19 @@ def image(token: Token, job: Job | None) -> Code:
 
 def tag(token: Token, remaining: Iterator[Token], job: Job | None) -> Code:
     """An element such as <kbd> is a word, up to its end tag."""
-    first = Tokenizer(
-        token.content if not re.match(r"(?i)<(script|style)", token.content) else "<br>"
-    ).tokens[0]
+    if not (name := re.match(r"</?(\w+)", token.content)):  # A comment or the like.
+        return Code("mark", token.content)
+    first = Tokenizer(f"{token.content}</{name[1]}>").tokens[0]
     if first.protected and first.kind == "start" and not token.content.endswith("/>") and first.tag != "img":
         source = token.content
         for inner in remaining:
-            text = escaped(inner.content) if inner.type == "text" else inner.meta.get("source", inner.content)
+            text = inner.meta.get("source", inner.content)
+            text = escaped(text) if inner.type == "text" and first.tag not in ("script", "style") else text
             source += inner.meta.get("tail") or text or inner.markup or ("[" if inner.tag == "a" else " ")
             if inner.content.lower().replace(" ", "") == f"</{first.tag}>":
                 break
         return Code("word", source)
-    source = with_attributes(first, job) if job and first.source == token.content else token.content
+    source = with_attributes(first, job) if job else token.content
     code = code_for(first)._replace(value=source)
     return code._replace(name="changed") if source != token.content and code.kind == "word" else code
 

@@ -1,107 +1,102 @@
-"""Translate a program's message so that it still works: its placeholders stay, and so does ICU's syntax."""
+"""Translate a program's message so that its placeholders still work."""
 
 from collections import Counter
-from collections.abc import Iterator
+from itertools import count as numbers_from
 
 import regex
-from pyicumessageformat import Parser
 
 from .document import Job
 from .wrapping import unwrapped, wrap_lines
 
-PRINTF = (
-    r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?"
+# What follows a directive's % and any number or name. A space is a flag only in C, not in "100 % of".
+CONVERSION = (
+    r"[-+#0'{space}]*+(?:\d++|\*(?:\d+\$)?)?(?:\.(?:\d++|\*(?:\d+\$)?))?"
     r"(?:<PRI\w+>|(?:hh|ll|[hlLqjzt])?[A-Za-z@%])"
 )
-PLACEHOLDER = regex.compile(
-    rf"%[A-Z]{{3,}}\w*%?|{PRINTF}|%\d+|\$\(\w+\)|\$?\{{\{{[^{{}}]*\}}\}}|\$?\{{[^{{}}]*\}}|\$\w+\$?"
-)
-SPECIAL = "%{}$\\"  # The model may not add one of these.
+OTHERS = r"%\d++|\$\(\w+\)|\$?\{\{[^{}]*\}\}|\$?\{[^{}]*\}|\$(?!\d+[.,]\d)\w+\$?"
+PLACEHOLDERS = {  # By whether the message is known to be a format of C's.
+    is_c: regex.compile(
+        rf"%[A-Z]{{3,}}\w*%?|{before}%(?:\d++\$|\(\w+\))?{CONVERSION.format(space=' ' * is_c)}|{OTHERS}"
+    )
+    for is_c, before in ((True, ""), (False, r"(?!(?<=\d)%[a-z]{2})"))
+}
 POSITIONAL = regex.compile(r"%(?![A-Z]{3}|\d+\$|\(|\d+$|%)|\{(?:[:!].*)?\}")
-COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]")
-HAS_BRANCHES = regex.compile(r"\{[^{},]+,\s*(?:plural|select|selectordinal)\s*,")
-EXAMPLE_COUNTS = {"zero": 0, "one": 1, "two": 2, "few": 3}  # Any other branch is shown 7.
-ATOM = regex.compile(r"\{\x02(\d+)\}")
+CAN_BE_NUMBERED = regex.compile(r"%[^*m]+")
+COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]|\{(?:n|count|number|0)?\}")
 
 
-def translate_message(message: str, job: Job, count: int | None = None) -> str | None:
+def translate_message(message: str, job: Job, count: int | None = None, is_c: bool = False) -> str | None:
     """Return None if a placeholder would be lost. With a `count`, the model sees that number, and agrees."""
-    if HAS_BRANCHES.search(message):
-        try:
-            Parser({"require_other": False}).parse(message, tokens := list[dict[str, str]]())
-        except SyntaxError:
-            return None
-        return translate_branch(iter(tokens), job, None)
-    counters = COUNTER.findall(message)
-    return translate_text(message, job, counters[0] if len(counters) == 1 else "", count)
+    if stored := job.options.memory and job.options.memory.exact(message):
+        return stored
+    pattern = PLACEHOLDERS[is_c]
+    positional = list(filter(POSITIONAL.match, pattern.findall(message)))
+    # With numbers, the directives may follow the target's order of words.
+    movable = len(positional) > 1 and all(map(CAN_BE_NUMBERED.fullmatch, positional)) and "$" not in message
+    numbers = numbers_from(1)
+    text = pattern.sub(
+        lambda one: f"%{next(numbers)}${one[0][1:]}" if movable and one[0] in positional else one[0], message
+    )
+    counters = COUNTER.findall(text)
+    translation = translate_counted(text, job, counters[0] if len(counters) == 1 else "", count, is_c)
+    if translation is None or not movable:
+        return translation
+    if (order := regex.findall(r"%(\d+)\$", translation)) != sorted(order, key=int):
+        if is_c:
+            return translation
+        job.doubt()  # The values will come in the source's order, at places that were meant for each other.
+    return with_placeholders_of(message, regex.sub(r"%\d+\$", "%", translation), is_c)
 
 
-def translate_text(text: str, job: Job, counter: str, count: int | None) -> str | None:
-    shown = counter and count is not None and text.count(counter) == 1 and str(count) not in text
+def translate_counted(text: str, job: Job, counter: str, count: int | None, is_c: bool = False) -> str | None:
+    """If the model cannot be shown the number, or does not write it, the form may be the wrong one."""
+    plain = with_placeholders_of(text, translate_lines(text, job), is_c)
+    if count is None:
+        return plain
+    number = regex.compile(rf"(?<![\d%]){count}(?!\d)")
+    if counter and text.count(counter) == 1 and not number.search(text):
+        shown = number.sub(
+            lambda _: counter, translate_lines(text.replace(counter, str(count)), job), count=1
+        )
+        if counter in shown and (translation := with_placeholders_of(text, shown, is_c)):
+            return translation
+    if counter != "#" or "#" in text:
+        job.doubt()
+    return plain
+
+
+def translate_lines(text: str, job: Job) -> str:
     lines = []
-    for group in unwrapped((text.replace(counter, str(count)) if shown else text).split("\n")):
+    for group in unwrapped(text.split("\n")):
         segment = " ".join([group[0], *map(str.strip, group[1:])])
-        translation = segment and job.translate(segment)
-        if translation != segment:
-            indent = regex.findall(r"^\s*", group[-1])[0]
-            first, *others = wrap_lines(translation, len(group)) if group[1:] else [translation]
-            group = [
-                regex.findall(r"^ *", group[0])[0] * bool(group[1:]) + first,
-                *(indent + x for x in others),
-            ]
-        lines += group
-    translation = "\n".join(lines)
-    if shown:
-        translation = regex.sub(rf"(?<!\d){count}(?!\d)", lambda _: counter, translation, count=1)
-    return with_placeholders_of(text, translation)
+        if (translation := segment and job.translate(segment)) == segment:
+            lines += group
+        elif not group[1:] or not translation.strip():
+            lines.append(translation)
+        else:
+            indents = [line[: len(line) - len(line.lstrip())] for line in group]
+            lines += map(str.__add__, indents, wrap_lines(translation.strip(), len(group)))
+    return "\n".join(lines)
 
 
-def with_placeholders_of(source: str, translation: str) -> str | None:
-    """Drop any placeholder or special sign that the model added, and keep the positional ones in order."""
-    wanted = PLACEHOLDER.findall(source)
+def with_placeholders_of(source: str, translation: str, is_c: bool) -> str | None:
+    """Undo any placeholder or special sign that the model added, and keep the positional ones in order."""
+    pattern = PLACEHOLDERS[is_c]
+    wanted = pattern.findall(source)
     left, turns = Counter(wanted), iter(filter(POSITIONAL.match, wanted))
-    left.update(sign for sign in PLACEHOLDER.sub("", source) if sign in SPECIAL)
+    left.update(regex.findall(r"[%{}\\]", pattern.sub("", source)))
+    is_printf = is_c or any(regex.match(r"%(?![A-Z]{3}|\d+$)", one) for one in wanted)
 
     def checked(found: regex.Match[str]) -> str:
-        left[found[0]] -= 1
-        if left[found[0]] < 0:
-            return regex.sub(f"[{regex.escape(SPECIAL)}]", "", found[0])
-        return next(turns) if found[0] in wanted and POSITIONAL.match(found[0]) else found[0]
+        left[text := found[0]] -= 1
+        if left[text] >= 0:
+            return next(turns) if text in wanted and POSITIONAL.match(text) else text
+        if text in ("%", "%%") or text.startswith("% "):
+            return "%" * (1 + is_printf) + text.lstrip("%")
+        return regex.sub(r"[%{}$\\]", "", text)
 
-    repaired = regex.sub(rf"{PLACEHOLDER.pattern}|[{regex.escape(SPECIAL)}]", checked, translation)
-    return repaired if Counter(PLACEHOLDER.findall(repaired)) == Counter(wanted) else None
-
-
-def translate_branch(tokens: Iterator[dict[str, str]], job: Job, count: int | None) -> str:
-    """Read ICU's tokens up to a branch's end. Each branch is a segment, with an inner block as a word."""
-    text, blocks = "", list[str]()
-    for token in tokens:
-        if token == {"type": "syntax", "text": "}"}:
-            break
-        if token["type"] == "syntax":
-            block = read_argument(tokens, job)
-            simple = block.count("{") == 1
-            text += block if simple else f"{{\x02{len(blocks)}}}"
-            blocks += [] if simple else [block]
-        else:
-            text += token["text"]
-    translation = translate_text(text, job, "#", count) if regex.search(r"\p{L}", text) else text
-    if translation is None or translation.count("#") != text.count("#"):
-        translation = text
-    if translation != text and not regex.search(r"'[{}#]", text):  # Before these an apostrophe would quote.
-        translation = regex.sub(r"(?<!')'(?=[{#]|$)", "''", translation)
-    return ATOM.sub(lambda atom: blocks[int(atom[1])], translation)
-
-
-def read_argument(tokens: Iterator[dict[str, str]], job: Job) -> str:
-    text, count = "{", None
-    for token in tokens:
-        text += token["text"]
-        if token["type"] == "selector":
-            exact = token["text"].removeprefix("=")
-            count = int(exact) if exact.isdecimal() else EXAMPLE_COUNTS.get(exact, 7)
-        elif token == {"type": "syntax", "text": "{"}:
-            text += translate_branch(tokens, job, count) + "}"
-        elif token == {"type": "syntax", "text": "}"}:
-            break
-    return text
+    repaired = regex.sub(rf"{pattern.pattern}|[%{{}}\\]", checked, translation)
+    if repaired != source:  # In ICU a straight apostrophe there would make the placeholder plain text.
+        repaired = regex.sub(r"(?<=\p{L})'(?=[{#])", "’", repaired)
+    kept = [Counter(one for one in found if one != "%%") for found in (wanted, pattern.findall(repaired))]
+    return repaired if kept[0] == kept[1] and (repaired.strip() or not source.strip()) else None

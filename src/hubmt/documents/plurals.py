@@ -8,10 +8,10 @@ from babel.messages.plurals import PLURALS
 from babel.plural import to_gettext
 
 from .document import Job, language_of
-from .messages import PLACEHOLDER, translate_message
+from .messages import translate_message
 
 RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
-NUMBERS = (*range(1, 1000), 0, 1_000_000)
+NUMBERS = (*range(2, 1000), 1, 0, 1_000_000)  # So a form gets 1 only if it is no plural too, as it is for 21.
 
 
 def plural_rule(code: str) -> str:
@@ -34,11 +34,11 @@ def example_counts(rule: str) -> list[int] | None:
     return [firsts.get(form, 7) for form in range(forms)] if forms > 1 else [7]
 
 
-def translate_form(singular: str, plural: str, counts: list[int], form: int, job: Job) -> str | None:
-    """With more forms than the source has, only a number tells the model which one is wanted.
-
-    Such a language may use its singular for 21 too, so that form cannot do without the plural's placeholders.
-    """
-    count, several = counts[form], len(counts) > 2
-    whole = not several or PLACEHOLDER.findall(singular) == PLACEHOLDER.findall(plural)
-    return translate_message(singular if count == 1 and whole else plural, job, count if several else None)
+def translate_form(
+    sources: list[str], counts: list[int], form: int, job: Job, is_c: bool = False
+) -> str | None:
+    """Where the forms are not the source's own two, only a number tells the model which one is wanted."""
+    if counts[form] == 1:
+        return translate_message(sources[0], job, None, is_c)
+    is_plain = len(counts) == 1 or set(counts) <= {1, 2, 1_000_000}
+    return translate_message(sources[-1], job, None if is_plain else counts[form], is_c)

@@ -10,9 +10,36 @@ from typing import Any
 from translate.storage import base, mo, pypo
 
 from .document import DOUBT, DocumentError, Job
+from .icu import translate_if_sound
 from .plurals import example_counts, plural_rule, translate_form
 
 NO_MESSAGES = ("translator-credits", "translator_credits", "translators-credits")
+CHARSET = re.compile(rb'(?mi)^"Content-Type:[^"]*charset=\s*([\w-]+)')
+
+
+def in_utf8(content: bytes) -> bytes:
+    """The library reads the entries as UTF-8 or Latin-1, whatever the header says."""
+    declared = CHARSET.search(content)
+    charset = declared[1].decode() if declared and declared[1] != b"CHARSET" else "UTF-8"
+    try:
+        converted = content.decode(charset).encode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DocumentError(
+            f"is not {charset} at line {line:,}. Save it so, or correct its charset."
+        ) from error
+    except (LookupError, UnicodeError) as error:
+        raise DocumentError(f"names the unknown charset {charset:.40}. Correct its Content-Type.") from error
+    is_utf8 = charset.upper() in ("UTF-8", "UTF8")
+    return (
+        converted if is_utf8 else CHARSET.sub(b'"Content-Type: text/plain; charset=UTF-8', converted, count=1)
+    )
+
+
+def has_rare_escapes(unit: Any) -> bool:
+    """The library drops the backslash of a bell, a form feed or a character's number."""
+    texts = [*getattr(unit, "msgid", ()), *getattr(unit, "msgid_plural", ())]
+    return bool(re.search(r"\\[abfv0-7x]", "".join(texts).replace("\\\\", "")))
 
 
 def parse(content: bytes) -> Any:
@@ -21,13 +48,9 @@ def parse(content: bytes) -> Any:
             "has NUL bytes, as UTF-16 or a compiled catalogue does. Save it as a PO file in UTF-8."
         )
     try:
-        catalogue = pypo.pofile.parsestring(content)
-        content.decode(catalogue.encoding)  # The library reads a first line of any bytes.
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, content.find(error.object) + error.start) + 1
-        raise DocumentError(
-            f"is not {error.encoding.upper()} at line {line:,}. Save it so, or correct its charset."
-        ) from error
+        catalogue = pypo.pofile.parsestring(content := in_utf8(content))
+    except DocumentError:
+        raise
     except (ValueError, IndexError) as error:
         raise DocumentError(f"is not a sound PO file: {error!s:.120}. Correct that line.") from error
     # The library drops an entry that the file's end cuts short, and keeps one that the next entry does.
@@ -67,7 +90,9 @@ def pairs(catalogue: Any) -> Iterator[tuple[int, str, str]]:
         sources, targets = forms(unit.source), forms(unit.target)
         if unit.isheader() or unit.isfuzzy() or unit.isobsolete() or sources[0] in NO_MESSAGES:
             continue
-        wanted = [sources[count != 1] for count in counts] if sources[1:] else sources
+        if has_rare_escapes(unit):
+            continue
+        wanted = [sources[count not in (1, 21, 101)] for count in counts] if sources[1:] else sources
         for source, target in dict(reversed(list(zip(wanted, targets, strict=False)))).items():
             if source.strip() and target.strip():
                 yield getattr(unit, "line_number", None) or number, source, target
@@ -75,22 +100,31 @@ def pairs(catalogue: Any) -> Iterator[tuple[int, str, str]]:
 
 def convert(content: bytes, job: Job) -> bytes:
     catalogue = parse(content)
-    job.require_target(language(catalogue))
-    rule = catalogue.parseheader().get("Plural-Forms", "")
+    job.require_languages(None, language(catalogue))
+    stated = catalogue.parseheader()
     header = {} if language(catalogue) else {"Language": job.options.target_lang.replace("-", "_")}
-    if not example_counts(rule):
+    if not re.search("(?i)charset=utf-?8", stated.get("Content-Type", "")):
+        header["Content_Type"] = "text/plain; charset=UTF-8"
+    if not example_counts(rule := stated.get("Plural-Forms", "")):
         header["Plural_Forms"] = rule = plural_rule(job.options.target_lang)
     counts, filled = example_counts(rule) or [1, 2], False
     for unit in catalogue.unit_iter():
-        sources, old = forms(unit.source), forms(unit.target)
-        if unit.hasplural() and not all(old):
-            old = (old + [""] * len(counts))[: len(counts)]
+        sources, old, own_counts = forms(unit.source), forms(unit.target), counts if unit.hasplural() else [1]
+        if all(old) and len(old) != len(own_counts) and "Plural_Forms" in header:
+            raise DocumentError(
+                f"has a plural at line {unit.line_number:,}, and no Plural-Forms. Add that header."
+            )
         if all(old) or not sources[0] or sources[0] in NO_MESSAGES:
             continue
-        new = [
-            own or translate_form(sources[0], sources[-1], counts if unit.hasplural() else [1], form, job)
-            for form, own in enumerate(old)
-        ]
+        old, is_c = (old + [""] * len(counts))[: len(own_counts)], unit.hastypecomment("c-format")
+        if has_rare_escapes(unit):
+            new: list[Any] = [None]
+        elif unit.hasplural() or is_c:
+            new = [
+                own or translate_form(sources, own_counts, form, job, is_c) for form, own in enumerate(old)
+            ]
+        else:
+            new = [translate_if_sound(sources[0], job)]
         doubted = job.had_doubts()
         if all(new):
             unit.target, filled = new if unit.hasplural() else new[0], True
@@ -100,6 +134,6 @@ def convert(content: bytes, job: Job) -> bytes:
             filled = True
     if not filled:
         return content
-    if header or "charset=CHARSET" in catalogue.parseheader().get("Content-Type", ""):
+    if header:
         catalogue.updateheader(add=True, **header)
     return bytes(catalogue)

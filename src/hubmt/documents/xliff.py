@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from itertools import count
 from typing import Any
 
 from .document import DOUBT, DocumentError, Job
+from .icu import translate_if_sound
 from .inline import Code, Part, translate_parts
-from .messages import translate_message
 from .plurals import example_counts, plural_rule, translate_form
 from .xml import SPACE, append_text, inherited, name_of, parse, serialise, sibling_name
 
@@ -18,6 +17,9 @@ FOR_REVIEW = {
     "trans-unit": {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
     "segment": {"state": "translated", "subState": "hubmt:needs-review"},
 }
+Plural = tuple[
+    list[str], list[int], int
+]  # The two sources, a number for each form, and which form a unit is.
 
 
 def open_xliff(content: bytes) -> Any:
@@ -58,22 +60,28 @@ def parts_of(element: Any) -> Iterator[Part]:
         elif name in (*OPENING, *CLOSING):
             yield Code("open" if name in OPENING else "close", child, partner)
         else:
-            yield Code("word" if name in (*WORDS, *CONTAINERS) else "mark", child)
+            moves = name in (*WORDS, *CONTAINERS) and child.get("canReorder", "yes") == "yes"
+            yield Code("word" if moves else "mark", child)
         yield child.tail or ""
 
 
-def plain_text(element: Any) -> str:
-    """Drop the formatting. A placeholder becomes {1}."""
-    numbers = count(1)
-    parts = (part for part in parts_of(element) if isinstance(part, str) or part.kind == "word")
-    return "".join(part if isinstance(part, str) else f"{{{next(numbers)}}}" for part in parts)
+def plain_text(element: Any, numbers: dict[Any, int]) -> str:
+    """Drop the formatting. A placeholder becomes {1}, by its id, which `numbers` has or gains."""
+    text = ""
+    for at, part in enumerate(parts_of(element)):
+        if isinstance(part, Code) and part.kind == "word":
+            text += f"{{{numbers.setdefault(part.value.get('id', at), len(numbers) + 1)}}}"
+        elif isinstance(part, str):
+            text += part
+    return text
 
 
 def pairs(root: Any) -> Iterator[tuple[int, str, str, tuple[str | None, str | None]]]:
     """Give each finished unit with its line, and its languages."""
     for unit, source, target in units(root):
         if target is not None and not state_of(unit, target).startswith(("needs-", *UNTOUCHED)):
-            yield unit.sourceline, plain_text(source), plain_text(target), languages(unit)
+            numbers: dict[Any, int] = {}
+            yield unit.sourceline, plain_text(source, numbers), plain_text(target, numbers), languages(unit)
 
 
 def convert(content: bytes, job: Job) -> bytes:
@@ -83,18 +91,13 @@ def convert(content: bytes, job: Job) -> bytes:
         parts = [part for part in parts_of(source) if part]
         if not parts or (target is not None and is_translated(unit, source, target)):
             continue
-        job.require_target(languages(unit)[1])
-        if len(source):
-            parts = translate_parts(parts, job, inherited(source, SPACE) == "preserve") or parts
-        elif (
-            text := translate_form(*plurals[unit], job)
-            if unit in plurals
-            else translate_message(source.text, job)
-        ):
-            parts = [text]
-        else:
+        job.require_languages(*languages(unit))
+        if not (parts := translated(parts, inherited(source, SPACE) == "preserve", plurals.get(unit), job)):
+            job.had_doubts()
             add_note(unit)
+            filled = True
             continue
+        unit.attrib.pop("approved", None)
         if target is None:
             target = added_after(source, "target")
         fill(target, parts)
@@ -112,15 +115,33 @@ def convert(content: bytes, job: Job) -> bytes:
     return serialise(root) if filled else content
 
 
+def translated(parts: list[Part], keep_space: bool, plural: Plural | None, job: Job) -> list[Part]:
+    """Return nothing for a unit that has to be left to a person."""
+    codes = [part for part in parts if isinstance(part, Code)]
+    if not codes:
+        text = translate_form(*plural, job) if plural else translate_if_sound(str(parts[0]), job)
+        return [text] if text else []
+    if any(name_of(code.value) == "sm" and code.value.get("translate") == "no" for code in codes):
+        return []
+    failed = []
+
+    def as_a_message(segment: str) -> str:
+        failed.append((translation := translate_if_sound(segment, job)) is None)
+        return translation or segment
+
+    parts = translate_parts(parts, as_a_message, keep_space) or parts
+    return [] if any(failed) else parts
+
+
 def is_translated(unit: Any, source: Any, target: Any) -> bool:
     """Some tools fill a new unit's target with a copy of its source."""
-    is_copy = state_of(unit, target) in UNTOUCHED and plain_text(target) == plain_text(source)
-    return bool(plain_text(target).strip()) and not is_copy
+    is_copy = state_of(unit, target) in UNTOUCHED and plain_text(target, {}) == plain_text(source, {})
+    return bool(plain_text(target, {}).strip()) and not is_copy
 
 
-def fit_plurals(root: Any, counts: list[int]) -> dict[Any, tuple[str, str, list[int], int]]:
+def fit_plurals(root: Any, counts: list[int]) -> dict[Any, Plural]:
     """Give each group from a gettext plural a unit for each form, as OASIS's guide for PO files says."""
-    found: dict[Any, tuple[str, str, list[int], int]] = {}
+    found: dict[Any, Plural] = {}
     for group in root.iterfind(".//{*}group[@restype='x-gettext-plurals']"):
         members = group.findall("{*}trans-unit")
         texts = [unit.findtext("{*}source") or "" for unit in members]
@@ -132,7 +153,7 @@ def fit_plurals(root: Any, counts: list[int]) -> dict[Any, tuple[str, str, list[
             members.append(copy)
         for unit in members[len(counts) :]:
             unit.set("translate", "no")
-        found |= {unit: (texts[0], texts[1], counts, form) for form, unit in enumerate(members)}
+        found |= {unit: (texts[:2], counts, form) for form, unit in enumerate(members)}
     return found
 
 
@@ -163,8 +184,9 @@ def fill(target: Any, parts: list[Part]) -> None:
 
 def add_note(unit: Any) -> None:
     if name_of(unit) == "trans-unit":
-        last = [child for child in unit if name_of(child) in ("source", "seg-source", "target")][-1]
-        added_after(last, "note").text = DOUBT
+        if DOUBT not in unit.itertext():
+            last = [child for child in unit if name_of(child) in ("source", "seg-source", "target")][-1]
+            added_after(last, "note").text = DOUBT
         return
     if (notes := (unit := unit.getparent()).find("{*}notes")) is None:
         first = next(child for child in unit if name_of(child) in ("originalData", "segment", "ignorable"))

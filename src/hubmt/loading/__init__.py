@@ -27,7 +27,7 @@ def load(
 def open_translator(
     model: str | os.PathLike[str], revision: str | None, device: Any, threads: int | None, bare: bool = False
 ) -> LoadedTranslator:
-    """A `bare` one may start much sooner, but is only for translating: its `model` is no transformers model."""
+    """A `bare` one may start much sooner. It only translates: its `model` is no transformers model."""
     if threads is not None and threads < 1:
         raise HubmtError(f"threads is {threads}. Give 1 or more.")
     folder = find_model(model, revision)

@@ -1,6 +1,6 @@
 """Run one of hubmt's Transformers on torch alone. Importing transformers takes twice as long as torch does.
 
-The layers and the search are those of the full model. This only stands in for `from_pretrained` and `generate`.
+The layers and the search are the full model's. This only stands in for `from_pretrained` and `generate`.
 """
 
 from dataclasses import asdict
@@ -74,7 +74,7 @@ class BareBackend(TorchBackend):
 
 
 def open_bare(folder: Path, config: Config) -> TorchBackend | None:
-    """Return None for anything out of the ordinary. The full loader then follows it, or says what is wrong."""
+    """Return None for anything unusual. The full loader then follows it, or says what is wrong."""
     if type(config) is not TransformerConfig:
         return None
     require_files(folder, MODEL_FILES)

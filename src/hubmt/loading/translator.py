@@ -68,8 +68,9 @@ def translate_document(
     translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
 ) -> tuple[bytes, list[Hypothesis]]:
     check_encoding(encoding)
+    options = documents.Options(*translator.usual_codes, encoding, request.memory)
     try:
-        document = documents.read(name, content, documents.Options(*translator.usual_codes, encoding), kind)
+        document = documents.read(name, content, options, kind)
     except documents.DocumentError as error:
         raise HubmtError(f"{name} {error}") from error
     with tqdm(total=1.0, bar_format="Translating {percentage:3.0f}%|{bar}| {remaining} left", delay=3) as bar:

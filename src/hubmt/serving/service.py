@@ -168,8 +168,9 @@ class Service:
         return self._translate_documents([document], pair)[0], pair[1]
 
     def _read(self, name: str, content: bytes, pair: Pair, kind: str | None = None) -> Any:
+        memory = self.request(*pair).memory if pair[1] != UNKNOWN else None
         try:
-            return documents.read(name, content, documents.Options(*pair), kind)
+            return documents.read(name, content, documents.Options(*pair, memory=memory), kind)
         except documents.DocumentError as error:
             raise HubmtError(f"{name if kind else 'the file'} {error}") from error
 

@@ -33,7 +33,9 @@ def read_tbx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
             ]
             for code in options.languages
         )
-        allowed = [term for term in targets if not has_status(term, "deprecated", "superseded")]
+        allowed = [
+            term for term in targets if not has_status(term, "deprecated", "superseded", "notRecommended")
+        ]
         target = max(allowed, key=lambda term: has_status(term, "preferred"), default=None)
         for source in sources if target is not None else ():
             found = True
@@ -45,7 +47,9 @@ def read_tbx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
 
 
 def has_status(term: Any, *statuses: str) -> bool:
-    return any((note.text or "").strip().startswith(statuses) for note in term.itersiblings("{*}termNote"))
+    return any(
+        (note.text or "").strip().startswith(statuses) for note in term.getparent().iterfind("{*}termNote")
+    )
 
 
 def text_of(term: Any) -> str:
