@@ -186,3 +186,7 @@ def test_icu_branches_with_inline_codes_are_translated_in_xliff():
 def test_an_id_stays_and_a_label_under_that_key_does_not():
     source = '{"id": "app.title", "user": {"id": "User ID"}}'
     assert translated("a.json", source) == source.replace("User ID", "USER ID")
+
+
+def test_a_po_file_may_mix_its_line_ends():
+    assert translated("a.po", PO.replace("\n\n", "\r\n\r\n")) == translated("a.po")

@@ -48,7 +48,7 @@ def parse(content: bytes) -> Any:
             "has NUL bytes, as UTF-16 or a compiled catalogue does. Save it as a PO file in UTF-8."
         )
     try:
-        catalogue = pypo.pofile.parsestring(content := in_utf8(content))
+        catalogue = pypo.pofile.parsestring(content := in_utf8(content).replace(b"\r\n", b"\n"))
     except DocumentError:
         raise
     except (ValueError, IndexError) as error:
@@ -136,4 +136,5 @@ def convert(content: bytes, job: Job) -> bytes:
         return content
     if header:
         catalogue.updateheader(add=True, **header)
-    return bytes(catalogue)
+    windows = 2 * content.count(b"\r\n") > content.count(b"\n")
+    return bytes(catalogue).replace(b"\n", b"\r\n" if windows else b"\n")
