@@ -19,7 +19,7 @@ from importlib.util import find_spec
 from operator import eq
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import torch
@@ -32,6 +32,7 @@ HUBMT = [sys.executable, "-c", "import sys, hubmt.cli; sys.exit(hubmt.cli.main()
 SHORT = "sample_pairs=2000 max_valid_pairs=50 dropout=0 batch_tokens=512 max_steps=60 learning_rate=0.002"
 SMALL = "vocab_size=1000 width=64 encoder_layers=2 max_output_tokens=30"
 MOST_DIFFERENCE = 0.02  # Of the validation loss.
+LONGEST_SECONDS = 200  # For one check or timing.
 MULTI30K = "max_epochs=12 batch_tokens=4096 encoder_layers=6 r_drop=0 validate_every=5000 length_penalty=1.5"
 
 
@@ -148,11 +149,16 @@ TIMINGS = {"training": training_speed, "multi30k": time_to_bleu}
 
 def in_a_process(name: str) -> Figures:
     command = [sys.executable, __file__, str(DATA), f"--t5={T5}", f"--here={name}"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode:
-        print(result.stderr[-3000:], file=sys.stderr)
-        return {"passed": False, "error": result.stderr.splitlines()[-1]}
-    return json.loads(result.stdout.splitlines()[-1])
+    with TemporaryFile("w+") as output:  # A pipe would stay open in any process that outlives a failed check.
+        status = subprocess.run(
+            ["timeout", str(LONGEST_SECONDS), *command], stdout=output, stderr=output
+        ).returncode
+        output.seek(0)
+        lines = output.read().splitlines()
+    results = [json.loads(line) for line in lines if line.startswith('{"')]
+    figures = results[-1] if status == 0 else {"passed": False, "status": status, "output": lines[-25:]}
+    print(name, figures, file=sys.stderr, flush=True)
+    return figures
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measure what a localisation engineer relies on: tags, terms, the memory, and catalogues that compile.
+"""Measure what a localisation engineer relies on: tags, terms, and catalogues that compile.
 
     python benchmarks/localisation.py ../shared/data/software [--model MODEL] [--only NAME ...]
 
@@ -103,16 +103,6 @@ def glossary() -> None:
     print(f"  an irrelevant glossary changes nothing: {unchanged}")
 
 
-def memory() -> None:
-    sources, references = map(list, zip(*pairs(f"help/{SPLIT}"), strict=True))
-    stored = dict(pairs("help/train"))
-    for source in sources:
-        stored.pop(source, None)
-    print("memory: the training pairs, with no exact match")
-    for label, given in (("without", None), ("with fuzzy matches", stored)):
-        scored(label, TRANSLATOR.translate(sources, split_sentences=False, memory=given), references)
-
-
 def catalogues() -> None:
     """msgfmt passes over fuzzy entries unless it is told to use them."""
     compiled = [
@@ -165,13 +155,11 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    measures = {one.__name__: one for one in (tags, glossary, memory, catalogues, speed)}
-    parser = argparse.ArgumentParser(description="Measure tags, terms, the memory and catalogues.")
+    measures = {one.__name__: one for one in (tags, glossary, catalogues, speed)}
+    parser = argparse.ArgumentParser(description="Measure tags, terms and catalogues.")
     parser.add_argument("data", type=Path, help="the folder with help/ and menus/")
     parser.add_argument("--model", default="en-de")
-    parser.add_argument(
-        "--split", choices=["valid", "test"], default="test", help="for the glossary and the memory"
-    )
+    parser.add_argument("--split", choices=["valid", "test"], default="test", help="for the glossary")
     parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
     arguments = parser.parse_args()
     DATA: Path = arguments.data

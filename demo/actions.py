@@ -59,6 +59,16 @@ class Actions:
         self, text: str, beams: int, glossary: str, source_lang: Code = None, target_lang: Code = None
     ) -> Any:
         """Return the page's three views of a translation, with what they are of."""
+        try:
+            views = self.views(text, beams, glossary, source_lang, target_lang)
+        except gr.Error as error:  # Raised, it would leave a mark on the page after the text has changed.
+            views = [f'<p class="refusal" role="alert">{error.message}</p>', NOTHING_YET, NOTHING_YET]
+        return {
+            "asked": [text or "", beams, glossary or "", *filter(None, (source_lang, target_lang))],
+            "views": views,
+        }
+
+    def views(self, text: str, beams: int, glossary: str, source_lang: Code, target_lang: Code) -> list[str]:
         if not within_limit(text).strip():
             raise refusal("There is no text. Type or paste some, or choose an example.")
         translator, request = self.prepare(beams, glossary, source_lang, target_lang)
@@ -75,10 +85,7 @@ class Actions:
                 translator.backend.vocabulary.tokens[at] for ids in translator.direction[1:] for at in ids
             }
             views += [alternatives_list(sentences[0], found), heat_map(alignment, specials)]
-        return {
-            "asked": [text, beams, glossary or "", *filter(None, (source_lang, target_lang))],
-            "views": views,
-        }
+        return views
 
     def translate_file(
         self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None
@@ -101,14 +108,14 @@ class Actions:
         )
         if not file or (path := Path(file)).suffix.lower() not in documents.SUFFIXES:
             raise refusal(f"Choose a file that ends in {', '.join(documents.SUFFIXES)}.")
-        if path.stat().st_size > MOST_MEGABYTES * 10**6:
+        if path.stat().st_size > MOST_MEGABYTES * 2**20:
             raise refusal(f"The file is larger than {MOST_MEGABYTES} MB. Divide it into parts.")
         try:
             document = documents.read(
                 path.name, path.read_bytes(), documents.Options(*translator.usual_codes)
             )
         except documents.DocumentError as error:
-            raise refusal(f"The file {re.sub(', or name the encoding.*', '.', str(error))}") from error
+            raise refusal(f"The file {error}") from error
         if not any(map(str.strip, document.segments)):
             raise refusal("The file has no text to translate.")
         if sum(map(len, document.segments)) > MOST_FILE_CHARACTERS:
@@ -120,8 +127,9 @@ class Actions:
             lambda share: progress(share, desc="Translating"),
         )
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
-        suffix = ".po" if path.suffix.lower() == ".pot" else path.suffix
-        result = Path(mkdtemp(dir=path.parent), f"{path.stem}.{translator.usual_codes[1]}{suffix}")
+        result = Path(
+            mkdtemp(dir=path.parent), documents.translated_name(path.name, translator.usual_codes[1])
+        )
         result.write_bytes(content)
         return str(result)
 

@@ -127,7 +127,10 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
         converting = file_button.click(actions.convert, [upload, *options], download, **PRIVATE)
         upload.upload(lambda file: f"<p>{escape(Path(file).name)}</p>", upload, chosen, **PRIVATE)
         changes = [upload.upload, *(one.change for one in options)]
-        gr.on(changes, lambda: None, None, download, cancels=converting, show_progress="hidden", **PRIVATE)
+        gr.on(changes, None, None, download, js="() => [null]", cancels=converting)
+        app.load(None, [text, *options], [text, *options], js="(...usual) => hubmtRecall(usual)")
+        typed = [one.change for one in (text, *options)]
+        gr.on(typed, None, [text, *options], js="(...now) => hubmtRemember(now)", trigger_mode="multiple")
         add_endpoints(actions, menus)
     return app.queue(max_size=100, default_concurrency_limit=MOST_AT_ONCE)
 
@@ -152,7 +155,7 @@ def launch(app: gr.Blocks, host: str | None = None, port: int | None = None) -> 
         server_port=port,
         share=False,
         ssr_mode=False,
-        max_file_size=MOST_MEGABYTES * 10**6,
+        max_file_size=MOST_MEGABYTES * 2**20,
         footer_links=["api"],
         theme=gr.themes.Default(
             primary_hue="indigo", neutral_hue="slate", font=fonts, font_mono=["ui-monospace", "monospace"]

@@ -26,7 +26,7 @@ def heading(source: str, target: str, about: Any) -> str:
 def too_large(megabytes: int) -> str:
     """page.js shows it."""
     return (
-        f'<p id="too-large" role="alert" data-bytes="{megabytes * 10**6}" hidden>'
+        f'<p id="too-large" role="alert" data-bytes="{megabytes * 2**20}" hidden>'
         f"That file is larger than {megabytes} MB. Divide it into parts.</p>"
     )
 

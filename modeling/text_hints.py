@@ -1,12 +1,11 @@
-"""How a source shows the model a term to use, or the translation of a sentence like it.
+"""How a source shows the model a term to use.
 
-Training writes these forms for words that it has aligned, so a model learns them with no glossary or memory.
+Training writes this form for words that it has aligned, so a model learns it with no glossary.
 """
 
 import re
 
-# Control characters, as the stand-ins are.
-TERM, TERM_TARGET, TERM_END, EXAMPLE = "\x15", "\x16", "\x17", "\x18"
+TERM, TERM_TARGET, TERM_END = "\x15", "\x16", "\x17"  # Control characters, as the stand-ins are.
 
 
 def with_terms(text: str, terms: list[tuple[int, int, str]]) -> str:
@@ -16,10 +15,5 @@ def with_terms(text: str, terms: list[tuple[int, int, str]]) -> str:
     return text
 
 
-def with_example(text: str, translation: str) -> str:
-    """Follow the text with the translation of its fuzzy match (Bulté and Tezcan, 2019)."""
-    return f"{text}{EXAMPLE} {translation}"
-
-
 def without_hints(text: str) -> str:
-    return re.sub(f"{TERM}|{TERM_TARGET}[^{TERM_END}]*{TERM_END}", "", text.partition(EXAMPLE)[0])
+    return re.sub(f"{TERM}|{TERM_TARGET}[^{TERM_END}]*{TERM_END}", "", text)

@@ -1,10 +1,7 @@
-"""A translation memory gives the stored translation of a text, or of the text that is most like it."""
+"""A translation memory gives the stored translation of a text."""
 
 import unicodedata
 from collections.abc import Mapping
-from functools import cached_property
-
-from .text_fuzzy import FuzzyIndex
 
 
 def tidied(text: str) -> str:
@@ -23,11 +20,3 @@ class TranslationMemory:
         """Only the spacing may differ. The space around the text goes around its translation."""
         target = self.targets.get(tidied(text))
         return target and text.replace(text.strip(), target, 1)
-
-    def fuzzy(self, text: str) -> str | None:
-        row = self._index.nearest(text)
-        return None if row is None else self.targets[self._index.sentences[row]]
-
-    @cached_property
-    def _index(self) -> FuzzyIndex:
-        return FuzzyIndex(list(self.targets))

@@ -6,8 +6,7 @@ from functools import partial
 from .backend import Hypothesis
 from .text_case import is_shouted, shout
 from .text_glossary import Term, uses
-from .text_hints import with_example, with_terms
-from .text_placeholders import Placeholders
+from .text_hints import with_terms
 from .text_request import Context, Request, Result, Translate, changed
 
 FORCED = r"\{\x03(\d+)\}"  # What a term is turned into if the model does not use it: a variable.
@@ -85,21 +84,11 @@ def with_targets(sentence: str, terms: list[Term], language: str, output: str) -
 
 
 def show_hints(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    """Show a model that was taught to read them the terms, or else a fuzzy match, if there is room."""
-    if not (context.hints and (request.glossary or request.memory)):
+    """Show the terms to a model that was taught to read them, if there is room."""
+    if not (context.hints and (glossary := request.glossary)):
         return inner(texts)
-
-    def hinted(text: str) -> str:
-        if request.glossary and (terms := request.glossary.find(text, context.source_lang)):
-            return with_terms(text, [term[:3] for term in terms])
-        if request.memory and (example := request.memory.fuzzy(text)):
-            # Or the model would copy the example's own addresses and variables.
-            items = (
-                item for item in context.items(example) if item.kind in ("markup", "address", "variable")
-            )
-            return with_example(text, Placeholders(example, items, context.stand_ins, strict=False).text)
-        return text
-
-    shown = list(map(hinted, texts))
+    shown = [
+        with_terms(text, [term[:3] for term in glossary.find(text, context.source_lang)]) for text in texts
+    ]
     fits = (length <= context.max_tokens for length in context.count_tokens(shown))
     return inner([new if room else old for old, new, room in zip(texts, shown, fits, strict=True)])

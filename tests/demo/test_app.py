@@ -64,7 +64,7 @@ def choose_file(page, path):
 def test_a_visitor_on_a_phone_translates_text_and_never_sees_a_stale_answer(page):
     shown = page.locator("#translation .text")
     translate(page, " ")
-    expect(page.get_by_text("There is no text")).to_be_visible()
+    expect(page.locator("#translation")).to_contain_text("There is no text")
     translate(page, "ant bee cat")
     expect(shown).to_have_text("cat bee ant")
     expect(page.locator("#about")).to_contain_text("Toy terms")
@@ -89,6 +89,8 @@ def test_a_visitor_on_a_phone_translates_text_and_never_sees_a_stale_answer(page
 
     page.reload()  # Gradio does this after a cut in the network.
     expect(page.locator("#source textarea")).to_have_value(re.compile("ant <img"))
+    page.get_by_role("button", name="Translate", exact=True).click()
+    expect(shown).to_contain_text("<i>Biene")
 
 
 def test_a_visitor_translates_a_file_after_two_that_are_refused(page, tmp_path):

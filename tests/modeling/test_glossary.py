@@ -8,7 +8,6 @@ import pytest
 import hubmt
 from hubmt.modeling.text_accelerators import Accelerator, pair_without_accelerators
 from hubmt.modeling.text_glossary import Glossary, uses
-from hubmt.modeling.text_memory import TranslationMemory
 
 TERMS = {
     "slide": "Folie",
@@ -129,14 +128,6 @@ def test_an_exact_match_returns_the_stored_translation(cli, embedded, toy, tmp_p
     assert "Hund" in other
     corpus = toy.write(tmp_path / "memory", ["A dog runs."] * 2, ["Alt.", "Neu."])
     assert cli("translate", "--memory", corpus, stdin=b"A dog runs.\n").out == "Neu.\n"
-
-
-def test_the_fuzzy_match_is_the_most_alike_if_any_is_alike_enough():
-    memory = TranslationMemory(
-        {"Open the file now.": "1", "Open the old file in a window.": "2", "Close it.": "3"}
-    )
-    sources = "Open the new file in a window.", "Open the file.", "The cat is old."
-    assert list(map(memory.fuzzy, sources)) == ["2", "1", None]
 
 
 @pytest.mark.parametrize(

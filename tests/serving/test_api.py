@@ -64,6 +64,13 @@ def test_the_answer_has_the_shape_of_the_question(server):
     assert "bee ant" not in form["alternatives"][0]
 
 
+def test_text_is_read_as_it_was_sent(server):
+    form = f"q=Größe “x”&source=de&target=de&api_key={KEY}".encode()
+    assert server.post("/translate", content=form).json() == {"translatedText": "Größe “x”"}
+    page = '<meta charset="iso-8859-1"><code>ö</code> <a href="/tags/ant">#<span>ant</span></a>'
+    assert answer(server, q=page, format="html")["translatedText"] == page
+
+
 def test_a_language_is_detected(server):
     found = answer(
         server,
@@ -115,6 +122,8 @@ def test_two_published_clients_work_unchanged(server):
         ("/translate", {"json": ASKED}, 400, "q is missing"),
         ("/translate", {"json": ASKED | {"q": [1]}}, 400, "q is not valid"),
         ("/translate", {"json": ASKED | {"q": "a", "target": "tlh"}}, 400, "'tlh' is not supported"),
+        ("/translate", {"json": ASKED | {"q": "a", "source": "xx", "target": "xx"}}, 400, "'xx'"),
+        ("/translate", {"json": ASKED | {"q": f"&#{'9' * 5000}; a", "format": "html"}}, 400, "too long"),
         ("/translate", {"json": ASKED | {"q": "a", "format": "pdf"}}, 400, "format"),
         ("/translate", {"json": ASKED | {"q": "a" * 50_001}}, 400, "50,000 characters"),
         ("/translate", {"json": ASKED | {"q": "<!-- a", "format": "html"}}, 400, "never ends"),

@@ -57,6 +57,14 @@ def service(reverser):
     return Service([hubmt.load(reverser)], 5, None, None)
 
 
+def test_text_that_is_plainly_in_another_language_is_not_translated_as_english(service):
+    german = "Die Datei konnte leider nicht geöffnet werden, weil sie fehlt."
+    kept, short = service.translate([german, "gnu eel"], "auto", "de", False, 0)
+    assert (kept.text, kept.detected["language"], short.text) == (german, "de", "eel gnu")
+    with pytest.raises(hubmt.HubmtError, match="detected language 'fr' is not supported"):
+        service.translate(["Le fichier n'a pas pu être ouvert, car il est absent."], "auto", "de", False, 0)
+
+
 def test_a_full_server_refuses_at_once(service, monkeypatch):
     monkeypatch.setattr(app, "MOST_REQUESTS", 1)
     backend, client = Held(), TestClient(app.build_app(service))

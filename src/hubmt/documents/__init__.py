@@ -8,7 +8,17 @@ from typing import Any
 from .document import MOST_BYTES, Document, DocumentError, Options
 from .subrip import starts_as_subrip
 
-__all__ = ["FORMATS", "MOST_BYTES", "SUFFIXES", "DocumentError", "Options", "format_of", "read", "translate"]
+__all__ = [
+    "FORMATS",
+    "MOST_BYTES",
+    "SUFFIXES",
+    "DocumentError",
+    "Options",
+    "format_of",
+    "read",
+    "translate",
+    "translated_name",
+]
 
 # By the name that --format takes: the module, which is imported only when it is needed, and the suffixes.
 FORMATS = {
@@ -33,6 +43,12 @@ def format_of(name: str, first_lines: list[str]) -> str:
     if by_suffix not in ("text", "srt", "vtt"):
         return by_suffix
     return "vtt" if first.startswith("WEBVTT") else "srt" if starts_as_subrip(first, second) else by_suffix
+
+
+def translated_name(name: str, language: str) -> str:
+    """A template that has been filled in is a catalogue."""
+    path = PurePath(name)
+    return f"{path.stem}.{language}{'.po' if path.suffix.lower() == '.pot' else path.suffix}"
 
 
 def read(name: str, content: bytes, options: Options, kind: str | None = None) -> Document:

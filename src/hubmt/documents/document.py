@@ -24,6 +24,7 @@ class Options:
     source_lang: str = "und"
     target_lang: str = "und"
     encoding: str = "utf-8"  # For a format that does not declare its own.
+    encoding_advice: str = "Save it as UTF-8."
     memory: Any = None  # Its `exact` gives a message's stored translation, or None.
 
 
@@ -95,8 +96,8 @@ def may_be_the_same(own: str, declared: str) -> bool:
     return languages[0] == languages[1] and (scripts[0] == scripts[1] or not all(scripts))
 
 
-def decoded(content: bytes, encoding: str) -> str:
-    advice = "Save it as UTF-8, or name the encoding, as in --encoding cp1252 or utf-16."
+def decoded(content: bytes, options: Options) -> str:
+    encoding, advice = options.encoding, options.encoding_advice
     try:
         text = content.decode(encoding)
     except UnicodeError as error:
@@ -120,7 +121,7 @@ def as_text(convert: Callable[[str, Job], str]) -> Format:
     """Make a format of a function on text with LF line ends. A BOM and CRLF line ends are put back."""
 
     def on_bytes(content: bytes, job: Job) -> bytes:
-        text = decoded(content, job.options.encoding)
+        text = decoded(content, job.options)
         body, windows = text.removeprefix("\ufeff"), 2 * text.count("\r\n") > text.count("\n")
         if "\n" not in body and "\r" in body.strip():
             raise DocumentError("ends its lines with CR alone. Save it with LF or CRLF line ends.")

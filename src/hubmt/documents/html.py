@@ -52,6 +52,9 @@ class Tokenizer(HTMLParser):
             if re.search("<[A-Za-z!/]", self.rawdata) or self.cdata_elem:
                 raise AssertionError
             self.close()
+        except ValueError as error:  # Python refuses to read thousands of digits.
+            line = self.getpos()[0]
+            raise DocumentError(f"has a character's number that is too long, at line {line:,}.") from error
         except AssertionError as error:
             line = self.getpos()[0]
             raise DocumentError(
@@ -150,13 +153,34 @@ def with_attributes(token: Token, job: Job) -> str:
 def translate_run(tokens: list[Token], job: Job) -> str:
     """The space at either end is the page's layout, and stays."""
     source = "".join(token.source for token in tokens)
-    if (parts := translate_prose(list(parts_of(tokens)), job)) is None:
+    if (parts := translate_prose(list(parts_of(list(with_handles_kept(tokens)))), job)) is None:
         return source
     written = "".join(html.escape(part, False) if isinstance(part, str) else part.value for part in parts)
     body = source.strip(" \t\n")
     return source.replace(
         body, written.strip(" \t\n").replace("\xa0", "&nbsp;" if "&nbsp;" in body else "&#160;"), 1
     )
+
+
+def with_handles_kept(tokens: list[Token]) -> Iterator[Token]:
+    """A link that reads #topic or @name is one word, whatever tags it is made of."""
+    link: list[Token] = []
+    for token in tokens:
+        if token.tag == "a" and token.kind == "start":
+            yield from link
+            link = []
+        elif not link:
+            yield token
+            continue
+        link.append(token)
+        if token.tag == "a" and token.kind == "end":
+            is_handle = re.fullmatch(r"[#@]\S+", "".join(one.source for one in link if one.kind == "text"))
+            yield from (
+                replace(one, within=link[0].start) if is_handle and one.within is None else one
+                for one in link
+            )
+            link = []
+    yield from link
 
 
 def parts_of(tokens: list[Token]) -> Iterator[Part]:

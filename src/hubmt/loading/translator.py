@@ -7,6 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from hubmt import documents
+from hubmt.corpus.formats.lines import NAME_THE_ENCODING
 from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
 from hubmt.languages import matching_code
 from hubmt.messages import HubmtError
@@ -68,7 +69,7 @@ def translate_document(
     translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
 ) -> tuple[bytes, list[Hypothesis]]:
     check_encoding(encoding)
-    options = documents.Options(*translator.usual_codes, encoding, request.memory)
+    options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING, request.memory)
     try:
         document = documents.read(name, content, options, kind)
     except documents.DocumentError as error:

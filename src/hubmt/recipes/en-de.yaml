@@ -4,7 +4,7 @@ format_version: 1
 vocab_size: 7168
 max_tokens: 128
 augment: 0.2
-hints: 0.2
+hints: 0.15
 
 encoder_layers: 6
 width: 256

@@ -17,7 +17,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException as AnyHTTPException
 from starlette.requests import ClientDisconnect
 
-from hubmt.documents import SUFFIXES
+from hubmt.documents import SUFFIXES, translated_name
 from hubmt.languages import language_name
 from hubmt.messages import HubmtError, say
 from hubmt.serving.batching import AbandonedError, abandoned
@@ -122,7 +122,7 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
         def work(asked: FileTranslation) -> dict[str, str]:
             content, language = service.translate_file(asked.filename, asked.file, asked.source, asked.target)
             path = PurePosixPath(asked.filename.replace("\\", "/"))
-            token = downloads.add(f"{path.stem[:100]}.{language}{path.suffix}", content)
+            token = downloads.add(translated_name(path.name[-100:], language), content)
             return {"translatedFileUrl": str(request.url_for("download_file", token=token))}
 
         return await gate(request, FileTranslation, work)
@@ -156,6 +156,7 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
         }
 
     @app.get("/health")
+    @app.head("/health", include_in_schema=False)
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
@@ -70,7 +71,12 @@ async def read_parameters(request: Request) -> dict[str, Any]:
             raise HTTPException(400, "The body is not valid JSON in UTF-8.") from error
         if not isinstance(given, dict):
             raise HTTPException(400, "The body must be a JSON object.")
-    elif body:
+    elif not request.headers.get("content-type", "").lower().startswith("multipart/"):
+        try:  # Starlette would read the letters that curl leaves unescaped as Latin-1.
+            fields += parse_qsl(body.decode(), True, errors="strict", max_num_fields=MOST_FIELDS)
+        except ValueError as error:
+            raise HTTPException(400, f"The form is not UTF-8, or has over {MOST_FIELDS:,} fields.") from error
+    else:
 
         async def again() -> dict[str, Any]:
             return {"type": "http.request", "body": body}

@@ -15,11 +15,13 @@ from hubmt.languages import CODE, language_name, matching_code, shortest_code
 from hubmt.messages import HubmtError, clipped
 from hubmt.modeling.text_glossary import Glossary
 from hubmt.modeling.text_languages import UNKNOWN, Pair, pair_of
+from hubmt.modeling.text_markup import without_marked
 from hubmt.modeling.text_memory import TranslationMemory
 from hubmt.modeling.text_request import Request
 from hubmt.modeling.translator import Translator
 
 MOST_CHARACTERS, MOST_TEXTS, MOST_FILE_CHARACTERS = 50_000, 1000, 500_000
+SURE, LONG_ENOUGH = 0.95, 25  # A chance and a length from which a detection is believed.
 PAIRS_READ_AT_START = 50  # With more, a pair's glossary and memory are read when it is first asked for.
 
 
@@ -106,41 +108,57 @@ class Service:
         return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
     def detect(self, text: str, among: Sequence[str] = ()) -> dict[str, Any]:
-        """Name the likeliest language, or the likeliest `among` these. The confidence is from 0 to 100."""
+        """Name the likeliest language. It is one `among` these, unless the text is plainly in another."""
         chances = {shortest_code(code): float(chance) for code, chance in self.identifier.rank(text[:2000])}
-        best = max(among or [*self.routes, *chances], key=lambda code: chances.get(shortest_code(code), 0))
-        return {"confidence": round(100 * chances.get(shortest_code(best), 0), 1), "language": best}
+
+        def chance(code: str) -> float:
+            return chances.get(shortest_code(code), 0) * any(map(str.isalpha, text))
+
+        best, ours = max([*self.routes, *chances], key=chance), max(among, key=chance, default=None)
+        # A language that the detector does not know could be taken for any other.
+        can_tell = len(text) >= LONG_ENOUGH and 2 * sum(shortest_code(one) in chances for one in among) > len(
+            among
+        )
+        is_other = can_tell and chance(best) > SURE
+        best = best if is_other or ours is None else ours
+        return {"confidence": round(100 * chance(best), 1), "language": best}
 
     def resolve(self, text: str, source: str, target: str) -> tuple[Pair, dict[str, Any] | None]:
         """Return the served pair that the client means, and the language that was detected for `auto`."""
+        detected, targets = None, dict.fromkeys(chain.from_iterable(self.routes.values()))
         if source == "auto":
-            target = known_code("target", target, dict.fromkeys(chain.from_iterable(self.routes.values())))
-            detected = self.detect(text, [code for code, own in self.routes.items() if target in own])
-            return (detected["language"], target), detected
-        source = (
-            UNKNOWN
-            if source not in self.routes and UNKNOWN in self.routes
-            else known_code("source", source, self.routes)
-        )
-        return (source, known_code("target", target, self.routes[source])), None
+            known = known_code("target", target, targets)
+            detected = self.detect(text, [code for code, own in self.routes.items() if known in own])
+            source = (
+                known if shortest_code(detected["language"]) == shortest_code(known) else detected["language"]
+            )
+            target = known
+        if source == target:
+            return (known_code("target", target, self.routes | targets),) * 2, detected
+        if source not in self.routes and UNKNOWN in self.routes:
+            source = UNKNOWN
+        source = known_code("detected" if detected else "source", source, self.routes)
+        return (source, known_code("target", target, self.routes[source])), detected
 
     def translate(
         self, texts: list[str], source: str, target: str, html: bool, alternatives: int
     ) -> list[Answer]:
         if len(texts) > MOST_TEXTS or sum(map(len, texts)) > MOST_CHARACTERS:
             raise HubmtError(
-                f"q may hold {MOST_TEXTS:,} texts and {MOST_CHARACTERS:,} characters. Send it in parts."
+                f"the limit is {MOST_TEXTS:,} texts and {MOST_CHARACTERS:,} characters. Send q in parts."
             )
-        if source == target:
-            return [Answer(text, [], None) for text in texts]
-        resolved = [self.resolve(text, source, target) for text in (texts if source == "auto" else texts[:1])]
-        resolved *= 1 if source == "auto" else len(texts)
+        if source == "auto":
+            resolved = [self.resolve(without_marked(text), source, target) for text in texts]
+        else:
+            resolved = [self.resolve("", source, target)] * len(texts)
         found: dict[tuple[Pair, str], list[str]] = {}
         for pair in dict.fromkeys(pair for pair, _ in resolved):
             own = [text for text, (other, _) in zip(texts, resolved, strict=True) if other == pair]
-            if html:
-                pages = [self._read("q", text.encode(), pair, "html") for text in own]
-                outputs = [[output.decode()] for output in self._translate_documents(pages, pair)]
+            if pair[0] == pair[1]:
+                outputs = [[text] for text in own]
+            elif html:  # With a BOM, a page's own charset is passed over.
+                pages = [self._read("the HTML", text.encode("utf-8-sig"), pair, "html") for text in own]
+                outputs = [[output.decode("utf-8-sig")] for output in self._translate_documents(pages, pair)]
             else:
                 outputs = [
                     [one.text for one in result] for result in self._run(own, pair, bool(alternatives))
@@ -160,7 +178,9 @@ class Service:
         sample = (
             " ".join(self._read(name, content, (UNKNOWN, UNKNOWN)).segments[:50]) if source == "auto" else ""
         )
-        document = self._read(name, content, pair := self.resolve(sample, source, target)[0])
+        if len(set(pair := self.resolve(sample, source, target)[0])) == 1:
+            raise HubmtError(f"the file is in {pair[1]} already. Choose another target.")
+        document = self._read(name, content, pair)
         if sum(map(len, document.segments)) > MOST_FILE_CHARACTERS:
             raise HubmtError(
                 f"the file has over {MOST_FILE_CHARACTERS:,} characters to translate. Divide it."

@@ -48,11 +48,3 @@ def test_a_term_shows_what_the_target_has_even_where_that_is_not_the_usual_word(
             unusual, total = unusual + (shown[:-3] not in translation(term)), total + 1
     assert total > 200
     assert 0.1 < unusual / total < 0.4
-
-
-def test_an_example_is_the_translation_of_another_sentence_that_is_alike(alterations):
-    source = f"{max(alterations.sample)[0]} new"
-    assert alterations.add_example(source, "x", random.Random(0)) == (
-        f"{source}\x18 {max(alterations.sample)[1]}",
-        "x",
-    )

@@ -1,4 +1,4 @@
-"""Make training text more like real text: with typing noise, items to copy, markup, terms or an example."""
+"""Make training text more like real text: with typing noise, items to copy, markup or terms."""
 
 import random
 from collections.abc import Callable
@@ -13,8 +13,6 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.families import Family
 from hubmt.modeling.text_closing import last_stop
-from hubmt.modeling.text_fuzzy import FuzzyIndex
-from hubmt.modeling.text_hints import with_example
 from hubmt.modeling.text_placeholders import STAND_INS
 from hubmt.training.data.alignment import Aligner, Place, apart
 from hubmt.training.data.mixture import with_tag
@@ -23,7 +21,6 @@ from hubmt.training.recipe.settings import Recipe
 
 SIGNS = regex.compile(r"\p{P}+(?!\S)|(?<!\S)\p{P}+")
 SAMPLE, SAMPLE_FOR_HINTS = 10_000, 150_000  # Pairs. Terms are often rare words.
-TERMS_SHARE = 2 / 3  # Of the batches with hints. The others get fuzzy matches.
 
 Text = tuple[str, str]
 
@@ -45,10 +42,6 @@ class Alterations:
     @cached_property
     def teacher(self) -> TermTeacher:
         return TermTeacher(target for _, target in self.sample)
-
-    @cached_property
-    def index(self) -> FuzzyIndex:
-        return FuzzyIndex([source for source, _ in self.sample])
 
     def add_noise(self, source: str, target: str, rng: random.Random) -> Text:
         """Put the source in lower case, or drop its full stop or all its punctuation, or do both."""
@@ -80,10 +73,6 @@ class Alterations:
     def add_terms(self, source: str, target: str, rng: random.Random) -> Text:
         return self.teacher.annotate(source, target, self.aligner.align(source, target), rng)
 
-    def add_example(self, source: str, target: str, rng: random.Random) -> Text:
-        row = self.index.nearest(source)
-        return source if row is None else with_example(source, self.sample[row][1]), target
-
 
 class Augmenter:
     """It alters whole batches, each in one way, so that their pairs stay of like length."""
@@ -113,7 +102,7 @@ class Augmenter:
         if draw >= self.recipe.augment + self.recipe.hints:
             return None
         if draw >= self.recipe.augment:
-            return Alterations.add_terms if kind < TERMS_SHARE else Alterations.add_example
+            return Alterations.add_terms
         if kind < 0.3:
             return Alterations.add_noise
         if kind < 0.42:

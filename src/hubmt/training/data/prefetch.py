@@ -1,5 +1,6 @@
 """Make the coming steps' batches in other processes, since altering one takes longer than a GPU's step."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -14,6 +15,7 @@ from hubmt.corpus.encode.pairs import Pairs
 
 StepBatch = tuple[Pairs, np.ndarray]  # A corpus, and which of its rows to train on.
 MOST_WORKERS, BATCHES_AHEAD = 8, 16
+PR_SET_PDEATHSIG = 1  # From Linux's prctl.h.
 
 
 class Steps(Dataset):
@@ -46,13 +48,15 @@ def batches_from(
         sampler=count(first),
         num_workers=workers,
         collate_fn=tuple,
-        worker_init_fn=leave_signals_to_the_run,
+        worker_init_fn=follow_the_run,
         multiprocessing_context="fork",
         prefetch_factor=BATCHES_AHEAD,
     )
 
 
-def leave_signals_to_the_run(_: int) -> None:
+def follow_the_run(_: int) -> None:
     """A terminal or a scheduler signals every process, and the run needs its workers until it has saved."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    # A worker would otherwise wait for ever to hand its batches to a run that was killed.
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -53,6 +53,7 @@ class PackedPasses:
         self.gradients = [torch.zeros_like(weight) for weight in self.weights]
         self.scale, self.r_drop, self.total = (torch.zeros((), device=accelerator.device) for _ in range(3))
         self.graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
+        self.stream: torch.cuda.Stream | None = None
 
     def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float, r_drop: float) -> Tensor:
         self.scale.fill_(scale)
@@ -93,9 +94,12 @@ class PackedPasses:
         sums = [self.total, *self.gradients]
         before, graph = [one.clone() for one in sums], torch.cuda.CUDAGraph()
         shared_memory = next((other.pool() for other, _ in self.graphs.values()), None)
-        with torch.random.fork_rng([batch.device]):
+        self.stream = self.stream or torch.cuda.Stream(batch.device)  # A graph cannot use the default one.
+        self.stream.wait_stream(usual := torch.cuda.current_stream(batch.device))
+        with torch.random.fork_rng([batch.device]), torch.cuda.stream(self.stream):
             self._pass(batch)
-            with torch.cuda.graph(graph, shared_memory, capture_error_mode="thread_local"):
+            with torch.cuda.graph(graph, shared_memory, self.stream, capture_error_mode="thread_local"):
                 self._pass(batch)
+        usual.wait_stream(self.stream)
         torch._foreach_copy_(sums, before)
         self.graphs[batch.shape] = graph, batch

@@ -59,7 +59,9 @@ class Trainer:
         rank, processes = accelerator.process_index, accelerator.num_processes
         # Seeding each step leaves no random state to save.
         torch.manual_seed(np.random.SeedSequence([recipe.seed, number, rank]).generate_state(1)[0])
-        parts = pairs.divide(rows[rank::processes], math.ceil(limit / 2) if limit and r_drop else limit)
+        parts = pairs.divide(
+            rows[rank::processes], math.ceil(limit / 2) if limit and recipe.r_drop else limit
+        )
         # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
         micro_batches, weight = (parts, 1) if parts else ([rows[:1]], 0)
         scale = weight * processes / pairs.target_tokens(rows)  # Gradients are averaged over processes.
