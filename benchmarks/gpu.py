@@ -91,13 +91,14 @@ def no_waiting(scratch: Path) -> Figures:
     """CUDA is told to raise at any call that waits for it, once each shape has been recorded."""
     from training_speed import set_up_run, train_ours
 
-    steps = iter(range(1, 1000))
-
     def tick(_: int) -> bool:
         torch.cuda.set_sync_debug_mode("error" if 250 <= (step := next(steps)) < 280 else "default")
         return step == 280
 
-    train_ours(set_up_run(DATA, {"max_steps": 1000, "augment": 0, "batch_tokens": 4096}, scratch), tick)
+    for compiled in (False, True):
+        settings = {"max_steps": 1000, "augment": 0, "batch_tokens": 4096, "compile": compiled}
+        steps = iter(range(1, 1000))
+        train_ours(set_up_run(DATA, settings, scratch), tick)
     return {"passed": True}
 
 
@@ -128,7 +129,7 @@ def training_speed(scratch: Path) -> Figures:
 def time_to_bleu(scratch: Path) -> Figures:
     """The time is that of the whole command, with an empty cache."""
     started, environment = time.perf_counter(), os.environ | {"HF_DATASETS_CACHE": str(scratch / "cache")}
-    subprocess.run(train_command(scratch / "run", MULTI30K), env=environment, check=True)
+    subprocess.run(train_command(scratch / "run", f"{MULTI30K} compile=true"), env=environment, check=True)
     seconds = time.perf_counter() - started
     scores = hubmt.evaluate(scratch / "run", test=DATA / "test", protocol="moses")
     return {"seconds": seconds, "test BLEU": scores["bleu"], "signature": scores["signatures"]["bleu"]}
@@ -136,7 +137,9 @@ def time_to_bleu(scratch: Path) -> Figures:
 
 HALVES = ["precision=fp16", "precision=bf16"]
 CHECKS: dict[str, Callable[[Path], Figures]] = {
-    "transformer": partial(against_the_cpu, SMALL, [*HALVES, "compile=true micro_batch_tokens=256"]),
+    "transformer": partial(
+        against_the_cpu, SMALL, [*HALVES, *(f"{half} compile=true micro_batch_tokens=256" for half in HALVES)]
+    ),
     "rnn": partial(against_the_cpu, f"{SMALL} architecture=rnn", HALVES),
     "t5": lambda scratch: against_the_cpu("max_steps=20", HALVES[1:], scratch, f"--init-from={T5}"),
     "resume": kill_and_resume,

@@ -30,6 +30,7 @@ ORDERED = regex.compile(
 )
 LONE_NUMBER = regex.compile(r"(?<![\p{Latin}\d])\d++(?:[.,]\d++)*+(?!\p{Latin})")
 ODD_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " ")
+OPENING_TAG = regex.compile(r"(?r)<\w[^<>]*(?<!/)>$")
 KEPT = r"\{\x01(\d+)\}"  # What a user's own item is turned into: a variable, which is copied as any other.
 
 
@@ -142,9 +143,11 @@ class Placeholders:
         for span, following in zip(spans, between, strict=True):
             left, right = parts[-1][-1:], following.strip(" ")
             item = span.text[0] + asides[span.text[1:-1]] + span.text[-1] if span.is_aside else span.text
-            parts += [" " * (bool(left) and not alike(left, span.before)) + item]
+            closes = span.text.startswith("</") and not span.before.isspace()
+            parts += [" " * (bool(left) and not closes and not alike(left, span.before)) + item]
             if right:
-                apart = following.startswith(" ") or right[0].isalnum()
+                opens = OPENING_TAG.search(span.text) and not span.after.isspace()
+                apart = (following.startswith(" ") or right[0].isalnum()) and not opens
                 parts += [" " * (apart and not alike(right[0], span.after)) + right]
         return "".join(parts)
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import hubmt
 from hubmt.modeling.text_closing import follow_closing_mark
-from hubmt.modeling.text_items import ItemFinder
+from hubmt.modeling.text_items import Item, ItemFinder
 from hubmt.modeling.text_loops import on_one_line, without_loops
 from hubmt.modeling.text_markup import has_words
 from hubmt.modeling.text_orthography import learn_orthography
@@ -397,3 +398,16 @@ def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, t
 def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):
     headings = {"2 dogs": "2 Hunde", "A dog runs,": "Ein Hund rennt,", "CHILDREN": "KINDER", "DAVID": "DAVID"}
     assert translator.translate(list(headings)) == list(headings.values())
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("Erst \x13 „B“ \x14 dann \x11 A… \x12.", "Erst <i>„B“</i> dann <b>A…</b>."),
+        ("\x11 A \x13 und \x12 B \x14", "<b>A</b> und <i>B</i>"),
+    ],
+)
+def test_pairs_of_tags_follow_the_model_where_they_nest_and_touch_their_words(output, expected):
+    source = "<b>a</b> then <i>b</i>"
+    items = [Item(*found.span(), "markup") for found in re.finditer("<.*?>", source)]
+    assert Placeholders(source, items, stand_ins=True, strict=False).restore(output, {}) == expected

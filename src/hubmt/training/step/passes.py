@@ -40,7 +40,7 @@ class PaddedPasses:
 
 
 class PackedPasses:
-    """These are for a model with `packed_states` on one device.
+    """These are for a Transformer on one GPU.
 
     A small model leaves a GPU idle while Python launches its thousand kernels. So the pass of each shape is
     recorded once as a CUDA graph, which reads and writes the same tensors whenever it is replayed.

@@ -46,7 +46,7 @@ class Trainer:
             prepared.register_comm_hook(None, mean_in_rank_order)
         self.passes = (
             PackedPasses(model, recipe, accelerator)
-            if accelerator.device.type == "cuda" and alone and hasattr(model, "packed_states")
+            if recipe.compile and accelerator.device.type == "cuda" and alone
             else PaddedPasses(prepared, family, recipe, accelerator)
         )
         self.weights, self.averages = list(model.parameters()), list(self.average.parameters())
