@@ -16,7 +16,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from operator import eq
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ import psutil
 import hubmt
 
 CLIENTS = 32
+CONNECTIONS: dict[Any, tuple[asyncio.StreamReader, asyncio.StreamWriter]] = {}
 
 
 @contextmanager
@@ -49,15 +50,21 @@ def server(model: str, *flags: str) -> Iterator[tuple[int, psutil.Process]]:
 
 
 async def post(port: int, body: bytes, length: int | None = None, leave: bool = False) -> tuple[int, Any]:
-    """A bare client, since the clients share the machine with the server."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    head = "POST /translate HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nConnection: close\r\n"
-    writer.write(f"{head}Content-Length: {length or len(body)}\r\n\r\n".encode() + body)
-    answer = b"" if leave else await reader.read()
-    writer.close()
-    with suppress(ConnectionError):
-        await writer.wait_closed()
-    return (int(answer.split()[1]), json.loads(answer.partition(b"\r\n\r\n")[2])) if answer else (0, None)
+    """A bare client, since the clients share the machine with the server. Each keeps its connection open."""
+    client = asyncio.current_task()
+    reader, writer = CONNECTIONS.pop(client, None) or await asyncio.open_connection("127.0.0.1", port)
+    head = f"POST /translate HTTP/1.1\r\nHost: x\r\nContent-Length: {length or len(body)}\r\n"
+    writer.write(f"{head}Content-Type: application/json\r\n\r\n".encode() + body)
+    status, answer = 0, None
+    if not leave:
+        headers = await reader.readuntil(b"\r\n\r\n")
+        content = await reader.readexactly(int(re.findall(rb"content-length: (\d+)", headers)[0]))
+        status, answer = int(headers.split()[1]), json.loads(content)
+    if leave or length:
+        writer.close()
+    else:
+        CONNECTIONS[client] = reader, writer
+    return status, answer
 
 
 def asking(text: Any, **fields: Any) -> bytes:
@@ -73,6 +80,8 @@ def by_clients(send: Callable[[int], Awaitable[Any]], count: int) -> list[Any]:
                 found[number] = await send(number)
 
         await asyncio.gather(*(client() for _ in range(CLIENTS)))
+        while CONNECTIONS:
+            CONNECTIONS.popitem()[1][1].close()
         return found
 
     return asyncio.run(run())

@@ -24,7 +24,7 @@ def open_with_own_code(model: str, revision: str) -> Any:
 
 
 def open_app(
-    model: str, revision: str, documents: Any, queue: Any, open_translator: Any = open_with_own_code
+    model: str, revision: str, documents: Any, with_one_queue: Any, open_translator: Any = open_with_own_code
 ) -> gr.Blocks:
     try:
         about = Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes()
@@ -33,6 +33,5 @@ def open_app(
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
             "with a token that may read it."
         ) from error
-    return build_app(
-        queue.wrap(open_translator(model, revision)), documents, json.loads(about, object_hook=Record)
-    )
+    [translator] = with_one_queue([open_translator(model, revision)])
+    return build_app(translator, documents, json.loads(about, object_hook=Record))

@@ -31,7 +31,8 @@ def until(condition):
 
 
 def test_short_requests_share_the_next_batch_of_a_long_one_and_a_failure_or_a_leaver_costs_no_other():
-    backend, queue, gone = Held(), BatchQueue(8), Event()
+    backend, gone = Held(), Event()
+    queue = BatchQueue([backend], 8)
 
     def search(numbers, factor=1, event=None):
         abandoned.set(event)

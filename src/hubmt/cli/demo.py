@@ -20,11 +20,11 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import load
     from hubmt.loading.folders import find_model
     from hubmt.publishing.about import gather_about
-    from hubmt.serving.batching import BatchQueue
+    from hubmt.serving.batching import with_one_queue
 
     folder = find_model(chosen_model(arguments))
     translator = load(folder, device=arguments.device, threads=arguments.threads)
-    app = build_app(BatchQueue().wrap(translator), documents, gather_about(folder, translator))
+    app = build_app(with_one_queue([translator])[0], documents, gather_about(folder, translator))
     try:
         launch(app, arguments.host, arguments.port)
     except (OSError, OverflowError) as error:

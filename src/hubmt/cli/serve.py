@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=whole_number, default=5000, metavar="N", help="0 takes a free one (default: 5000)")
     add_lookup_arguments(parser)
     add_beams_argument(parser)
-    add("--batch-size", type=positive_int, default=48, metavar="N", help="sentences at a time (default: 48)")
+    add("--batch-size", type=positive_int, default=32, metavar="N", help="sentences at a time (default: 32)")
     add_device_arguments(parser)
 
 
@@ -42,18 +42,15 @@ def run(arguments: argparse.Namespace) -> None:
 
     from hubmt.loading import open_translator
     from hubmt.serving.app import build_app
-    from hubmt.serving.batching import BatchQueue
+    from hubmt.serving.batching import with_one_queue
     from hubmt.serving.service import Service
 
     with listen(arguments.host, arguments.port) as listener:
         # Connections inherit this. Without it each answer on a reused one would wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        queue, key = BatchQueue(arguments.batch_size), os.environ.get("HUBMT_API_KEY", "")
-        names = arguments.model or [chosen_model(arguments)]
-        models = [
-            queue.wrap(open_translator(name, None, arguments.device, arguments.threads, bare=True))
-            for name in names
-        ]
+        names, key = arguments.model or [chosen_model(arguments)], os.environ.get("HUBMT_API_KEY", "")
+        opened = [open_translator(one, None, arguments.device, arguments.threads, bare=True) for one in names]
+        models = with_one_queue(opened, arguments.batch_size)
         app = build_app(Service(models, arguments.beams, arguments.glossary, arguments.memory), key)
         host, port = listener.getsockname()[:2]
         if not key and not host.startswith(("127.", "::1")):

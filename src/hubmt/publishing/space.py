@@ -28,7 +28,7 @@ APP = '''\
 """The demo of one model, at the revision that it was published with."""
 
 import documents
-from batching import BatchQueue
+from batching import with_one_queue
 from demo.app import launch
 from demo.space import open_app
 {imports}
@@ -36,7 +36,7 @@ MODEL = {model}
 REVISION = {revision}
 
 if __name__ == "__main__":
-    launch(open_app(MODEL, REVISION, documents, BatchQueue(){opener}))
+    launch(open_app(MODEL, REVISION, documents, with_one_queue{opener}))
 '''
 
 

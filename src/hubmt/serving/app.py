@@ -5,6 +5,7 @@ import secrets
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import PurePosixPath
 from threading import Event
@@ -28,6 +29,7 @@ from hubmt.serving.requests import (
     Translation,
     checked,
     described,
+    read_body,
     read_parameters,
 )
 from hubmt.serving.service import MOST_CHARACTERS, Service
@@ -138,7 +140,9 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
 
     @app.get("/languages")
     @app.post("/languages", include_in_schema=False)
-    async def list_languages() -> list[dict[str, Any]]:
+    async def list_languages(request: Request) -> list[dict[str, Any]]:
+        with suppress(ClientDisconnect):
+            await read_body(request)  # A key that was sent and left unread would reset the connection.
         return languages
 
     @app.get("/frontend/settings")

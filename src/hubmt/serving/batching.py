@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from threading import Condition, Event, Thread
+from threading import Condition, Event, Lock, Thread
 from typing import Any
 
-BATCH = 48  # Sentences.
+BATCH = 32  # Sentences, shared among the workers.
 # After a batch of several requests, more are awaited for as long as they keep coming this close together.
 GAP_SECONDS, LONGEST_WAIT_SECONDS = 0.004, 0.05
 abandoned: ContextVar[Event | None] = ContextVar(
@@ -36,12 +36,14 @@ class Job:
 
 
 class BatchQueue:
-    def __init__(self, batch: int = BATCH) -> None:
-        self.batch, self.jobs, self.changed = batch, deque[Job](), Condition()
-        Thread(target=self._work, name="batches", daemon=True).start()
-
-    def wrap(self, translator: Any) -> Any:
-        return type(translator)(QueuedBackend(translator.backend, self))
+    def __init__(self, backends: list[Any], batch: int = BATCH) -> None:
+        """An export may run several searches at once. PyTorch's would only take turns at Python's lock."""
+        self.jobs, self.changed, self.gathering = deque[Job](), Condition(), Lock()
+        self.batch = batch // (
+            workers := min(batch, *(getattr(backend, "workers", 1) for backend in backends))
+        )
+        for _ in range(workers):
+            Thread(target=self._work, name="batches", daemon=True).start()
 
     def submit(self, job: Job) -> list[Any]:
         with self.changed:
@@ -52,7 +54,8 @@ class BatchQueue:
     def _work(self) -> None:
         crowded = False
         while True:
-            turns = self._next_batch(crowded)
+            with self.gathering:
+                turns = self._next_batch(crowded)
             crowded, groups = len(turns) > 1, dict[tuple[int, str], dict[Job, int]]()
             for job, size in turns.items():
                 groups.setdefault((id(job.backend), repr(job.settings)), {})[job] = size
@@ -97,6 +100,7 @@ class BatchQueue:
             else:
                 with self.changed:
                     self.jobs.append(job)
+                    self.changed.notify()
 
 
 class QueuedBackend:
@@ -111,3 +115,8 @@ class QueuedBackend:
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
         return map(search, batches)
+
+
+def with_one_queue(translators: list[Any], batch: int = BATCH) -> list[Any]:
+    queue = BatchQueue([translator.backend for translator in translators], batch)
+    return [type(translator)(QueuedBackend(translator.backend, queue)) for translator in translators]

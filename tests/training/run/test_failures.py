@@ -17,7 +17,7 @@ from hubmt.publishing.card import write_card
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run import setup
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.training.step import trainer
+from hubmt.training.step import passes
 
 OFTEN = {"validate_every": 5, "best_by": "loss"}
 
@@ -34,13 +34,13 @@ def folder(short_run, tmp_path):
 
 def spoil(monkeypatch, steps, how):
     """At those steps, counted from 0, `how` changes the loss."""
-    real, calls = trainer.batch_loss, iter(range(10**6))
+    real, calls = passes.batch_loss, iter(range(10**6))
 
     def spoilt(*arguments):
         loss, likelihood = real(*arguments)
         return (how(loss), likelihood) if next(calls) in steps else (loss, likelihood)
 
-    monkeypatch.setattr(trainer, "batch_loss", spoilt)
+    monkeypatch.setattr(passes, "batch_loss", spoilt)
 
 
 def test_two_processes_killed_at_random_end_in_the_unbroken_runs_weights(root, toy, tmp_path):

@@ -11,11 +11,11 @@ from published_models import sentences
 from safetensors.torch import load_file
 
 import hubmt
+from hubmt import documents
 from hubmt.api import train_and_push
 from hubmt.corpus.multilingual import Reader
 from hubmt.corpus.store import Corpus
 from hubmt.demo.app import build_app
-from hubmt.documents import read
 from hubmt.families import NewText
 from hubmt.families.own import OWN
 from hubmt.loading.classes import read_model_and_tokenizer
@@ -117,7 +117,7 @@ def test_the_export_the_demo_and_the_heat_map_choose_them(cli, several, tmp_path
     for _ in range(2):
         assert cli("export", several, "--format=ctranslate2", "--output-dir", tmp_path / "fast").code == 0
     assert hubmt.load(tmp_path / "fast").translate(SOURCE, target_lang="gn") == "Ant Bee Cat"
-    app = build_app(translator := hubmt.load(several), read, gather_about(several))
+    app = build_app(translator := hubmt.load(several), documents, gather_about(several))
     menus = [block for block in app.blocks.values() if getattr(block, "elem_id", None) in ("from", "to")]
     assert [menu.value for menu in menus] == ["en", "aym"] and ("Guarani (gn)", "gn") in menus[1].choices
     alignment = translator.between("en", "gn").align(SOURCE, "Ant Bee Cat")

@@ -60,7 +60,7 @@ class Schedule:
 
     def validation_is_due(self, progress: Progress) -> bool:
         """One is skipped where the clock is about to bring the last."""
-        nearly_over = progress.seconds / self.seconds > LAST_STRETCH and progress.best is not None
+        nearly_over = progress.seconds / self.seconds > LAST_STRETCH
         return progress.step % self.validate_every == 0 and not nearly_over
 
     def save_is_due(self, progress: Progress, saved_at: float) -> bool:
