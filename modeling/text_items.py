@@ -73,7 +73,7 @@ def token_forms(signs: str) -> dict[str, str]:
         "number": rf"{NUMBER}(?![%$#=+_]\w)",
         "code": rf"(?<!{CODE})(?={CODE_OPENING}|{CODE}{{0,200}}?{stranger}){CODE}++",
         "letters": rf"{letter}(?:{letter}|\p{{N}})*+|(?:(?=\p{{L}})[{UNSPACED}])++",
-        "signs": r"(?P<sign>[^\w\s])(?P=sign){3,}+|-?(?:(?![`´])[\p{S}\\_%#@§¶†‡•])++",
+        "signs": r"(?P<sign>[^\w\s])(?P=sign){3,}+|-?(?:(?![`´]|%[\d$.*]{0,6}[a-z])[\p{S}\\_%#@§¶†‡•])++",
     }
 
 

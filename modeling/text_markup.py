@@ -47,7 +47,11 @@ FORMS = {
     "variable": (
         # Braces may nest. Around nothing but words they are brackets.
         r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
-        r"(?<!\w)`[^`]{1,200}`|&#?\w{2,8};|\$\(\w{1,40}\)|%\(\w{1,40}\)[-+#\d.]{0,6}[a-z]",
+        # A directive of printf's, and GNU's way to quote a name: `name'.
+        r"(?<!\d)%(?:\d{1,2}\$)?[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
+        r"(?:hh|ll|[hlLqjzt])?[a-z](?![a-z\d_])",
+        r"%<PRI\w{1,12}>|(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",
+        r"(?<!\w)`[^`]{1,200}(?<! )`|&#?\w{2,8};|\$\(\w{1,40}\)|%\(\w{1,40}\)[-+#\d.]{0,6}[a-z]",
     ),
     "symbol": (
         r"(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}←-⋿]"

@@ -411,3 +411,9 @@ def test_pairs_of_tags_follow_the_model_where_they_nest_and_touch_their_words(ou
     source = "<b>a</b> then <i>b</i>"
     items = [Item(*found.span(), "markup") for found in re.finditer("<.*?>", source)]
     assert Placeholders(source, items, stand_ins=True, strict=False).restore(output, {}) == expected
+
+
+@pytest.mark.parametrize("item", ["%.*s", "<%s>", "`%1$s'", "%<PRIuMAX>", "%-10.3lf"])
+def test_a_directive_is_copied_and_the_words_between_two_are_translated(item):
+    translation = hubmt.load().translate(f"A dog {item} and a man {item} run.")
+    assert (translation.count(item), "Hund" in translation, "Mann" in translation) == (2, True, True)

@@ -33,7 +33,7 @@ FORMATS = {
     "json": ("json_messages", ".json .arb"),
 }
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
-BLOCK = 1024  # Segments that are translated between two reports of progress.
+BLOCK = 2048  # Segments that are translated between two reports of progress.
 
 
 def format_of(name: str, first_lines: list[str]) -> str:
@@ -73,5 +73,5 @@ def translate(
 
 def blocks(segments: list[str]) -> Iterator[list[str]]:
     """Texts of like length make full batches. A short file has smaller blocks, to show its progress."""
-    ordered, size = sorted(segments, key=len), min(BLOCK, max(128, len(segments) // 8))
+    ordered, size = sorted(segments, key=len), min(BLOCK, max(128, len(segments) // 5))
     return (ordered[first : first + size] for first in range(0, len(ordered), size))

@@ -20,6 +20,7 @@ PLACEHOLDERS = {  # By whether the message is known to be a format of C's.
     )
     for is_c, before in ((True, ""), (False, r"(?!(?<=\d)%[a-z]{2})"))
 }
+SPECIAL = regex.compile(r"[%{}$\\]")
 POSITIONAL = regex.compile(r"%(?![A-Z]{3}|\d+\$|\(|\d+$|%)|\{(?:[:!].*)?\}")
 CAN_BE_NUMBERED = regex.compile(r"%[^*m]+")
 COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]|\{(?:n|count|number|0)?\}")
@@ -81,6 +82,8 @@ def translate_lines(text: str, job: Job) -> str:
 
 def with_placeholders_of(source: str, translation: str, is_c: bool) -> str | None:
     """Undo any placeholder or special sign that the model added, and keep the positional ones in order."""
+    if translation == source or (translation.strip() and not SPECIAL.search(source + translation)):
+        return translation
     pattern = PLACEHOLDERS[is_c]
     wanted = pattern.findall(source)
     left, turns = Counter(wanted), iter(filter(POSITIONAL.match, wanted))
@@ -93,7 +96,7 @@ def with_placeholders_of(source: str, translation: str, is_c: bool) -> str | Non
             return next(turns) if text in wanted and POSITIONAL.match(text) else text
         if text in ("%", "%%") or text.startswith("% "):
             return "%" * (1 + is_printf) + text.lstrip("%")
-        return regex.sub(r"[%{}$\\]", "", text)
+        return SPECIAL.sub("", text)
 
     repaired = regex.sub(rf"{pattern.pattern}|[%{{}}\\]", checked, translation)
     if repaired != source:  # In ICU a straight apostrophe there would make the placeholder plain text.

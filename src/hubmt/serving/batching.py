@@ -37,7 +37,7 @@ class Job:
 
 class BatchQueue:
     def __init__(self, backends: list[Any], batch: int = BATCH) -> None:
-        """An export may run several searches at once. PyTorch's would only take turns at Python's lock."""
+        """An export may run several searches at once. PyTorch's would take turns at Python's lock."""
         self.jobs, self.changed, self.gathering = deque[Job](), Condition(), Lock()
         self.batch = batch // (
             workers := min(batch, *(getattr(backend, "workers", 1) for backend in backends))
