@@ -27,7 +27,7 @@ import psutil
 import hubmt
 
 CLIENTS = 32
-CONNECTIONS: dict[Any, tuple[asyncio.StreamReader, asyncio.StreamWriter]] = {}
+CONNECTIONS: dict[Any, Any] = {}  # A reader and a writer for each client.
 
 
 @contextmanager
@@ -112,7 +112,7 @@ def soak(model: str, sources: list[str], expected: list[str], count: int) -> Non
         rng = random.Random(number)
         rows = rng.sample(range(len(sources)), rng.choice([1, 1, 2]))
         sound = asking([sources[row] for row in rows])
-        junk = rng.choice([None, 1, [], {}, [[]], "", "\ud800", "-", "x" * 40, 1e99, ["a", None]])
+        junk: Any = rng.choice([None, 1, [], {}, [[]], "", "\ud800", "-", "x" * 40, 1e99, ["a", None]])
         kinds = {
             "sound": lambda: post(port, sound),
             "cut short": lambda: post(port, sound[: rng.randrange(1, len(sound))]),

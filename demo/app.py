@@ -113,7 +113,8 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
         gr.on([button.click, text.submit], **ask)
         for example in examples:
             example.click(lambda label: label, example, text, show_progress="hidden", **PRIVATE).then(**ask)
-        changes = [one.change for one in (answer, text, *options)]
+        asked: list[Any] = [text, *options]
+        changes = [answer.change, *(one.change for one in asked)]
         views = [translation, alternatives, attention]
         gr.on(changes, None, [answer, text, *options], views, js=SHOW_IF_CURRENT, trigger_mode="multiple")
         if swap:
@@ -128,9 +129,9 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
         upload.upload(lambda file: f"<p>{escape(Path(file).name)}</p>", upload, chosen, **PRIVATE)
         changes = [upload.upload, *(one.change for one in options)]
         gr.on(changes, None, None, download, js="() => [null]", cancels=converting)
-        app.load(None, [text, *options], [text, *options], js="(...usual) => hubmtRecall(usual)")
-        typed = [one.change for one in (text, *options)]
-        gr.on(typed, None, [text, *options], js="(...now) => hubmtRemember(now)", trigger_mode="multiple")
+        app.load(None, asked, asked, js="(...usual) => hubmtRecall(usual)")
+        typed = [one.change for one in asked]
+        gr.on(typed, None, asked, js="(...now) => hubmtRemember(now)", trigger_mode="multiple")
         add_endpoints(actions, menus)
     return app.queue(max_size=100, default_concurrency_limit=MOST_AT_ONCE)
 

@@ -14,7 +14,7 @@ PICTURE = Path("docs/plots/demo.png")
 
 if __name__ == "__main__":
     command, environment = (
-        [Path(sys.executable).parent / "hubmt", "demo"],
+        [str(Path(sys.executable).parent / "hubmt"), "demo"],
         os.environ | {"PYTHONUNBUFFERED": "1"},
     )
     with (

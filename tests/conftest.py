@@ -191,7 +191,8 @@ def reversers(train, once):
 
     def trained(name):
         settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": 200, "data_terms": "Toy terms"}
-        return once(name, lambda parent: train(parent / name, settings, max_steps=400))
+        steps = 600 if name == "transformer" else 400  # Tests of int8 need it to be sure of every sentence.
+        return once(name, lambda parent: train(parent / name, settings, max_steps=steps))
 
     return trained
 

@@ -68,7 +68,7 @@ def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell
 
 
 def parts_of(tokens: list[Token], job: Job | None) -> Iterator[Part]:
-    remaining, alone = iter(tokens), set()
+    remaining, alone = iter(tokens), set[int]()
     for pair in pairwise(tokens):
         if any(one.type == "text" and re.search(OWN_LINE, one.content) for one in pair):
             alone.update(map(id, pair))

@@ -6,7 +6,7 @@ from itertools import count as numbers_from
 import regex
 
 from .document import Job
-from .wrapping import unwrapped, wrap_lines
+from .wrapping import FULL_LINE, unwrapped, wrap_lines
 
 # What follows a directive's % and any number or name. A space is a flag only in C, not in "100 % of".
 CONVERSION = (
@@ -29,7 +29,10 @@ COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]|\{(?:n|count|nu
 def translate_message(message: str, job: Job, count: int | None = None, is_c: bool = False) -> str | None:
     """Return None if a placeholder would be lost. With a `count`, the model sees that number, and agrees."""
     if stored := job.options.memory and job.options.memory.exact(message):
-        return stored
+        # A corpus holds no line breaks, so a long message gets about as many as its source has.
+        lines, body = message.strip().split("\n"), stored.strip()
+        is_wrapped = lines[1:] and "\n" not in body and max(map(len, lines)) >= FULL_LINE
+        return stored.replace(body, "\n".join(wrap_lines(body, len(lines)))) if is_wrapped else stored
     pattern = PLACEHOLDERS[is_c]
     positional = list(filter(POSITIONAL.match, pattern.findall(message)))
     # With numbers, the directives may follow the target's order of words.

@@ -79,9 +79,8 @@ class Aligner:
             known = self.table.get(word, {}) | ({word: (1, 1)} if len(word) > 3 else {})  # A name is copied.
             for other in known.keys() & theirs.keys():
                 skew = abs(here / len(our_spans) - theirs[other] / len(their_spans))
-                candidates.append(
-                    (-known[other][0] * known[other][1], skew, here, theirs[other], *known[other])
-                )
+                forward, backward = known[other]
+                candidates.append((-forward * backward, skew, here, theirs[other], forward, backward))
         links: list[tuple[int, int]] = []
         taken: tuple[set[int], set[int]] = set(), set()
         for growing in (False, True):
