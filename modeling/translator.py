@@ -42,6 +42,7 @@ class Translator:
         self.languages, self._pair = languages_of(config, backend.vocabulary), pair
         self._stand_in_ids = stand_in_ids(backend.vocabulary) if config.stand_ins else []
         self._others: dict[Pair, Translator] = {}
+        self._indexes: dict[type, tuple[dict[str, str], Any]] = {}
 
     def between(self, source_lang: str | None = None, target_lang: str | None = None) -> "Translator":
         """The same model, set to these languages. One that is left out stays as it is."""
@@ -152,7 +153,12 @@ class Translator:
         return Request(beams, batch_size, split_sentences, compile_patterns(keep), 1, glossary, memory)
 
     def indexed(self, pairs: Any, kind: type) -> Any:
-        return kind(pairs)
+        """A caller may give one large glossary with every sentence, so the last index is kept."""
+        given, index = self._indexes.get(kind, (None, None))
+        if given != pairs:
+            index = kind(pairs)
+            self._indexes[kind] = dict(pairs), index
+        return index
 
     def run(self, texts: list[str], request: Request) -> list[Result]:
         """Take the texts through each step, the model, and each step again on the way back."""

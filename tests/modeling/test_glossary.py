@@ -120,6 +120,20 @@ def test_the_commands_take_a_glossary_as_a_table(cli, reverser, toy, tmp_path, n
     assert "does not exist" in cli.refusal("translate", "--glossary", tmp_path / "missing.csv")
 
 
+@pytest.mark.parametrize("content", ["en,de\nsize,Größe\n".encode("cp1252"), b"en,fr,it\na,b,c\n"])
+def test_an_unreadable_glossary_gets_advice_that_applies_to_it(cli, tmp_path, content):
+    (tmp_path / "terms.csv").write_bytes(content)
+    line = cli.refusal("translate", "--glossary", tmp_path / "terms.csv")
+    assert line.endswith(". Save it as UTF-8, with a column named en and one named de.")
+
+
+def test_a_glossary_that_is_edited_between_two_calls_is_followed(embedded):
+    terms = {"dog": "Köter"}
+    assert embedded.translate("dog", glossary=terms) == "Köter"
+    terms["dog"] = "Wauwau"
+    assert embedded.translate("dog", glossary=terms) == "Wauwau"
+
+
 def test_an_exact_match_returns_the_stored_translation(cli, embedded, toy, tmp_path):
     memory = {"A dog runs.": "Wau.", "_Open %s": "Ö_ffne %s", "One. Two.": "Eins, zwei."}
     sources = ["  A  dog runs.", "_Open %s", "One. Two.", "A man sings. A dog runs.", "a dog runs."]

@@ -36,7 +36,7 @@ class LoadedTranslator(Translator):
             from hubmt.corpus.options import ReadOptions
 
             pairs = read_lookup(pairs, ReadOptions(*self.usual_codes), kind is Glossary)
-        return kind(pairs)
+        return super().indexed(pairs, kind)
 
     def translate_file(
         self,
