@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
     target_pieces: float  # So does an invented word.
     too_short: float  # Content may have been dropped.
     too_long: float
-    copied: float  # The share of the source's words that came out unchanged, but for names.
+    copied: float  # The share of the words, but for names, that came out unchanged. Twice that if all did.
     unfinished: float
 
 
@@ -53,7 +53,11 @@ def gather_evidence(
         math.log((pieces[1] + 1) / (len(target) + 4)),
         max(0, -ratio - USUAL_LENGTHS / 2),
         max(0, ratio - USUAL_LENGTHS),
-        sum(word in written and (source == target or not word.istitle()) for word in words)
+        (
+            2 * len(words)
+            if source == target
+            else sum(word in written and not word.istitle() for word in words)
+        )
         / (len(words) + 1),
         float(not finished),
     )

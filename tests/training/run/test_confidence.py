@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hubmt
+from hubmt.modeling.text_confidence import DOUBTFUL, UNCALIBRATED, confidence, gather_evidence
 from hubmt.training.run.calibration import logistic_regression
 
 
@@ -37,3 +38,12 @@ def test_a_run_calibrates_its_confidence_and_the_command_prints_it(cli, train, r
     assert "doubts 1 of 3 translations" in result.err
     [both] = hubmt.load(folder).translate_with_confidence(["ant bee cat\ntna eeb xof"])
     assert both.confidence == pytest.approx(rows[1]["confidence"], abs=0.001)
+
+
+def test_with_no_calibration_a_sentence_that_comes_back_unchanged_is_doubtful():
+    source = "El perro corre por el prado."
+    unchanged, translated = (
+        confidence(gather_evidence(source, target, (9, 9), -0.1, True), UNCALIBRATED)
+        for target in (source, "Der Hund rennt über die Wiese.")
+    )
+    assert unchanged < DOUBTFUL < translated
