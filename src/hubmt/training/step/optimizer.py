@@ -23,10 +23,11 @@ NEWTON_SCHULZ_STEPS = 5
 class Optimizer(torch.optim.Optimizer):
     """Both rules are in one optimizer, since Accelerate's loss scaling can drive only one.
 
-    `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate.
+    `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate. Here
+    `dtype` is that of Muon's products.
     """
 
-    def __init__(self, model: PreTrainedModel, recipe: Recipe) -> None:
+    def __init__(self, model: PreTrainedModel, recipe: Recipe, dtype: torch.dtype = torch.float32) -> None:
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
         tables.add(model.get_output_embeddings().weight)
         kinds = defaultdict(list)
@@ -43,6 +44,7 @@ class Optimizer(torch.optim.Optimizer):
             groups = [group | scaled(weight) for group in groups for weight in group["params"]]
         super().__init__(groups, {"lr": recipe.learning_rate})
         self.adam: dict[str, Any] = ADAMW | {"beta2": recipe.adam_beta2}
+        self.dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -59,12 +61,12 @@ class Optimizer(torch.optim.Optimizer):
         momentum = state["momentum"].lerp_(stack, 1 - MOMENTUM)
         # A dead unit's momentum would sink into denormal numbers, which halve a CPU's training speed.
         torch.hardshrink(momentum, NEGLIGIBLE, out=momentum)
-        updates = orthogonalise(stack.lerp_(momentum, MOMENTUM))
+        updates = orthogonalise(stack.lerp_(momentum, MOMENTUM).to(self.dtype))
         # This gives the update the usual size of AdamW's, so that both can share one learning rate.
         scale = 0.2 * max(weights[0].shape) ** 0.5
         # PyTorch has no other name for these, and a loop would launch two GPU kernels for each matrix.
         torch._foreach_mul_(weights, 1 - rate * decay)
-        torch._foreach_add_(weights, updates.unbind(), alpha=-rate * scale)
+        torch._foreach_add_(weights, stack.copy_(updates).unbind(), alpha=-rate * scale)
 
     def _adamw(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
         for weight in weights:
@@ -85,7 +87,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     tall = matrices.size(1) > matrices.size(2)
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    if wide.size(2) < 2 * wide.size(1):
+    if wide.size(2) < 2 * wide.size(1) or wide.dtype != torch.float32:  # The other way needs fp32's digits.
         for _ in range(NEWTON_SCHULZ_STEPS):
             wide = newton_schulz_factor(wide @ wide.mT) @ wide
     else:  # The same steps on the small Gram matrix alone, with the product of their factors applied once.
