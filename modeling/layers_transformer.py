@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # The layers run without transformers, which is slow to impor
     from .configuration_transformer import HubmtTransformerConfig
 
 REGISTER = 16  # Floats in the widest vector register.
+HIDDEN = torch.finfo(torch.float32).min / 2  # Added to the score of a key that is out of scope.
 
 
 class AttentionScope(NamedTuple):
@@ -52,8 +53,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, scope: AttentionScope) -> 
     if query.device.type == "cpu" or scope.weights is not None:
         # At sentence lengths two plain products beat the CPU's flash kernel, above all going backward.
         scores = query @ key.transpose(-1, -2)
-        bias = torch.where(scope.allowed, 0.0, torch.finfo(scores.dtype).min / 2).to(scores.dtype)
-        weights = softmax(bias.add(scores, alpha=1 / math.sqrt(query.size(-1))))
+        bias = torch.where(scope.allowed, 0.0, HIDDEN)  # In fp32, where short rows have the quicker softmax.
+        weights = softmax(bias.add(scores, alpha=1 / math.sqrt(query.size(-1)))).to(scores.dtype)
         if scope.weights is not None:
             scope.weights.append(weights)
         mixed = weights @ value

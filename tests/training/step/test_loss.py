@@ -14,7 +14,7 @@ from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
 
 
 def inputs():
-    torch.manual_seed(0)  # 600 tokens by 5,000 pieces take three chunks, the last a short one.
+    torch.manual_seed(0)  # 600 tokens by 5,000 pieces take two chunks, the last a short one.
     states, weight = torch.randn(600, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
     return states, weight, torch.randint(5000, (600,))
 

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from hubmt.corpus.encode.pairs import Batch
 
-# Logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
-CHUNK_LOGITS = {"cpu": 2**20}
-GPU_CHUNK_LOGITS = 2**27
+# Of the logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
+CHUNK_BYTES = {"cpu": 2**23}
+GPU_CHUNK_BYTES = 2**28
+LEAST_CHANCE = torch.finfo(torch.float32).tiny
 Bias = Tensor | None
 Decoder = Callable[[Tensor, Tensor], Tensor]  # From source and target ids to (pairs, target, width).
 
@@ -53,26 +54,27 @@ class ProjectedCrossEntropy(torch.autograd.Function):
         ctx: Any, states: Tensor, weight: Tensor, bias: Bias, labels: Tensor, smoothing: float, r_drop: float
     ) -> tuple[Tensor, Tensor]:
         (vocabulary, width), device = weight.shape, states.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
-        rows = min(len(states), max(width, CHUNK_LOGITS.get(device, GPU_CHUNK_LOGITS) // vocabulary))
+        rows = CHUNK_BYTES.get(device, GPU_CHUNK_BYTES) // (vocabulary * dtype.itemsize)
+        rows = min(len(states), max(width, rows))
         rows += rows % 2  # No chunk may end between twins.
-        likelihood, uniform = torch.zeros(2, device=states.device)
+        likelihood, label_logits = torch.zeros(2, device=states.device)
+        mean_logits = (states.sum(0) * weight.mean(0)).sum() + (0 if bias is None else len(states) * bias.mean())
         states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
         bias_gradient = None if bias is None else torch.zeros_like(bias)
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
-        # Every chunk uses these two: fresh memory of this size costs a CPU more than the softmax does.
-        low, exact = (weight.new_empty(rows, vocabulary, dtype=kind) for kind in (dtype, torch.float32))
+        # Every chunk uses this: fresh memory of its size costs a CPU more than the softmax does.
+        space = weight.new_empty(rows, vocabulary)
         for start in range(0, len(states), rows):
             chunk, truth = states[start : start + rows], labels[start : start + rows, None]
-            logits = torch.mm(chunk, weight.T, out=low[: len(chunk)])
+            logits = torch.mm(chunk, weight.T, out=space[: len(chunk)])
             if bias is not None:
                 logits += bias
-            log_probabilities = torch.log_softmax(logits, -1, torch.float32, out=exact[: len(chunk)])
-            likelihood = likelihood - log_probabilities.gather(1, truth).sum()
-            if smoothing:
-                uniform = uniform - log_probabilities.sum() / vocabulary
-            gradient = log_probabilities.exp_()
+            label_logits = label_logits + logits.gather(1, truth).float().sum()
+            logits = logits.float() if dtype == torch.float16 else logits  # It has no small probabilities.
+            gradient = torch.softmax(logits, -1, out=logits)
+            likelihood = likelihood - gradient.gather(1, truth).float().clamp(min=LEAST_CHANCE).log().sum()
             if r_drop:
                 subtract_twins(gradient, r_drop)
             if smoothing:
@@ -80,15 +82,15 @@ class ProjectedCrossEntropy(torch.autograd.Function):
             gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, (1 - r_drop) * (smoothing - 1)))
             if bias_gradient is not None:
                 bias_gradient += gradient.sum(0)
+            gradient = gradient.to(dtype)
             if dtype == torch.float32:
                 weight_gradient.addmm_(gradient.T, chunk)
             else:
-                gradient = logits.copy_(gradient)  # In the precision of the products, converted once.
                 weight_gradient += gradient.T @ chunk
             states_gradient[start : start + rows] = gradient @ weight
         ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(likelihood)
-        return (1 - smoothing) * likelihood + smoothing * uniform, likelihood
+        return likelihood + smoothing * (label_logits - mean_logits), likelihood
 
     @staticmethod
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
