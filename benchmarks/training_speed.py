@@ -72,6 +72,8 @@ def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     trainer = Trainer(run.model, run.family, recipe, run.accelerator)
     order, augment = BatchOrder(text.pairs, recipe), Augmenter(text.pairs, run.family, text.tokenizer, recipe)
     schedule = Schedule(recipe, order.steps_an_epoch)
+    for step in range(50):  # The first altered batches learn which words match. That is done once in a run.
+        augment(order[step], step)
     workers = workers_for(run.accelerator.device)
     with closing(batches_from(0, lambda step: augment(order[step], step), workers)) as batches:
         for step, (pairs, rows) in enumerate(batches):

@@ -64,3 +64,13 @@ def test_the_lowercase_tokenizer_is_as_specified_and_tidies_once_saved(learn, tm
     assert tokenizer.batch_decode(ids, skip_special_tokens=True) == [*MALAY[:3], "[Muzik] 'ya'"]
     assert tokenizer.decode(tokenizer("€ dia € tidur €").input_ids, skip_special_tokens=True) == "Dia tidur"
     assert tidy("- hari jum ' at ? - ya .") == "- Hari jum'at? - ya."
+
+
+@pytest.mark.parametrize("room", [3, 1000])
+def test_words_kept_from_earlier_blocks_get_the_tokenizers_own_ids(tokenizer, monkeypatch, room):
+    monkeypatch.setattr("hubmt.families.own_vocabulary.MOST_SEEN", room)
+    seen = {}
+    for block in (MALAY[:2], MALAY[:2], [""], TEXT):
+        ids, _ = OWN.encode(pa.array(block), tokenizer, "target", None, seen)
+        assert ids.tolist() == [one for row in tokenizer(text_target=block).input_ids for one in row]
+    assert len(seen) == min(room, len({"", *" ".join(TEXT).split(" ")}))

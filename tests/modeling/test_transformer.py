@@ -86,6 +86,15 @@ def test_dropout_drops_at_its_rate_in_every_place_and_keeps_the_mean(rate):
     assert dropped.mean() == pytest.approx(1, abs=0.02)
 
 
+def test_two_dropout_masks_are_independent_and_follow_the_seed():
+    def masks():
+        torch.manual_seed(0)
+        return torch.stack([Dropout(0.5)(torch.ones(100, 64)).flatten() for _ in range(20)])
+
+    assert (masks().corrcoef() - torch.eye(20)).abs().max() < 0.06
+    assert masks().equal(masks())
+
+
 def test_attention_weights_are_those_of_pytorchs_own_attention():
     model = random_model(1, 1)
     layer, theirs = model.encoder.layers[0], nn.MultiheadAttention(16, 4, batch_first=True)

@@ -13,6 +13,7 @@ Settings = dict[str, Any]  # By the keys of a recipe.
 Sentences = Callable[[str], Iterable[list[str]]]  # Gives the "source" or the "target" side, in blocks.
 Sample = dict[str, list[str]]  # By side.
 Encoded = tuple[np.ndarray, np.ndarray]  # All the sentences' ids in a row, and each one's length.
+Seen = dict[str, bytes] | None  # Words with their ids, as 32-bit integers.
 Tokenizer = Any  # One of transformers', fast or slow.
 
 
@@ -86,8 +87,13 @@ class Family(Protocol):
     def save(self, model: Any, folder: Path) -> None:
         """Write the model's weights, configs and any code."""
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
-        """Turn an Arrow array of one side's sentences into ids, with any prefix or tag for the `pair`."""
+    def encode(
+        self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None, seen: Seen = None
+    ) -> Encoded:
+        """Turn an Arrow array of one side's sentences into ids, with any prefix or tag for the `pair`.
+
+        The family may keep words' ids in `seen`, for the next call with this tokenizer and side.
+        """
 
     def back_translation_tag(self, tokenizer: Tokenizer) -> int | None:
         """Return the token that opens a source which a model wrote."""

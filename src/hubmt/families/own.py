@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from transformers import GenerationConfig
 from transformers import PreTrainedTokenizerFast as Tokenizer
 
-from hubmt.families import Encoded, Family, NewText, Parent, Settings
+from hubmt.families import Encoded, Family, NewText, Parent, Seen, Settings
 from hubmt.families.own_languages import extended_weights, tagged_languages, with_new_words, with_tags
-from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, warn_of_poor_fit
+from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, spell, warn_of_poor_fit
 from hubmt.languages import matching_code
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.backend_torch import TorchBackend, own_vocabulary
@@ -130,17 +130,19 @@ class OwnFamily:
     def save(self, model: Seq2SeqModel, folder: Path) -> None:
         model.save_pretrained(folder)
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
+    def encode(
+        self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None, seen: Seen = None
+    ) -> Encoded:
         """No tokenizer of ours looks across a space, so each different word is encoded once, for speed."""
         import pyarrow as pa  # Imported here, since translating needs no Arrow.
         import pyarrow.compute as pc
 
         words = pc.split_pattern(sentences, " ")
         different = words.flatten().dictionary_encode()
-        options = {"add_special_tokens": False, "return_attention_mask": False, "verbose": False}
-        pieces = tokenizer(**{ROLES[side]: different.dictionary.to_pylist()}, **options).input_ids
-        spelt = pa.array(pieces, pa.list_(pa.int32())).take(different.indices)
-        borders = spelt.offsets.to_numpy()[words.offsets.to_numpy()]
+        pieces = spell(different.dictionary.to_pylist(), tokenizer, side, {} if seen is None else seen)
+        spelt = pa.array(pieces, pa.binary()).take(different.indices)
+        offsets, flat = (np.frombuffer(buffer, np.int32) for buffer in spelt.buffers()[1:])
+        borders = offsets[words.offsets.to_numpy()] // flat.itemsize
 
         if languages := tagged_languages(tokenizer):
             start, end = [], tokenizer.eos_token_id
@@ -150,7 +152,7 @@ class OwnFamily:
         else:
             *start, end = tokenizer(**{ROLES[side]: ""}).input_ids
         places = np.stack([*[borders[:-1]] * len(start), borders[1:]], axis=1).flatten()
-        ids = np.insert(spelt.flatten().to_numpy(), places, np.tile([*start, end], len(sentences)))
+        ids = np.insert(flat[: borders[-1]], places, np.tile([*start, end], len(sentences)))
         return ids, np.diff(borders) + len(start) + 1
 
     def back_translation_tag(self, tokenizer: Tokenizer) -> int:

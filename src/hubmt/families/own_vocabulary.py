@@ -1,7 +1,8 @@
 """Learn the vocabularies of hubmt's own models, and measure how well one fits a corpus."""
 
+from array import array
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import regex
@@ -27,6 +28,7 @@ RESERVED_WORDS = (*SPECIAL_TOKENS.values(), UNKNOWN)
 SMALLEST_VOCABULARY = len(SPECIAL_TOKENS) + 256
 POOR_FIT = 1.5  # Pieces needed, over those of a vocabulary made for the corpus.
 MANY_UNKNOWN = 0.1
+MOST_SEEN = 1_000_000  # Words whose ids are kept while a corpus is encoded.
 
 WORD_SPLITS = {"spaces": r"\S+", "letters": r"\w+"}
 
@@ -123,6 +125,16 @@ def wrap(kind: type, backend: Tokenizer, template: str, **stored: Any) -> PreTra
     backend.post_processor = processors.TemplateProcessing(single=template, special_tokens=ends)
     stored["split_special_tokens"] = True  # "</s>" typed by a user is text, not a command.
     return kind(tokenizer_object=backend, clean_up_tokenization_spaces=False, **stored)
+
+
+def spell(words: list[str], tokenizer: PreTrainedTokenizerFast, side: str, seen: dict[str, bytes]) -> list[bytes]:
+    """Give each word's ids. `seen` keeps the words that come first, and so nearly all the common ones."""
+    spelt, options = list(map(seen.get, words)), {"add_special_tokens": False, "return_attention_mask": False}
+    new = [word for word, ids in zip(words, spelt, strict=True) if ids is None]
+    rows = tokenizer(**{ROLES[side]: new}, **options, verbose=False).input_ids if new else []
+    found = {word: array("i", ids).tobytes() for word, ids in zip(new, rows, strict=True)}
+    seen.update(islice(found.items(), MOST_SEEN - len(seen)))
+    return [found[word] if ids is None else ids for word, ids in zip(words, spelt, strict=True)]
 
 
 def warn_of_poor_fit(tokenizer: PreTrainedTokenizerFast, sample: Sample, inherited_from: object) -> None:

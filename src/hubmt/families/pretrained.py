@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
 
-from hubmt.families import Encoded, NewText, Parent, Settings, Tokenizer
+from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
 from hubmt.families.pretrained_languages import only_trained_pairs, with_pairs
@@ -178,7 +178,9 @@ class PretrainedFamily:
         text = json.dumps(self.facts, indent=2, sort_keys=True, ensure_ascii=False)
         (folder / PRETRAINED_FILE).write_bytes(f"{text}\n".encode())
 
-    def encode(self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None) -> Encoded:
+    def encode(
+        self, sentences: Any, tokenizer: Tokenizer, side: str, pair: Pair | None = None, seen: Seen = None
+    ) -> Encoded:
         vocabulary, languages = last_vocabulary(tokenizer), Languages.from_json(self.facts["languages"])
         source, target = pair or (None, None)
         direction = languages.direction(languages.choose(source, target, matching_code), vocabulary.tokens)

@@ -16,15 +16,16 @@ def small_model():
     )
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize(("name", "tolerance"), [("adamw", 1e-4), ("muon", 0.05)])  # PyTorch's Muon is bf16.
-def test_updates_equal_those_of_pytorchs_own_optimizers(name, tolerance):
+def test_updates_equal_those_of_pytorchs_own_optimizers(name, tolerance, dtype):
     start, ours, theirs = small_model(), small_model(), small_model()
     vectors = [weight for weight in theirs.parameters() if weight.ndim == 1]
     table = theirs.projection.weight
     matrices = [weight for weight in theirs.parameters() if weight.ndim == 2 and weight is not table]
     adam = {"lr": 0.01, "betas": (0.9, 0.98)}
     optimizers = [
-        Optimizer(ours, Recipe(optimizer=name, learning_rate=0.01, weight_decay=0.5)),
+        Optimizer(ours, Recipe(optimizer=name, learning_rate=0.01, weight_decay=0.5), dtype),
         torch.optim.AdamW(vectors, weight_decay=0, **adam),
         torch.optim.AdamW([table], weight_decay=0.5, **adam),
         torch.optim.Muon(matrices, lr=0.01, weight_decay=0.5, adjust_lr_fn="match_rms_adamw")

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from hubmt.corpus.cache import cached
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.families import Encoded, Family, Sample, Tokenizer
+from hubmt.families import Encoded, Family, Sample, Seen, Tokenizer
 from hubmt.families.own import source_tokenizer
 from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
 from hubmt.loading.classes import read_tokenizer
@@ -65,10 +65,11 @@ def encode_corpus(corpus: Corpus, family: Family, tokenizer: Tokenizer) -> list[
     def build(folder: Path) -> None:
         with tqdm(desc="Tokenizing", total=2 * len(corpus), unit="", unit_scale=True, delay=3) as bar:
             for side in SIDES:
+                seen: Seen = {}
                 with (folder / side).open("wb") as ids, (folder / f"{side}.lengths").open("wb") as lengths:
                     for shard in filter(len, corpus.by_shard()):
                         [block], [pair] = shard.blocks(side), shard.languages
-                        block_ids, block_lengths = family.encode(block[side], tokenizer, side, pair)
+                        block_ids, block_lengths = family.encode(block[side], tokenizer, side, pair, seen)
                         ids.write(block_ids.astype(kind).data)
                         lengths.write(block_lengths.astype(np.int32).data)
                         bar.update(len(block))

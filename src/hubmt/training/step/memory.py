@@ -1,6 +1,7 @@
 """Spare a CPU the fresh memory that a large model asks for at every step, and that has to be zeroed."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,16 @@ LARGE_TABLE = 2**22  # Weights.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # From glibc's malloc.h.
 # Where glibc's own tuning ends up once large blocks have been freed.
 USUAL = {M_MMAP_MAX: 65_536, M_MMAP_THRESHOLD: 2**25, M_TRIM_THRESHOLD: 2**26}
+# In bf16 oneDNN makes kernels for each shape of batch, and both it and torch keep the last 1,024. Few are
+# used again, and they cut the heap into so many pieces that it doubles and is slow to search.
+KERNELS_KEPT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "128"}
 
 
 @contextmanager
 def recycled_memory() -> Iterator[None]:
     """Have glibc keep large blocks for the next step, and give them back at the end."""
+    for name, value in KERNELS_KEPT.items():  # They are read once, at the first product in bf16.
+        os.environ.setdefault(name, value)
     if platform.libc_ver()[0] != "glibc":
         yield
         return
