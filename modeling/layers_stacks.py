@@ -24,18 +24,13 @@ class Embedding(nn.Embedding):
         super().__init__(config.vocab_size, config.width)
         self.rotary, self.head_size = config.positions == "rotary", config.width // config.heads
 
-    def forward(self, ids: Tensor, start: int = 0) -> Tensor:
+    def forward(self, ids: Tensor, start: int = 0, positions: Tensor | None = None) -> Tensor:
+        """Rows that hold several sentences give their `positions`. To rotations only distances count."""
         tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
         if self.rotary:
             return tokens
-        return tokens + sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
-
-    def at(self, ids: Tensor, positions: Tensor) -> Tensor:
-        """For rows that hold several sentences. Rotations need no such care, as only distances count."""
-        tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
-        if self.rotary:
-            return tokens
-        return tokens + sinusoids(0, ids.size(1), self.embedding_dim, ids.device)[positions]
+        waves = sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
+        return tokens + (waves if positions is None else waves[positions])
 
     def rotations(self, length: int, start: int = 0) -> Tensor | None:
         return rotations(start, length, self.head_size, self.weight.device) if self.rotary else None

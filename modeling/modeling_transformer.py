@@ -82,12 +82,12 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
                 (sentences[one], sentences[other]) for one, other in ((0, 0), (1, 1), (1, 0))
             )
         )
-        hidden = self.encoder.dropout(self.encoder.embedding.at(ids[0], positions[0]))
+        hidden = self.encoder.dropout(self.encoder.embedding(ids[0], positions=positions[0]))
         for layer in self.encoder.layers:
             hidden = layer(hidden, AttentionScope(source, rotations=turns))
         memory = Memory(self.encoder.norm(hidden), AttentionScope(across))
         past = AttentionScope(target.tril(), rotations=turns)
-        hidden = self.decoder.dropout(self.decoder.embedding.at(ids[1], positions[1]))
+        hidden = self.decoder.dropout(self.decoder.embedding(ids[1], positions=positions[1]))
         for layer in self.decoder.layers:
             hidden = layer(hidden, past, memory, None)
         return self.decoder.norm(hidden)

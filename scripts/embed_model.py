@@ -1,23 +1,69 @@
-"""Make a finished run the embedded model: `python scripts/embed_model.py RUN TEST`, from the root."""
+"""Make a finished run the embedded model: `python scripts/embed_model.py RUN DATA`, from the root."""
 
+import json
 import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
 
 from hubmt.cli import main
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.overlap import SOURCES_FILE
+from hubmt.corpus.reader import read_corpus
 from hubmt.loading.folders import EMBEDDED
+from hubmt.loading.records import TrainingData
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE, weights_hash
 from hubmt.publishing.about import gather_about
 from hubmt.publishing.card import write_card
-from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.folder import RunFolder, write_config
 
 DESTINATION = Path("src/hubmt/pretrained") / EMBEDDED
+LIBREOFFICE = "by LibreOffice's authors and German translators, version 7.4.7"
+# By its folder in DATA: a corpus's short name, its makers, its domain and its terms.
+CORPORA = {
+    "everyday": (
+        "Tatoeba",
+        "by the contributors of tatoeba.org, selected by manythings.org/anki",
+        "everyday sentences",
+        "CC BY 2.0",
+    ),
+    "multi30k": (
+        "Multi30k",
+        "Elliott, Frank, Sima'an and Specia, 2016",
+        "image captions",
+        "non-commercial research and education only",
+    ),
+    "software/help": ("LibreOffice help", LIBREOFFICE, "software text", "MPL-2.0"),
+    "software/menus": ("LibreOffice menus", LIBREOFFICE, "software text", "MPL-2.0"),
+}
+# Model-written, for the card and the demo. A run composes its own from the commonest domain alone.
+EXAMPLES = [
+    "Thank you very much for your help!",
+    "Could you tell me where the train station is?",
+    "A black dog is running through the grass.",
+    "Select the cells that you want to delete.",
+]
 
 
-def embed(run: Path, test: str) -> None:
+def credit_each_corpus(data: Path) -> None:
+    """A run describes all of its corpora as one."""
+    corpora = [
+        TrainingData(
+            name=f"{name} ({makers})",
+            pairs=len(read_corpus(data / folder / "train", ReadOptions("en", "de"))),
+            domain=domain,
+            terms=terms,
+        )
+        for folder, (name, makers, domain, terms) in CORPORA.items()
+    ]
+    corpora[-1].examples = EXAMPLES
+    path = DESTINATION / "config.json"
+    write_config(path, json.loads(path.read_bytes()) | {"training_data": list(map(asdict, corpora))})
+
+
+def embed(run: Path, data: Path) -> None:
     shutil.rmtree(DESTINATION, ignore_errors=True)
     DESTINATION.mkdir(parents=True)
     for name in (*MODEL_FILES, "recipe.yaml", "curves.png", SOURCES_FILE):
@@ -28,10 +74,13 @@ def embed(run: Path, test: str) -> None:
     record = RunFolder(run).read_record()
     record.weights_sha256 = weights_hash(DESTINATION)
     RunFolder(DESTINATION).write_record(record)
+    credit_each_corpus(data)
 
-    assert main(["eval", "--model", str(DESTINATION), "--test", test]) == 0
+    for folder in CORPORA:
+        assert main(["eval", "--model", str(DESTINATION), "--test", str(data / folder / "test")]) == 0
     about = gather_about(DESTINATION)
-    about.scores[0].test = "Multi30k test 2016"
+    for score, (name, *_) in zip(about.scores, CORPORA.values(), strict=True):
+        score.test = f"{name} test"
     write_card(DESTINATION, about, EMBEDDED)
     card = (DESTINATION / "README.md").read_text(encoding="utf-8")
     Path("model_card.md").write_text(
@@ -40,4 +89,4 @@ def embed(run: Path, test: str) -> None:
 
 
 if __name__ == "__main__":
-    embed(Path(sys.argv[1]), sys.argv[2])
+    embed(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -47,10 +47,9 @@ def parse(content: bytes) -> Any:
         raise DocumentError(
             "has NUL bytes, as UTF-16 or a compiled catalogue does. Save it as a PO file in UTF-8."
         )
+    content = in_utf8(content).replace(b"\r\n", b"\n")
     try:
-        catalogue = pypo.pofile.parsestring(content := in_utf8(content).replace(b"\r\n", b"\n"))
-    except DocumentError:
-        raise
+        catalogue = pypo.pofile.parsestring(content)
     except (ValueError, IndexError) as error:
         raise DocumentError(f"is not a sound PO file: {error!s:.120}. Correct that line.") from error
     # The library drops an entry that the file's end cuts short, and keeps one that the next entry does.

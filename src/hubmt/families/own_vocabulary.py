@@ -127,7 +127,9 @@ def wrap(kind: type, backend: Tokenizer, template: str, **stored: Any) -> PreTra
     return kind(tokenizer_object=backend, clean_up_tokenization_spaces=False, **stored)
 
 
-def spell(words: list[str], tokenizer: PreTrainedTokenizerFast, side: str, seen: dict[str, bytes]) -> list[bytes]:
+def spell(
+    words: list[str], tokenizer: PreTrainedTokenizerFast, side: str, seen: dict[str, bytes]
+) -> list[bytes]:
     """Give each word's ids. `seen` keeps the words that come first, and so nearly all the common ones."""
     spelt, options = list(map(seen.get, words)), {"add_special_tokens": False, "return_attention_mask": False}
     new = [word for word, ids in zip(words, spelt, strict=True) if ids is None]

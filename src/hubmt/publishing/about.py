@@ -119,11 +119,12 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
         about.samples = list(map(Sample, about.examples, first.translate(about.examples)))
     about.languages = name_sides(config, translator.languages)
     about.architecture = ", with ".join(describe(config))
-    about.parameters, about.limits = translator.backend.parameters, limits(config, translator.backend)
     domains = [data.domain or "" for data in config.training_data]
     about.domains = list(dict.fromkeys(domains)) if all(domains) else []
+    about.parameters = translator.backend.parameters
+    about.limits = limits(config, translator.backend, about.domains)
     about.terms = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
-    if licence := (read_license(folder) or {}).get("license"):
+    if licence := read_license(folder).get("license"):
         about.terms.insert(0, f"The model's licence is {licence}.")
     about.versions = {
         name: release(name)
@@ -175,9 +176,9 @@ def describe_training(run: RunFolder, weights: str | None) -> Training | None:
     return adapter(Training).validate_python(facts)
 
 
-def limits(config: Config, backend: Backend) -> list[str]:
-    domains = dict.fromkeys(data.domain or "" for data in config.training_data)
-    known = " and ".join(domains) if domains and all(domains) else "text like its training data"
+def limits(config: Config, backend: Backend, domains: list[str]) -> list[str]:
+    *others, last = domains or ["text like its training data"]
+    known = f"{', '.join(others)} and {last}" if others else last
     words, vocabulary = bool(getattr(config, "source_vocab_size", None)), backend.vocabulary
     general = isinstance(config, PretrainedConfig)
     notes = {

@@ -1,6 +1,7 @@
 """Fit a finished model's confidence to the chrF of its translations of the validation pairs."""
 
 import random
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def fit(translator: Translator, sources: list[str], targets: list[str], scorer: 
     """Beside the real pairs go some that deserve 0: the target's own text, and sources with jumbled words."""
     rng, number = random.Random(0), round(FOREIGN_SHARE * len(sources))
     foreign = [*rng.sample(targets, number), *(jumbled(text, rng) for text in rng.sample(sources, number))]
-    foreign = [text for text in foreign if text not in set(sources)]
+    foreign = list(filterfalse(set(sources).__contains__, foreign))
     found = [result[0] for result in translator.run([*sources, *foreign], Request(1, split_sentences=False))]
     chrf = scorer.metrics["chrf"].sentence_score
     quality = [chrf(one.text, [target]).score / 100 for one, target in zip(found, targets, strict=False)]

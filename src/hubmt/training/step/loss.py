@@ -60,7 +60,9 @@ class ProjectedCrossEntropy(torch.autograd.Function):
         rows = min(len(states), max(width, rows))
         rows += rows % 2  # No chunk may end between twins.
         likelihood, label_logits = torch.zeros(2, device=states.device)
-        mean_logits = (states.sum(0) * weight.mean(0)).sum() + (0 if bias is None else len(states) * bias.mean())
+        mean_logits = (states.sum(0) * weight.mean(0)).sum() + (
+            0 if bias is None else len(states) * bias.mean()
+        )
         states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
         bias_gradient = None if bias is None else torch.zeros_like(bias)
         states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
