@@ -15,11 +15,12 @@ dropout: 0.1
 r_drop: 0
 
 batch_tokens: 4096
+micro_batch_tokens: 4500
 learning_rate: 0.006
 schedule: plateau
 weight_decay: 0.1
 warmup_steps: 200
-max_epochs: 12
+max_epochs: 11
 validate_every: 1500
 patience: null
 length_penalty: tuned
