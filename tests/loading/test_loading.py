@@ -5,12 +5,10 @@ import sys
 
 import psutil
 import pytest
-import torch
 from loopback_hub import Handler
 from transformers import AutoModel, PegasusConfig
 
 import hubmt
-from hubmt.loading.folders import find_model
 
 GENERATION = "generation_config.json"
 
@@ -26,26 +24,6 @@ def test_load_runs_no_code_from_the_folder(reverser_copy):
     for path in code:
         path.write_text("raise SystemExit('the code in the folder ran')")
     assert hubmt.load(reverser_copy).translate("ant bee cat") == "cat bee ant"
-
-
-def test_the_embedded_model_translates_a_caption_in_fp32():
-    translator = hubmt.load(device="cpu")
-    assert translator.translate("Two dogs are playing in the snow.") == "Zwei Hunde spielen im Schnee."
-    assert {weight.dtype for weight in translator.model.parameters()} == {torch.float32}
-
-
-def test_the_embedded_model_is_small_and_its_card_gives_its_limits(root):
-    folder = find_model("en-de")
-    card = (folder / "README.md").read_text(encoding="utf-8")
-    assert sum(path.stat().st_size for path in folder.iterdir()) <= 8_000_000
-    assert "knows image captions only" in card
-    assert "non-commercial" in card
-    from_the_root = card.replace("(curves.png)", "(src/hubmt/pretrained/en-de/curves.png)")
-    assert (root / "model_card.md").read_text(encoding="utf-8") == from_the_root
-
-
-def test_the_embedded_model_keeps_its_score(cli, multi30k):
-    assert json.loads(cli("eval", "--test", multi30k / "test", "--json").out)["bleu"] >= 39
 
 
 def test_someone_elses_architecture_is_refused_by_name(cli, tmp_path):

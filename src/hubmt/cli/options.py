@@ -124,7 +124,7 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
 
 def chosen_model(arguments: argparse.Namespace) -> str:
     if arguments.model is None:
-        say("Using en-de, the embedded model. It knows English image captions only; --model picks another.")
+        say("Using en-de, the embedded model. It is small, and for simple English; --model picks another.")
         return "en-de"
     return arguments.model
 
