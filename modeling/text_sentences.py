@@ -26,6 +26,8 @@ DECORATIONS = regex.compile(rf"(?:{DECORATION}|\|)++")
 INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
 KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
+# As in "[music] Come in." Left in the sentence, it can be taken for its subject.
+LABEL = regex.compile(r"\[[^\[\]]{1,100}\] +(?=\p{Lu})")
 
 # Where a sentence is divided, from the best kind of place to the worst. `\X` is a letter with its marks.
 BREAKS = tuple(
@@ -74,6 +76,7 @@ def sentence_ends(line: str, language: str) -> list[int]:
         elif not (line[end : end + 1].islower() and set(before[-2:]) & set(QUOTES)):  # "Stop!" he said.
             ends.add(end)
     ends |= {found.end() for pattern in (KHMER_END, CELL_BORDER) for found in pattern.finditer(masked)}
+    ends |= {found.end() for found in (LABEL.match(masked, start) for start in (first, *ends)) if found}
     ends |= {border for found in LEADER.finditer(masked) for border in found.span()}
     return sorted(end for end in ends if first < end < len(line))
 

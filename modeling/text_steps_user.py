@@ -31,7 +31,9 @@ def require_terms(inner: Translate, context: Context, request: Request, sentence
     while terms:  # Forcing one term may cost another.
         for row, own in list(terms.items()):
             results[row] = [one for at, one in enumerate(results[row]) if not (at and unused(own, one.text))]
-            missing = [term for term in unused(own, results[row][0].text) if term not in forced[row]]
+            # A text that is nothing but a term leaves the model nothing to decide.
+            whole = [term for term in own if term[:2] == (0, len(sentences[row])) and not term.plural]
+            missing = [term for term in whole or unused(own, results[row][0].text) if term not in forced[row]]
             forced[row] = sorted(forced[row] + missing)
             if not missing:
                 del terms[row]

@@ -30,9 +30,9 @@ def test_bad_input_gets_one_clear_line(cli, tmp_path):
 
 
 def test_indentation_survives_and_a_flag_keeps_lines_whole(cli):
-    line = "  * A dog runs. A dog runs.\n"
+    line = "  * Where is the lamp? It is here.\n"
     split, whole = (cli("translate", *flags, stdin=line.encode()).out for flags in ([], ["--no-split"]))
-    assert split == "  * Ein Hund rennt. Ein Hund rennt.\n"
+    assert split == "  * Wo ist die Lampe? Es ist hier.\n"
     assert whole == hubmt.load().translate(line, split_sentences=False) != split
 
 
