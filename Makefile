@@ -8,7 +8,7 @@ COOKING := examples/cooking
 
 quickstart: .venv/installed
 	@echo "== Translate with the embedded model"
-	echo "A dog runs across the meadow." | $(BIN)/hubmt translate
+	echo "Where is the nearest train station?" | $(BIN)/hubmt translate
 	@echo "== Score it on cooking instructions, which it has never seen"
 	$(BIN)/hubmt eval --model en-de --test $(COOKING)/test
 	@echo "== Fine-tune it on them for a minute"

@@ -219,7 +219,9 @@ def test_a_document_keeps_its_layout(translator):
 def test_unsplit_a_line_reaches_the_model_whole(translator):
     inputs = translator.tokenizer([line := "Where is the lamp? It is here."], return_tensors="pt")
     plain = translator.tokenizer.decode(translator.model.generate(**inputs)[0], skip_special_tokens=True)
-    assert translator.translate(line, beams=1, split_sentences=False) == plain != translator.translate(line, 1)
+    assert (
+        translator.translate(line, beams=1, split_sentences=False) == plain != translator.translate(line, 1)
+    )
 
 
 @pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.replace("dogs", "DOGS")])
