@@ -21,8 +21,8 @@ KERNELS_KEPT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": 
 @contextmanager
 def recycled_memory() -> Iterator[None]:
     """Have glibc keep large blocks for the next step, and give them back at the end."""
-    for name, value in KERNELS_KEPT.items():  # They are read once, at the first product in bf16.
-        os.environ.setdefault(name, value)
+    for name, number in KERNELS_KEPT.items():  # They are read once, at the first product in bf16.
+        os.environ.setdefault(name, number)
     if platform.libc_ver()[0] != "glibc":
         yield
         return
