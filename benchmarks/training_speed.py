@@ -69,7 +69,7 @@ class Clock:
 @recycled_memory()
 def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     recipe, text = run.recipe, run.text
-    trainer = Trainer(run.model, run.family, recipe, run.accelerator)
+    trainer = Trainer(run.model, run.family, recipe, run.accelerator, text.spellings)
     order, augment = BatchOrder(text.pairs, recipe), Augmenter(text.pairs, run.family, text.tokenizer, recipe)
     schedule = Schedule(recipe, order.steps_an_epoch)
     for step in range(50):  # The first altered batches learn which words match. That is done once in a run.

@@ -5,6 +5,7 @@ vocab_size: 8192
 max_tokens: 128
 augment: 0.15
 hints: 0.1
+piece_sharing: false
 
 width: 192
 heads: 4

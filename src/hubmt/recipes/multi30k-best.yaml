@@ -4,6 +4,7 @@ format_version: 1
 vocab_size: 6144
 max_tokens: 128
 augment: 0.15
+piece_sharing: false
 
 encoder_layers: 6
 width: 128

@@ -7,5 +7,6 @@ feed_forward: 384
 batch_tokens: 2048
 dropout: 0.05
 augment: 0.05
+piece_sharing: false
 max_valid_pairs: 500
 max_minutes: 70

@@ -54,11 +54,7 @@ class Aligner:
                 break
             sentences.append((source, target))
         words, ids, lengths = zip(*map(numbered, zip(*sentences, strict=True)), strict=True)
-        # A cell is a source word and a target word of one pair. These are their places in the whole text.
-        widths = lengths[1].repeat(lengths[0])
-        here = np.arange(len(ids[0])).repeat(widths)
-        row_starts = (lengths[1].cumsum() - lengths[1]).repeat(lengths[0]) - (widths.cumsum() - widths)
-        there = np.arange(len(here)) + row_starts[here]
+        here, there = facing_places(*lengths)
         entries, entry_of = np.unique(ids[0][here] * len(words[1]) + ids[1][there], return_inverse=True)
         sources, targets = np.divmod(entries, len(words[1]))
         forward, backward = (chances(entry_of, *way) for way in ((there, sources), (here, targets)))
@@ -107,6 +103,14 @@ def numbered(sentences: tuple[list[str], ...]) -> tuple[list[str], np.ndarray, n
     numbers: dict[str, int] = {}
     ids = [numbers.setdefault(word, len(numbers)) for word in chain.from_iterable(sentences)]
     return list(numbers), np.array(ids), np.array(list(map(len, sentences)))
+
+
+def facing_places(sources: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A cell is a source word and a target word of one pair. From lengths, find their places in the text."""
+    widths = targets.repeat(sources)
+    here = np.arange(sources.sum()).repeat(widths)
+    row_starts = (targets.cumsum() - targets).repeat(sources) - (widths.cumsum() - widths)
+    return here, np.arange(len(here)) + row_starts[here]
 
 
 def chances(entry_of: np.ndarray, explained: np.ndarray, given: np.ndarray) -> np.ndarray:

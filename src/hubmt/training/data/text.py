@@ -17,6 +17,7 @@ from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.text_orthography import letter_signs
 from hubmt.training.data.mixture import Mixture, with_tag
+from hubmt.training.data.traits import Spellings
 from hubmt.training.recipe.settings import Recipe
 
 VOCABULARY_SAMPLE = 500_000  # Pairs.
@@ -29,6 +30,7 @@ class TrainingText:
     tokenizer: Tokenizer
     pairs: Pairs  # Those of the whole mixture.
     sources: np.ndarray  # The key of each source that the weights will have been trained on.
+    spellings: Spellings | None  # Where pieces share what they learn.
 
     def count(self, kind: str) -> int:
         return int(self.mixture.is_of(kind)[self.pairs.rows].sum())

@@ -29,6 +29,7 @@ WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 TOKENS_WORTH_CONTROL = 500_000
 TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn to translate.
+SHARING_CORPUS = 5_000_000  # Tokens. A larger corpus shows each piece often enough.
 # A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
 DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
@@ -90,6 +91,9 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
             planned >= TOKENS_WORTH_HINTS or (parent and parent.hints)
         ):
             picked["hints"] = 0.15 if tokens < 15_000_000 else 0.03
+        picked["piece_sharing"] = (
+            draft.architecture == "transformer" and not parent and tokens < SHARING_CORPUS
+        )
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)

@@ -29,7 +29,7 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
     ),
-    ("tokenizer", "bpe"): ("augment", "hints"),
+    ("tokenizer", "bpe"): ("augment", "hints", "piece_sharing"),
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
@@ -98,6 +98,7 @@ class Recipe:
     weight_decay: Fraction = 0.1
     label_smoothing: Fraction = 0.1
     r_drop: Fraction = 0.0
+    piece_sharing: bool = False
     clip_norm: Positive | None = 1.0
     average_decay: Fraction = 0.99
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"

@@ -79,7 +79,7 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     share = 1 - REVERSE_SHARE if run.record.target_text_sha256 else 1
     last_work = tuning_cost(run.validator) + calibration_cost(run.validator)
     schedule = Schedule(recipe, order.steps_an_epoch, last_work, share)
-    trainer = Trainer(run.model, run.family, recipe, accelerator)
+    trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings)
     saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
     progress = saver.restore() if run.resumed else Progress()
     work_left, other_weights = schedule.reopen(progress), saver.finds_other_weights()

@@ -34,6 +34,7 @@ from hubmt.training.data.text import (
     new_tokenizer,
     sample_text,
 )
+from hubmt.training.data.traits import find_meanings, find_spellings
 from hubmt.training.recipe.defaults import FREE_KEYS, pick_recipe, recall_recipe, refuse_contradictions
 from hubmt.training.recipe.fine_tuning import pick_fine_tuning
 from hubmt.training.recipe.settings import Recipe, recipe_of
@@ -60,6 +61,7 @@ from hubmt.training.run.request import (
 )
 from hubmt.training.run.tuning import set_length_penalty
 from hubmt.training.run.validation import Validator
+from hubmt.training.step.sharing import start_alike
 
 
 class Start(NamedTuple):
@@ -126,6 +128,8 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     if not resumed:
         record_orthography(record, text, start.parent)
     model = build_model(request, start, text, teacher)
+    if text.spellings and recipe.architecture == "transformer" and not (resumed or start.parent):
+        start_alike(model, text.spellings, find_meanings(text.pairs, len(text.tokenizer), recipe.width))
     record.parameters, record.components = model.num_parameters(), family.parameters_by_component(model)
     return Run(resumed, recipe, record, accelerator, family, model, text, validator, teaching_seconds)
 
@@ -185,7 +189,8 @@ def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> Traini
     if start.sources is not None:  # A resumed run's own are among them already.
         sources = start.sources if start.parent is None else np.concatenate([start.sources, sources])
     pairs = encode_pairs(mixture, start.family, tokenizer, "training")
-    return TrainingText(mixture, tokenizer, pairs, sources)
+    spellings = find_spellings(tokenizer) if start.recipe.piece_sharing else None
+    return TrainingText(mixture, tokenizer, pairs, sources, spellings)
 
 
 def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:

@@ -10,7 +10,9 @@ from torch.optim.adamw import adamw
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from transformers import PreTrainedModel
 
+from hubmt.training.data.traits import Spellings
 from hubmt.training.recipe.settings import Recipe
+from hubmt.training.step.sharing import RATE, Sharing
 
 ADAMW: dict[str, Any] = {"beta1": 0.9, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 MOMENTUM = 0.95
@@ -24,21 +26,30 @@ class Optimizer(torch.optim.Optimizer):
     """Both rules are in one optimizer, since Accelerate's loss scaling can drive only one.
 
     `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate. Here
-    `dtype` is that of Muon's products.
+    `dtype` is that of Muon's products. With `spellings`, pieces share their updates.
     """
 
-    def __init__(self, model: PreTrainedModel, recipe: Recipe, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        recipe: Recipe,
+        dtype: torch.dtype = torch.float32,
+        spellings: Spellings | None = None,
+    ) -> None:
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
-        tables.add(model.get_output_embeddings().weight)
+        tables.add(output := model.get_output_embeddings().weight)
+        self.sharing = spellings and Sharing(output, spellings)
         kinds = defaultdict(list)
         for weight in filter(
             attrgetter("requires_grad"), model.parameters()
         ):  # Marian's positions are fixed.
             muon = recipe.optimizer == "muon" and weight.ndim == 2 and weight not in tables
-            kinds[weight.shape if muon else None, weight.ndim > 1].append(weight)
+            shares = spellings is not None and weight is output
+            kinds[weight.shape if muon else None, weight.ndim > 1, shares].append(weight)
         groups: list[dict[str, Any]] = [
             {"params": weights, "muon": shape is not None, "weight_decay": recipe.weight_decay * decays}
-            for (shape, decays), weights in kinds.items()
+            | ({"shares": True} if shares else {})
+            for (shape, decays, shares), weights in kinds.items()
         ]
         if recipe.optimizer == "scaled-adamw":
             groups = [group | scaled(weight) for group in groups for weight in group["params"]]
@@ -49,7 +60,7 @@ class Optimizer(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            rule = self._muon if group["muon"] else self._adamw
+            rule = self._muon if group["muon"] else self._shared if "shares" in group else self._adamw
             gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in group["params"]]
             rule(group["params"], gradients, group["lr"] * group.get("scale", 1), group["weight_decay"])
 
@@ -75,6 +86,18 @@ class Optimizer(torch.optim.Optimizer):
                 self.state[weight] = zeros | {"steps": weight.new_zeros(())}
         means, squares, steps = ([self.state[w][key] for w in weights] for key in ("mean", "square", "steps"))
         adamw(weights, gradients, means, squares, [], steps, lr=rate, weight_decay=decay, **self.adam)
+
+    def _shared(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
+        """Apply AdamW to the embeddings, and add what it would change in the vectors of their runs."""
+        assert self.sharing is not None
+        self._adamw(weights, gradients, RATE * rate, decay)
+        gradient, state = self.sharing.to_runs(gradients[0]), self.state[weights[0]]
+        change = torch.zeros_like(gradient)
+        if "run_mean" not in state:
+            state |= {"run_mean": change.clone(), "run_square": change.clone()}
+        moments, steps = ([state["run_mean"]], [state["run_square"]]), [state["steps"] - 1]
+        adamw([change], [gradient], *moments, [], steps, lr=RATE * rate, weight_decay=0, **self.adam)
+        weights[0].add_(self.sharing.to_pieces(change))
 
 
 def scaled(weight: Tensor) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import Family
+from hubmt.training.data.traits import Spellings
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.memory import use_sparse_lookups
 from hubmt.training.step.optimizer import Optimizer, update_average
@@ -27,7 +28,14 @@ ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION,
 class Trainer:
     """It holds what a step changes: the model, the running average of its weights, and the optimizer."""
 
-    def __init__(self, model: Any, family: Family, recipe: Recipe, accelerator: Accelerator) -> None:
+    def __init__(
+        self,
+        model: Any,
+        family: Family,
+        recipe: Recipe,
+        accelerator: Accelerator,
+        spellings: Spellings | None = None,
+    ) -> None:
         self.model, self.family, self.recipe, self.accelerator = model, family, recipe, accelerator
         model.to(accelerator.device).train()
         # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
@@ -42,7 +50,7 @@ class Trainer:
         elif accelerator.device.type == "cpu" and alone:
             use_sparse_lookups(model)
         dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
-        prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe, dtype))
+        prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe, dtype, spellings))
         if isinstance(prepared, DistributedDataParallel) and prepared.device_type == "cpu":
             prepared.register_comm_hook(None, mean_in_rank_order)
         self.passes = (
