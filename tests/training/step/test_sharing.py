@@ -4,6 +4,7 @@ import random
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families.own import build
@@ -20,7 +21,7 @@ WORDS = 30
 
 @pytest.fixture(scope="module")
 def tokenizer():
-    return learn_bpe(["house houses House tree дом дома"] * 2, 400)
+    return learn_bpe(["house houses House dog дом дома"] * 2, 400)
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def cipher(pairs=600):
 @pytest.mark.parametrize(("word", "alike"), [("house", "houses"), ("house", "House"), ("дом", "дома")])
 def test_a_piece_starts_near_and_learns_with_one_that_is_spelt_like_it(tokenizer, model, word, alike):
     spellings, table = find_spellings(tokenizer), model.projection.weight
-    one, near, far = (piece(tokenizer, text) for text in (word, alike, "tree"))
+    one, near, far = (piece(tokenizer, text) for text in (word, alike, "dog"))
     start_alike(model, spellings, torch.zeros_like(table))
     likeness = torch.cosine_similarity(table[one], table)
     assert likeness[near] > 0.3 > likeness[far]
@@ -97,7 +98,8 @@ def test_one_pair_gives_finite_meanings():
     assert find_meanings(cipher(1), 2 * WORDS, 16).isfinite().all()
 
 
-def test_a_corpus_too_small_for_any_merge_still_trains(train, toy, tmp_path):
-    corpus = toy.write(tmp_path / "tiny", ["a"], ["b"])
-    folder = train(tmp_path / "run", {"piece_sharing": True}, train=corpus, max_steps=2)
-    assert (folder / "model.safetensors").exists()
+def test_a_corpus_too_small_for_any_merge_still_trains(train, tmp_path):
+    corpus = tmp_path / "tiny.tsv"
+    corpus.write_text("en\tde\na\tb\n")
+    train(tmp_path / "run", {"piece_sharing": True, "max_steps": 2}, train=corpus)
+    assert all(weight.isfinite().all() for weight in load_file(tmp_path / "run/model.safetensors").values())
