@@ -13,7 +13,7 @@ import hubmt
 from hubmt import HubmtError
 from hubmt.training.run.folder import WRITTEN, RunFolder
 
-EVERY_40 = {"validate_every": 40}
+EVERY_40 = {"validate_every": 40, "best_by": "loss"}  # The loss falls steadily, so the last model is best.
 
 
 def steps_logged(folder):
@@ -34,7 +34,8 @@ def finished(unbroken, tmp_path):
 def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(
     train, train_flags, unbroken, root, tmp_path, how
 ):
-    flags = [*train_flags, "--set=validate_every=40", "--max-steps=160", "--output-dir", tmp_path]
+    settings = [f"--set={key}={value}" for key, value in EVERY_40.items()]
+    flags = [*train_flags, *settings, "--max-steps=160", "--output-dir", tmp_path]
     with subprocess.Popen([sys.executable, root / "train.py", *flags], stderr=subprocess.PIPE) as process:
         while not (tmp_path / "README.md").exists() and process.poll() is None:
             time.sleep(0.01)

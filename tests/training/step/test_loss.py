@@ -14,9 +14,11 @@ from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
 
 
 def inputs():
-    torch.manual_seed(0)  # 600 tokens by 5,000 pieces take two chunks, the last a short one.
-    states, weight = torch.randn(600, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
-    return states, weight, torch.randint(5000, (600,))
+    torch.manual_seed(
+        0
+    )  # 900 tokens by 5,000 pieces take a chunk and a part even in 16 bits.
+    states, weight = torch.randn(900, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
+    return states, weight, torch.randint(5000, (900,))
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
@@ -27,21 +29,21 @@ def test_the_fused_loss_has_pytorchs_value_and_gradients(smoothing, biased):
     logits, leaves = functional.linear(states, weight, bias), (states, weight, bias)[: 2 + biased]
     loss, likelihood = ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, 0.0)
     expected = functional.cross_entropy(logits, labels, label_smoothing=smoothing)
-    torch.testing.assert_close(loss / 600, expected)
-    torch.testing.assert_close(likelihood / 600, functional.cross_entropy(logits, labels))
-    ours, theirs = (torch.autograd.grad(value, leaves) for value in (loss / 600, expected))
+    torch.testing.assert_close(loss / 900, expected)
+    torch.testing.assert_close(likelihood / 900, functional.cross_entropy(logits, labels))
+    ours, theirs = (torch.autograd.grad(value, leaves) for value in (loss / 900, expected))
     torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_r_drop_gives_a_share_of_each_target_to_its_twins_prediction(smoothing):
     states, weight, labels = inputs()
-    labels, logits = labels[:300].repeat_interleave(2), states @ weight.T
-    twins = logits.detach().softmax(-1)[torch.arange(600) ^ 1]
+    labels, logits = labels[:450].repeat_interleave(2), states @ weight.T
+    twins = logits.detach().softmax(-1)[torch.arange(900) ^ 1]
     own = functional.cross_entropy(logits, labels, label_smoothing=smoothing)
     expected = 0.3 * own + 0.7 * functional.cross_entropy(logits, twins)
     loss, _ = ProjectedCrossEntropy.apply(states, weight, None, labels, smoothing, 0.7)
-    ours, theirs = (torch.autograd.grad(value, (states, weight)) for value in (loss / 600, expected))
+    ours, theirs = (torch.autograd.grad(value, (states, weight)) for value in (loss / 900, expected))
     torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
 
 

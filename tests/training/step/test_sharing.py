@@ -8,9 +8,9 @@ from safetensors.torch import load_file
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families.own import build
+from hubmt.families.own_spellings import find_spellings
 from hubmt.families.own_vocabulary import learn_bpe
-from hubmt.training.data import traits
-from hubmt.training.data.traits import find_meanings, find_spellings
+from hubmt.training.data.meanings import find_meanings
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.optimizer import Optimizer
 from hubmt.training.step.sharing import RATE, start_alike
@@ -87,7 +87,7 @@ def test_a_pieces_meaning_is_nearest_to_its_translations(width):
 
 
 def test_pieces_past_the_limit_get_no_meaning(monkeypatch):
-    monkeypatch.setattr(traits, "MOST_PIECES", WORDS + 10)
+    monkeypatch.setattr("hubmt.training.data.meanings.MOST_PIECES", WORDS + 10)
     meanings = find_meanings(cipher(), 2 * WORDS, 16)
     assert meanings.shape == (2 * WORDS, 16)
     assert meanings[WORDS : WORDS + 10].any(1).all()

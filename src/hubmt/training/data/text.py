@@ -12,12 +12,12 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Encoded, Family, Sample, Seen, Tokenizer
 from hubmt.families.own import source_tokenizer
+from hubmt.families.own_spellings import Spellings
 from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.text_orthography import letter_signs
 from hubmt.training.data.mixture import Mixture, with_tag
-from hubmt.training.data.traits import Spellings
 from hubmt.training.recipe.settings import Recipe
 
 VOCABULARY_SAMPLE = 500_000  # Pairs.

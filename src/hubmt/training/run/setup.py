@@ -16,6 +16,7 @@ from hubmt.corpus.store import Corpus
 from hubmt.families import Family, NewText, Parent, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.families.own_languages import with_tags
+from hubmt.families.own_spellings import find_spellings
 from hubmt.languages import shortest_code
 from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_tokenizer, stored_family
 from hubmt.loading.configs import read_generation
@@ -23,6 +24,7 @@ from hubmt.loading.folders import find_model
 from hubmt.messages import HubmtError, count, say
 from hubmt.modeling.text_orthography import learn_orthography, stored_orthography
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
+from hubmt.training.data.meanings import find_meanings
 from hubmt.training.data.mixture import DISTILLED, Mixture
 from hubmt.training.data.provenance import describe_data, describe_distilled, public_name
 from hubmt.training.data.teacher import Teacher
@@ -34,7 +36,6 @@ from hubmt.training.data.text import (
     new_tokenizer,
     sample_text,
 )
-from hubmt.training.data.traits import find_meanings, find_spellings
 from hubmt.training.recipe.defaults import FREE_KEYS, pick_recipe, recall_recipe, refuse_contradictions
 from hubmt.training.recipe.fine_tuning import pick_fine_tuning
 from hubmt.training.recipe.settings import Recipe, recipe_of

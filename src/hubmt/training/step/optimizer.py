@@ -10,7 +10,7 @@ from torch.optim.adamw import adamw
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 from transformers import PreTrainedModel
 
-from hubmt.training.data.traits import Spellings
+from hubmt.families.own_spellings import Spellings
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.sharing import RATE, Sharing
 

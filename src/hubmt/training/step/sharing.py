@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hubmt.training.data.traits import Spellings
+from hubmt.families.own_spellings import Spellings
 
 RATE = 0.5  # Of the learning rate, for a piece's own vector and for those of its runs.
 OWN, SPELLING = 0.3, 0.4  # Their parts of the usual first size. A meaning is added to them whole.

@@ -15,7 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import Family
-from hubmt.training.data.traits import Spellings
+from hubmt.families.own_spellings import Spellings
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.memory import use_sparse_lookups
 from hubmt.training.step.optimizer import Optimizer, update_average

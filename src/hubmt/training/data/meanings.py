@@ -1,47 +1,15 @@
-"""Find what the pieces of a vocabulary have in common: runs of letters, and the pieces that they meet."""
-
-from collections import Counter
-from typing import NamedTuple
+"""Give each piece a rough meaning before training, from the pieces that face it in the pairs."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hubmt.corpus.encode.pairs import Pairs, Side
-from hubmt.families import Tokenizer
 from hubmt.training.data.alignment import facing_places
 
-RUNS = 2, 3, 4  # Letters.
 MOST_PIECES = 8192  # The first pieces are the commonest. Only they get a meaning, which bounds the memory.
 MOST_PAIRS, BLOCK = 100_000, 200
 SPARE_DIRECTIONS, ROUNDS = 16, 3  # Of the randomised decomposition.
-
-
-class Spellings(NamedTuple):
-    """Each entry says that a piece has a run of letters. The entries are in the order of the pieces."""
-
-    pieces: np.ndarray
-    runs: np.ndarray
-
-
-def find_spellings(tokenizer: Tokenizer) -> Spellings:
-    """List the runs of letters that two pieces or more have, whatever their case."""
-    # A piece before it keeps the space that opens a word, which decoding strips from the start of a text.
-    [dot] = tokenizer.convert_tokens_to_ids(["."])
-    texts = tokenizer.backend_tokenizer.decode_batch([[dot, piece] for piece in range(len(tokenizer))])
-    runs = [letter_runs(text[1:].lower()) for text in texts]
-    counts = Counter(run for some in runs for run in some)
-    numbers = {run: at for at, run in enumerate(run for run in counts if counts[run] > 1)}
-    entries = [(piece, numbers[run]) for piece, some in enumerate(runs) for run in some if run in numbers]
-    return Spellings(*np.array(entries).T)
-
-
-def letter_runs(text: str) -> list[tuple[str, str]]:
-    if not text.strip() or "\N{REPLACEMENT CHARACTER}" in text:  # That is a part of a character's bytes.
-        return []
-    inner = {("in", text[at : at + length]) for length in RUNS for at in range(len(text) - length + 1)}
-    ends = {("is", text.strip()), ("opens", text[:2]), ("ends", text[-2:]), ("ends", text[-1])}
-    return sorted(inner | ends)
 
 
 def find_meanings(pairs: Pairs, pieces: int, width: int) -> Tensor:
