@@ -4,11 +4,11 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from hubmt.modeling.text_glossary import LONGEST_ENDING, SHORTEST_STEM
 from hubmt.modeling.text_hints import with_terms
 from hubmt.training.data.alignment import WORD, Alignment, apart
 
 GRAMMAR_WORDS = 60  # A language's commonest words are no terms.
-LONGEST_ENDING, SHORTEST_STEM = 2, 4
 SWAPPED, UNINFLECTED = 0.25, 0.4  # Shares of the terms.
 
 
