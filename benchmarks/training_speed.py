@@ -135,7 +135,7 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
     system, *options = setting.split()
     settings = {"width": width, "feed_forward": 4 * width, "heads": max(4, width // 64), "dropout": 0.1}
     settings |= {"vocab_size": 16_000 if width >= 512 else 8000, "batch_tokens": 4096, "max_steps": 10_000}
-    settings["r_drop"] = 0  # A run this long would pick it, and stock would then do half the work.
+    settings |= {"r_drop": 0, "piece_sharing": False}  # This run would pick work that stock does not do.
     chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
     chosen["compile"] = "compiled" in options
     with TemporaryDirectory() as scratch:
