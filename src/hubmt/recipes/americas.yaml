@@ -1,6 +1,6 @@
 # Spanish to the nine languages of AmericasNLP 2021, in one model. docs/results.md has the command and the scores.
 format_version: 1
-vocab_size: 8000
+vocab_size: 4000
 max_tokens: 128
 encoder_layers: 2
 decoder_layers: 3
@@ -11,5 +11,5 @@ dropout: 0.05
 augment: 0.1
 sampling_temperature: 5
 max_valid_pairs: 150
-piece_sharing: true
-max_minutes: 90
+piece_sharing: false
+max_minutes: 45
