@@ -147,3 +147,18 @@ def test_no_shipped_recipe_claims_to_know_the_users_data():
     assert not [
         key for path in SHIPPED.glob("*.yaml") for key in read_settings(path) if key.startswith("data_")
     ]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "words", "settings", "shares"),
+    [
+        (2000, 500, {}, True),
+        (2000, 20, {}, False),
+        (2000, 20, {"piece_sharing": True}, True),
+        (2000, 500, {"architecture": "rnn"}, False),
+        (60_000, 500, {}, False),
+    ],
+)
+def test_pieces_share_in_a_small_corpus_of_many_words(corpus_of, pairs, words, settings, shares):
+    corpus = corpus_of([f"word{at % words:03} " * 50 for at in range(pairs)], ["y"] * pairs)
+    assert pick_recipe(settings, corpus, GPU_FLOPS, None).piece_sharing == shares

@@ -50,7 +50,7 @@ def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(
 
 def test_every_architecture_resumes_bit_for_bit(architecture, train, tmp_path):
     settings = architecture.settings | {"validate_every": 4, "best_by": "loss", "dropout": 0.1}
-    settings |= {"teacher_forcing": 0.5} if settings.get("architecture") == "rnn" else {}
+    settings |= {"teacher_forcing": 0.5} if settings.get("architecture") == "rnn" else {"piece_sharing": True}
     weights = train(tmp_path, settings, max_steps=8) / "model.safetensors"
     unbroken = weights.read_bytes()
     for path in (weights, tmp_path / "checkpoints/step-000000008.pt"):

@@ -32,6 +32,7 @@ adam_beta2: 0.98
 weight_decay: 0.1
 label_smoothing: 0.1
 r_drop: 0.0
+piece_sharing: false
 clip_norm: 1.0
 average_decay: 0.99
 precision: auto

@@ -30,6 +30,7 @@ TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that t
 TOKENS_WORTH_CONTROL = 500_000
 TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn to translate.
 SHARING_CORPUS = 5_000_000  # Tokens. A larger corpus shows each piece often enough.
+FEW_WORDS = 200  # So does a corpus of so few different words, and sharing would only blur them.
 # A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
 DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
@@ -91,9 +92,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
             planned >= TOKENS_WORTH_HINTS or (parent and parent.hints)
         ):
             picked["hints"] = 0.15 if tokens < 15_000_000 else 0.03
-        picked["piece_sharing"] = (
-            draft.architecture == "transformer" and not parent and tokens < SHARING_CORPUS
-        )
+        if draft.architecture == "transformer" and not parent:
+            picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
@@ -165,6 +165,12 @@ def batch_near(tokens: float) -> int:
 def estimated_lengths(corpus: Corpus) -> np.ndarray:
     """Guess the tokens on each pair's longer side from its bytes, because there is no vocabulary yet."""
     return np.maximum(*(corpus.measure(side, pc.binary_length) for side in SIDES)) / BYTES_A_TOKEN
+
+
+def different_words(corpus: Corpus, pairs: int = 1000) -> int:
+    """Count them on both sides of a sample."""
+    sample = corpus.sample(pairs)
+    return len({word for side in SIDES for text in sample.column(side) for word in text.split()})
 
 
 def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
