@@ -14,9 +14,7 @@ from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
 
 
 def inputs():
-    torch.manual_seed(
-        0
-    )  # 900 tokens by 5,000 pieces take a chunk and a part even in 16 bits.
+    torch.manual_seed(0)  # 900 tokens by 5,000 pieces take a chunk and a part even in 16 bits.
     states, weight = torch.randn(900, 16, requires_grad=True), torch.randn(5000, 16, requires_grad=True)
     return states, weight, torch.randint(5000, (900,))
 
