@@ -190,8 +190,10 @@ def reversers(train, once):
     """By architecture, the folder of a model trained on the toy corpus. Tests must not change it."""
 
     def trained(name):
-        settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": 200, "data_terms": "Toy terms"}
-        steps = 600 if name == "transformer" else 400  # Tests of int8 need it to be sure of every sentence.
+        # Tests of int8 need the Transformer to be sure of every sentence. It is validated late, because a
+        # run keeps the first model that scores 100.
+        steps, every = (600, 560) if name == "transformer" else (400, 200)
+        settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": every, "data_terms": "Toy terms"}
         return once(name, lambda parent: train(parent / name, settings, max_steps=steps))
 
     return trained
