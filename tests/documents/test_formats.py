@@ -16,7 +16,8 @@ from markdown_it import MarkdownIt
 
 import hubmt
 from hubmt.cli import translate as command
-from hubmt.documents import FORMATS, DocumentError, Options, read
+from hubmt.documents import FORMATS, SUFFIXES, DocumentError, Options, read
+from hubmt.documents.unreadable import CONVERSIONS
 
 HOSTILE = [
     "a",
@@ -144,6 +145,31 @@ def test_a_malformed_file_is_refused_with_its_line_and_nothing_is_written(
         "translate", "--model", reverser, tmp_path / name, "--output", tmp_path / "out"
     )
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["strings.xml", "a.STRINGS", "app.ts", "en.yml", "a.properties", "a.rst", "a.mdx", "a.sdlxliff", "a.csv"],
+)
+def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, reverser, tmp_path, name):
+    (source := tmp_path / name).write_text("ant bee\n")
+    command = "translate", "--model", reverser, source
+    for flags in ([], ["--json"], ["--output", tmp_path / "out"]):
+        assert f"{name} is a {source.suffix.lower()} file" in cli.refusal(*command, *flags)
+    with pytest.raises(hubmt.HubmtError, match="structure hubmt cannot keep"):
+        hubmt.load(reverser).translate_file(source, tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [source]
+    assert cli(*command, "--format", "text").out == "bee ant\n"
+
+
+def test_a_file_that_is_named_by_its_language_is_plain_text():
+    for name in ("train.en", "train.pl", "test.src", "news.sgm.en", "README", "notes.2024"):
+        assert read(name, b"a = b", Options("en", "de")).segments == ["a = b"]
+    for name, language in (("train.ts", "tso_Latn"), ("train.mdx", "mdx"), ("train.hbs", "sr")):
+        assert read(name, b"a = b", Options(language, "de")).segments == ["a = b"]
+    with pytest.raises(DocumentError, match=r"is a \.ts file"):  # Qt's, for all that the model reads Tsonga.
+        read("app.ts", b'<?xml version="1.0"?>\n<TS/>', Options("ts", "de"))
+    assert not {f".{suffix}" for suffix in CONVERSIONS} & SUFFIXES.keys()
 
 
 def test_an_archive_that_unpacks_to_too_much_is_refused(monkeypatch):

@@ -86,6 +86,8 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(arguments, name, kind, stream if size else None)
         model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)
         translator = model.between(arguments.source_lang, arguments.target_lang)
+        if not arguments.format and not from_stdin:
+            refuse_if_unreadable(name, stream, translator.usual_codes[0])
         options = {
             key: getattr(arguments, key) for key in ("beams", "batch_size", "keep", "glossary", "memory")
         }
@@ -102,6 +104,15 @@ def run(arguments: argparse.Namespace) -> None:
     if doubtful > MANY_DOUBTS * translated:
         total = count(translated, "translation")
         say(f"note: the model doubts {doubtful:,} of {total}. The text may be unlike what it was trained on.")
+
+
+def refuse_if_unreadable(name: str, stream: Any, source_lang: str) -> None:
+    from hubmt.documents import DocumentError, require_reader
+
+    try:
+        require_reader(name, stream.peek(), source_lang)
+    except DocumentError as error:
+        raise HubmtError(f"{name} {error}") from error
 
 
 def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[bytes] | None) -> None:

@@ -1,4 +1,4 @@
-"""Turn a file into segments, and back. This travels to a Space, so it imports nothing from hubmt."""
+"""Turn a file into segments, and back. This travels to a Space, so of hubmt it imports only `languages`."""
 
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -7,6 +7,7 @@ from typing import Any
 
 from .document import MOST_BYTES, Document, DocumentError, Options
 from .subrip import starts_as_subrip
+from .unreadable import require_reader
 
 __all__ = [
     "FORMATS",
@@ -16,6 +17,7 @@ __all__ = [
     "Options",
     "format_of",
     "read",
+    "require_reader",
     "translate",
     "translated_name",
 ]
@@ -52,6 +54,8 @@ def translated_name(name: str, language: str) -> str:
 
 
 def read(name: str, content: bytes, options: Options, kind: str | None = None) -> Document:
+    if kind is None:
+        require_reader(name, content, options.source_lang)
     kind = kind or format_of(name, content[:4000].decode(options.encoding, "ignore").split("\n"))
     if kind not in FORMATS:
         raise DocumentError(f"cannot be read as {kind!r}. The formats are {', '.join(FORMATS)}.")
