@@ -1,1 +1,1 @@
-"""The Gradio app. This code travels to a Space, so it imports nothing from hubmt."""
+"""The Gradio app. This code travels to a Space, so of hubmt it imports only `languages`."""

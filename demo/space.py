@@ -9,6 +9,8 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RepositoryNotFoundError
 from transformers import pipeline
 
+from hubmt.languages import matching_code, usual_code
+
 from .app import build_app
 
 
@@ -33,5 +35,8 @@ def open_app(
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
             "with a token that may read it."
         ) from error
-    [translator] = with_one_queue([open_translator(model, revision)])
+    opened = open_translator(model, revision)
+    # The model's own code has no library of languages, and a Space does.
+    with_codes = {"match": staticmethod(matching_code), "shorten": staticmethod(usual_code)}
+    [translator] = with_one_queue([type("Translator", (type(opened),), with_codes)(opened.backend)])
     return build_app(translator, documents, json.loads(about, object_hook=Record))

@@ -8,6 +8,7 @@ from .text_vocabulary import Vocabulary
 
 Pair = tuple[str, str]  # The model's own codes for a source and a target language.
 Match = Callable[[str, Collection[str]], str | None]  # Finds which of the model's codes a user means.
+Shorten = Callable[[str, Collection[str]], str]  # Gives the code that users have for one of the model's.
 SIDES = ("source", "target")
 UNKNOWN = "und"  # The code of a side that takes any language.
 

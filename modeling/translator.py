@@ -12,7 +12,7 @@ from .text_confidence import UNCALIBRATED
 from .text_glossary import Glossary
 from .text_hints import without_hints
 from .text_items import ItemFinder
-from .text_languages import Direction, Match, Pair, languages_of, same_code
+from .text_languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
 from .text_markup import UNSPACED_SIGN
 from .text_memory import TranslationMemory
 from .text_orthography import orthography_of, stored_orthography
@@ -34,6 +34,7 @@ class Translation(NamedTuple):
 class Translator:
     # Without hubmt there is no library of language codes, so a language goes by the model's own code.
     match: Match = staticmethod(same_code)
+    shorten: Shorten = staticmethod(lambda code, known: code)
     refusal: type[Exception] = ValueError
 
     def __init__(self, backend: Backend, pair: Pair | None = None) -> None:
@@ -47,6 +48,9 @@ class Translator:
     def between(self, source_lang: str | None = None, target_lang: str | None = None) -> "Translator":
         """The same model, set to these languages. One that is left out stays as it is."""
         source, target = self._pair or (None, None)
+        if usual := self.languages.usual:  # Fine-tuning may have taught a tag another script.
+            source_lang = usual[0] if source_lang and source_lang == self.config.source_lang else source_lang
+            target_lang = usual[1] if target_lang and target_lang == self.config.target_lang else target_lang
         try:
             pair = self.languages.choose(source_lang or source, target_lang or target, self.match)
         except ValueError as error:
@@ -62,9 +66,17 @@ class Translator:
     @property
     def usual_codes(self) -> Pair:
         """The pair as a user's files name it: `de` for a published model's `deu_Latn`."""
-        codes = zip(self.pair, (self.languages.sources, self.languages.targets), strict=True)
-        source, target = (known[code].base if self.config.copies_items else code for code, known in codes)
-        return source, target
+        return self.usual_code("source", self.pair[0]), self.usual_code("target", self.pair[1])
+
+    def usual_code(self, side: str, code: str) -> str:
+        """One of hubmt's own models has the user's codes already."""
+        if not self.config.copies_items:
+            return code
+        languages, at = self.languages, SIDES.index(side)
+        taught = (self.config.source_lang, self.config.target_lang)[at]
+        if taught and languages.usual and code == languages.usual[at] and not self.match(taught, [code]):
+            return taught
+        return self.shorten(code, (languages.sources, languages.targets)[at])
 
     @cached_property
     def direction(self) -> Direction:

@@ -32,10 +32,12 @@ def test_imports_point_one_way(root, tmp_path):
             "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece",
         ),
         ("src/hubmt/serving/batching", ""),
-        ("demo", "transformers huggingface_hub gradio"),
+        ("src/hubmt/languages", "babel langcodes"),
+        ("demo", "transformers huggingface_hub gradio hubmt.languages"),
         (
             "src/hubmt/documents",
-            "regex srt webvtt babel lxml yaml translate pyicumessageformat markdown_it mdit_py_plugins",
+            "regex srt webvtt babel lxml yaml translate pyicumessageformat markdown_it mdit_py_plugins"
+            " hubmt.languages",
         ),
     ],
 )
@@ -50,7 +52,7 @@ def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libra
             if isinstance(node, ast.ImportFrom) and node.level:
                 assert (node.level, path.with_stem(node.module or "").exists()) == (1, True), path
             elif isinstance(node, ast.ImportFrom):
-                assert node.module.partition(".")[0] in allowed, path
+                assert {node.module, node.module.partition(".")[0]} & allowed, path
             elif isinstance(node, ast.Import):
                 assert {alias.name.partition(".")[0] for alias in node.names} <= allowed, path
 

@@ -1,26 +1,82 @@
-"""Parse and compare language codes. Users invent them, so a code need not be one that a library knows."""
+"""Parse and compare language codes. Users invent them, so a code need not be one that a library knows.
+
+This travels to a Space, so it imports nothing from hubmt.
+"""
 
 import re
 from collections.abc import Collection
-from functools import cache
-from typing import Any
+from functools import cache, lru_cache
+from itertools import product, takewhile
+from typing import Any, NamedTuple
 
 from babel.core import Locale, get_global
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 PLACEHOLDERS = ("src", "tgt", "trg")  # Each is a language's code too, but corpora use them for any.
-# What a model has where a user names the whole language. CLDR's aliases cover the others.
-USUAL_VARIETIES = {"no": "nb", "ps": "pbt", "qu": "quy", "ff": "fuv"}
+# A model may have the usual variety where a user names the whole language. CLDR's aliases cover the others.
+MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
+# How gettext (`sr@latin`), .NET (`zh-CHT`) and NLLB (`kor_Hang`) name a script.
+SCRIPT_NAMES = {
+    **dict.fromkeys(("latin", "ijekavianlatin", "iqtelif"), "Latn"),
+    **{"cyrillic": "Cyrl", "arabic": "Arab", "hebrew": "Hebr", "devanagari": "Deva"},
+    **{"chs": "Hans", "cht": "Hant", "hang": "Kore"},
+}
+
+
+class Variety(NamedTuple):
+    """What a code states. A part that it leaves out is empty."""
+
+    language: str
+    script: str = ""
+    region: str = ""
+
+    @property
+    def likely_script(self) -> str:
+        """The stated script, or else the usual one by CLDR, which is `Hant` for `zh-TW`."""
+        likely = get_global("likely_subtags")
+        full = likely.get(f"{self.language}_{self.region}") or likely.get(self.language)
+        return self.script or (full.split("_")[1] if full else "")
+
+    def shares_script_with(self, other: "Variety") -> bool:
+        """An invented language has no usual script, so it may be in any."""
+        return len({self.likely_script, other.likely_script} - {""}) < 2
 
 
 def base_language(code: str) -> str:
-    """Return `zh` for `zh-Hant` or `ZH_tw`."""
-    return re.split("[-_]", code.lower())[0]
+    """Return `zh` for `zh-Hant`, `ZH_tw` or `zh.UTF-8`."""
+    return re.split("[-_@.]", code.strip().lower())[0]
 
 
 def shortest_code(code: str) -> str:
     """Return `ms` for `msa`, `may` or `zsm`."""
     return base_language(get_global("language_aliases").get(base_language(code), code))
+
+
+def language_of(code: str) -> str:
+    """Return one code for all that name a language: `no` for `no`, `nb_NO` and `nob_Latn`."""
+    return MACROLANGUAGES.get(shortest := shortest_code(code), shortest)
+
+
+@lru_cache(10_000)
+def variety_of(code: str) -> Variety:
+    """Read a BCP 47 tag, a model's code, or a locale such as `sr_RS.UTF-8@latin`."""
+    alias = get_global("language_aliases").get(base_language(code), "")  # `sh` stands for `sr_Latn`.
+    stated = subtags(re.sub(r"\.[^@]*|@", "-", code.strip()))[1:]
+    script = region = ""
+    for part in takewhile(lambda part: len(part) > 1, [*subtags(alias)[1:], *stated]):  # Up to any `-x-`.
+        if part in SCRIPT_NAMES or (len(part) == 4 and part.title() in Locale("en").scripts):
+            script = SCRIPT_NAMES.get(part, part.title())
+        elif found := re.fullmatch(r"r?([a-z]{2})|(\d{3})", part):  # Android writes `zh-rTW`.
+            region = (found[1] or found[2]).upper()
+    return Variety(language_of(code), script, region)
+
+
+def may_be_the_same(one: str, other: str) -> bool:
+    """Tell whether text in one language belongs in a file for the other. Only the regions may differ."""
+    first, second = variety_of(one), variety_of(other)
+    if "und" in (first.language, second.language):
+        return True
+    return first.language == second.language and first.shares_script_with(second)
 
 
 @cache
@@ -58,31 +114,42 @@ def language_name(code: str) -> str:
 def matching_code(code: str, known: Collection[str]) -> str | None:
     """Find the code that a model has for the user's: `deu_Latn`, `de_DE` or `deu` for `de` or `de-AT`.
 
-    Another script is another language, so `sr-Latn` does not find `srp_Cyrl`.
+    Another script is another language, so `zh-Hant` and `zh-TW` do not find `zh_CN`. A code that names
+    only the language finds it in any script.
     """
     if same := [one for one in known if subtags(one) == subtags(code)]:
         return same[0]
-    from langcodes import Language
-
-    def parsed(one: str) -> Language:
-        language = USUAL_VARIETIES.get(shortest_code(one), shortest_code(one))
-        try:
-            return Language.get("-".join(["und", *subtags(one)[1:]])).update_dict({"language": language})
-        except ValueError:
-            return Language.make(one)
+    wanted = variety_of(code)
 
     def fit(one: str) -> tuple[bool, ...]:
-        other = parsed(one)
-        region = other.territory == wanted.territory
+        own = variety_of(one)
         return (
-            other.maximize().script == wanted.maximize().script,
-            region,
+            own.shares_script_with(wanted),
+            own.region == wanted.region,
+            not own.region,
             one.startswith(base_language(code)),
         )
 
-    wanted = parsed(code)
-    found = max((one for one in known if parsed(one).language == wanted.language), key=fit, default=None)
-    return found if found and (fit(found)[0] or not (wanted.script and parsed(found).script)) else None
+    candidates = [one for one in known if variety_of(one).language == wanted.language]
+    if wanted.script or wanted.region:
+        candidates = [one for one in candidates if variety_of(one).shares_script_with(wanted)]
+    elif any(len(part) == 3 for part in subtags(code)[1:2]):  # This is another language, as in `zh-yue`.
+        return None
+    return max(candidates, key=fit, default=None)
+
+
+def usual_code(code: str, known: Collection[str]) -> str:
+    """Return the shortest tag that tells this code from the `known` others, and keeps an unusual script.
+
+    That is `de` for `deu_Latn`, `zh` for `zho_Hans`, and `zh-Hant` for `zho_Hant`.
+    """
+    own = variety_of(code)
+    script = own.likely_script if own.likely_script != Variety(own.language).likely_script else ""
+    for language, region in product((shortest_code(code), base_language(code)), ("", own.region)):
+        tag = "-".join(filter(None, (language, script, region)))
+        if matching_code(tag, known) == code:
+            return tag
+    return code.replace("_", "-")
 
 
 def subtags(code: str) -> list[str]:

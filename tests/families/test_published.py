@@ -15,7 +15,6 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 import hubmt
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import NewText
-from hubmt.languages import matching_code
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import Recipe
@@ -111,31 +110,6 @@ def test_a_typed_special_token_is_text(published, name):
 
 
 @pytest.mark.parametrize(
-    ("code", "known", "found"),
-    [
-        ("de", "deu_Latn fra_Latn", "deu_Latn"),
-        ("DE-at", "de_DE en_XX", "de_DE"),
-        ("ger", "deu fra", "deu"),
-        ("deu_Latn", "de fr", "de"),
-        ("zh", "zho_Hant zho_Hans", "zho_Hans"),
-        ("zh-TW", "zho_Hans zho_Hant", "zho_Hant"),
-        ("pt-BR", "pt pt_br pt_PT", "pt_br"),
-        ("pt", "pt_BR pt pt_PT", "pt"),
-        ("ar", "arz_Arab arb_Arab", "arb_Arab"),
-        ("no", "nno_Latn nob_Latn", "nob_Latn"),
-        ("twi", "aka_Latn twi_Latn", "twi_Latn"),
-        ("qu", "quy_Latn", "quy_Latn"),
-        ("sr", "srp_Cyrl", "srp_Cyrl"),
-        ("sr-Latn", "srp_Cyrl", None),
-        ("gsw", "de_DE", None),
-        ("my-own_code", "mya_Mymr de", None),
-    ],
-)
-def test_a_users_code_finds_the_models(code, known, found):
-    assert matching_code(code, known.split()) == found
-
-
-@pytest.mark.parametrize(
     ("name", "flags", "told"),
     [
         ("t5", "", "several target languages. Give --target-lang (target_lang in Python) as one of: de, fr."),
@@ -143,6 +117,8 @@ def test_a_users_code_finds_the_models(code, known, found):
         ("t5", "--source-lang de --target-lang fr", "no source language 'de'. It has only: en."),
         ("nllb", "--target-lang de", "several source languages"),
         ("nllb", "--source-lang en --target-lang hch", "deu_Latn"),
+        ("mbart-50", "--source-lang en --target-lang zh-Hant", "no target language 'zh-Hant'"),
+        ("m2m-100", "--source-lang zh-TW --target-lang en", "no source language 'zh-TW'"),
         ("marian", "--target-lang fr", "It has only: de."),
     ],
 )
@@ -163,6 +139,47 @@ def test_a_marian_source_may_be_a_group_but_a_little_known_language_is_none(publ
     assert translator.translate("cat", source_lang="nl", target_lang="guw") == "Katze"
     with pytest.raises(hubmt.HubmtError, match="It has only: guw"):
         translator.translate("cat", target_lang="fr")
+
+
+def test_a_group_takes_the_glossary_and_the_files_of_whichever_language_is_named(published, tmp_path):
+    names = {"source_lang": "mul", "target_lang": "en"}
+    translator = hubmt.load(edited(published("marian"), tmp_path / "m", "tokenizer_config.json", **names))
+    (terms := tmp_path / "terms.csv").write_text("fr,nl,en\nchat,kat,tomcat\n")
+    for code, word in (("fr", "chat"), ("nl", "kat")):
+        assert translator.translate(word, source_lang=code, glossary=terms) == "tomcat"
+    unit = '<xliff><file source-language="fr"><trans-unit><source>cat</source></trans-unit></file></xliff>'
+    (source := tmp_path / "a.xlf").write_text(unit)
+    assert "</target>" in translator.translate_file(source, tmp_path / "b.xlf").read_text()
+    with pytest.raises(hubmt.HubmtError, match="'fr' where the model reads nl"):
+        translator.translate_file(source, tmp_path / "b.xlf", source_lang="nl")
+
+
+@pytest.mark.parametrize(
+    ("target", "own", "other"),
+    [("zh-Hans", "zh_CN", "zh_TW"), ("zh-Hant", "zh_TW", "zh"), ("sr", "sr_RS", "sr@latin")],
+)
+def test_a_catalogue_is_filled_only_in_its_own_script(published, tmp_path, target, own, other):
+    def filled(language):
+        header = f'msgid ""\nmsgstr "Language: {language}\\n"\n'
+        (tmp_path / "a.po").write_text(f'{header}\nmsgid "cat"\nmsgstr ""\n')
+        languages = {"source_lang": "en", "target_lang": target}
+        return translator.translate_file(tmp_path / "a.po", tmp_path / "b.po", beams=1, **languages)
+
+    translator = hubmt.load(published("nllb"))
+    assert "fuzzy" in filled(own).read_text()
+    with pytest.raises(hubmt.HubmtError, match=f"names the language '{other}'"):
+        filled(other)
+
+
+def test_a_stored_model_that_taught_a_tag_another_script_still_answers_to_it(published, tmp_path):
+    folder = edited(published("mbart-50"), tmp_path / "m", "generation_config.json", max_length=20)
+    facts = read_family(folder).facts | {"source_lang": "en", "target_lang": "zh-Hant"}
+    facts["languages"]["usual"] = ["en_XX", "zh_CN"]
+    (folder / "hubmt.json").write_text(json.dumps(facts))
+    translator = hubmt.load(folder).between("en", "zh-Hant")
+    assert (translator.pair, translator.usual_codes) == (("en_XX", "zh_CN"), ("en", "zh-Hant"))
+    ids, _ = read_family(folder).encode(pa.array(["cat"]), translator.tokenizer, "target", ("en", "zh-Hant"))
+    assert ids[0] == translator.tokenizer.convert_tokens_to_ids("zh_CN")
 
 
 def test_an_mbart_may_name_its_target_as_the_first_token_or_have_none(published, cli, tmp_path):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from babel.core import get_global
+from hubmt.languages import may_be_the_same
 
 MOST_BYTES = 50_000_000
 DOUBT = "hubmt: doubtful translation"
@@ -78,22 +78,6 @@ class Document:
             return self.convert(self.content, job)
         except RecursionError as error:
             raise DocumentError("is nested too deeply. Check that it is whole.") from error
-
-
-def language_of(code: str) -> str:
-    """Return `de` for `de_AT@euro` or `deu_Latn`."""
-    base = re.split("[-_@.]", code.strip().lower())[0]
-    base = get_global("language_aliases").get(base, base).split("_")[0]
-    return "no" if base == "nb" else base
-
-
-def may_be_the_same(own: str, declared: str) -> bool:
-    """Regions may differ. Where the model names a script, the file's language has to be written in it."""
-    if "und" in (languages := (language_of(own), language_of(declared))):
-        return True
-    likely = get_global("likely_subtags").get(declared.replace("-", "_"), declared)
-    scripts = [re.findall("[-_]([A-Z][a-z]{3})(?![a-z])", code) for code in (own, likely)]
-    return languages[0] == languages[1] and (scripts[0] == scripts[1] or not all(scripts))
 
 
 def decoded(content: bytes, options: Options) -> str:

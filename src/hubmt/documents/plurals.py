@@ -7,7 +7,9 @@ from babel import Locale, UnknownLocaleError
 from babel.messages.plurals import PLURALS
 from babel.plural import to_gettext
 
-from .document import Job, language_of
+from hubmt.languages import language_of
+
+from .document import Job
 from .messages import translate_message
 
 RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")

@@ -19,9 +19,8 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
 from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
-from hubmt.families.pretrained_languages import only_trained_pairs, with_pairs
+from hubmt.families.pretrained_languages import only_trained_pairs, trained_code, with_pairs
 from hubmt.families.pretrained_memory import require_memory
-from hubmt.languages import matching_code
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.layers_dropout import Dropout
@@ -183,7 +182,7 @@ class PretrainedFamily:
     ) -> Encoded:
         vocabulary, languages = last_vocabulary(tokenizer), Languages.from_json(self.facts["languages"])
         source, target = pair or (None, None)
-        direction = languages.direction(languages.choose(source, target, matching_code), vocabulary.tokens)
+        direction = languages.direction(languages.choose(source, target, trained_code), vocabulary.tokens)
         rows = direction.encode(vocabulary, sentences.to_pylist(), side)
         return np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(map(len, rows), np.int32)
 

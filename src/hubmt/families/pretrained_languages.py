@@ -1,7 +1,7 @@
 """How each kind of pretrained model is told its languages, and how it gains one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -96,7 +96,7 @@ def named_languages(name: str | None, groups: bool) -> dict[str, Language]:
     codes = (name or "mul").split("+")
     collections = {code for code in codes if registry().get(code, {}).get("Scope") == "collection"}
     if not name or (groups and any(code in (*collections, "mul") or code[:2].isupper() for code in codes)):
-        return {UNKNOWN: Language("en", name or "any language")}
+        return {UNKNOWN: Language(UNKNOWN, plain_name(name) if name else "any language")}
     return {code: language(code) for code in codes}
 
 
@@ -136,6 +136,11 @@ def with_pairs(languages: Languages, tokenizer: Tokenizer, pairs: list[Pair]) ->
     kept = [key for key in languages.pairs if all(map(dict.__contains__, sides, key.split()))]
     changed = replace(languages, sources=sides[0], targets=sides[1], prefixes=prefixes, pairs=kept)
     return changed.trained_on(pairs)
+
+
+def trained_code(code: str, known: Collection[str]) -> str | None:
+    """Find the model's code for one of a run's. A stored run may be teaching `zh-Hant` to the tag `zh_CN`."""
+    return matching_code(code, known) or matching_code(shortest_code(code), known)
 
 
 def only_trained_pairs(languages: Languages) -> Languages:

@@ -1,6 +1,7 @@
 """The translator that `hubmt.load` returns. Beside what travels with a model, it knows codes and files."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from tqdm import tqdm
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
 from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
-from hubmt.languages import matching_code
+from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.messages import HubmtError
 from hubmt.modeling.backend import Hypothesis
 from hubmt.modeling.text_glossary import Glossary
+from hubmt.modeling.text_languages import UNKNOWN, Language
 from hubmt.modeling.text_request import Request
 from hubmt.modeling.translator import Translator
 
@@ -27,7 +29,20 @@ class LoadedTranslator(Translator):
     """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
 
     match = staticmethod(matching_code)
+    shorten = staticmethod(usual_code)
     refusal = LanguageError
+
+    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Translator:
+        """A published model that reads a group of languages needs none named, but glossaries and files do."""
+        chosen = super().between(source_lang, target_lang)
+        if not (source_lang and chosen.pair[0] == UNKNOWN and self.config.copies_items):
+            return chosen
+        if (pair := (source_lang, chosen.pair[1])) not in self._others:
+            named = type(self)(self.backend, pair)
+            language = Language(shortest_code(source_lang), plain_name(source_lang))
+            named.languages = replace(self.languages, sources={source_lang: language})
+            self._others[pair] = named
+        return self._others[pair]
 
     def indexed(self, pairs: Any, kind: type) -> Any:
         """A glossary or a memory may also be given as a corpus."""

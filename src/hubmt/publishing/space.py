@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from hubmt import demo, documents, modeling
+from hubmt import demo, documents, languages, modeling
 from hubmt.messages import say
 from hubmt.publishing.about import About, release
 from hubmt.publishing.hub import Repository
@@ -17,7 +17,7 @@ from hubmt.serving import batching
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
     *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "translate-toolkit", "pyicumessageformat"),
-    *("markdown-it-py", "mdit-py-plugins"),
+    *("markdown-it-py", "mdit-py-plugins", "langcodes"),
 )
 SENTENCEPIECE = ("sentencepiece", "protobuf")
 PINS = {
@@ -52,6 +52,9 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
         name = package.__name__.removeprefix("hubmt.")
         shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copyfile(batching.__file__, folder / "batching.py")
+    shutil.copyfile(languages.__file__, folder / "languages.py")
+    for path in folder.glob("*/*.py"):
+        path.write_bytes(path.read_bytes().replace(b"from hubmt.languages import", b"from languages import"))
     settings = {
         "title": " to ".join(about.languages) + " translation",
         "emoji": "🌍",
