@@ -107,6 +107,7 @@ JSON = """{
 """
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>An old\ndog</i>\n"
 VTT = "WEBVTT\n\n00:01.000 --> 00:02.000\nAn old &amp; dog\n"
+SLOW_MARKDOWN = b"[a" * 2_400_000  # The parser needs about a minute for it, and little memory.
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 

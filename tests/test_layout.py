@@ -37,7 +37,7 @@ def test_imports_point_one_way(root, tmp_path):
         (
             "src/hubmt/documents",
             "regex srt webvtt babel lxml yaml translate pyicumessageformat markdown_it mdit_py_plugins"
-            " hubmt.languages",
+            " psutil hubmt.languages",
         ),
     ],
 )

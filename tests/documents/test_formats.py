@@ -172,12 +172,11 @@ def test_a_file_that_is_named_by_its_language_is_plain_text():
     assert not {f".{suffix}" for suffix in CONVERSIONS} & SUFFIXES.keys()
 
 
-def test_an_archive_that_unpacks_to_too_much_is_refused(monkeypatch):
-    monkeypatch.setattr("hubmt.documents.docx.MOST_UNPACKED", 10**6)
+def test_an_archive_that_unpacks_to_too_much_is_refused():
     with zipfile.ZipFile(content := io.BytesIO(SAMPLES["a.docx"]), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("filler", bytes(10**6))
     with pytest.raises(DocumentError, match="unpacks to over 1 MB"):
-        read("a.docx", content.getvalue(), Options())
+        read("a.docx", content.getvalue(), Options(most_unpacked=10**6))
 
 
 def test_a_file_is_translated_by_the_command_and_by_python_but_never_over_itself(cli, reverser, tmp_path):

@@ -1,11 +1,13 @@
 """Turn a file into segments, and back. This travels to a Space, so of hubmt it imports only `languages`."""
 
 from collections.abc import Callable, Iterator
-from importlib import import_module
+from dataclasses import replace
+from functools import partial
+from operator import call
 from pathlib import PurePath
 from typing import Any
 
-from .document import MOST_BYTES, Document, DocumentError, Options
+from .document import MOST_BYTES, Document, DocumentError, Options, Runner
 from .subrip import starts_as_subrip
 from .unreadable import require_reader
 
@@ -13,10 +15,12 @@ __all__ = [
     "FORMATS",
     "MOST_BYTES",
     "SUFFIXES",
+    "Document",
     "DocumentError",
     "Options",
     "format_of",
     "read",
+    "read_upload",
     "require_reader",
     "translate",
     "translated_name",
@@ -35,6 +39,7 @@ FORMATS = {
     "json": ("json_messages", ".json .arb"),
 }
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+MOST_UNPACKED_UPLOAD = 20_000_000
 BLOCK = 2048  # Segments that are translated between two reports of progress.
 
 
@@ -53,17 +58,29 @@ def translated_name(name: str, language: str) -> str:
     return f"{path.stem}.{language}{'.po' if path.suffix.lower() == '.pot' else path.suffix}"
 
 
-def read(name: str, content: bytes, options: Options, kind: str | None = None) -> Document:
+def read(
+    name: str, content: bytes, options: Options, kind: str | None = None, run: Runner = call
+) -> Document:
     if kind is None:
         require_reader(name, content, options.source_lang)
     kind = kind or format_of(name, content[:4000].decode(options.encoding, "ignore").split("\n"))
     if kind not in FORMATS:
         raise DocumentError(f"cannot be read as {kind!r}. The formats are {', '.join(FORMATS)}.")
-    return Document(import_module(f".{FORMATS[kind][0]}", __package__).convert, content, options)
+    return Document(FORMATS[kind][0], content, options, run)
+
+
+def read_upload(name: str, content: bytes, options: Options, check: Callable[[], None]) -> Document:
+    """Read a stranger's file within limits. `check` raises if nobody is waiting for it any longer."""
+    from .isolation import in_a_process
+
+    options = replace(options, most_unpacked=MOST_UNPACKED_UPLOAD)
+    return read(name, content, options, run=partial(in_a_process, check=check))
 
 
 def translate(
-    document: Document, run: Callable[[list[str]], list[Any]], on_progress: Callable[[float], object] = float
+    document: Document,
+    run: Callable[[list[str]], list[Any]],
+    on_progress: Callable[[float], object] = float,
 ) -> tuple[bytes, list[Any]]:
     """Return the translated file, and each segment's hypothesis. `run` gives the translator's results."""
     found, total, done = dict[str, Any](), sum(map(len, document.segments)) or 1, 0

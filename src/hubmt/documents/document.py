@@ -4,19 +4,28 @@ Reading runs it to collect the texts, and writing runs it again to put their tra
 """
 
 import codecs
+import math
+import operator
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from importlib import import_module
+from typing import Any, Protocol, TypeVar
 
 from hubmt.languages import may_be_the_same
 
 MOST_BYTES = 50_000_000
 DOUBT = "hubmt: doubtful translation"
+Result = TypeVar("Result")
 
 
 class DocumentError(ValueError):
     """The file cannot be read. The message follows its name."""
+
+
+class TooLongError(Exception):
+    """It ends the reading at once. A format may catch a `DocumentError` in a part of a file, and go on."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,8 @@ class Options:
     encoding: str = "utf-8"  # For a format that does not declare its own.
     encoding_advice: str = "Save it as UTF-8."
     memory: Any = None  # Its `exact` gives a message's stored translation, or None.
+    most_characters: float = math.inf  # Of all of its texts, with each repeat.
+    most_unpacked: int = 200_000_000  # In bytes, for a format that is an archive.
 
 
 @dataclass
@@ -60,24 +71,51 @@ class Job:
 Format = Callable[[bytes, Job], bytes]
 
 
+class Runner(Protocol):
+    """It calls `work`, here or in another process."""
+
+    def __call__(self, work: Callable[[], Result], /) -> Result: ...
+
+
 class Document:
-    def __init__(self, convert: Format, content: bytes, options: Options) -> None:
+    def __init__(self, module: str, content: bytes, options: Options, run: Runner = operator.call) -> None:
+        """`module` is the name of the format's."""
         if len(content) > MOST_BYTES:
             raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
-        self.convert, self.content, self.options, found = convert, content, options, dict[str, str]()
-        self._run(Job(options, lambda text: found.setdefault(text, text)))
-        self.segments = list(found)  # Each different text, once.
+        self.module, self.content, self.options, self.run = module, content, options, run
+        self.segments = run(partial(find_segments, module, content, options))  # Each different text, once.
 
     def write(self, translations: list[str], doubtful: Collection[str] = ()) -> bytes:
         """Return the file with nothing changed but its segments. A catalogue notes the `doubtful` ones."""
         table = dict(zip(self.segments, translations, strict=True))
-        return self._run(Job(self.options, table.__getitem__, doubtful))
+        job = Job(self.options, table.__getitem__, doubtful)
+        return self.run(partial(converted, self.module, self.content, job))
 
-    def _run(self, job: Job) -> bytes:
-        try:
-            return self.convert(self.content, job)
-        except RecursionError as error:
-            raise DocumentError("is nested too deeply. Check that it is whole.") from error
+
+def find_segments(module: str, content: bytes, options: Options) -> list[str]:
+    found, characters = dict[str, str](), 0
+
+    def collect(text: str) -> str:
+        nonlocal characters
+        characters += len(text)
+        if characters > options.most_characters:
+            raise TooLongError
+        return found.setdefault(text, text)
+
+    try:
+        converted(module, content, Job(options, collect))
+    except TooLongError as error:
+        most = options.most_characters
+        raise DocumentError(f"has over {most:,} characters to translate. Divide it into parts.") from error
+    return list(found)
+
+
+def converted(module: str, content: bytes, job: Job) -> bytes:
+    convert: Format = import_module(f".{module}", __package__).convert
+    try:
+        return convert(content, job)
+    except RecursionError as error:
+        raise DocumentError("is nested too deeply. Check that it is whole.") from error
 
 
 def decoded(content: bytes, options: Options) -> str:

@@ -15,7 +15,6 @@ from .document import DocumentError, Job
 from .inline import Code, Part, translate_prose
 from .xml import NOT_IN_XML, SPACE, name_of, parse, serialise, sibling_name
 
-MOST_UNPACKED = 200_000_000
 TEXT_PARTS = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 CODE_STYLE = re.compile(r"(?i)(?:^|html|source|inline)code|verbatim|preformatted|sourcetext")
 CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml")
@@ -37,8 +36,8 @@ def convert(content: bytes, job: Job) -> bytes:
     try:
         with ZipFile(io.BytesIO(content)) as archive, ZipFile(output, "w", ZIP_DEFLATED) as copy:
             # `zipfile` never reads past a member's declared size.
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
-                raise DocumentError(f"unpacks to over {MOST_UNPACKED // 10**6} MB. Divide it into parts.")
+            if sum(member.file_size for member in archive.infolist()) > (most := job.options.most_unpacked):
+                raise DocumentError(f"unpacks to over {most // 10**6} MB. Divide it into parts.")
             if not any(map(TEXT_PARTS.fullmatch, archive.namelist())):
                 raise BadZipFile
             for member in archive.infolist():

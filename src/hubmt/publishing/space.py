@@ -17,7 +17,7 @@ from hubmt.serving import batching
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
     *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "translate-toolkit", "pyicumessageformat"),
-    *("markdown-it-py", "mdit-py-plugins", "langcodes"),
+    *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil"),
 )
 SENTENCEPIECE = ("sentencepiece", "protobuf")
 PINS = {
