@@ -13,6 +13,13 @@ from playwright.sync_api import expect, sync_playwright
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
 def listening(process):
     return [one.laddr for one in psutil.Process(process.pid).net_connections() if one.status == "LISTEN"]
 

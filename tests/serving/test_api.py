@@ -7,7 +7,10 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 from types import SimpleNamespace
 
 import httpx
@@ -24,7 +27,17 @@ ASKED = {"source": "en", "target": "de", "api_key": KEY}
 
 
 @pytest.fixture(scope="module")
-def server(reverser, published, tmp_path_factory):
+def site(tmp_path_factory):
+    """Another origin than the server's, with an empty page."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path_factory.mktemp("site"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as pages:
+        Thread(target=pages.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{pages.server_port}"
+        pages.shutdown()
+
+
+@pytest.fixture(scope="module")
+def server(reverser, published, site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("serve")
     (folder / "terms.csv").write_text("en,de\nyak,Grunzochse\n")
     (folder / "memory.csv").write_text("en,de\nGood day.,Guten Tag.\n")
@@ -37,6 +50,7 @@ def server(reverser, published, tmp_path_factory):
         published("nllb"),
     ]
     command += ["--port=0", "--glossary=terms.csv", "--memory=memory.csv"]
+    command += ["--allow-origin=HTTPS://Example.org:443/", f"--allow-origin={site}"]
     with (
         serving(command, folder, HUBMT_API_KEY=KEY) as (address, _),
         httpx.Client(base_url=address, timeout=120) as client,
@@ -95,6 +109,20 @@ def test_the_server_describes_itself(server):
         expect(page.get_by_text("/translate_file").first).to_be_visible()
 
 
+def test_only_the_pages_of_a_named_origin_may_read_an_answer(server, site):
+    fetch = """([url, asked]) => fetch(url, {
+        method: "POST", headers: {"Content-Type": "application/json"}, body: JSON.stringify(asked),
+    }).then((answer) => answer.json())"""
+    with browser_at(site) as page:
+        page.route(f"{server.address}/**", lambda route: route.continue_())
+        url = f"{server.address}/translate"
+        assert page.evaluate(fetch, [url, ASKED | {"q": "ant bee"}]) == {"translatedText": "bee ant"}
+        assert "api_key" in page.evaluate(fetch, [url, {}])["error"]
+    for origin, allowed in (("https://example.org", True), ("https://example.org.example", False)):
+        headers = server.get("/languages", headers={"Origin": origin}).headers
+        assert headers.get("access-control-allow-origin") == (origin if allowed else None)
+
+
 def test_a_file_is_translated_and_fetched_under_its_own_name(server):
     upload = {"file": ("../é x.md", b"# ant bee\r\n")}
     download = server.get(
@@ -143,6 +171,8 @@ def test_two_published_clients_work_unchanged(server):
             "",
         ),
         ("/translate_file", {"data": ASKED, "files": {"file": ("a.exe", b"a")}}, 400, "must end in"),
+        ("/translate_file", {"data": ASKED, "files": {"file": ("en.yml", b"a: b")}}, 400, "must end in"),
+        ("/translate_file", {"data": ASKED, "files": {"file": ("a.txt", b"ant\n" * 10**6)}}, 400, "500,000"),
         ("/translate_file", {"data": ASKED, "files": {"file": ("a.json", b"{")}}, 400, "line 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -185,6 +215,8 @@ def test_an_export_is_served_without_torch_and_sigterm_finishes_the_work_in_hand
 
 
 def test_bad_flags_get_one_clear_line(cli, reverser, tmp_path):
+    for origin in ("example.org", "https://example.org/page", "https://*.example.org", "http://a:port"):
+        assert "is no origin" in cli.refusal("serve", "--allow-origin", origin)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in cli.refusal("serve", "--port", taken.getsockname()[1])
     assert "does not exist" in cli.refusal(

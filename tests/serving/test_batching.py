@@ -1,9 +1,9 @@
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 import pytest
 from fastapi.testclient import TestClient
+from servers import until
 
 import hubmt
 from hubmt.serving import app, downloads
@@ -21,13 +21,6 @@ class Held:
         self.batches.append([source[0] for source in sources])
         assert self.go.wait(60)
         return [source[0] // factor for source in sources]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def test_short_requests_share_the_next_batch_of_a_long_one_and_a_failure_or_a_leaver_costs_no_other():
@@ -56,14 +49,6 @@ def test_short_requests_share_the_next_batch_of_a_long_one_and_a_failure_or_a_le
 @pytest.fixture
 def service(reverser):
     return Service([hubmt.load(reverser)], 5, None, None)
-
-
-def test_text_that_is_plainly_in_another_language_is_not_translated_as_english(service):
-    german = "Die Datei konnte leider nicht geöffnet werden, weil sie fehlt."
-    kept, short = service.translate([german, "gnu eel"], "auto", "de", False, 0)
-    assert (kept.text, kept.detected["language"], short.text) == (german, "de", "eel gnu")
-    with pytest.raises(hubmt.HubmtError, match="detected language 'fr' is not supported"):
-        service.translate(["Le fichier n'a pas pu être ouvert, car il est absent."], "auto", "de", False, 0)
 
 
 def test_a_full_server_refuses_at_once(service, monkeypatch):

@@ -2,7 +2,10 @@
 
 import argparse
 import os
+import re
 import socket
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from hubmt.cli.options import (
     add_beams_argument,
@@ -20,10 +23,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", action="extend", nargs="+", help="folders, Hub ids or en-de (default); repeatable")
     add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: this one only)")
     add("--port", type=whole_number, default=5000, metavar="N", help="0 takes a free one (default: 5000)")
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        type=origin,
+        metavar="URL",
+        help="let the pages of this site call the server, such as https://example.org; repeatable",
+    )
     add_lookup_arguments(parser)
     add_beams_argument(parser)
     add("--batch-size", type=positive_int, default=32, metavar="N", help="sentences at a time (default: 32)")
     add_device_arguments(parser)
+
+
+def origin(text: str) -> str:
+    """Write it as a browser does: in lower case and ASCII, with no path and no default port."""
+    if text == "*":
+        return text
+    with suppress(ValueError):
+        url = urlsplit(text.lower())
+        if url.scheme and url.hostname and url.path in ("", "/") and not re.search(r"[*@?#,\s]", text):
+            host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname.encode("idna").decode()
+            is_default = url.port in (None, {"http": 80, "https": 443}.get(url.scheme))
+            return f"{url.scheme}://{host}" + ("" if is_default else f":{url.port}")
+    raise argparse.ArgumentTypeError(f"{text!r} is no origin. Give one site, as in https://example.org, or *")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -38,11 +62,10 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    import uvicorn
-
     from hubmt.loading import open_translator
     from hubmt.serving.app import build_app
     from hubmt.serving.batching import with_one_queue
+    from hubmt.serving.connections import Server
     from hubmt.serving.service import Service
 
     with listen(arguments.host, arguments.port) as listener:
@@ -51,7 +74,8 @@ def run(arguments: argparse.Namespace) -> None:
         names, key = arguments.model or [chosen_model(arguments)], os.environ.get("HUBMT_API_KEY", "")
         opened = [open_translator(one, None, arguments.device, arguments.threads, bare=True) for one in names]
         models = with_one_queue(opened, arguments.batch_size)
-        app = build_app(Service(models, arguments.beams, arguments.glossary, arguments.memory), key)
+        service = Service(models, arguments.beams, arguments.glossary, arguments.memory)
+        app = build_app(service, key, arguments.allow_origin)
         host, port = listener.getsockname()[:2]
         if not key and not host.startswith(("127.", "::1")):
             say(
@@ -59,6 +83,4 @@ def run(arguments: argparse.Namespace) -> None:
             )
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         say(f"Running on {address}. {address}/docs describes the API.")
-        # The access log would show any text that a client puts in the query.
-        config = uvicorn.Config(app, log_level="error", access_log=False, ws="none")
-        uvicorn.Server(config).run([listener])
+        Server(app).run([listener])

@@ -3,16 +3,18 @@
 import asyncio
 import secrets
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import PurePosixPath
-from threading import Event
+from threading import Event, Semaphore
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException as AnyHTTPException
@@ -21,6 +23,7 @@ from starlette.requests import ClientDisconnect
 from hubmt.documents import SUFFIXES, translated_name
 from hubmt.languages import language_name
 from hubmt.messages import HubmtError, say
+from hubmt.modeling.text_languages import UNKNOWN
 from hubmt.serving.batching import AbandonedError, abandoned
 from hubmt.serving.downloads import Downloads
 from hubmt.serving.requests import (
@@ -42,46 +45,56 @@ class Gate:
     """It admits a request, and runs its work in a thread, which gives up if the client does."""
 
     def __init__(self, api_key: str) -> None:
-        self.key, self.in_hand = api_key.encode(errors="surrogateescape"), 0
-        self.threads = ThreadPoolExecutor(MOST_REQUESTS)
+        self.key = api_key.encode(errors="surrogateescape")
+        self.threads, self.places = ThreadPoolExecutor(MOST_REQUESTS), Semaphore(MOST_REQUESTS)
 
-    async def __call__(self, request: Request, kind: type, work: Callable[[Any], Any]) -> Response:
-        if self.in_hand >= MOST_REQUESTS:
-            raise HTTPException(429, "Too many requests are waiting. Try again soon.", {"Retry-After": "1"})
-        self.in_hand += 1
+    async def __call__(
+        self, request: Request, kind: type, work: Callable[[Any], Any], until: asyncio.Event | None = None
+    ) -> Response:
         try:
             given = await read_parameters(request)
             offered = str(given.get("api_key", "")).encode(errors="replace")
             if self.key and not secrets.compare_digest(offered, self.key):
                 raise HTTPException(403, "The api_key is missing or wrong.")
-            return JSONResponse(await self._run(request, work, checked(kind, given)))
+            return JSONResponse(await self._run(request, partial(work, checked(kind, given)), until))
         except HubmtError as error:
             raise HTTPException(400, str(error)[0].upper() + str(error)[1:]) from error
-        except (AbandonedError, ClientDisconnect) as error:
+        except ClientDisconnect as error:
             raise HTTPException(400, "The request was abandoned.") from error
+        except AbandonedError as error:  # A client that has left does not read this.
+            raise HTTPException(503, "The server is stopping. Send the request again later.") from error
         except AnyHTTPException:
             raise
         except Exception as error:  # Its message may quote the user's text, so only its place is logged.
             say(f"error: {type(error).__name__} in\n{''.join(traceback.format_tb(error.__traceback__))}")
             raise HTTPException(500, "The server failed to translate this.") from error
-        finally:
-            self.in_hand -= 1
 
-    async def _run(self, request: Request, work: Callable[[Any], Any], parameters: Any) -> Any:
+    async def _run(self, request: Request, work: Callable[[], Any], until: asyncio.Event | None) -> Any:
+        """Only a whole request with the key takes a place, so no stranger can fill them."""
+
         def in_a_thread() -> Any:
             abandoned.set(gone)
-            return work(parameters)
+            try:
+                return work()
+            finally:
+                self.places.release()
 
+        if not self.places.acquire(blocking=False):
+            raise HTTPException(429, "Too many requests are waiting. Try again soon.", {"Retry-After": "1"})
         # With the body read, the next message can only be that the client has gone.
-        gone, leaving = Event(), asyncio.ensure_future(request.receive())
-        leaving.add_done_callback(lambda _: gone.set())
+        gone, endings = Event(), [request.receive(), *([until.wait()] if until else [])]
+        watchers = list(map(asyncio.ensure_future, endings))
+        for watcher in watchers:
+            watcher.add_done_callback(lambda _: gone.set())
         try:
             return await asyncio.get_running_loop().run_in_executor(self.threads, in_a_thread)
         finally:
-            leaving.cancel()
+            for watcher in watchers:
+                watcher.cancel()
 
 
-def build_app(service: Service, api_key: str = "") -> FastAPI:
+def build_app(service: Service, api_key: str = "", origins: Sequence[str] = ()) -> FastAPI:
+    """Pages at `origins` may call it. Whoever runs it sets `app.state.stopping` when it is to stop."""
     app = FastAPIOffline(
         title="hubmt",
         version=version("hubmt"),
@@ -89,6 +102,15 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     gate, downloads, languages = Gate(api_key), Downloads(), service.languages()
+    app.state.stopping = asyncio.Event()
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Content-Disposition", "Retry-After"],
+        )
 
     @app.exception_handler(AnyHTTPException)
     async def refuse(_: Request, error: AnyHTTPException) -> Response:
@@ -127,7 +149,8 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
             token = downloads.add(translated_name(path.name[-100:], language), content)
             return {"translatedFileUrl": str(request.url_for("download_file", token=token))}
 
-        return await gate(request, FileTranslation, work)
+        # Nobody could fetch a file from a server that has stopped, so that does not wait for one.
+        return await gate(request, FileTranslation, work, until=app.state.stopping)
 
     @app.get("/download_file/{token}")
     async def download_file(token: str) -> Response:
@@ -147,7 +170,12 @@ def build_app(service: Service, api_key: str = "") -> FastAPI:
 
     @app.get("/frontend/settings")
     async def settings() -> dict[str, Any]:
-        usual = ({"code": code, "name": language_name(code)} for code in service.pairs[0])
+        usual = (
+            {"code": "auto", "name": "Auto Detect"}
+            if code == UNKNOWN
+            else {"code": code, "name": language_name(code)}
+            for code in service.pairs[0]
+        )
         return {
             "apiKeys": bool(api_key),
             "keyRequired": bool(api_key),

@@ -25,6 +25,11 @@ class AbandonedError(Exception):
     """The request's client has gone."""
 
 
+def require_client() -> None:
+    if (gone := abandoned.get()) and gone.is_set():
+        raise AbandonedError
+
+
 @dataclass(eq=False)
 class Job:
     backend: Any
