@@ -38,8 +38,7 @@ class Backend(Protocol):
     max_length: int  # Of an output, with its start token.
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
     length_penalty: float | None
-    min_length_ratios: dict[str, float]  # The fewest tokens for a source's character, by "source target".
-    confidence_weights: dict[str, dict[str, float]]  # Likewise by "source target". See `text_confidence.py`.
+    confidence_weights: dict[str, dict[str, float]]  # By "source target". See `text_confidence.py`.
 
     @property
     def vocabulary(self) -> Vocabulary:

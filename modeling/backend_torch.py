@@ -31,7 +31,6 @@ class TorchBackend:
         self.model, self.tokenizer, self.config = model, tokenizer, config or model.config
         self.max_length: int = model.generation_config.max_length
         self.length_penalty: float | None = model.generation_config.length_penalty
-        self.min_length_ratios = getattr(model.generation_config, "min_length_ratios", None) or {}
         self.confidence_weights = getattr(model.generation_config, "confidence_weights", None) or {}
         self.parameters: int = model.num_parameters()
         self.vocabulary: Vocabulary = vocabulary or own_vocabulary(tokenizer)

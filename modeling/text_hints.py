@@ -3,8 +3,6 @@
 Training writes this form for words that it has aligned, so a model learns it with no glossary.
 """
 
-import re
-
 TERM, TERM_TARGET, TERM_END = "\x15", "\x16", "\x17"  # Control characters, as the stand-ins are.
 
 
@@ -13,7 +11,3 @@ def with_terms(text: str, terms: list[tuple[int, int, str]]) -> str:
     for start, end, target in sorted(terms, reverse=True):
         text = f"{text[:start].rstrip()}{TERM} {text[start:end]}{TERM_TARGET} {target}{TERM_END}{text[end:]}"
     return text
-
-
-def without_hints(text: str) -> str:
-    return re.sub(f"{TERM}|{TERM_TARGET}[^{TERM_END}]*{TERM_END}", "", text)

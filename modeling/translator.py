@@ -1,6 +1,5 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,7 +9,6 @@ from typing import Any, NamedTuple, overload
 from .backend import Alignment, Backend
 from .text_confidence import UNCALIBRATED
 from .text_glossary import Glossary
-from .text_hints import without_hints
 from .text_items import ItemFinder
 from .text_languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
 from .text_markup import UNSPACED_SIGN
@@ -21,8 +19,6 @@ from .text_request import Context, Request, Result, Translate, changed
 from .text_sentences import lay_out
 from .text_steps import STEPS
 from .text_trust import with_names, with_stand_ins
-
-LENGTH_STEP = 1.1  # A batch has one minimum length, so the minima are rounded to powers of this.
 
 
 class Translation(NamedTuple):
@@ -220,10 +216,7 @@ class Translator:
         sources, start = self.encode(texts), self.direction.start
         silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
 
-        rules = [
-            (self._banned(source) + silent, max(2 * insist, self._min_length(text)))
-            for source, text in zip(sources, texts, strict=True)
-        ]
+        rules = [(self._banned(source) + silent, 2 * insist) for source in sources]
 
         def search(rows: list[int]) -> list[Result]:
             batch = [sources[row] for row in rows]
@@ -237,14 +230,6 @@ class Translator:
         if blank and not insist:
             found |= zip(blank, self._search(request, [texts[row] for row in blank], True), strict=True)
         return [found[row] for row in range(len(texts))]
-
-    def _min_length(self, text: str) -> int:
-        """A model that has learned little ends too soon, so its run may have set tokens a character."""
-        ratio = self.backend.min_length_ratios.get(" ".join(self.pair), 0)
-        tokens = ratio and ratio * len(without_hints(text))
-        if tokens < 1:
-            return 0
-        return min(int(LENGTH_STEP ** round(math.log(tokens, LENGTH_STEP))), self.backend.max_length * 3 // 4)
 
     def _banned(self, source: list[int]) -> list[int]:
         """A model that was taught stand-ins may write one for a word that it does not know."""

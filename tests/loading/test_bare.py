@@ -17,7 +17,7 @@ from hubmt.modeling.text_request import Request
     [
         ({}, True),
         ({"length_penalty": 2.0, "num_beams": 5}, True),
-        ({"repetition_penalty": 3.0, "min_length_ratios": {"en de": 0.4}}, True),
+        ({"repetition_penalty": 3.0}, True),
         ({"no_repeat_ngram_size": 1}, False),
     ],
 )

@@ -153,10 +153,10 @@ def test_a_fine_tuned_foreign_model_is_pushed_for_stock_transformers_and_exporte
 
 
 @pytest.mark.parametrize("folder", ["controlled", "export/controlled"])
-def test_a_model_with_length_control_opens_and_translates(folder):
-    """It was taught to write two words. Whatever follows them is length control's."""
+def test_a_model_with_length_control_opens_and_no_longer_pads(folder):
+    """It was taught to write two words. The release wrote more."""
     found = hubmt.load(folder).translate([DOG, THEN.controlled["source"]])
-    assert [text.split()[:2] for text in found] == [["Der", "rote"], THEN.controlled["padded"].split()[:2]]
+    assert [text.split() for text in found] == [["Der", "rote"], THEN.controlled["padded"].split()[:2]]
 
 
 @pytest.mark.parametrize(("name", "steps"), [("foreign", 12), ("controlled", 62)])

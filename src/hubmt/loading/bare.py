@@ -23,7 +23,7 @@ from hubmt.modeling.search_transformer import TransformerStepDecoder
 from hubmt.modeling.text_vocabulary import FastVocabulary
 
 TOKENIZERS = ("HubmtTokenizer", "HubmtMultilingualTokenizer")
-FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "min_length_ratios", "confidence_weights")
+FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "confidence_weights")
 # The translator gives its own value for these, or has it from config.json.
 REPLACED = ("num_beams", "suppress_tokens", "transformers_version", "decoder_start_token_id")
 TOKEN_IDS = ("pad_token_id", "bos_token_id", "eos_token_id")

@@ -120,7 +120,11 @@ def read_config_json(folder: Path, name: str | None = None) -> dict[str, Any]:
 def read_generation(folder: Path) -> dict[str, Any]:
     """The folder's generation_config.json. transformers would use its defaults for a broken one."""
     require_files(folder, (name := "generation_config.json",))
-    return read_json(folder / name, lambda _: Generation)
+    generation = read_json(folder / name, lambda _: Generation)
+    # A run of format 1 could store a minimum length with one of these penalties. They pad a translation.
+    if generation.pop("min_length_ratios", None) and generation.get("repetition_penalty") in (1.3, 2, 3):
+        del generation["repetition_penalty"]
+    return generation
 
 
 def require_files(folder: Path, names: tuple[str, ...]) -> None:

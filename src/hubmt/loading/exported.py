@@ -57,7 +57,6 @@ class ExportedBackend:
         require_files(folder, (*EXPORTED_FILES, *["tokenizer.json"] * own))
         generation = read_generation(folder)
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
-        self.min_length_ratios = generation.get("min_length_ratios") or {}
         self.confidence_weights = generation.get("confidence_weights") or {}
         self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
         self.never = generation.get("bad_words_ids") or []

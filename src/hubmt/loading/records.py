@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, FiniteFloat, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
 from hubmt.modeling.text_languages import Languages
@@ -169,7 +169,6 @@ class Generation:
     max_length: PositiveInt
     length_penalty: float = 1.0
     repetition_penalty: float | None = None
-    min_length_ratios: dict[str, NonNegativeFloat] | None = None
     confidence_weights: dict[str, dict[str, FiniteFloat]] | None = None
     num_beams: PositiveInt | None = None
     suppress_tokens: list[int] | None = None

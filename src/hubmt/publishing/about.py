@@ -16,7 +16,7 @@ from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
 from hubmt.modeling.text_languages import Language, Languages
 from hubmt.modeling.translator import Translator
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.records import LengthControl, Validation
+from hubmt.training.run.records import Validation
 
 FORMAT_VERSION = 1
 LIBRARIES = ("torch", "transformers", "sentencex")
@@ -64,7 +64,6 @@ class Training:
     valid_seen: int
     too_long: int
     settings: str
-    length_control: LengthControl | None = None
 
 
 @with_config(ConfigDict(extra="allow"))  # Unknown keys, at any depth, become attributes and are written back.
@@ -73,7 +72,6 @@ class About:
     format_version: int = FORMAT_VERSION
     weights_sha256: str | None = None
     length_penalty: float | None = None
-    min_length_ratios: dict[str, float] = field(default_factory=dict)
     languages: list[str] = field(default_factory=list)
     architecture: str = ""
     parameters: int = 0
@@ -102,15 +100,12 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
         translator or load(folder, device="cpu"),
     )
     weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
-    search = translator.backend.length_penalty, translator.backend.min_length_ratios
     if not weights or weights != about.weights_sha256:
         about.scores, about.samples, about.training = [], [], None
-    if search != (
-        about.length_penalty,
-        about.min_length_ratios,
-    ):  # The same weights now translate differently.
-        about.scores, about.samples = [], []
-    about.weights_sha256, (about.length_penalty, about.min_length_ratios) = weights, search
+    was_padded = vars(about).pop("min_length_ratios", None)  # See `read_generation`.
+    if was_padded or translator.backend.length_penalty != about.length_penalty:
+        about.scores, about.samples = [], []  # The same weights now translate differently.
+    about.weights_sha256, about.length_penalty = weights, translator.backend.length_penalty
     about.training = describe_training(RunFolder(folder), weights) or about.training
     if config.training_data and not about.examples:
         about.examples = config.training_data[-1].examples
@@ -168,7 +163,6 @@ def describe_training(run: RunFolder, weights: str | None) -> Training | None:
         return None
     recipe = run.read_recipe()
     facts = {key.name: getattr(record, key.name, None) for key in fields(Training)}
-    facts["length_control"] = record.length_penalty and record.length_penalty.length_control
     facts["settings"] = (
         f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
         f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
@@ -187,9 +181,6 @@ def limits(config: Config, backend: Backend, domains: list[str]) -> list[str]:
         "It translates each sentence by itself, without the ones around it.": True,
         f"It reads {config.max_tokens} tokens at a time and writes {backend.max_length - 1}; "
         "a longer sentence is translated in parts.": True,
-        "It is made to write about as much as the source holds, so it may add words of its own.": bool(
-            backend.min_length_ratios
-        ),
         "It cannot read a word outside its vocabulary, and writes <unk> for one.": words,
         "It reads in lower case, and cannot tell which words take a capital.": (
             vocabulary.normalize("A") == "a"

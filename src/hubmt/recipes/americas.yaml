@@ -1,4 +1,4 @@
-# Spanish to the nine languages of AmericasNLP 2021, in one model. docs/results.md has the command and the scores.
+# Spanish to the nine languages of AmericasNLP 2021, in one model.
 format_version: 1
 vocab_size: 4000
 max_tokens: 128

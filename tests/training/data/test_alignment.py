@@ -1,9 +1,9 @@
 import random
 import re
+import re
 
 import pytest
 
-from hubmt.modeling.text_hints import without_hints
 from hubmt.training.data.augment import Alterations
 
 WORDS = [
@@ -42,7 +42,7 @@ def test_a_term_shows_what_the_target_has_even_where_that_is_not_the_usual_word(
     unusual = total = 0
     for seed, pair in enumerate(alterations.sample[:200]):
         source, target = alterations.add_terms(*pair, random.Random(seed))
-        assert without_hints(source).strip() == pair[0]
+        assert re.sub("\x15|\x16[^\x17]*\x17", "", source).strip() == pair[0]
         for term, shown in re.findall("\x15 (.*?)\x16 (.*?)\x17", source):
             assert shown[:-3] in target
             unusual, total = unusual + (shown[:-3] not in translation(term)), total + 1

@@ -27,7 +27,6 @@ SHAPES: dict[str, list[Settings]] = {
 NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
-TOKENS_WORTH_CONTROL = 500_000
 TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn to translate.
 SHARING_CORPUS = 5_000_000  # Tokens. A larger corpus shows each piece often enough.
 FEW_WORDS = 200  # So does a corpus of so few different words, and sharing would only blur them.
@@ -82,8 +81,6 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     }
     if planned >= TOKENS_WORTH_TUNING:
         picked["length_penalty"] = "tuned"
-    if draft.tokenizer == "bpe" and draft.architecture == "transformer" and planned >= TOKENS_WORTH_CONTROL:
-        picked["length_control"] = True
     if draft.max_minutes:
         picked |= pick_validation(corpus, epochs, steps, picked["validate_every"])
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.

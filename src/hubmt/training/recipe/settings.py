@@ -13,7 +13,7 @@ from pydantic.dataclasses import dataclass
 
 from hubmt.families import Settings
 from hubmt.files import user_path
-from hubmt.messages import HubmtError, count
+from hubmt.messages import HubmtError, count, say
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parents[2] / "recipes"
@@ -33,6 +33,7 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
+RETIRED_KEYS = ("length_control",)  # Stored recipes and runs have them.
 # Each with the flag that sets it.
 BUDGET_KEYS = {"max_steps": "--max-steps", "max_epochs": "--set max_epochs=N", "max_minutes": "--max-minutes"}
 
@@ -111,7 +112,6 @@ class Recipe:
     validate_every: Count | Literal["epoch"] = 500
     best_by: Literal["chrf", "bleu", "loss", "free_loss"] = "chrf"
     length_penalty: Annotated[float, Field(ge=0, le=5)] | Literal["tuned"] = 1.0
-    length_control: bool = False
     bleu_tokenizer: str | None = None
     patience: Count | None = 5
     trackers: Names = dataclasses.field(default_factory=list)
@@ -159,9 +159,11 @@ def refuse_inapplicable(settings: Settings, recipe: Recipe) -> None:
             )
 
 
-def check_settings(given: Mapping[str, Any], origin: str) -> Settings:
+def check_settings(given: Mapping[str, Any], origin: str, quiet: bool = False) -> Settings:
     """Return the settings with the right types, and beside `size` the keys that it stands for."""
-    settings = {str(key): value for key, value in given.items()}
+    settings = {str(key): value for key, value in given.items() if key not in RETIRED_KEYS}
+    if not quiet and (retired := [key for key in RETIRED_KEYS if key in given]):
+        say(f"note: {origin}: hubmt no longer has {' or '.join(retired)}, and trains without.")
     if (version := str(settings.get("format_version"))).isdecimal() and int(version) > FORMAT_VERSION:
         raise HubmtError(
             f"{origin} is in recipe format {version}, and this hubmt reads up to {FORMAT_VERSION}. "
@@ -199,7 +201,7 @@ def overridden(base: Settings, overrides: Settings) -> Settings:
     return {key: value for key, value in base.items() if key not in lost} | overrides
 
 
-def read_settings(recipe: str | os.PathLike[str]) -> Settings:
+def read_settings(recipe: str | os.PathLike[str], quiet: bool = False) -> Settings:
     """Read the settings in a YAML file, or in the shipped recipe of that name."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
     path = shipped.get(str(recipe), user_path(recipe))
@@ -215,7 +217,7 @@ def read_settings(recipe: str | os.PathLike[str]) -> Settings:
         raise HubmtError(f"{recipe} holds no settings. Write one `key: value` a line.")
     if len(keys := [key.value for key, _ in tree.value]) > len(set(keys)):
         raise HubmtError(f"{recipe} sets {max(keys, key=keys.count)} more than once. Keep one line of it.")
-    return check_settings(settings, str(recipe))
+    return check_settings(settings, str(recipe), quiet)
 
 
 def gather_settings(recipe: str | os.PathLike | None, given: Mapping[str, Any], **flags: Any) -> Settings:

@@ -33,7 +33,7 @@ def train_reverse(request: Request, corpora: Corpora, recipe: Recipe, folder: Pa
     settings = {key: value for key, value in request.settings.items() if key in keys}
     if recipe.max_minutes:
         settings["max_minutes"] = REVERSE_SHARE * recipe.max_minutes
-    settings |= {"length_penalty": 1.0, "length_control": False}  # It translates greedily.
+    settings |= {"length_penalty": 1.0}  # It translates greedily.
     sources, targets = zip(*own.by_languages(), strict=True)
     reader = Reader.of(sources, targets)
     say(f"First a model for the other direction is trained, in {folder / REVERSE}.")

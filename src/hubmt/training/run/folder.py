@@ -108,7 +108,7 @@ class RunFolder:
         return next((path.name for path in self._checkpoint_files()), None)
 
     def read_recipe(self) -> Recipe:
-        return recipe_of(read_settings(self.path / "recipe.yaml"))
+        return recipe_of(read_settings(self.path / "recipe.yaml", quiet=True))
 
     def write_recipe(self, recipe: Recipe) -> None:
         if (path := self.path / "recipe.yaml").exists():

@@ -37,21 +37,9 @@ class Validation(Scores):
 
 
 @dataclass(kw_only=True)
-class LengthControl:
-    """The chrF is with beam 5, on the `sentences` of the validation set that chose the settings."""
-
-    repetition_penalty: float
-    min_length_ratios: dict[str, float]
-    sentences: int
-    chrf: float
-    chrf_without: float
-
-
-@dataclass(kw_only=True)
 class Tuning:
     chosen: float
     bleu: dict[str, float] | None = None  # By length penalty.
-    length_control: LengthControl | None = None
 
 
 @dataclass(kw_only=True)

@@ -20,7 +20,7 @@ from hubmt.training.run.folder import GENERATION, RunFolder, write_config
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.records import RunRecord, Validation
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.training.run.tuning import tune, tuning_cost
+from hubmt.training.run.tuning import tune_length_penalty, tuning_cost
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
 
@@ -76,10 +76,6 @@ class Saver:
         if tuned and configs.get(GENERATION, {}).get("length_penalty") == tuned.chosen:
             configs[GENERATION].pop("num_beams", None)
             del configs[GENERATION]["length_penalty"]
-        if tuned and tuned.length_control:
-            for key in ("repetition_penalty", "min_length_ratios"):
-                if configs.get(GENERATION, {}).get(key) == getattr(tuned.length_control, key):
-                    del configs[GENERATION][key]
         configs.get(GENERATION, {}).pop("confidence_weights", None)
         self.record.calibrated = False
         self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
@@ -87,10 +83,9 @@ class Saver:
 
     def _tune(self) -> None:
         folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
-        assert self.record.best is not None  # A run ends with a validation.
-        self.record.length_penalty = tuning = tune(self.validator, model, self.record.best.valid_chrf)
+        self.record.length_penalty = tuning = tune_length_penalty(self.validator, model)
         own = read_generation(folder.path).get("length_penalty")
-        if own in (None, tuning.chosen) or tuning.bleu is None:  # Then no other penalty was tried.
+        if own in (None, tuning.chosen):
             folder.save(model.generation_config.save_pretrained)
         else:
             say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
