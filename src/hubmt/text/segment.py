@@ -1,0 +1,67 @@
+"""The record that carries a text from a file to the model, and the record that carries it back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+DOUBTFUL = 0.4  # A confidence under this is pointed out.
+
+
+class Kind(StrEnum):
+    PLACEHOLDER = "placeholder"  # It stands for a word, and goes where the translation needs it: `{name}`.
+    POSITIONAL = "positional"  # A placeholder that is filled in turn, so that two may not swap: `%s`.
+    OPENING = "opening"  # With the closing tag that nests with it, it encloses words.
+    CLOSING = "closing"
+    MARKER = "marker"  # It stands for no word, and keeps its turn among the tags: a bookmark.
+    BREAK = "break"  # A marker that also ends a sentence: `<br>`.
+    LITERAL = "literal"  # Text that is copied: an address, or a name in code.
+    TERM = "term"  # A glossary's translation.
+
+
+@dataclass(frozen=True)
+class Code:
+    """An inline code is something that is carried, not translated."""
+
+    kind: Kind
+    original: str
+    # What the model reads in its place, so that the words around it agree: "5" for a plural's counter.
+    sample: str = ""
+
+
+Part = str | Code
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The text in `parts` has no escapes. A line feed in it is kept, and ends a sentence."""
+
+    parts: tuple[Part, ...]
+    key: str = ""  # An entry's id or msgctxt.
+    plural: str = ""  # A CLDR category.
+    is_prose: bool = False  # Then it is no label, and a sign as in `&Save` or `_posts` is no accelerator.
+
+
+class Origin(StrEnum):
+    MODEL = "model"
+    MEMORY = "memory"
+    COPIED = "copied"
+
+
+@dataclass(frozen=True)
+class Result:
+    """It has each code of its segment once, with the tags nested as they were. All else is text."""
+
+    parts: tuple[Part, ...]
+    origin: Origin
+    confidence: float = 1.0  # From 0 to 1. For several sentences it is the weakest one's.
+
+    @property
+    def text(self) -> str:
+        return as_text(self.parts)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL
+
+
+def as_text(parts: tuple[Part, ...]) -> str:
+    return "".join(part if isinstance(part, str) else part.original for part in parts)
