@@ -11,7 +11,7 @@ import pandas as pd
 from sacrebleu.metrics import CHRF
 
 import hubmt
-from hubmt.modeling.text_confidence import DOUBTFUL
+from hubmt.text.segment import DOUBTFUL
 
 ENGLISH = ("everyday", "multi30k", "software/help", "software/menus")
 FOREIGN = {"Spanish": "americas/gn/{}.es", "Malay": "enms/massive/{}.ms"}

@@ -20,8 +20,8 @@ from sacrebleu.metrics import BLEU, CHRF
 from translate.storage import pypo
 
 import hubmt
-from hubmt.modeling.text_glossary import Glossary, uses
 from hubmt.training.data.alignment import WORD, Aligner
+from hubmt.translation.glossary import Glossary, uses
 
 RARE = 20  # A term occurs less often than this in the training text.
 

@@ -1,1 +1,1 @@
-"""The Gradio app. This code travels to a Space, so of hubmt it imports only `languages`."""
+"""The Gradio app. This code also runs in a Space."""

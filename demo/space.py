@@ -1,15 +1,22 @@
-"""The demo of a model on the Hub, run by the code that was published with it."""
+"""The demo of a model on the Hub. A Space runs this, from its own copy of the code that it needs."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RepositoryNotFoundError
-from transformers import pipeline
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+from hubmt import documents
+from hubmt.engines.backend import Backend
+from hubmt.engines.pytorch import TorchBackend
 from hubmt.languages import matching_code, usual_code
+from hubmt.modeling.formats import PRETRAINED_FILE
+from hubmt.translation.batching import with_one_queue
+from hubmt.translation.translator import Translator
 
 from .app import build_app
 
@@ -20,14 +27,27 @@ class Record(dict[str, Any]):
     __getattr__ = dict.__getitem__
 
 
-def open_with_own_code(model: str, revision: str) -> Any:
-    task: Any = "translation"  # The model brings this task itself.
-    return pipeline(task, model=model, revision=revision, trust_remote_code=True).translator
+class SpaceTranslator(Translator):
+    match = staticmethod(matching_code)
+    shorten = staticmethod(usual_code)
 
 
-def open_app(
-    model: str, revision: str, documents: Any, with_one_queue: Any, open_translator: Any = open_with_own_code
-) -> gr.Blocks:
+def open_backend(model: str, revision: str, pretrained: bool) -> Backend:
+    """A `pretrained` model is of a stock class. One of hubmt's own brings its network's code."""
+    where: dict[str, Any] = {"revision": revision, "trust_remote_code": not pretrained}
+    tokenizer = AutoTokenizer.from_pretrained(model, **where)
+    if not pretrained:
+        return TorchBackend(AutoModelForSeq2SeqLM.from_pretrained(model, **where), tokenizer)
+    from hubmt.engines.pretrained import PretrainedBackend
+
+    facts = json.loads(Path(hf_hub_download(model, PRETRAINED_FILE, revision=revision)).read_bytes())
+    options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
+    return PretrainedBackend(
+        AutoModelForSeq2SeqLM.from_pretrained(model, **where, **options), tokenizer, facts
+    )
+
+
+def open_app(model: str, revision: str, pretrained: bool) -> gr.Blocks:
     try:
         about = Path(hf_hub_download(model, "about.json", revision=revision)).read_bytes()
     except RepositoryNotFoundError as error:
@@ -35,8 +55,5 @@ def open_app(
             f"error: {model} cannot be read. If it is private, add a secret named HF_TOKEN to this Space, "
             "with a token that may read it."
         ) from error
-    opened = open_translator(model, revision)
-    # The model's own code has no library of languages, and a Space does.
-    with_codes = {"match": staticmethod(matching_code), "shorten": staticmethod(usual_code)}
-    [translator] = with_one_queue([type("Translator", (type(opened),), with_codes)(opened.backend)])
+    [translator] = with_one_queue([SpaceTranslator(open_backend(model, revision, pretrained))])
     return build_app(translator, documents, json.loads(about, object_hook=Record))

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from transformers import PreTrainedModel
-from transformers.dynamic_module_utils import get_class_from_dynamic_module, get_relative_imports
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 from transformers.utils import cached_file
 
 from .formats import TOKENIZER_FILES
@@ -93,11 +93,12 @@ class SharedModel(PreTrainedModel):
             classes = json.loads(self._tokenizer_files["tokenizer_config.json"])["auto_map"]["AutoTokenizer"]
             wanted |= {f"{Path(name).stem}.py" for name in classes if name}
         while wanted:
-            path: Any = HERE / (file := wanted.pop())
-            if not INSTALLED:
-                path = cached_file(str(self.name_or_path), file, revision=COMMIT, **ACCESS)
-            elif not path.exists():
-                path = HERE.parent / "tokenization" / file
-            files[file] = Path(path).read_bytes()
-            wanted |= {f"{module}.py" for module in get_relative_imports(path)} - files.keys()
+            file = wanted.pop()
+            if INSTALLED:
+                files[file] = import_module("hubmt.flattening").flat_files()[file]
+            else:
+                path: Any = cached_file(str(self.name_or_path), file, revision=COMMIT, **ACCESS)
+                files[file] = Path(path).read_bytes()
+            imported = re.findall(r"(?m)^ *from \.(\w+) import", files[file].decode())
+            wanted |= {f"{module}.py" for module in imported} - files.keys()
         return files

@@ -2,9 +2,12 @@ import ast
 import shutil
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
+from importlib.resources import files
 from pathlib import Path
 
-import pytest
+from hubmt.flattening import flat_files
+from hubmt.publishing import space
 
 
 def test_imports_point_one_way(root, tmp_path):
@@ -22,39 +25,39 @@ def test_imports_point_one_way(root, tmp_path):
     assert result.returncode == 0, result.stdout
 
 
-@pytest.mark.parametrize(
-    ("folders", "libraries"),
-    [
-        # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex,
-        # and only the Space of a pretrained model for sentencepiece.
-        (
-            "modeling tokenization",
-            "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece",
-        ),
-        ("src/hubmt/serving/batching", ""),
-        ("src/hubmt/languages", "babel langcodes"),
-        ("demo", "transformers huggingface_hub gradio hubmt.languages"),
-        (
-            "src/hubmt/documents",
-            "regex srt webvtt babel lxml yaml translate pyicumessageformat markdown_it mdit_py_plugins"
-            " psutil hubmt.languages",
-        ),
-    ],
-)
-def test_code_that_travels_imports_only_what_a_hub_user_has(root, folders, libraries):
+def imports_of(code):
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.ImportFrom):
+            yield "." * node.level + (node.module or "")
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_code_in_a_model_folder_imports_only_its_siblings_and_what_a_hub_user_has():
+    # transformers brings huggingface_hub and regex with it. Only the pipeline calls for sentencex,
+    # and only a pretrained model for sentencepiece.
+    libraries = "torch transformers tokenizers huggingface_hub regex sentencex sentencepiece"
     allowed = {*libraries.split(), *sys.stdlib_module_names}
-    for path in [
-        path
-        for folder in folders.split()
-        for path in (*root.glob(f"{folder}/*.py"), *root.glob(f"{folder}.py"))
-    ]:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                assert (node.level, path.with_stem(node.module or "").exists()) == (1, True), path
-            elif isinstance(node, ast.ImportFrom):
-                assert {node.module, node.module.partition(".")[0]} & allowed, path
-            elif isinstance(node, ast.Import):
-                assert {alias.name.partition(".")[0] for alias in node.names} <= allowed, path
+    for name, code in flat_files().items():
+        for module in imports_of(code):
+            assert module.partition(".")[0] in allowed or f"{module[1:]}.py" in flat_files(), (name, module)
+
+
+def test_code_in_a_space_imports_only_what_the_space_has():
+    required = {*space.REQUIREMENTS, *space.SENTENCEPIECE}
+    allowed = {"", *sys.stdlib_module_names}
+    for module, distributions in packages_distributions().items():
+        if required & {name.lower().replace("_", "-") for name in distributions}:
+            allowed.add(module)
+    seen, waiting = set(), [path for name in space.PACKAGES for path in files(f"hubmt.{name}").glob("*.py")]
+    while waiting:
+        seen.add(path := waiting.pop())
+        for module in imports_of(path.read_bytes()):
+            top, second, *_ = *module.split("."), ""
+            if top != "hubmt":
+                assert top in allowed, (path, module)
+            elif second and second not in space.PACKAGES:
+                waiting += {files("hubmt") / f"{second}.py"} - seen
 
 
 def test_help_loads_no_heavy_library():

@@ -11,10 +11,10 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
-from hubmt.modeling.text_languages import Pair
 from hubmt.scoring.evaluation import score_file, score_model
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
+from hubmt.text.languages import Pair
 
 Location = str | os.PathLike[str]
 

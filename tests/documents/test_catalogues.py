@@ -11,7 +11,7 @@ from lxml import etree
 
 from hubmt.documents import Options, po, read
 from hubmt.documents.document import DOUBT
-from hubmt.modeling.text_memory import TranslationMemory
+from hubmt.translation.memory import TranslationMemory
 
 TEMPLATE = PO.replace("UTF-8", "CHARSET").replace("Language: de", "Language: ")
 TEMPLATE = TEMPLATE.replace("nplurals=2; plural=(n != 1)", "nplurals=INTEGER; plural=EXPRESSION")

@@ -8,7 +8,7 @@ import pytest
 from document_samples import SAMPLES, SLOW_MARKDOWN, W, in_capitals
 
 from hubmt.documents import DocumentError, Options, isolation, read, read_upload
-from hubmt.modeling.text_memory import TranslationMemory
+from hubmt.translation.memory import TranslationMemory
 
 
 def upload(name, content, **options):

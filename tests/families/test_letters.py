@@ -12,8 +12,8 @@ from hubmt.families import NewText
 from hubmt.families.own_languages import with_new_words, with_tags
 from hubmt.families.own_vocabulary import learn_bpe, warn_of_poor_fit
 from hubmt.languages import language_name
-from hubmt.modeling.text_orthography import letter_signs
 from hubmt.scoring.metrics import Scorer
+from hubmt.text.orthography import letter_signs
 
 WORDS = {
     "+'": ["ne'+k+t+a", "waik+", "'aix+", "m+k+", "ta'iyari"],

@@ -16,9 +16,9 @@ import hubmt
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import NewText
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
-from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.loss import batch_loss
+from hubmt.translation.request import Request
 
 TEXT = sentences(30, seed=1000)
 each_family = pytest.mark.parametrize("name", KINDS)

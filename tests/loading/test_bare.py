@@ -9,7 +9,7 @@ import pytest
 import hubmt
 from hubmt.loading import open_translator
 from hubmt.loading.bare import BareBackend
-from hubmt.modeling.text_request import Request
+from hubmt.translation.request import Request
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import torch
 
 import hubmt
 from hubmt.loading.folders import find_model
-from hubmt.modeling.text_confidence import DOUBTFUL
+from hubmt.text.segment import DOUBTFUL
 from hubmt.training.recipe.settings import read_settings
 
 

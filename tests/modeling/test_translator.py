@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hubmt
-from hubmt.modeling.text_request import Request
+from hubmt.translation.request import Request
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ import torch
 
 import hubmt
 from hubmt.cli import main
-from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import SHIPPED, read_settings, recipe_of
+from hubmt.translation.request import Request
 
 TRANSFORMERS = [
     p.stem for p in SHIPPED.glob("*.yaml") if recipe_of(read_settings(p)).architecture == "transformer"

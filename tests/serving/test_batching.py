@@ -7,8 +7,8 @@ from servers import until
 
 import hubmt
 from hubmt.serving import app, downloads
-from hubmt.serving.batching import AbandonedError, BatchQueue, QueuedBackend, abandoned
 from hubmt.serving.service import Service
+from hubmt.translation.batching import AbandonedError, BatchQueue, QueuedBackend, abandoned
 
 
 class Held:

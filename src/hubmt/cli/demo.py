@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import load
     from hubmt.loading.folders import find_model
     from hubmt.publishing.about import gather_about
-    from hubmt.serving.batching import with_one_queue
+    from hubmt.translation.batching import with_one_queue
 
     folder = find_model(chosen_model(arguments))
     translator = load(folder, device=arguments.device, threads=arguments.threads)

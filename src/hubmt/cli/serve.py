@@ -64,9 +64,9 @@ def listen(host: str, port: int) -> socket.socket:
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import open_translator
     from hubmt.serving.app import build_app
-    from hubmt.serving.batching import with_one_queue
     from hubmt.serving.connections import Server
     from hubmt.serving.service import Service
+    from hubmt.translation.batching import with_one_queue
 
     with listen(arguments.host, arguments.port) as listener:
         # Connections inherit this. Without it each answer on a reused one would wait 40 ms.

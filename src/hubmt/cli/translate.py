@@ -27,7 +27,7 @@ from hubmt.files import check_destination, check_encoding, open_input, staged, u
 from hubmt.messages import HubmtError, count, say
 
 if TYPE_CHECKING:
-    from hubmt.modeling.backend import Hypothesis
+    from hubmt.engines.backend import Hypothesis
 
 FORMATS = ("text", "srt", "vtt", "po", "xliff", "html", "markdown", "docx", "json")
 MANY_DOUBTS = 0.25  # Of the translations.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hubmt.corpus.cache import cached
 from hubmt.corpus.store import Corpus, write_shards
-from hubmt.modeling.text_accelerators import pair_without_accelerators
+from hubmt.text.accelerators import pair_without_accelerators
 
 SAMPLE, LEAST_SHARE = 10_000, 0.002
 

@@ -13,7 +13,7 @@ from hubmt.corpus.reader import read_corpus, read_sentences, reversed_corpus
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import user_path
 from hubmt.messages import HubmtError
-from hubmt.modeling.text_languages import Pair
+from hubmt.text.languages import Pair
 
 Codes = str | Sequence[str]  # A list, or a text with commas.
 

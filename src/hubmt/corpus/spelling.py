@@ -10,7 +10,7 @@ import regex
 from hubmt.corpus.cache import cached
 from hubmt.corpus.store import SIDES, Corpus, write_shards
 from hubmt.messages import count, say
-from hubmt.modeling.text_markup import UNSPACED
+from hubmt.text.markup import UNSPACED
 
 SAMPLE = 20_000  # Pairs.
 LEAST_COUNT, LEAST_SHARE = 10, 0.02  # Of a group's uses, for a variant to be a habit and not a slip.

@@ -4,7 +4,7 @@ import numpy as np
 
 from hubmt.corpus.store import Corpus, text_keys
 from hubmt.messages import HubmtError, count
-from hubmt.modeling.text_languages import Pair
+from hubmt.text.languages import Pair
 
 MOST_HELD_OUT = 1000
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from hubmt.modeling.text_languages import SIDES, Pair
+from hubmt.text.languages import SIDES, Pair
 
 Row = tuple[int, str, str]  # The line that it starts on, the source and the target.
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from hubmt.modeling.text_languages import Pair
-from hubmt.modeling.text_orthography import Orthography
+from hubmt.text.languages import Pair
+from hubmt.text.orthography import Orthography
 
 Settings = dict[str, Any]  # By the keys of a recipe.
 Sentences = Callable[[str], Iterable[list[str]]]  # Gives the "source" or the "target" side, in blocks.

@@ -13,19 +13,19 @@ from torch import Tensor, nn
 from transformers import GenerationConfig
 from transformers import PreTrainedTokenizerFast as Tokenizer
 
+from hubmt.engines.pytorch import TorchBackend, own_vocabulary
 from hubmt.families import Encoded, Family, NewText, Parent, Seen, Settings
 from hubmt.families.own_languages import extended_weights, tagged_languages, with_new_words, with_tags
 from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, spell, warn_of_poor_fit
 from hubmt.languages import matching_code
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.backend_torch import TorchBackend, own_vocabulary
 from hubmt.modeling.formats import TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.modeling.text_languages import Pair, languages_of
-from hubmt.modeling.text_orthography import orthography_of
-from hubmt.modeling.text_placeholders import stand_in_ids
+from hubmt.text.languages import Pair, languages_of
+from hubmt.text.orthography import orthography_of
+from hubmt.translation.placeholders import stand_in_ids
 
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
 MODEL_CLASSES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}

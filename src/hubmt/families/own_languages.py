@@ -13,7 +13,7 @@ from hubmt.families import NewText, Tokenizer
 from hubmt.families.embeddings import new_rows
 from hubmt.families.own_vocabulary import SPECIAL_TOKENS, word_splitter, wrap
 from hubmt.languages import language_name, matching_code, shortest_code
-from hubmt.modeling.text_languages import Language, Languages, Pair, pair_of
+from hubmt.text.languages import Language, Languages, Pair, pair_of
 from hubmt.tokenization.tokenization_multilingual import TAG, HubmtMultilingualTokenizer
 
 KEPT_SETTINGS = ("learned_with", "letter_signs", "language_pairs", "src_lang", "tgt_lang")

@@ -16,6 +16,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
 
+from hubmt.engines.pretrained import PretrainedBackend
+from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
@@ -24,10 +26,8 @@ from hubmt.families.pretrained_memory import require_memory
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.layers_dropout import Dropout
-from hubmt.modeling.pretrained_backend import PretrainedBackend
-from hubmt.modeling.pretrained_vocabulary import vocabulary_of
-from hubmt.modeling.text_languages import Languages, Pair
-from hubmt.modeling.text_orthography import orthography_of
+from hubmt.text.languages import Languages, Pair
+from hubmt.text.orthography import orthography_of
 
 BEAMS = 5
 # By `model_type`. T5's tensors differ in size by a factor of hundreds, so no one rate suits them all.

@@ -5,14 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.families import NewText, Tokenizer
 from hubmt.families.embeddings import new_rows
 from hubmt.families.pretrained_languages import stock_codes, trained_tags
 from hubmt.families.pretrained_pieces import pieces_to_keep, relatives, report_losses, take_census
 from hubmt.families.pretrained_tokenizer import edit_json, rewrite
 from hubmt.messages import say
-from hubmt.modeling.pretrained_vocabulary import vocabulary_of
-from hubmt.modeling.text_languages import Languages
+from hubmt.text.languages import Languages
 
 TOKEN_KEYS = (
     *("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"),

@@ -7,11 +7,11 @@ from typing import Any
 
 from transformers import AutoConfig, AutoTokenizer, GenerationConfig
 
+from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.families import Tokenizer
 from hubmt.families.pretrained_languages import KINDS, find_languages
-from hubmt.modeling.pretrained_vocabulary import vocabulary_of
-from hubmt.modeling.text_languages import UNKNOWN
-from hubmt.modeling.text_orthography import guess_orthography
+from hubmt.text.languages import UNKNOWN
+from hubmt.text.orthography import guess_orthography
 
 MOST_TOKENS = 256  # They learned from single sentences, and leave things out of a longer text.
 

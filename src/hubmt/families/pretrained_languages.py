@@ -11,7 +11,7 @@ from langcodes import Language as Tag
 from hubmt.families import Tokenizer
 from hubmt.languages import matching_code, plain_name, registry, shortest_code, subtags
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.text_languages import SIDES, UNKNOWN, Language, Languages, Pair
+from hubmt.text.languages import SIDES, UNKNOWN, Language, Languages, Pair
 
 
 class Kind(NamedTuple):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import regex
 
+from hubmt.engines.pretrained_vocabulary import PretrainedVocabulary
 from hubmt.families import NewText, Sample
 from hubmt.messages import say
-from hubmt.modeling.pretrained_vocabulary import PretrainedVocabulary
-from hubmt.modeling.text_orthography import USUAL_SHARE, script_of
+from hubmt.text.orthography import USUAL_SHARE, script_of
 
 SIDES = ("source", "target")
 WORDS_AT_ONCE = 100_000

@@ -3,12 +3,12 @@
 import os
 from typing import Any
 
+from hubmt.engines.backend import Backend
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
 from hubmt.loading.translator import LoadedTranslator
 from hubmt.messages import HubmtError
-from hubmt.modeling.backend import Backend
 
 
 def load(

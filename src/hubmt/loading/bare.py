@@ -13,14 +13,14 @@ from safetensors.torch import load
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from hubmt.engines.pytorch import TorchBackend
 from hubmt.loading.configs import read_generation, require_files
 from hubmt.loading.records import Config, TokenizerConfig, TransformerConfig, read_json
-from hubmt.modeling.backend_torch import TorchBackend
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
 from hubmt.modeling.layers_stacks import DecoderStack, EncoderStack
 from hubmt.modeling.search_beam import best_sequences
 from hubmt.modeling.search_transformer import TransformerStepDecoder
-from hubmt.modeling.text_vocabulary import FastVocabulary
+from hubmt.text.vocabulary import FastVocabulary
 
 TOKENIZERS = ("HubmtTokenizer", "HubmtMultilingualTokenizer")
 FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "confidence_weights")

@@ -9,6 +9,7 @@ from safetensors import SafetensorError
 from transformers import GenerationConfig
 from transformers.utils import logging as transformers_logging
 
+from hubmt.engines.backend import Backend
 from hubmt.families import Family, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.loading.configs import (
@@ -24,7 +25,6 @@ from hubmt.loading.configs import (
 from hubmt.loading.folders import weight_files
 from hubmt.loading.records import ExportConfig, TokenizerConfig, WordTokenizerConfig, read_json
 from hubmt.messages import HubmtError
-from hubmt.modeling.backend import Backend
 from hubmt.modeling.formats import MODEL_FILES, PRETRAINED_FILE, WEIGHTS_FILE
 
 # Most models load and save in a blink, and a bar for each would bury the messages that matter.

@@ -12,13 +12,13 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from hubmt.engines.backend import NARROW, Hypothesis
 from hubmt.loading.configs import damaged, read_generation, require_files
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig, PretrainedExportConfig
 from hubmt.messages import HubmtError, clipped, say
-from hubmt.modeling.backend import NARROW, Hypothesis
-from hubmt.modeling.text_languages import Direction
-from hubmt.modeling.text_vocabulary import FastVocabulary
+from hubmt.text.languages import Direction
+from hubmt.text.vocabulary import FastVocabulary
 from hubmt.tokenization.tidying import tidy
 
 CPU_BATCH = 24  # Sentences. More fall out of the cache.
@@ -40,7 +40,7 @@ def open_vocabulary(folder: Path, config: ExportConfig) -> tuple[Any, Callable[[
     """Return the vocabulary, and the tidying that its tokenizer may ask for."""
     if not isinstance(config, PretrainedExportConfig):
         return FastVocabulary(Tokenizer.from_file(str(folder / "tokenizer.json"))), tidy
-    from hubmt.modeling.pretrained_vocabulary import cleaned_up, read_vocabulary
+    from hubmt.engines.pretrained_vocabulary import cleaned_up, read_vocabulary
 
     tokens = json.loads((folder / "shared_vocabulary.json").read_bytes())
     return read_vocabulary(folder, tokens, config.special_tokens), cleaned_up

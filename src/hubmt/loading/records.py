@@ -13,8 +13,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
 from hubmt.messages import HubmtError
-from hubmt.modeling.text_languages import Languages
-from hubmt.modeling.text_orthography import Orthography
+from hubmt.text.languages import Languages
+from hubmt.text.orthography import Orthography
 
 FIX_IT = "Fix it, or copy it again."
 adapter = cache(TypeAdapter)

@@ -9,14 +9,14 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
+from hubmt.engines.backend import Hypothesis
 from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.messages import HubmtError
-from hubmt.modeling.backend import Hypothesis
-from hubmt.modeling.text_glossary import Glossary
-from hubmt.modeling.text_languages import UNKNOWN, Language
-from hubmt.modeling.text_request import Request
-from hubmt.modeling.translator import Translator
+from hubmt.text.languages import UNKNOWN, Language
+from hubmt.translation.glossary import Glossary
+from hubmt.translation.request import Request
+from hubmt.translation.translator import Translator
 
 Location = str | os.PathLike[str]
 

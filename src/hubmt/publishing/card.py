@@ -19,10 +19,10 @@ from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.modeling.hub_card import METADATA
-from hubmt.modeling.text_languages import Languages, pair_of
 from hubmt.publishing.about import About, Score, gather_about, read_about
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import describe_cuts
+from hubmt.text.languages import Languages, pair_of
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 

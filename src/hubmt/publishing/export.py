@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 from hubmt.corpus.overlap import read_sources
+from hubmt.engines.pretrained import PretrainedBackend
 from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
@@ -18,7 +19,6 @@ from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.modeling.pretrained_backend import PretrainedBackend
 from hubmt.publishing.export_own import convert_own
 from hubmt.publishing.export_pretrained import convert_pretrained
 

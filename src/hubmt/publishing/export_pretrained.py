@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hubmt.modeling.pretrained_backend import PretrainedBackend
+from hubmt.engines.pretrained import PretrainedBackend
 
 
 def convert_pretrained(backend: PretrainedBackend) -> tuple[Any, dict[str, Any]]:

@@ -1,24 +1,26 @@
 """The files of a Space: the demo's code, and which model at which revision it shows."""
 
 import json
+import re
 import shutil
 import sys
+from importlib.resources import files as package_files
 from pathlib import Path
 
 import yaml
 
-from hubmt import demo, documents, languages, modeling
 from hubmt.messages import say
 from hubmt.publishing.about import About, release
 from hubmt.publishing.hub import Repository
 from hubmt.publishing.metadata import updated_card
-from hubmt.serving import batching
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
     *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "translate-toolkit", "pyicumessageformat"),
     *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil"),
 )
+COPY = "hubmt_demo"  # Under its own name, no installed hubmt can stand in for a part of it.
+PACKAGES = ("demo", "documents", "engines", "modeling", "text", "translation")
 SENTENCEPIECE = ("sentencepiece", "protobuf")
 PINS = {
     "sdk_version": release("gradio"),
@@ -27,34 +29,26 @@ PINS = {
 APP = '''\
 """The demo of one model, at the revision that it was published with."""
 
-import documents
-from batching import with_one_queue
-from demo.app import launch
-from demo.space import open_app
-{imports}
+from hubmt_demo.demo.app import launch
+from hubmt_demo.demo.space import open_app
+
 MODEL = {model}
 REVISION = {revision}
 
 if __name__ == "__main__":
-    launch(open_app(MODEL, REVISION, documents, with_one_queue{opener}))
+    launch(open_app(MODEL, REVISION, pretrained={pretrained}))
 '''
 
 
 def write_space(folder: Path, model: str, revision: str, about: About, pretrained: bool) -> None:
-    """A `pretrained` model brings no code, so its Space has the translator's too."""
-    code = {"imports": "", "opener": ""}
-    if pretrained:
-        code = {
-            "imports": "from modeling.pretrained_backend import open_published\n",
-            "opener": ", open_published",
-        }
-    for package in (demo, documents, *[modeling] * pretrained):
-        name = package.__name__.removeprefix("hubmt.")
-        shutil.copytree(package.__path__[0], folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copyfile(batching.__file__, folder / "batching.py")
-    shutil.copyfile(languages.__file__, folder / "languages.py")
-    for path in folder.glob("*/*.py"):
-        path.write_bytes(path.read_bytes().replace(b"from hubmt.languages import", b"from languages import"))
+    """The Space gets the packages that the demo needs, and hubmt's top-level modules."""
+    for package in PACKAGES:
+        source = str(package_files(f"hubmt.{package}"))
+        shutil.copytree(source, folder / COPY / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for module in Path(str(package_files("hubmt"))).glob("*.py"):
+        shutil.copy(module, folder / COPY)
+    for path in (folder / COPY).rglob("*.py"):
+        path.write_bytes(re.sub(rb"(?m)^( *from )hubmt\b", rb"\1" + COPY.encode(), path.read_bytes()))
     settings = {
         "title": " to ".join(about.languages) + " translation",
         "emoji": "🌍",
@@ -67,7 +61,7 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
         "README.md": f"---\n{yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)}---\n\n"
         f"The demo of `{model}`, made with hubmt. If that model is private, add a secret named `HF_TOKEN` "
         "in this Space's settings, with a token that may read it.\n",
-        "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision), **code),
+        "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision), pretrained=pretrained),
         "requirements.txt": "".join(
             f"{name}=={release(name)}\n" for name in (*REQUIREMENTS, *SENTENCEPIECE * pretrained)
         ),

@@ -11,13 +11,13 @@ from hubmt.corpus.options import ReadOptions
 from hubmt.files import check_destination, write_text
 from hubmt.loading.records import Config
 from hubmt.messages import HubmtError
-from hubmt.modeling.text_glossary import Glossary, uses
-from hubmt.modeling.translator import Translator
 from hubmt.scoring.comparison import MOST_LINES
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.records import Evaluation, Terms
 from hubmt.scoring.task import Task
 from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
+from hubmt.translation.glossary import Glossary, uses
+from hubmt.translation.translator import Translator
 
 NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "teacher_forced", "free_running")
 

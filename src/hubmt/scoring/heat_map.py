@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from hubmt.engines.backend import Alignment
 from hubmt.files import staged
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.backend import Alignment
-from hubmt.modeling.translator import Translator
+from hubmt.translation.translator import Translator
 
 INCHES_A_CELL = 0.32
 

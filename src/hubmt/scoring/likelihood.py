@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from hubmt.corpus.encode.pairs import Batch, Pairs
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
-from hubmt.modeling.translator import Translator
 from hubmt.scoring.records import Likelihoods
+from hubmt.translation.translator import Translator
 
 BATCH_TOKENS, BATCH_LOGITS = 2048, 2**26
 LARGEST_EXPONENT = 700  # Of a float.

@@ -8,10 +8,10 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from hubmt.languages import base_language
 from hubmt.messages import HubmtError
-from hubmt.modeling.text_orthography import letter_signs
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
 from hubmt.scoring.records import Scores
 from hubmt.scoring.sentence_mean import SentenceMeanBLEU
+from hubmt.text.orthography import letter_signs
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.text_request import Request
-from hubmt.modeling.translator import Translator
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.protocols import PROTOCOLS
 from hubmt.scoring.test_set import TestSet, read_test_set
+from hubmt.translation.request import Request
+from hubmt.translation.translator import Translator
 
 
 @dataclass(frozen=True, kw_only=True)

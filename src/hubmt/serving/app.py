@@ -23,8 +23,6 @@ from starlette.requests import ClientDisconnect
 from hubmt.documents import SUFFIXES, translated_name
 from hubmt.languages import language_name
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.text_languages import UNKNOWN
-from hubmt.serving.batching import AbandonedError, abandoned
 from hubmt.serving.downloads import Downloads
 from hubmt.serving.requests import (
     Detection,
@@ -36,6 +34,8 @@ from hubmt.serving.requests import (
     read_parameters,
 )
 from hubmt.serving.service import MOST_CHARACTERS, Service
+from hubmt.text.languages import UNKNOWN
+from hubmt.translation.batching import AbandonedError, abandoned
 
 MOST_REQUESTS = 128  # In hand at once.
 BODIES = "application/json", "application/x-www-form-urlencoded"

@@ -9,8 +9,8 @@ from babel import Locale
 
 from hubmt.languages import CODE, PLACEHOLDERS, language_of, matching_code, usual_code
 from hubmt.messages import HubmtError, clipped
-from hubmt.modeling.text_languages import UNKNOWN, Pair, pair_of
-from hubmt.modeling.translator import Translator
+from hubmt.text.languages import UNKNOWN, Pair, pair_of
+from hubmt.translation.translator import Translator
 
 # Weblate, Mastodon and Discourse look a language up by its exact string, and each has its own.
 OTHER_CODES = {"zh": ["zh-Hans", "zh-CN"], "zh-Hant": ["zh-TW"], "fil": ["tl"], "he": ["iw"]}

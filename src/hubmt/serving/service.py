@@ -12,15 +12,15 @@ from hubmt import documents
 from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.languages import language_name
 from hubmt.messages import HubmtError
-from hubmt.modeling.text_glossary import Glossary
-from hubmt.modeling.text_languages import UNKNOWN, Pair
-from hubmt.modeling.text_markup import without_marked
-from hubmt.modeling.text_memory import TranslationMemory
-from hubmt.modeling.text_request import Request
-from hubmt.modeling.translator import Translator
-from hubmt.serving.batching import require_client
 from hubmt.serving.detection import detect
 from hubmt.serving.pairs import found_code, known_code, routes_of
+from hubmt.text.languages import UNKNOWN, Pair
+from hubmt.text.markup import without_marked
+from hubmt.translation.batching import require_client
+from hubmt.translation.glossary import Glossary
+from hubmt.translation.memory import TranslationMemory
+from hubmt.translation.request import Request
+from hubmt.translation.translator import Translator
 
 MOST_CHARACTERS, MOST_TEXTS, MOST_FILE_CHARACTERS = 50_000, 1000, 500_000
 PAIRS_READ_AT_START = 50  # With more, a pair's glossary and memory are read when it is first asked for.

@@ -6,8 +6,8 @@ import pytest
 from published_models import sentences
 
 import hubmt
-from hubmt.modeling.translator import Translator
 from hubmt.training.data import teacher
+from hubmt.translation.translator import Translator
 
 TEXT = sentences(400, seed=5)
 VALID = [pair for pair in dict(zip(TEXT["en"], TEXT["de"], strict=True)).items() if pair[0].count(" ") == 2][

@@ -7,11 +7,11 @@ import pytest
 
 import hubmt
 from hubmt.corpus.multilingual import Reader
-from hubmt.modeling.translator import Translator
 from hubmt.training.data import teacher
 from hubmt.training.run import job
 from hubmt.training.run.request import Request, read_request
 from hubmt.training.step.trainer import Trainer
+from hubmt.translation.translator import Translator
 
 SETTINGS = {"validate_every": 4, "max_valid_pairs": 4, "best_by": "loss"}
 

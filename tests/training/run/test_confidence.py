@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import hubmt
-from hubmt.modeling.text_confidence import DOUBTFUL, UNCALIBRATED, confidence, gather_evidence
+from hubmt.text.segment import DOUBTFUL
 from hubmt.training.run.calibration import logistic_regression
+from hubmt.translation.confidence import UNCALIBRATED, confidence, gather_evidence
 
 
 def test_the_regression_finds_the_weights_that_made_its_data():

@@ -5,9 +5,9 @@ import pytest
 import sacrebleu
 
 import hubmt
-from hubmt.modeling.text_request import Request
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run.schedule import Progress, Schedule
+from hubmt.translation.request import Request
 
 
 def stored(folder, name):

@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from hubmt.corpus.store import text_keys
-from hubmt.modeling.text_markup import UNSPACED, marked_in
+from hubmt.text.markup import UNSPACED, marked_in
 
 UNIT = regex.compile(rf" ?(?:(?=[{UNSPACED}])\X|[^\s{UNSPACED}]+)")
 EXAMPLE_SAMPLE = 20_000  # Sentences to learn the runs from.

@@ -13,7 +13,7 @@ from hubmt.corpus.split import is_in
 from hubmt.corpus.store import Corpus, text_keys
 from hubmt.families import Encoded
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.text_languages import Pair
+from hubmt.text.languages import Pair
 from hubmt.training.recipe.settings import Recipe
 
 # By the argument that gives one: what its pairs are called.

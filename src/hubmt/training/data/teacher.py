@@ -17,8 +17,8 @@ from hubmt.loading import load
 from hubmt.loading.configs import hub_id_of, read_config, read_license
 from hubmt.loading.folders import find_model, weight_files
 from hubmt.messages import HubmtError, count, is_main_process, say
-from hubmt.modeling.text_languages import Pair
-from hubmt.modeling.translator import Translator
+from hubmt.text.languages import Pair
+from hubmt.translation.translator import Translator
 
 BLOCK = 1024  # Sentences. Each block is cached when it is done, so a run that is stopped loses no more.
 

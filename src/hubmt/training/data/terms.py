@@ -4,9 +4,9 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from hubmt.modeling.text_glossary import LONGEST_ENDING, SHORTEST_STEM
-from hubmt.modeling.text_hints import with_terms
+from hubmt.text.hints import with_terms
 from hubmt.training.data.alignment import WORD, Alignment, apart
+from hubmt.translation.glossary import LONGEST_ENDING, SHORTEST_STEM
 
 GRAMMAR_WORDS = 60  # A language's commonest words are no terms.
 SWAPPED, UNINFLECTED = 0.25, 0.4  # Shares of the terms.

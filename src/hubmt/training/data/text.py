@@ -16,7 +16,7 @@ from hubmt.families.own_spellings import Spellings
 from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
 from hubmt.loading.classes import read_tokenizer
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.text_orthography import letter_signs
+from hubmt.text.orthography import letter_signs
 from hubmt.training.data.mixture import Mixture, with_tag
 from hubmt.training.recipe.settings import Recipe
 

@@ -8,10 +8,10 @@ import numpy as np
 import regex
 
 from hubmt.corpus.store import SIDES
-from hubmt.modeling.text_confidence import UNCALIBRATED, Evidence
-from hubmt.modeling.text_request import Request
-from hubmt.modeling.translator import Translator
 from hubmt.training.run.validation import Validator
+from hubmt.translation.confidence import UNCALIBRATED, Evidence
+from hubmt.translation.request import Request
+from hubmt.translation.translator import Translator
 
 FEWEST_PAIRS, QUICK_PAIRS, MOST_PAIRS = 100, 300, 2000
 FOREIGN_SHARE = 0.1  # For each of two kinds of text that the model cannot read.

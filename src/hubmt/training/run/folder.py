@@ -14,9 +14,9 @@ import torch
 import yaml
 from filelock import FileLock, Timeout
 
-from hubmt import modeling, tokenization
 from hubmt.families import Family
 from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
+from hubmt.flattening import flat_files
 from hubmt.loading.classes import read_model
 from hubmt.loading.configs import read_config_json, read_facts_json, read_generation
 from hubmt.loading.records import adapter, read_json
@@ -33,7 +33,7 @@ CONFIGS = {"config.json": read_config_json, GENERATION: read_generation, PRETRAI
 WRITTEN = (
     *MODEL_FILES,
     *("README.md", ABOUT_FILE, "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
-    *(path.name for code in (modeling, tokenization) for path in Path(code.__path__[0]).glob("[a-z]*.py")),
+    *flat_files(),
 )
 
 

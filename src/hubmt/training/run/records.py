@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, with_config
 
 from hubmt.loading.records import TrainingData
-from hubmt.modeling.text_orthography import Orthography
+from hubmt.text.orthography import Orthography
 
 FORMAT_VERSION = 1
 

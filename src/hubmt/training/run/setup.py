@@ -22,7 +22,7 @@ from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_to
 from hubmt.loading.configs import read_generation
 from hubmt.loading.folders import find_model
 from hubmt.messages import HubmtError, count, say
-from hubmt.modeling.text_orthography import learn_orthography, stored_orthography
+from hubmt.text.orthography import learn_orthography, stored_orthography
 from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
 from hubmt.training.data.meanings import find_meanings
 from hubmt.training.data.mixture import DISTILLED, Mixture

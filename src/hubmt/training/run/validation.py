@@ -12,14 +12,14 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import Corpus
 from hubmt.families import Family, Tokenizer
 from hubmt.loading import LoadedTranslator
-from hubmt.modeling.text_languages import Pair
-from hubmt.modeling.translator import Translator
 from hubmt.scoring.likelihood import free_running, summed_loss, teacher_forced
 from hubmt.scoring.metrics import Scorer
+from hubmt.text.languages import Pair
 from hubmt.training.data.mixture import Mixture
 from hubmt.training.data.text import encode_pairs
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run.records import Scores, Signatures, Validation
+from hubmt.translation.translator import Translator
 
 
 @dataclass(frozen=True)

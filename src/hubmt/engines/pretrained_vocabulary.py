@@ -8,7 +8,7 @@ from typing import Any
 from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
-from .text_vocabulary import FastVocabulary
+from hubmt.text.vocabulary import FastVocabulary
 
 # The files for the source and the target: Marian's, and M2M-100's.
 SENTENCEPIECE_FILES = (("source.spm", "target.spm"), ("sentencepiece.bpe.model",) * 2)

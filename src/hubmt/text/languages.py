@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from .text_vocabulary import Vocabulary
+from hubmt.text.vocabulary import Vocabulary
 
 Pair = tuple[str, str]  # The model's own codes for a source and a target language.
 Match = Callable[[str, Collection[str]], str | None]  # Finds which of the model's codes a user means.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
-from .text_confidence import DOUBTFUL
-from .text_languages import Direction
-from .text_vocabulary import Vocabulary
+from hubmt.text.languages import Direction
+from hubmt.text.segment import DOUBTFUL
+from hubmt.text.vocabulary import Vocabulary
 
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
 NARROW = 256
@@ -38,7 +38,7 @@ class Backend(Protocol):
     max_length: int  # Of an output, with its start token.
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
     length_penalty: float | None
-    confidence_weights: dict[str, dict[str, float]]  # By "source target". See `text_confidence.py`.
+    confidence_weights: dict[str, dict[str, float]]  # By "source target". See `confidence.py`.
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -11,10 +11,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from .backend import NARROW, Alignment, Hypothesis
-from .text_languages import Direction
-from .text_markup import WORDY
-from .text_vocabulary import FastVocabulary, Vocabulary
+from hubmt.engines.backend import NARROW, Alignment, Hypothesis
+from hubmt.text.languages import Direction
+from hubmt.text.markup import WORDY
+from hubmt.text.vocabulary import FastVocabulary, Vocabulary
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
 TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.

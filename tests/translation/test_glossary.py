@@ -6,8 +6,8 @@ import re
 import pytest
 
 import hubmt
-from hubmt.modeling.text_accelerators import Accelerator, pair_without_accelerators
-from hubmt.modeling.text_glossary import Glossary, uses
+from hubmt.text.accelerators import Accelerator, pair_without_accelerators
+from hubmt.translation.glossary import Glossary, uses
 
 TERMS = {
     "slide": "Folie",

@@ -6,19 +6,19 @@ from functools import cached_property, partial
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, overload
 
-from .backend import Alignment, Backend
-from .text_confidence import UNCALIBRATED
-from .text_glossary import Glossary
-from .text_items import ItemFinder
-from .text_languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
-from .text_markup import UNSPACED_SIGN
-from .text_memory import TranslationMemory
-from .text_orthography import orthography_of, stored_orthography
-from .text_placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
-from .text_request import Context, Request, Result, Translate, changed
-from .text_sentences import lay_out
-from .text_steps import STEPS
-from .text_trust import with_names, with_stand_ins
+from hubmt.engines.backend import Alignment, Backend
+from hubmt.text.items import ItemFinder
+from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
+from hubmt.text.markup import UNSPACED_SIGN
+from hubmt.text.orthography import orthography_of, stored_orthography
+from hubmt.text.sentences import lay_out
+from hubmt.translation.confidence import UNCALIBRATED
+from hubmt.translation.glossary import Glossary
+from hubmt.translation.memory import TranslationMemory
+from hubmt.translation.placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
+from hubmt.translation.request import Context, Request, Result, Translate, changed
+from hubmt.translation.steps import STEPS
+from hubmt.translation.trust import with_names, with_stand_ins
 
 
 class Translation(NamedTuple):

@@ -3,11 +3,11 @@
 import re
 from functools import partial
 
-from .backend import Hypothesis
-from .text_case import is_shouted, shout
-from .text_glossary import Term, uses
-from .text_hints import with_terms
-from .text_request import Context, Request, Result, Translate, changed
+from hubmt.engines.backend import Hypothesis
+from hubmt.text.case import is_shouted, shout
+from hubmt.text.hints import with_terms
+from hubmt.translation.glossary import Term, uses
+from hubmt.translation.request import Context, Request, Result, Translate, changed
 
 FORCED = r"\{\x03(\d+)\}"  # What a term is turned into if the model does not use it: a variable.
 SENTENCE_START = re.compile(r"""["“„«¿¡(\s]*""")

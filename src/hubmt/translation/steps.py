@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
-from .backend import Hypothesis
-from .text_accelerators import find_accelerator
-from .text_case import is_shouted, shout, usual_case
-from .text_closing import follow_closing_mark, with_full_stop
-from .text_confidence import confidence, gather_evidence
-from .text_loops import on_one_line, without_loops
-from .text_markup import LETTER, UNSPACED_SIGN
-from .text_placeholders import Kept, Placeholders
-from .text_request import Context, Request, Result, Translate, changed, in_groups, joined
-from .text_sentences import divided, is_run_on, lay_out, put_together
-from .text_steps_user import recall, require_terms, show_hints
-from .text_trust import Trusted
+from hubmt.engines.backend import Hypothesis
+from hubmt.text.accelerators import find_accelerator
+from hubmt.text.case import is_shouted, shout, usual_case
+from hubmt.text.closing import follow_closing_mark, with_full_stop
+from hubmt.text.loops import on_one_line, without_loops
+from hubmt.text.markup import LETTER, UNSPACED_SIGN
+from hubmt.text.sentences import divided, is_run_on, lay_out, put_together
+from hubmt.translation.confidence import confidence, gather_evidence
+from hubmt.translation.placeholders import Kept, Placeholders
+from hubmt.translation.request import Context, Request, Result, Translate, changed, in_groups, joined
+from hubmt.translation.steps_user import recall, require_terms, show_hints
+from hubmt.translation.trust import Trusted
 
 
 def split_lines(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:

@@ -1,23 +1,17 @@
 """The PyTorch backend for a stock Marian, M2M-100, NLLB, mBART or T5 model. It uses hubmt's beam search."""
 
-import json
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import torch
-from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from .backend import Alignment, Hypothesis
-from .backend_torch import TorchBackend
-from .formats import PRETRAINED_FILE
-from .modeling_seq2seq import CACHE_FIELD
-from .pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
-from .search_generate import CachedStepDecoder, beam_search
-from .text_languages import Direction
-from .translator import Translator
+from hubmt.engines.backend import Alignment, Hypothesis
+from hubmt.engines.pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
+from hubmt.engines.pytorch import TorchBackend
+from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
+from hubmt.modeling.search_generate import CachedStepDecoder, beam_search
+from hubmt.text.languages import Direction
 
 MOST_CACHED = 2**27  # Numbers that a search may hold for its sources. A larger batch is divided.
 MOST_PADDING, WORTH_DIVIDING = 1.5, 4096  # So is one that padding makes this much longer, from these tokens.
@@ -106,12 +100,3 @@ class PretrainedBackend(TorchBackend):
                 names.append(token.strip("▁"))
             owners.append(len(names) - 1)
         return names, torch.eye(len(names))[owners].T
-
-
-def open_published(model: str, revision: str) -> Translator:
-    """Open a model that hubmt has pushed. A Space does so, since the model brings no code."""
-    facts = json.loads(Path(hf_hub_download(model, PRETRAINED_FILE, revision=revision)).read_bytes())
-    options: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager"}
-    network = AutoModelForSeq2SeqLM.from_pretrained(model, revision=revision, **options)
-    tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
-    return Translator(PretrainedBackend(network, tokenizer, facts))

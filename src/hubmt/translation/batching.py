@@ -1,4 +1,4 @@
-"""One queue gathers the sentences of many requests into batches. This travels to a Space too.
+"""One queue gathers the sentences of many requests into batches.
 
 It stands in for a translator's backend, so each request handles its own text, with its own options, and only
 the search is shared.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from .text_markup import without_marked
+from hubmt.text.markup import without_marked
 
 # It is the label's only such sign. The start of an entity is none, nor is the "and" of "Find && Replace".
 PLAIN = r"(?:[^_~&]|&&|& )*+"

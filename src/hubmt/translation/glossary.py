@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from .text_case import is_shouted
-from .text_markup import UNSPACED, UNSPACED_SIGN, WORDY, marked_in
+from hubmt.text.case import is_shouted
+from hubmt.text.markup import UNSPACED, UNSPACED_SIGN, WORDY, marked_in
 
 # "can't" and "C++" are one word each.
 TOKEN = regex.compile(rf"(?:{WORDY}|[\u200c\u200d])++(?:['’]t\b|[+#]++(?!\w))?|[{UNSPACED}]\p{{M}}*|\S")

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import regex
 
-from .text_closing import last_stop
-from .text_items import Item, respelt
-from .text_markup import LETTER, TAG, UNSPACED_SIGN, nests
-from .text_vocabulary import Vocabulary
+from hubmt.text.closing import last_stop
+from hubmt.text.items import Item, respelt
+from hubmt.text.markup import LETTER, TAG, UNSPACED_SIGN, nests
+from hubmt.text.vocabulary import Vocabulary
 
 # Control characters. No text uses them, and every byte-level vocabulary has a piece for each.
 STAND_INS = "\x11\x12\x13\x14"

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 
 import regex
 
-from .text_items import ItemFinder, respelt
-from .text_placeholders import STAND_INS, Placeholders
+from hubmt.text.items import ItemFinder, respelt
+from hubmt.translation.placeholders import STAND_INS, Placeholders
 
 DIGITS = re.compile(r"\d+")
 QUOTE = regex.compile(r"""["'\p{Pi}\p{Pf}„‚「」『』]""")  # Each language has its own.

@@ -4,7 +4,7 @@ import re
 
 import regex
 
-from .text_markup import LETTER
+from hubmt.text.markup import LETTER
 
 # A word or phrase three times in a row, or one or two signs six times ("Schifffahrt" is a word).
 REPEAT = re.compile(r"(.{1,2}?)\1{5,}|(.{3,120}?)\2{2,}")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from .text_markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, tag_pairs, without_marked
+from hubmt.text.markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, tag_pairs, without_marked
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from .text_case import is_shouted
-from .text_markup import KINDS, UNSPACED, UNSPACED_SIGN, WORDY, without_marked
-from .text_orthography import INNER_CAPITAL, PROSE, SHORT, Orthography, script_of
+from hubmt.text.case import is_shouted
+from hubmt.text.markup import KINDS, UNSPACED, UNSPACED_SIGN, WORDY, without_marked
+from hubmt.text.orthography import INNER_CAPITAL, PROSE, SHORT, Orthography, script_of
 
 NUMBER = (
     r"(?:(?<![\w.])[-+−±]|(?<!\S)\.)?\p{Sc}?\p{N}(?:[A-Za-z\p{N}]|[.,:/'٫٬\p{Zs}]\d|[–-]\p{Sc}?\d)*+"

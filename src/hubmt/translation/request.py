@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from .backend import Hypothesis
-from .text_glossary import Glossary
-from .text_items import ItemFinder
-from .text_memory import TranslationMemory
+from hubmt.engines.backend import Hypothesis
+from hubmt.text.items import ItemFinder
+from hubmt.translation.glossary import Glossary
+from hubmt.translation.memory import TranslationMemory
 
 Result = list[Hypothesis]  # The translation, and then any alternatives.
 Translate = Callable[[list[str]], list[Result]]

@@ -11,13 +11,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hubmt
-from hubmt.modeling.text_closing import follow_closing_mark
-from hubmt.modeling.text_items import Item, ItemFinder
-from hubmt.modeling.text_loops import on_one_line, without_loops
-from hubmt.modeling.text_markup import has_words
-from hubmt.modeling.text_orthography import learn_orthography
-from hubmt.modeling.text_placeholders import STAND_INS, Placeholders
-from hubmt.modeling.text_sentences import halves, lay_out, put_together
+from hubmt.text.closing import follow_closing_mark
+from hubmt.text.items import Item, ItemFinder
+from hubmt.text.loops import on_one_line, without_loops
+from hubmt.text.markup import has_words
+from hubmt.text.orthography import learn_orthography
+from hubmt.text.sentences import halves, lay_out, put_together
+from hubmt.translation.placeholders import STAND_INS, Placeholders
 
 ITEMS = [
     *("https://example.org/a_(b)?x=1&y=%20#top", "www.example.org", "example.org/shop", "HTTP://A.ORG/B"),

@@ -9,10 +9,10 @@ from typing import Any
 
 import regex
 
-from .text_closing import closing_kind, last_stop
-from .text_loops import reduplicates
-from .text_markup import UNSPACED, without_marked
-from .text_vocabulary import Vocabulary
+from hubmt.text.closing import closing_kind, last_stop
+from hubmt.text.loops import reduplicates
+from hubmt.text.markup import UNSPACED, without_marked
+from hubmt.text.vocabulary import Vocabulary
 
 # The punctuation of prose. Between letters, so is a hyphen or an apostrophe.
 PROSE = r"""\s.,;:!?…"()\[\]{}<>/–—\p{Terminal_Punctuation}\p{Pi}\p{Pf}\p{Ps}\p{Pe}¿¡\p{Cf}"""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import regex
 
 WORD = regex.compile(r"\p{L}{2,}")
-DOUBTFUL = 0.4  # A confidence under this is pointed out.
 USUAL_LENGTHS = 0.25  # As a logarithm: how much shorter or longer than its source a sound translation may be.
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from transformers import GenerationConfig, Pipeline
 
-from .backend_torch import TorchBackend
-from .translator import Translator
+from hubmt.engines.pytorch import TorchBackend
+from hubmt.translation.translator import Translator
 
 # The pipeline's arguments, by the names that transformers uses, and the translator's for them.
 ARGUMENTS = {

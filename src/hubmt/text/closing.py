@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from .text_markup import UNSPACED_SIGN
+from hubmt.text.markup import UNSPACED_SIGN
 
 MARK = r"[\p{Terminal_Punctuation}…]"
 # Closing quotes, brackets and the stand-ins for tags may come after the mark.

@@ -1,0 +1,1 @@
+"""An engine takes token ids, and gives scored hypotheses."""

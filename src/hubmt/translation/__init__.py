@@ -1,0 +1,1 @@
+"""The translator, with its steps, glossary, memory and confidence."""
