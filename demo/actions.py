@@ -116,9 +116,9 @@ class Actions:
             )
         except documents.DocumentError as error:
             raise refusal(f"The file {error}") from error
-        if not any(map(str.strip, document.segments)):
+        if not any(map(str.strip, document.texts)):
             raise refusal("The file has no text to translate.")
-        if sum(map(len, document.segments)) > MOST_FILE_CHARACTERS:
+        if sum(map(len, document.texts)) > MOST_FILE_CHARACTERS:
             raise refusal(f"The file's text is larger than {MOST_FILE_CHARACTERS:,} characters. Divide it.")
         progress(0, desc="Translating")
         content, _ = documents.translate(

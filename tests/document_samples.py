@@ -7,6 +7,7 @@ import docx
 from docx.oxml import parse_xml
 
 from hubmt.documents import Options, read
+from hubmt.text.segment import Origin, Result
 
 PO = r"""# A comment.
 msgid ""
@@ -138,8 +139,16 @@ def in_capitals(segment):
     return "".join(part if at % 2 else part.upper() for at, part in enumerate(CODES.split(segment)))
 
 
+def written(document, translations, doubtful=()):
+    results = {
+        segment: Result((text,), Origin.MODEL, 0.0 if segment.text in doubtful else 1.0)
+        for segment, text in zip(document.segments, translations, strict=True)
+    }
+    return document.write(results)[0]
+
+
 def translated(name, content=None, model=in_capitals, language="de", doubtful=()):
     content = SAMPLES[name] if content is None else content.encode() if isinstance(content, str) else content
     document = read(name, content, Options("en", language))
-    output = document.write(list(map(model, document.segments)), doubtful)
+    output = written(document, map(model, document.texts), doubtful)
     return output if name.endswith(".docx") else output.decode()

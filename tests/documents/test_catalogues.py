@@ -6,7 +6,7 @@ import json
 
 import pytest
 from babel.messages import mofile, pofile
-from document_samples import JSON, PO, XLIFF_1, in_capitals, translated
+from document_samples import JSON, PO, XLIFF_1, in_capitals, translated, written
 from lxml import etree
 
 from hubmt.documents import Options, po, read
@@ -20,7 +20,7 @@ TEMPLATE = TEMPLATE.replace("nplurals=2; plural=(n != 1)", "nplurals=INTEGER; pl
 def entry(source, model, header="", flags="#, c-format\n", memory=None):
     content = f'{header}{flags}msgid "{source}"\nmsgstr ""\n'.encode()
     document = read("a.po", content, Options("en", "de", memory=memory and TranslationMemory(memory)))
-    catalogue = pofile.read_po(io.BytesIO(document.write(list(map(model, document.segments)))))
+    catalogue = pofile.read_po(io.BytesIO(written(document, map(model, document.texts))))
     assert catalogue.charset == "utf-8"
     [_, only] = catalogue
     return only.string, bool(only.user_comments)

@@ -164,9 +164,9 @@ def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, revers
 
 def test_a_file_that_is_named_by_its_language_is_plain_text():
     for name in ("train.en", "train.pl", "test.src", "news.sgm.en", "README", "notes.2024"):
-        assert read(name, b"a = b", Options("en", "de")).segments == ["a = b"]
+        assert read(name, b"a = b", Options("en", "de")).texts == ["a = b"]
     for name, language in (("train.ts", "tso_Latn"), ("train.mdx", "mdx"), ("train.hbs", "sr")):
-        assert read(name, b"a = b", Options(language, "de")).segments == ["a = b"]
+        assert read(name, b"a = b", Options(language, "de")).texts == ["a = b"]
     with pytest.raises(DocumentError, match=r"is a \.ts file"):  # Qt's, for all that the model reads Tsonga.
         read("app.ts", b'<?xml version="1.0"?>\n<TS/>', Options("ts", "de"))
     assert not {f".{suffix}" for suffix in CONVERSIONS} & SUFFIXES.keys()

@@ -5,7 +5,7 @@ import re
 
 import docx
 import pytest
-from document_samples import HTML, MARKDOWN, SAMPLES, W, translated
+from document_samples import HTML, MARKDOWN, SAMPLES, W, translated, written
 
 from hubmt.documents import Options, read
 
@@ -76,12 +76,12 @@ def test_markdown_is_escaped_only_where_it_would_parse_otherwise(answer, expecte
 
 def test_a_page_keeps_the_encoding_that_it_declares():
     document = read("a.html", b'<meta charset="iso-8859-1"><p>caf\xe9</p>', Options())
-    assert document.segments == ["café"]
-    assert document.write(["Café €"]) == b'<meta charset="iso-8859-1"><p>Caf\xe9 &#8364;</p>'
+    assert document.texts == ["café"]
+    assert written(document, ["Café €"]) == b'<meta charset="iso-8859-1"><p>Caf\xe9 &#8364;</p>'
 
 
 def test_a_word_paragraph_is_one_segment_whose_formatting_follows_its_words():
-    segments = read("a.docx", SAMPLES["a.docx"], Options()).segments
+    segments = read("a.docx", SAMPLES["a.docx"], Options()).texts
     assert {re.sub("<.*?>", "", one) for one in segments} == {"Press the key and\nwait", "a cell", "a header"}
     document = docx.Document(io.BytesIO(translated("a.docx")))
     [paragraph] = document.paragraphs

@@ -3,6 +3,7 @@
 import html
 import time
 
+import document_samples
 import pytest
 import webvtt
 from hypothesis import given
@@ -16,11 +17,11 @@ both_formats = pytest.mark.parametrize("file", [SRT, VTT], ids=["SubRip", "WebVT
 
 
 def segments(file):
-    return read("-", file.encode(), Options()).segments
+    return read("-", file.encode(), Options()).texts
 
 
 def written(file, *translations):
-    return read("-", file.encode(), Options()).write([*translations, "end"]).decode()
+    return document_samples.written(read("-", file.encode(), Options()), [*translations, "end"]).decode()
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ def test_a_huge_cue_takes_linear_time(file, part):
             document = read("-", file.format(cue).encode(), Options())
         except DocumentError:
             continue
-        document.write([f"{segment} b" for segment in document.segments])
+        document_samples.written(document, [f"{segment} b" for segment in document.texts])
     assert time.process_time() - started < 3
 
 

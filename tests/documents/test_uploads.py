@@ -5,7 +5,7 @@ import zipfile
 from functools import partial
 
 import pytest
-from document_samples import SAMPLES, SLOW_MARKDOWN, W, in_capitals
+from document_samples import SAMPLES, SLOW_MARKDOWN, W, in_capitals, written
 
 from hubmt.documents import DocumentError, Options, isolation, read, read_upload
 from hubmt.translation.memory import TranslationMemory
@@ -26,8 +26,8 @@ def test_an_upload_is_translated_as_any_file_is():
     memory = TranslationMemory({"Open {name}": "{name} öffnen"})
     ours = upload("a.json", SAMPLES["a.json"], memory=memory)
     usual = read("a.json", SAMPLES["a.json"], Options("en", "de", memory=memory))
-    written = ours.write(translations := list(map(in_capitals, usual.segments)))
-    assert written == usual.write(translations) and "{name} öffnen" in written.decode()
+    output = written(ours, translations := list(map(in_capitals, usual.texts)))
+    assert output == written(usual, translations) and "{name} öffnen" in output.decode()
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_an_upload_is_translated_as_any_file_is():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_repeat_of_a_text_counts_towards_the_limit(name, content):
-    assert read(name, content, Options(most_characters=1100)).segments == ["A dog runs."]
+    assert read(name, content, Options(most_characters=1100)).texts == ["A dog runs."]
     with pytest.raises(DocumentError, match="over 1,099 characters"):
         read(name, content, Options(most_characters=1099))
 

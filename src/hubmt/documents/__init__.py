@@ -7,6 +7,8 @@ from operator import call
 from pathlib import PurePath
 from typing import Any
 
+from hubmt.text.segment import Origin, Result, Segment
+
 from .document import MOST_BYTES, Document, DocumentError, Options, Runner
 from .subrip import starts_as_subrip
 from .unreadable import require_reader
@@ -83,16 +85,16 @@ def translate(
     on_progress: Callable[[float], object] = float,
 ) -> tuple[bytes, list[Any]]:
     """Return the translated file, and each segment's hypothesis. `run` gives the translator's results."""
-    found, total, done = dict[str, Any](), sum(map(len, document.segments)) or 1, 0
+    found: dict[Segment, Result] = {}
+    best, total, done = {}, sum(len(one.text) for one in document.segments) or 1, 0
     for block in blocks(document.segments):
-        found |= {text: result[0] for text, result in zip(block, run(block), strict=True)}
-        on_progress((done := done + sum(map(len, block))) / total)
-    best = [found[text] for text in document.segments]
-    doubtful = {text for text, one in found.items() if one.is_doubtful}
-    return document.write([one.text for one in best], doubtful), best
+        for segment, (one, *_) in zip(block, run([one.text for one in block]), strict=True):
+            best[segment], found[segment] = one, Result((one.text,), Origin.MODEL, one.confidence)
+        on_progress((done := done + sum(len(one.text) for one in block)) / total)
+    return document.write(found)[0], [best[segment] for segment in document.segments]
 
 
-def blocks(segments: list[str]) -> Iterator[list[str]]:
+def blocks(segments: list[Segment]) -> Iterator[list[Segment]]:
     """Texts of like length make full batches. A short file has smaller blocks, to show its progress."""
-    ordered, size = sorted(segments, key=len), min(BLOCK, max(128, len(segments) // 5))
+    ordered, size = sorted(segments, key=lambda one: len(one.text)), min(BLOCK, max(128, len(segments) // 5))
     return (ordered[first : first + size] for first in range(0, len(ordered), size))

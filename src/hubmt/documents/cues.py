@@ -43,9 +43,9 @@ class Subtitles(ABC):
         names = {name.upper() for name in ADDRESSED.findall(text)}
         for sentence in self.sentences():
             (opening, label, colon, speech), *others = map(self.split_label, sentence)
-            new_label = label and translated_label(label, job.translate(label), names)
+            new_label = label and translated_label(label, job.translate_text(label), names)
             speeches = [speech, *(other[-1] for other in others)]
-            said = job.translate(segment := self.decode(whole := " ".join(speeches)))
+            said = job.translate_text(segment := self.decode(whole := " ".join(speeches)))
             if (new_label, said) != (label, segment):
                 parts = shared_out(self.encode(said, whole), list(map(len, speeches)))
                 parts[0] = opening + new_label + colon + parts[0]

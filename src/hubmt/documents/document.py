@@ -1,23 +1,26 @@
-"""A format is one function, which gives a file again with each of its texts passed through `translate`.
+"""A format is one function, which gives a file again with each of its segments passed through its job.
 
-Reading runs it to collect the texts, and writing runs it again to put their translations in.
+Reading runs it to collect the segments, and writing runs it again to put their translations in.
 """
 
 import codecs
 import math
 import operator
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from hubmt.languages import may_be_the_same
+from hubmt.text.segment import Origin, Result, Segment
+
+from .tally import Tally
 
 MOST_BYTES = 50_000_000
 DOUBT = "hubmt: doubtful translation"
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 class DocumentError(ValueError):
@@ -42,13 +45,25 @@ class Options:
 @dataclass
 class Job:
     options: Options
-    lookup: Callable[[str], str]
-    doubtful: Collection[str] = ()
+    lookup: Callable[[Segment], Result]
+    tally: Tally = field(default_factory=Tally)
     _doubted: bool = field(default=False, init=False)
 
-    def translate(self, text: str) -> str:
-        self._doubted |= text in self.doubtful
-        return self.lookup(text)
+    def translate(self, segment: Segment) -> Result:
+        """Reading gives each segment back as it is. What is asked next must not depend on the answer."""
+        result = self.lookup(segment)
+        self.tally.add(segment, result)
+        return result
+
+    def pass_over(self, reason: str) -> None:
+        """Record a text that is left untranslated. The reason is a few words: "already translated"."""
+        self.tally.passed_over[reason] += 1
+
+    # The next three serve the formats that still pass strings.
+    def translate_text(self, text: str) -> str:
+        result = self.translate(Segment((text,)))
+        self._doubted |= result.is_doubtful
+        return result.text
 
     def doubt(self) -> None:
         self._doubted = True
@@ -74,7 +89,7 @@ Format = Callable[[bytes, Job], bytes]
 class Runner(Protocol):
     """It calls `work`, here or in another process."""
 
-    def __call__(self, work: Callable[[], Result], /) -> Result: ...
+    def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
 class Document:
@@ -83,37 +98,42 @@ class Document:
         if len(content) > MOST_BYTES:
             raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
         self.module, self.content, self.options, self.run = module, content, options, run
-        self.segments = run(partial(find_segments, module, content, options))  # Each different text, once.
+        self.segments = run(partial(find_segments, module, content, options))  # Each different one, once.
 
-    def write(self, translations: list[str], doubtful: Collection[str] = ()) -> bytes:
-        """Return the file with nothing changed but its segments. A catalogue notes the `doubtful` ones."""
-        table = dict(zip(self.segments, translations, strict=True))
-        job = Job(self.options, table.__getitem__, doubtful)
+    @property
+    def texts(self) -> list[str]:
+        return [segment.text for segment in self.segments]
+
+    def write(self, results: Mapping[Segment, Result]) -> tuple[bytes, Tally]:
+        """Return the file with nothing changed but its segments, and a count of what became of them."""
+        job = Job(self.options, results.__getitem__)
         return self.run(partial(converted, self.module, self.content, job))
 
 
-def find_segments(module: str, content: bytes, options: Options) -> list[str]:
-    found, characters = dict[str, str](), 0
+def find_segments(module: str, content: bytes, options: Options) -> list[Segment]:
+    found: list[Segment] = []
+    characters = 0
 
-    def collect(text: str) -> str:
+    def collect(segment: Segment) -> Result:
         nonlocal characters
-        characters += len(text)
+        characters += sum(len(part) if isinstance(part, str) else 1 for part in segment.parts)
         if characters > options.most_characters:
             raise TooLongError
-        return found.setdefault(text, text)
+        found.append(segment)
+        return Result(segment.parts, Origin.COPIED)
 
     try:
         converted(module, content, Job(options, collect))
     except TooLongError as error:
         most = options.most_characters
         raise DocumentError(f"has over {most:,} characters to translate. Divide it into parts.") from error
-    return list(found)
+    return list(dict.fromkeys(found))
 
 
-def converted(module: str, content: bytes, job: Job) -> bytes:
+def converted(module: str, content: bytes, job: Job) -> tuple[bytes, Tally]:
     convert: Format = import_module(f".{module}", __package__).convert
     try:
-        return convert(content, job)
+        return convert(content, job), job.tally
     except RecursionError as error:
         raise DocumentError("is nested too deeply. Check that it is whole.") from error
 

@@ -143,7 +143,7 @@ def with_attributes(token: Token, job: Job) -> str:
 
     def translated(found: re.Match[str]) -> str:
         text = " ".join((token.attributes.get(name := (found[1] or "").lower()) or "").split())
-        if name not in names or not text or (translation := job.translate(text)) == text:
+        if name not in names or not text or (translation := job.translate_text(text)) == text:
             return found[0]
         return f'{found[1]}{found[2]}"{html.escape(translation)}"'
 

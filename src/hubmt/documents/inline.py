@@ -30,7 +30,7 @@ def translate_prose(parts: Sequence[Part], job: Job, keep_space: bool = False) -
     for part in parts:
         pieces = NAME.split(part) if isinstance(part, str) else []
         guarded += [Code("word", one, NAME) if at % 2 else one for at, one in enumerate(pieces)] or [part]
-    found = translate_parts(guarded, job.translate, keep_space)
+    found = translate_parts(guarded, job.translate_text, keep_space)
     return found and [part.value if isinstance(part, Code) and part.name is NAME else part for part in found]
 
 

@@ -16,14 +16,14 @@ from threading import Semaphore, Thread
 
 import psutil
 
-from .document import DocumentError, Result
+from .document import DocumentError, T
 
 MOST_SECONDS, MOST_MEMORY = 20, 400_000_000  # Of CPU time, and in bytes, to read a file or to write it.
 WATCH_SECONDS = 0.02
 PLACES = Semaphore(2)  # Other files wait their turn.
 
 
-def in_a_process(work: Callable[[], Result], check: Callable[[], None]) -> Result:
+def in_a_process(work: Callable[[], T], check: Callable[[], None]) -> T:
     """`work` must be picklable. `check` is called often, and raises if the work is no longer wanted."""
     while not PLACES.acquire(timeout=WATCH_SECONDS):
         check()

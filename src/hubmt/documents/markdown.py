@@ -39,7 +39,7 @@ def front_matter_changes(source: str, offset: int, job: Job) -> Iterator[Change]
         start, end = value.start_mark.index, len(source[: value.end_mark.index].rstrip())
         if key.value in FRONT_TEXTS and value.tag.endswith(":str") and start > key.start_mark.index:
             text = value.value.strip()
-            if source[start] not in "&!" and (translation := job.translate(text)) != text:
+            if source[start] not in "&!" and (translation := job.translate_text(text)) != text:
                 yield offset + start, offset + end, json.dumps(translation, ensure_ascii=False)
 
 

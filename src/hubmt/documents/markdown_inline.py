@@ -100,7 +100,7 @@ def parts_of(tokens: list[Token], job: Job | None) -> Iterator[Part]:
 
 def image(token: Token, job: Job | None) -> Code:
     text = " ".join("".join(child.content or " " for child in token.children or []).split())
-    if job and text and (translation := job.translate(text)) != text:
+    if job and text and (translation := job.translate_text(text)) != text:
         return Code("word", f"![{escaped(translation)}{token.meta['tail']}", "changed")
     return Code("word", token.meta["source"])
 

@@ -73,7 +73,7 @@ def translate_lines(text: str, job: Job) -> str:
     lines = []
     for group in unwrapped(text.split("\n")):
         segment = " ".join([group[0], *map(str.strip, group[1:])])
-        if (translation := segment and job.translate(segment)) == segment:
+        if (translation := segment and job.translate_text(segment)) == segment:
             lines += group
         elif not group[1:] or not translation.strip():
             lines.append(translation)

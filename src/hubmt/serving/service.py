@@ -127,7 +127,7 @@ class Service:
         if PurePath(name).suffix.lower() not in documents.SUFFIXES:
             raise HubmtError(f"the file's name must end in one of {', '.join(documents.SUFFIXES)}.")
         with refusal_of("the file"):
-            sample = self._read(name, content, (UNKNOWN, UNKNOWN)).segments[:50] if source == "auto" else []
+            sample = self._read(name, content, (UNKNOWN, UNKNOWN)).texts[:50] if source == "auto" else []
             pair = self.resolve(" ".join(sample), source, target)[0]
             if pair[0] == pair[1]:
                 raise HubmtError(f"the file is in {pair[1]} already. Choose another target.")
@@ -146,7 +146,7 @@ class Service:
         options = self._options(pair)
         with refusal_of("the HTML"):
             pages = [documents.read("", text.encode("utf-8-sig"), options, "html") for text in texts]
-        segments = list(dict.fromkeys(segment for page in pages for segment in page.segments))
+        segments = list(dict.fromkeys(segment for page in pages for segment in page.texts))
         found = dict(zip(segments, self._run(segments, pair, False), strict=True))
         written = (documents.translate(page, lambda own: [found[one] for one in own])[0] for page in pages)
         return [page.decode("utf-8-sig") for page in written]

@@ -39,6 +39,10 @@ class Segment:
     plural: str = ""  # A CLDR category.
     is_prose: bool = False  # Then it is no label, and a sign as in `&Save` or `_posts` is no accelerator.
 
+    @property
+    def text(self) -> str:
+        return as_text(self.parts)
+
 
 class Origin(StrEnum):
     MODEL = "model"
