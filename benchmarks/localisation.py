@@ -17,9 +17,9 @@ from tempfile import TemporaryDirectory
 
 from lxml import etree
 from sacrebleu.metrics import BLEU, CHRF
-from translate.storage import pypo
 
 import hubmt
+from hubmt.documents.po_syntax import Entry, quoted, read_po, text_of, written
 from hubmt.training.data.alignment import WORD, Aligner
 from hubmt.translation.glossary import Glossary, uses
 
@@ -51,9 +51,9 @@ def tags() -> None:
     for (source, reference), output in zip(
         tagged, TRANSLATOR.translate([one for one, _ in tagged]), strict=True
     ):
-        skeleton = "".join(written := re.findall(r"</?\w+>", output))
+        skeleton = "".join(found := re.findall(r"</?\w+>", output))
         etree.fromstring(f"<p>{skeleton}</p>")  # It raises unless they nest.
-        counts["well formed, with every tag"] += sorted(written) == sorted(re.findall(r"</?\w+>", source))
+        counts["well formed, with every tag"] += sorted(found) == sorted(re.findall(r"</?\w+>", source))
         plain = re.sub(r"</?\w+>", "", output)
         for words in marked(reference):
             best = max(CHRF().sentence_score(own, [words]).score for own in marked(output))
@@ -103,6 +103,17 @@ def glossary() -> None:
     print(f"  an irrelevant glossary changes nothing: {unchanged}")
 
 
+def looks_like_c(entry: Entry) -> bool:
+    source = entry.sources[0]
+    return bool(re.search(r"%[\d.$l]*[sdu]", source)) and not re.search(r"%[ {<]|%$", source)
+
+
+def saved(name: str, entries: list[Entry]) -> Path:
+    text = re.sub(r"charset=[\w-]+", "charset=UTF-8", "\n\n".join(map(written, entries)), count=1)
+    (path := SCRATCH / f"{name}.po").write_text(text + "\n", encoding="utf-8")
+    return path
+
+
 def catalogues() -> None:
     """msgfmt passes over fuzzy entries unless it is told to use them."""
     compiled = [
@@ -110,39 +121,29 @@ def catalogues() -> None:
     ]
     counts = Counter[str]()
     for path in [one for one in compiled if 3000 < one.stat().st_size < 60_000][:20]:
-        catalogue = pypo.pofile.parsestring(
-            subprocess.check_output(["msgunfmt", path], stderr=subprocess.DEVNULL)
-        )
-        for unit in catalogue.unit_iter():
-            # A compiled catalogue has lost the flags that say which entries msgfmt is to check.
-            if re.search(r"%[\d.$l]*[sdu]", unit.source) and not re.search(r"%[ {<]|%$", unit.source):
-                unit.settypecomment("c-format")
-        (source := SCRATCH / f"{path.stem}.po").write_bytes(bytes(catalogue))
-        if subprocess.run(
-            ["msgfmt", "--check", "-o", SCRATCH / "mo", source], capture_output=True
-        ).returncode:
-            for unit in catalogue.unit_iter():
-                unit.settypecomment("c-format", present=False)
-        for unit in catalogue.unit_iter():
-            unit.target = ["", ""] if unit.hasplural() else ""
-        source.write_bytes(bytes(catalogue))
+        text = text_of(subprocess.check_output(["msgunfmt", path], stderr=subprocess.DEVNULL))
+        header, *plain = read_po(text)
+        # A compiled catalogue has lost the flags that say which entries msgfmt is to check.
+        flagged = [one._replace(comments="#, c-format\n") if looks_like_c(one) else one for one in plain]
+        source = saved(path.stem, [header, *flagged])
+        refusal = subprocess.run(["msgfmt", "--check", "-o", SCRATCH / "mo", source], capture_output=True)
+        empty = [one._replace(targets=[""]) for one in (plain if refusal.returncode else flagged)]
+        source = saved(path.stem, [header, *empty])
         output = TRANSLATOR.translate_file(source, SCRATCH / f"{path.stem}.de.po")
         check = subprocess.run(
             ["msgfmt", "--check", "--use-fuzzy", "-o", SCRATCH / "mo", output], capture_output=True
         )
-        units = list(pypo.pofile.parsestring(output.read_bytes()).unit_iter())
+        units = read_po(text_of(output.read_bytes()))[1:]
         counts.update(catalogues=1, passed=not check.returncode, entries=len(units))
-        counts["checked as c-format"] += sum(unit.hastypecomment("c-format") for unit in units)
-        counts["left empty"] += sum(not unit.target for unit in units)
+        counts["checked as c-format"] += sum("c-format" in unit.flags for unit in units)
+        counts["left empty"] += sum(not all(unit.targets) for unit in units)
         print(check.stderr.decode() * bool(check.returncode), end="")
     print("catalogues:", dict(counts))
 
 
 def speed() -> None:
-    sentences, catalogue = list(dict(pairs("menus/train")))[:10_000], pypo.pofile()
-    for sentence in sentences:
-        catalogue.addsourceunit(sentence)
-    (SCRATCH / "big.po").write_bytes(bytes(catalogue))
+    sentences = list(dict(pairs("menus/train")))[:10_000]
+    saved("big", [Entry(0, "", [one], [""], head=f"msgid {quoted(one)}") for one in sentences])
     TRANSLATOR.translate(sentences[:100])
     started = time.perf_counter()
     TRANSLATOR.translate(sentences)

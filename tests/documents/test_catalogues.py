@@ -11,6 +11,7 @@ from lxml import etree
 
 from hubmt.documents import Options, po, read
 from hubmt.documents.document import DOUBT
+from hubmt.documents.po_syntax import read_po, text_of
 from hubmt.translation.memory import TranslationMemory
 
 TEMPLATE = PO.replace("UTF-8", "CHARSET").replace("Language: de", "Language: ")
@@ -31,7 +32,7 @@ def message(source, model):
 
 
 def test_in_a_po_file_only_the_empty_entries_change_and_they_become_fuzzy():
-    expected = PO.replace("#, c-format", "#, c-format, fuzzy")
+    expected = PO.replace("#, c-format", "#, fuzzy, c-format")
     for old, new in [
         ("msgstr", "CANNOT OPEN %s: %d ERRORS\\n"),
         ("msgstr[0]", "ONE FILE"),
@@ -173,7 +174,7 @@ def test_a_whole_message_is_found_in_the_memory_and_left_as_it_is_stored():
 )
 def test_a_catalogue_in_an_older_charset_keeps_its_translations(charset, word):
     content = PO.replace("UTF-8", charset).replace("Öffnen", word).encode(charset)
-    assert [target for *_, target in po.pairs(po.parse(content))] == [word]
+    assert [target for *_, target in po.pairs(read_po(text_of(content)))] == [word]
     assert translated("a.po", content) == translated("a.po").replace("Öffnen", word)
 
 

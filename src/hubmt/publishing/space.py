@@ -16,7 +16,7 @@ from hubmt.publishing.metadata import updated_card
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
-    *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "translate-toolkit", "pyicumessageformat"),
+    *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "pyicumessageformat"),
     *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil"),
 )
 COPY = "hubmt_demo"  # Under its own name, no installed hubmt can stand in for a part of it.

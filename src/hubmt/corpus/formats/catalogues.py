@@ -17,7 +17,7 @@ Entry = tuple[int, str, str, tuple[str | None, str | None]]  # With the language
 
 
 def entries(file: File) -> Iterator[Entry]:
-    from hubmt.documents import po, xliff  # Their libraries are slow to import.
+    from hubmt.documents import po, po_syntax, xliff  # Their libraries are slow to import.
 
     with file.open() as stream:
         content, suffix = stream.read(), Path(file.name.lower().removesuffix(".gz")).suffix
@@ -25,8 +25,11 @@ def entries(file: File) -> Iterator[Entry]:
         if suffix in (".xlf", ".xliff"):
             yield from xliff.pairs(xliff.open_xliff(content))
         else:
-            catalogue = po.parse(content) if suffix == ".po" else po.parse_compiled(content)
-            languages = None, po.language(catalogue)
+            is_text = suffix == ".po"
+            catalogue = (
+                po_syntax.read_po(po_syntax.text_of(content)) if is_text else [*po_syntax.read_mo(content)]
+            )
+            languages = None, po_syntax.header_of(catalogue).get("Language")
             yield from ((*entry, languages) for entry in po.pairs(catalogue))
     except DocumentError as error:
         raise HubmtError(f"{file.name} {error}") from error
