@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+from hubmt.content import ContentError, decoded
 from hubmt.messages import HubmtError, say
 
 STAGING_PREFIX = ".staging-"
@@ -55,13 +56,19 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
-def read_text(path: Path, name: str | None = None) -> str:
-    """Read a file that will be written again, so no character may be guessed at. A missing one is empty."""
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Put the file's name in front of any complaint about its content."""
     try:
-        return path.read_text(encoding="utf-8") if path.exists() else ""
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise HubmtError(f"{name or path} is not UTF-8 (line {line}). Save it as UTF-8.") from error
+        yield
+    except ContentError as error:
+        raise HubmtError(f"{name} {error}") from error
+
+
+def read_text(path: Path, name: str | None = None) -> str:
+    """Read a UTF-8 file, with LF line ends. A missing one is empty."""
+    with reading(name or path):
+        return decoded(path.read_bytes()).replace("\r\n", "\n") if path.exists() else ""
 
 
 def set_aside(path: Path, reason: str, *, copy: bool = False) -> None:

@@ -67,7 +67,7 @@ def variety_of(code: str) -> Variety:
         if part in SCRIPT_NAMES or (len(part) == 4 and part.title() in Locale("en").scripts):
             script = SCRIPT_NAMES.get(part, part.title())
         elif found := re.fullmatch(r"r?([a-z]{2})|(\d{3})", part):  # Android writes `zh-rTW`.
-            region = (found[1] or found[2]).upper()
+            region = (found[1] or found[2]).upper().replace("UK", "GB")
     return Variety(language_of(code), script, region)
 
 
@@ -155,27 +155,3 @@ def usual_code(code: str, known: Collection[str]) -> str:
 def subtags(code: str) -> list[str]:
     """Split `zh-Hant-TW` or `zhHant_tw` into lowercase parts. langcodes would refuse an invented code."""
     return [part.lower() for part in re.split("[-_]+|(?<=[a-z]{2})(?=[A-Z][a-z])", code.strip("-_"))]
-
-
-def variety_score(language: str, found: list[str], wanted: list[str]) -> int:
-    """Score the subtags after a language from 0, for a conflict, to 4. What one omits is no conflict."""
-    from langcodes import Language  # Only a corpus needs it, and translating should start quickly.
-
-    if not found:
-        return 3
-    script_first = sorted(found, key=lambda part: part.title() not in Locale("en").scripts)
-    try:
-        ours, theirs = (
-            Language.get("-".join(["und", *parts])).update_dict({"language": language})
-            for parts in (script_first, wanted)
-        )
-    except ValueError:
-        return 0
-    if ours.extlangs or not ours.update_dict({"language": None}).is_valid():
-        return 0
-    if not wanted:
-        return 2 if ours.variants or ours.private or ours.extensions else 3
-    stated = [(ours.territory, theirs.territory), (ours.variants, theirs.variants)]
-    if ours.maximize().script != theirs.maximize().script or any(a and b and a != b for a, b in stated):
-        return 0
-    return 4 if theirs.territory in (None, ours.territory) else 2

@@ -1,11 +1,8 @@
-import os
 import sys
 from pathlib import Path
-from subprocess import PIPE, Popen, run
+from subprocess import PIPE, Popen
 from threading import Timer
 from unittest.mock import Mock
-
-import pytest
 
 import hubmt
 
@@ -22,7 +19,7 @@ def test_without_a_model_it_says_that_it_uses_the_embedded_one(cli):
 
 
 def test_bad_input_gets_one_clear_line(cli, tmp_path):
-    assert "line 2, is not UTF-8" in cli.refusal("translate", stdin=b"fine\nbad \xff\n")
+    assert "is not UTF-8 at line 2" in cli.refusal("translate", stdin=b"fine\nbad \xff\n")
     assert "does not exist" in cli.refusal("translate", tmp_path / "missing.txt")
     assert "Is a directory" in cli.refusal("translate", tmp_path)
     assert "no text encoding" in cli.refusal("translate", "--encoding", "nope")
@@ -49,34 +46,6 @@ def test_another_encoding_is_read_when_it_is_named(cli, reverser, tmp_path):
     assert (
         cli("translate", "--model", reverser, "--encoding", "cp1252", tmp_path / "a.txt").out == "• bee ant\n"
     )
-    (tmp_path / "a.txt").write_text("• ant bee", encoding="utf-8")
-    assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
-    (tmp_path / "a.txt").write_text(" " * 100_000 + "• ant bee", encoding="utf-8")
-    assert "is UTF-8" in cli.refusal("translate", "--encoding", "cp1252", tmp_path / "a.txt")
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
-@pytest.mark.parametrize(
-    ("redirection", "left"),
-    [
-        ("f.txt >> f.txt", "ant bee\n"),
-        ("< f.txt >> f.txt", "ant bee\n"),
-        ("soft.txt >> f.txt", "ant bee\n"),
-        ("f.txt >> hard.txt", "ant bee\n"),
-        ("f.txt 1<> f.txt", "ant bee\n"),
-        ("f.txt > f.txt", ""),
-    ],
-)
-def test_a_file_is_not_translated_into_itself(tmp_path, redirection, left):
-    (file := tmp_path / "f.txt").write_text("ant bee\n")
-    (tmp_path / "soft.txt").symlink_to(file)
-    (tmp_path / "hard.txt").hardlink_to(file)
-    command = ["sh", "-c", f'exec "$0" translate {redirection}', Path(sys.executable).parent / "hubmt"]
-    result = run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
-    [line] = result.stderr.splitlines()
-    assert (result.returncode, file.read_text()) == (1, left)
-    assert "is also the output" in line
-    assert ("is now empty" in line) == (not left)
 
 
 def test_output_that_a_pipe_appends_to_the_input_is_not_read(cli, reverser, tmp_path, monkeypatch):

@@ -3,16 +3,15 @@
 Reading runs it to collect the segments, and writing runs it again to put their translations in.
 """
 
-import codecs
 import math
 import operator
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
+from hubmt.content import SAVE_AS_UTF8, ContentError, decoded
 from hubmt.languages import may_be_the_same
 from hubmt.text.segment import Origin, Result, Segment
 
@@ -21,10 +20,7 @@ from .tally import Tally
 MOST_BYTES = 50_000_000
 DOUBT = "hubmt: doubtful translation"
 T = TypeVar("T")
-
-
-class DocumentError(ValueError):
-    """The file cannot be read. The message follows its name."""
+DocumentError = ContentError
 
 
 class TooLongError(Exception):
@@ -36,7 +32,7 @@ class Options:
     source_lang: str = "und"
     target_lang: str = "und"
     encoding: str = "utf-8"  # For a format that does not declare its own.
-    encoding_advice: str = "Save it as UTF-8."
+    encoding_advice: str = SAVE_AS_UTF8
     memory: Any = None  # Its `exact` gives a message's stored translation, or None.
     most_characters: float = math.inf  # Of all of its texts, with each repeat.
     most_unpacked: int = 200_000_000  # In bytes, for a format that is an archive.
@@ -138,23 +134,6 @@ def converted(module: str, content: bytes, job: Job) -> tuple[bytes, Tally]:
         raise DocumentError("is nested too deeply. Check that it is whole.") from error
 
 
-def decoded(content: bytes, options: Options) -> str:
-    encoding, advice = options.encoding, options.encoding_advice
-    try:
-        text = content.decode(encoding)
-    except UnicodeError as error:
-        before = content[: getattr(error, "start", 0)].decode(encoding, "ignore")
-        raise DocumentError(f"is not {encoding.upper()} at line {line_at(before):,}. {advice}") from error
-    if "\0" in text:
-        line = line_at(text, text.index("\0"))
-        raise DocumentError(f"is not {encoding.upper()} at line {line:,}: it has NUL bytes. {advice}")
-    if not codecs.lookup(encoding).name.startswith("utf-") and not content.isascii():
-        as_utf8 = content.decode("utf-8", "surrogateescape")
-        if not re.search("[\udc80-\udcff]", as_utf8):  # Most encodings read any bytes without complaint.
-            raise DocumentError(f"is UTF-8, which reading it as {encoding} would garble. Name UTF-8 instead.")
-    return text
-
-
 def line_at(text: str, offset: int | None = None) -> int:
     return text.count("\n", 0, offset) + 1
 
@@ -163,7 +142,7 @@ def as_text(convert: Callable[[str, Job], str]) -> Format:
     """Make a format of a function on text with LF line ends. A BOM and CRLF line ends are put back."""
 
     def on_bytes(content: bytes, job: Job) -> bytes:
-        text = decoded(content, job.options)
+        text = decoded(content, job.options.encoding, job.options.encoding_advice)
         body, windows = text.removeprefix("\ufeff"), 2 * text.count("\r\n") > text.count("\n")
         if "\n" not in body and "\r" in body.strip():
             raise DocumentError("ends its lines with CR alone. Save it with LF or CRLF line ends.")

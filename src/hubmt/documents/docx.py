@@ -2,14 +2,15 @@
 
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from lxml import etree
+
+from hubmt.content import opened_zip
 
 from .document import DocumentError, Job
 from .inline import Code, Part, translate_prose
@@ -34,12 +35,12 @@ KINDS: dict[str, Any] = {
 def convert(content: bytes, job: Job) -> bytes:
     output, changed = io.BytesIO(), False
     try:
-        with ZipFile(io.BytesIO(content)) as archive, ZipFile(output, "w", ZIP_DEFLATED) as copy:
-            # `zipfile` never reads past a member's declared size.
-            if sum(member.file_size for member in archive.infolist()) > (most := job.options.most_unpacked):
-                raise DocumentError(f"unpacks to over {most // 10**6} MB. Divide it into parts.")
+        with (
+            opened_zip(io.BytesIO(content), "a Word document", job.options.most_unpacked) as archive,
+            ZipFile(output, "w", ZIP_DEFLATED) as copy,
+        ):
             if not any(map(TEXT_PARTS.fullmatch, archive.namelist())):
-                raise BadZipFile
+                raise ValueError
             for member in archive.infolist():
                 data = archive.read(member)
                 if TEXT_PARTS.fullmatch(member.filename):
@@ -53,8 +54,8 @@ def convert(content: bytes, job: Job) -> bytes:
                 copy.writestr(member, data)
     except DocumentError:
         raise
-    except (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
-        raise DocumentError("is not a Word document, or needs a password. Save it again as .docx.") from error
+    except ValueError as error:
+        raise DocumentError("is not a Word document. Save it again as .docx.") from error
     return output.getvalue() if changed else content
 
 

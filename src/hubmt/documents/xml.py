@@ -6,6 +6,8 @@ from typing import Any
 
 from lxml import etree
 
+from hubmt.content import refuse_entities
+
 from .document import DocumentError
 
 NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -21,9 +23,7 @@ def parse(content: bytes, part: str = "") -> Any:
         raise DocumentError(
             f"is not well-formed XML{part}: {cause}. Correct it, or export it again."
         ) from error
-    declared = root.getroottree().docinfo.internalDTD
-    if (declared is not None and declared.entities()) or list(root.iter(etree.Entity)):
-        raise DocumentError("has XML entities of its own, which are never expanded. Write out their text.")
+    refuse_entities(root)
     return root
 
 

@@ -7,10 +7,12 @@ from itertools import count as count_from
 from itertools import islice, zip_longest
 from pathlib import Path, PurePosixPath
 
-from hubmt.corpus.formats.archives import File, opened_zip
+from hubmt.content import opened_zip
+from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.labels import best_matches, names_both
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import RUN_ROWS, Row
+from hubmt.files import reading
 from hubmt.messages import HubmtError, count
 
 
@@ -84,7 +86,7 @@ def refuse_unequal(lengths: dict[str, int]) -> None:
 
 
 def read_zip(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
-    with opened_zip(path) as archive:
+    with reading(path), path.open("rb") as packed, opened_zip(packed) as archive:
         # macOS adds a hidden copy of each file, and OPUS an index that ends in .ids.
         names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith("._")]
         files = []

@@ -1,20 +1,19 @@
-"""Open a file, plain or compressed, having made sure that it does not unpack to something absurd."""
+"""Open a corpus's file, plain or compressed."""
 
+import codecs
 import gzip
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
-from zipfile import BadZipFile, ZipFile
 
+from hubmt.content import DAMAGE, ContentError, decoded, decoded_chunks, refuse_expansion
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING, byte_chunks, line_blocks
 from hubmt.corpus.options import ReadOptions
+from hubmt.files import reading
 from hubmt.messages import HubmtError
-
-MOST_EXPANSION, ALWAYS_ALLOWED = 200, 30_000_000  # Real text packs to about a third.
 
 
 @dataclass(frozen=True)
@@ -28,24 +27,23 @@ class File:
         return chain.from_iterable(self._blocks(options))
 
     def _blocks(self, options: ReadOptions) -> Iterator[list[str]]:
-        with refusing_damage(self.name), self.open() as stream:
+        with self._opened_as(options.encoding) as stream:
             yield from line_blocks(stream, self.name, options.encoding)
 
     def text(self, options: ReadOptions) -> str:
-        with self.open() as stream:
-            content = b"".join(byte_chunks(stream, self.name, options.encoding))
-        try:
-            return content.decode(options.encoding).lstrip("\ufeff")
-        except UnicodeError as error:
-            raise HubmtError(f"{self.name} is not {options.encoding.upper()}. {NAME_THE_ENCODING}") from error
+        with self._opened_as(options.encoding) as stream, reading(self.name):
+            return decoded(stream.read(), options.encoding, NAME_THE_ENCODING).lstrip("\ufeff")
 
-
-def refuse_expansion(name: object, unpacked: int, packed: int) -> None:
-    if unpacked > max(ALWAYS_ALLOWED, MOST_EXPANSION * packed):
-        raise HubmtError(
-            f"{name} unpacks to over {MOST_EXPANSION} times its size, which no real text does. "
-            "If you trust it, unpack it to plain text yourself."
-        )
+    def _opened_as(self, encoding: str) -> IO[bytes]:
+        """One --encoding holds for all of a command's corpora, so it may have been meant for another."""
+        if not codecs.lookup(encoding).name.startswith("utf-8"):
+            with self.open() as stream, suppress(ContentError):
+                if False in set(map(str.isascii, decoded_chunks(byte_chunks(stream)))):
+                    raise HubmtError(
+                        f"{self.name} is UTF-8, which --encoding {encoding} would garble. "
+                        "Leave the flag out, and save any other files as UTF-8."
+                    )
+        return self.open()
 
 
 @contextmanager
@@ -62,27 +60,16 @@ def refusing_errors(
         raise HubmtError(f"{problem} ({cause}). {advice}") from error
 
 
-def refusing_damage(name: object) -> AbstractContextManager[None]:
-    kinds = gzip.BadGzipFile, BadZipFile, zlib.error, EOFError, NotImplementedError
-    return refusing_errors(f"{name} cannot be unpacked", "Download or save it again.", kinds)
-
-
 def unpacked(path: Path) -> File:
     if path.suffix.lower() != ".gz":
         return File(str(path), lambda: path.open("rb"))
     # A gzip file does not declare its size. Unpacking it idly takes a fraction of the time of reading it.
-    with refusing_damage(path), path.open("rb") as packed, gzip.open(packed) as stream:
+    with (
+        refusing_errors(f"{path} cannot be unpacked", "Download it again.", (gzip.BadGzipFile, *DAMAGE)),
+        reading(path),
+        path.open("rb") as packed,
+        gzip.open(packed) as stream,
+    ):
         while stream.read(1 << 22):
-            refuse_expansion(path, stream.tell(), packed.tell())
+            refuse_expansion(stream.tell(), packed.tell())
     return File(str(path), lambda: cast(IO[bytes], gzip.open(path)))
-
-
-@contextmanager
-def opened_zip(path: Path) -> Iterator[ZipFile]:
-    with refusing_damage(path), ZipFile(path) as archive:
-        members = archive.infolist()
-        # `zipfile` never reads past a member's declared size.
-        refuse_expansion(path, sum(member.file_size for member in members), path.stat().st_size)
-        if any(member.flag_bits & 1 for member in members):
-            raise HubmtError(f"{path} needs a password. Unpack it yourself.")
-        yield archive

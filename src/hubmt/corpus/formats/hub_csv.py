@@ -9,12 +9,14 @@ from datasets.packaged_modules.csv.csv import CsvConfig
 from datasets.utils.file_utils import xopen
 from pandas import RangeIndex, read_csv
 
-from hubmt.corpus.formats.archives import File, refuse_expansion, refusing_errors
+from hubmt.content import refuse_expansion
+from hubmt.corpus.formats.archives import File, refusing_errors
 from hubmt.corpus.formats.columns import choose_columns
 from hubmt.corpus.formats.delimited import noting_merges, read_delimited
 from hubmt.corpus.formats.tables import Cells, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.files import reading
 
 
 def read_hub_csv(
@@ -39,9 +41,9 @@ def unpacked_files(path: Path) -> Iterator[File]:
     for member in manager.iter_files(manager.extract(str(path))):
         inner = member.partition("::")[0].removeprefix("zip:/") if member.startswith("zip:") else ""
         file = File(f"{path}{inner}", partial(xopen, member, "rb"))
-        with file.open() as stream:
+        with file.open() as stream, reading(path):
             while block := stream.read(1 << 22):
-                refuse_expansion(path, size := size + len(block), path.stat().st_size)
+                refuse_expansion(size := size + len(block), path.stat().st_size)
         yield file
 
 

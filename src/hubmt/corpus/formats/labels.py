@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from babel import Locale, localedata
 
-from hubmt.languages import base_language, shortest_code, subtags, variety_score
+from hubmt.languages import base_language, shortest_code, subtags, variety_of
 
 # Words that people put beside a language in a header: "English text", "sentence_eng", "Bahasa Melayu".
 FILLERS = {
@@ -28,7 +28,7 @@ def words(label: str) -> list[str]:
 
 @cache
 def region_codes() -> dict[str, str]:
-    return {" ".join(words(name)): code for code, name in Locale("en").territories.items()}
+    return {" ".join(words(name)): code for code, name in Locale("en").territories.items()} | {"uk": "GB"}
 
 
 @cache
@@ -60,6 +60,32 @@ def match_score(label: str, code: str, languages: tuple[str, ...]) -> int:
             score = 6 if rest == wanted else variety_score(language, variety, wanted)
             return min(score, 1) if names_both(label, languages) else score
     return 0
+
+
+def variety_score(language: str, found: list[str], wanted: list[str]) -> int:
+    """Score the subtags after a language from 0, for a conflict, to 4. What one omits is no conflict."""
+    if not found:
+        return 3
+    english = Locale("en")
+    public = found[: found.index("x")] if "x" in found[:-1] else found  # Any subtag may follow `-x-`.
+    kinds = [
+        [part for part in public if spelt(part) in known]
+        for spelt, known in (
+            (str.title, english.scripts),
+            (str.upper, english.territories),
+            (str.upper, english.variants),
+        )
+    ]
+    if sum(map(len, kinds)) < len(public) or len(kinds[0]) > 1 or len(kinds[1]) > 1:
+        return 0
+    variants = {part.upper() for part in kinds[2]}
+    if not wanted:
+        return 2 if variants or public != found else 3
+    ours, theirs = (variety_of("-".join([language, *parts])) for parts in (public, wanted))
+    stated = [(ours.region, theirs.region), (variants, english.variants.keys() & map(str.upper, wanted))]
+    if not ours.shares_script_with(theirs) or any(one and other and one != other for one, other in stated):
+        return 0
+    return 4 if theirs.region in ("", ours.region) else 2
 
 
 def names_both(label: str, languages: tuple[str, ...]) -> bool:

@@ -1,6 +1,7 @@
 """Read JSON, Parquet and `datasets`, whose fields have names and may nest, as `translation` does."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from hubmt.corpus.formats.archives import File, refuse_expansion
+from hubmt.content import refuse_expansion
+from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
 from hubmt.corpus.formats.labels import best_matches
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.files import reading
 from hubmt.messages import HubmtError
 
 Record = tuple[int, dict[str, Any]]  # Its line, or its number in an array, and its flattened fields.
@@ -107,7 +110,7 @@ def json_lines(file: File, options: ReadOptions) -> Iterator[Record]:
 def json_records(file: File, options: ReadOptions) -> Callable[[], Iterable[Record]]:
     """Return a function that goes through the records, whether they are one a line or in an array."""
     with file.open() as stream:
-        if stream.read(1000).decode(options.encoding, "ignore").lstrip("\ufeff \t\r\n")[:1] != "[":
+        if not re.match(rb"[^{\[]*\[", stream.read(1000)):
             return lambda: json_lines(file, options)
     try:
         array = list(map(flattened, DECODER.decode(file.text(options))))
@@ -137,13 +140,13 @@ def read_arrow(tables: Iterable[pa.Table], name: str, options: ReadOptions) -> I
 def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     packed, unpacked = path.stat().st_size, 0
     try:
-        with parquet.ParquetFile(path) as file:
+        with reading(path), parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
-            refuse_expansion(path, sum(group.total_byte_size for group in groups), packed)
+            refuse_expansion(sum(group.total_byte_size for group in groups), packed)
             tables = (pa.Table.from_batches([batch]) for batch in file.iter_batches(500))
             for row in read_arrow(tables, str(path), options):
                 unpacked += len(row[1]) + len(row[2])  # The declared size counts a repeated value once.
-                refuse_expansion(path, unpacked, packed)
+                refuse_expansion(unpacked, packed)
                 yield row
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise HubmtError(f"{path} is no sound Parquet file. Download or save it again.") from error

@@ -8,10 +8,11 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
-from hubmt.corpus.formats.archives import opened_zip
+from hubmt.content import opened_zip
 from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, find_header, nonblank_rows, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.files import reading
 from hubmt.messages import HubmtError, count
 
 MOST_ROWS = 1_048_576  # Excel's own limit.
@@ -27,7 +28,12 @@ class Formula(UserString):
 def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     from openpyxl import load_workbook  # Slow to import.
 
-    with opened_zip(path) as archive, path.open("rb") as file, warnings.catch_warnings():
+    with (
+        reading(path),
+        path.open("rb") as file,
+        opened_zip(file, "a workbook") as archive,
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")  # They are about styles and extensions, which are not read.
         try:
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets

@@ -9,18 +9,14 @@ from hubmt.corpus.formats.labels import best_matches
 from hubmt.corpus.formats.tmx import XML_LANG
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.documents.document import DocumentError
 from hubmt.documents.xml import parse
-from hubmt.messages import HubmtError
+from hubmt.files import reading
 
 
 def read_tbx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     """Each source term of a concept gets the preferred target term, and never a deprecated one."""
-    with file.open() as stream:
-        try:
-            root = parse(stream.read())
-        except DocumentError as error:
-            raise HubmtError(f"{file.name} {error}") from error
+    with file.open() as stream, reading(file.name):
+        root = parse(stream.read())
     seen, found = dict[str, None](), False
     for concept in root.iter("{*}termEntry", "{*}conceptEntry"):
         sections = list(concept.iter("{*}langSet", "{*}langSec"))

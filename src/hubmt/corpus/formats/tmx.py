@@ -8,11 +8,13 @@ from typing import Any
 
 from lxml import etree
 
+from hubmt.content import refuse_entities
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import FLAGS, as_text, listed
 from hubmt.corpus.formats.labels import best_matches
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.files import reading
 from hubmt.messages import HubmtError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -44,8 +46,6 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
                     f"the {code} side. Name its full code with {flag}, and keep one variant of that."
                 )
             segment, used = variants[found[0]].find("{*}seg") if found else None, found
-            if segment is not None and len(segment) and list(segment.iter(etree.Entity)):
-                raise entity_error(f"{file.name}, line {segment.sourceline:,},")
             pair.append("" if segment is None else as_text(segment_text(segment), file.name, unit.sourceline))
         if not (has_pair := has_pair or all(pair)):
             seen |= dict.fromkeys(languages)
@@ -58,15 +58,12 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
 
 
 def translation_units(file: File) -> Iterator[Any]:
-    with file.open() as stream:
+    with file.open() as stream, reading(file.name):
         events = etree.iterparse(stream, ("start", "end"), tag=("{*}tmx", "{*}tu"), resolve_entities=False)
         try:
             for event, element in events:
-                if element.getparent() is None:
-                    declared = element.getroottree().docinfo.internalDTD
-                    if declared is not None and declared.entities():
-                        raise entity_error(file.name)
-                elif event == "end":
+                refuse_entities(element)
+                if event == "end" and element.getparent() is not None:
                     yield element
                     element.clear()
                     while element.getprevious() is not None:
@@ -75,10 +72,6 @@ def translation_units(file: File) -> Iterator[Any]:
             raise HubmtError(
                 f"{file.name} is not well-formed XML: {' '.join(error.msg.split())}. Export it again."
             ) from error
-
-
-def entity_error(where: str) -> HubmtError:
-    return HubmtError(f"{where} has XML entities of its own, which are never expanded. Write out their text.")
 
 
 def segment_text(segment: Any) -> str:
