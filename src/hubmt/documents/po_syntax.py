@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import regex
 
-from .document import DocumentError, Options, decoded, line_at
+from hubmt.content import decoded
+
+from .document import DocumentError, line_at
 
 CHARSET = re.compile(rb'(?i)Content-Type:[^"\n]*charset=\s*(?!CHARSET)([\w-]+)')
 STRING = r'"((?:[^"\\\n]++|\\.)*+)"'
@@ -54,13 +56,8 @@ def charset_of(content: bytes) -> str:
 
 def text_of(content: bytes) -> str:
     """Decode a PO file as its header says. gettext allows no BOM."""
-    options = Options(encoding=charset_of(content), encoding_advice="Save it so, or correct its charset.")
-    try:
-        return decoded(content, options).removeprefix("\ufeff").replace("\r\n", "\n")
-    except LookupError as error:
-        raise DocumentError(
-            f"names the unknown charset {options.encoding:.40}. Correct its Content-Type."
-        ) from error
+    text = decoded(content, charset_of(content), "Correct the charset in its Content-Type.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def read_po(text: str) -> list[Entry]:
