@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from transformers import PretrainedConfig
 
-from .formats import FORMAT_VERSION
+from .formats import FORMAT_VERSION, publishable_corpora
 
 PIPELINE = "pipeline_translation.TranslationPipeline"
 
@@ -53,7 +53,7 @@ class Seq2SeqConfig(PretrainedConfig):
         self.max_tokens = max_tokens
         self.source_lang = source_lang
         self.target_lang = target_lang
-        self.training_data = training_data or []
+        self.training_data = publishable_corpora(training_data or [])
         self.stand_ins = stand_ins
         self.orthography = orthography
         self.base_langs = base_langs

@@ -13,6 +13,12 @@ METADATA: dict[str, Any] = {"library_name": "transformers", "pipeline_tag": "tra
 # A line, after its blank lines. A block of code counts as one line, and so does a table's head.
 LINE = re.compile(r"\s*(?:```\w*\n[\s\S]*?^ *```|\S.*(?:\n\|[-:| ]+$)?)", re.MULTILINE)
 SCORE = re.compile(r"(BLEU|chrF)\W{1,6}(\d+(?:\.\d+)?)")
+MODEL_INDEX = re.compile(r"(?ms)^model-index:.*?(?=^[\w#]|^---)")
+
+
+def plain(text: str) -> str:
+    """Put the user's text on one line, with nothing in it that Markdown or HTML would act on."""
+    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
 
 
 def updated(found: list[Any], last: list[Any], new: list[Any]) -> list[Any]:

@@ -9,9 +9,9 @@ from typing import Any
 from huggingface_hub import HfApi, metadata_load, metadata_save
 from huggingface_hub.errors import RemoteEntryNotFoundError
 
-from .formats import ABOUT_FILE, RUN_FILES
+from .formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES
 from .hub_card import METADATA
-from .hub_saving import drop_scores_of_other_weights, read_json
+from .hub_saving import drop_scores_of_other_weights, publishable_files, read_json, write_files
 
 FIRST_CARD = """\
 With `torch`, `transformers` and `sentencex`:
@@ -38,10 +38,14 @@ def push(model: Any, repo_id: str, *, private: bool | None = None, token: Any = 
         languages = [code for code in model.config.base_langs or () if len(code) in (2, 3)]
         card.write_text(FIRST_CARD.format(name=repo_id), encoding="utf-8")
         metadata_save(card, {"language": languages, **METADATA})
-        for file in (card.name, ABOUT_FILE):
+        published = folder
+        for file in (card.name, ABOUT_FILE, "config.json", PRETRAINED_FILE):
             with suppress(RemoteEntryNotFoundError):
-                shutil.copyfile(api.hf_hub_download(repo_id, file, revision=revision), folder / file)
+                published = Path(api.hf_hub_download(repo_id, file, revision=revision)).parent
+                if file in (card.name, ABOUT_FILE):
+                    shutil.copyfile(published / file, folder / file)
         try:
+            write_files(folder, publishable_files(folder, model.config.training_data, published))
             drop_scores_of_other_weights(folder)
         except ValueError as error:
             raise ValueError(str(error).replace(name, repo_id)) from error

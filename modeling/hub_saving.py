@@ -8,25 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from .formats import ABOUT_FILE, FORMAT_VERSION, SOURCES_FILE, TOKENIZER_FILES, WEIGHTS_FILE, weights_hash
-from .hub_card import updated_text
+from .hub_card import MODEL_INDEX, updated_text
+from .hub_privacy import publishable_card, stored
 
 Files = dict[str, bytes]
 # The parts of a card that describe one set of weights.
 MEASURED = re.compile(r"(?ms)\n+## (?:Scores|Samples|Training)$.*?(?=\n+## |\Z)")
-MODEL_INDEX = re.compile(r"(?ms)^model-index:.*?(?=^[\w#]|^---)")
 
 
-def save(folder: Path, save_network: Callable[[], None], size: int, tokenizer: Files, code: Files) -> bool:
-    """Save a model whose vocabulary has that `size`. The result is false if another process writes it."""
+def save(folder: Path, save_network: Callable[[], None], config: Any, tokenizer: Files, code: Files) -> bool:
+    """Save the model that has this `config`. The result is false if another process writes it."""
     # Whatever will be overwritten is read first, so that a refusal leaves the folder as it was.
     read_card(folder)
     read_json(folder / "generation_config.json")
     if not str(read_json(folder / "config.json").get("model_type", "hubmt-")).startswith("hubmt-"):
         raise ValueError(f"{folder / 'config.json'} is another kind of model's. Save to another folder.")
-    replaces_another = has_other_tokenizer(folder, size, tokenizer)
+    replaces_another = has_other_tokenizer(folder, config.vocab_size, tokenizer)
+    publishable = publishable_files(folder, config.training_data)
     save_network()
     if not (folder / "config.json").exists():
         return False
+    write_files(folder, publishable)
     if replaces_another:
         clear_other_model(folder)
     for name, content in (tokenizer | code).items():
@@ -34,6 +36,28 @@ def save(folder: Path, save_network: Callable[[], None], size: int, tokenizer: F
             (folder / name).write_bytes(content)
     drop_scores_of_other_weights(folder)
     return True
+
+
+def publishable_files(folder: Path, training_data: list[dict[str, Any]], origin: Path | None = None) -> Files:
+    """Return new contents for the files in which an older release left what `hub_privacy` takes out.
+
+    `origin` has the model that the card was written for, if that is not in `folder`.
+    """
+    found, names = read_card(folder), [data["name"] for data in training_data]
+    cleaned = publishable_card(*found, origin or folder, names)
+    files = card_files(*cleaned) if cleaned != found else {}
+    if (record := stored(folder / "run.json")).pop("examples", None):
+        files["run.json"] = json_bytes(record)
+    return files
+
+
+def json_bytes(content: dict[str, Any]) -> bytes:
+    return f"{json.dumps(content, indent=2)}\n".encode()
+
+
+def write_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -57,6 +81,10 @@ def read_card(folder: Path) -> tuple[str, dict[str, Any]]:
         return path.read_text(encoding="utf-8") if about and path.exists() else "", about
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8. Save it as UTF-8.") from error
+
+
+def card_files(card: str, about: dict[str, Any]) -> Files:
+    return {ABOUT_FILE: json_bytes(about)} | ({"README.md": card.encode()} if card else {})
 
 
 def has_other_tokenizer(folder: Path, size: int, tokenizer: Files) -> bool:
@@ -112,5 +140,4 @@ def drop_scores_of_other_weights(folder: Path) -> None:
 
     about |= {key: cleared(about[key]) for key in ("card", "pushed") if about.get(key)}
     about |= {"weights_sha256": None, "scores": [], "samples": [], "training": None}
-    (folder / "README.md").write_bytes(cleared(card).encode())
-    (folder / ABOUT_FILE).write_text(json.dumps(about, indent=2) + "\n")
+    write_files(folder, card_files(cleared(card), about))

@@ -66,7 +66,7 @@ class SharedModel(PreTrainedModel):
             for file, content in self._tokenizer_files.items():
                 (folder / file).write_bytes(content)
             return None
-        if save(folder, save_network, self.config.vocab_size, self._tokenizer_files, code) and push:
+        if save(folder, save_network, self.config, self._tokenizer_files, code) and push:
             self.push_to_hub(repo_id, **hub)
         return None
 

@@ -38,7 +38,7 @@ CORPORA = {
     "software/help": ("LibreOffice help", LIBREOFFICE, "software text", "MPL-2.0"),
     "software/menus": ("LibreOffice menus", LIBREOFFICE, "software text", "MPL-2.0"),
 }
-# Model-written, for the card and the demo. A run composes its own from the commonest domain alone.
+# Model-written, for the card and the demo.
 EXAMPLES = [
     "Thank you very much for your help!",
     "Could you tell me where the train station is?",
@@ -55,10 +55,10 @@ def credit_each_corpus(data: Path) -> None:
             pairs=len(read_corpus(data / folder / "train", ReadOptions("en", "de"))),
             domain=domain,
             terms=terms,
+            publishable=True,
         )
         for folder, (name, makers, domain, terms) in CORPORA.items()
     ]
-    corpora[-1].examples = EXAMPLES
     path = DESTINATION / "config.json"
     write_config(path, json.loads(path.read_bytes()) | {"training_data": list(map(asdict, corpora))})
 
@@ -78,7 +78,7 @@ def embed(run: Path, data: Path) -> None:
 
     for folder in CORPORA:
         assert main(["eval", "--model", str(DESTINATION), "--test", str(data / folder / "test")]) == 0
-    about = gather_about(DESTINATION)
+    about = gather_about(DESTINATION, examples=EXAMPLES)
     for score, (name, *_) in zip(about.scores, CORPORA.values(), strict=True):
         score.test = f"{name} test"
     write_card(DESTINATION, about, EMBEDDED)

@@ -39,6 +39,7 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl", "pig", "ram"]
+EXAMPLES = ["ant bee cat", "dog eel fox gnu"]
 SMALL = {
     "width": 48,
     "encoder_layers": 2,
@@ -194,7 +195,7 @@ def reversers(train, once):
         # run keeps the first model that scores 100.
         steps, every = (600, 560) if name == "transformer" else (400, 200)
         settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": every, "data_terms": "Toy terms"}
-        return once(name, lambda parent: train(parent / name, settings, max_steps=steps))
+        return once(name, lambda parent: train(parent / name, settings, max_steps=steps, example=EXAMPLES))
 
     return trained
 

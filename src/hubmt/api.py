@@ -42,6 +42,7 @@ def train(
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     encoding: str = "utf-8",
+    example: str | Sequence[str] = (),
     push_to_hub: str | None = None,
     private: bool = False,
 ) -> Path:
@@ -59,17 +60,24 @@ def train(
     others = {kind: paths for kind, paths in others.items() if paths}
     texts = teacher, listed(source_text), listed(target_text)
     request = Request(corpora, listed(valid), reader, given, init_from, vocabulary_from, others, *texts)
-    return train_and_push(request, folder, push_to_hub, private)
+    examples = [example] if isinstance(example, str) else example
+    return train_and_push(request, folder, examples, push_to_hub, private)
 
 
-def train_and_push(request: Request, folder: Path, push_to_hub: str | None, private: bool) -> Path:
+def train_and_push(
+    request: Request, folder: Path, examples: Sequence[str], push_to_hub: str | None, private: bool
+) -> Path:
     if private and push_to_hub is None:
         raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
     require_readable_card(folder)
+
+    def on_records(run: Path) -> None:
+        update_card(run, examples if run == folder else ())  # A reverse model reads another language.
+
     publishing = push_to_hub is not None and is_main_process()
     with Repository(str(push_to_hub), "model") if publishing else nullcontext() as home:
         # Opened before the first step: better refused then than after hours of training.
-        run_job(request, folder, update_card, lambda: home.open(private) if home else None)
+        run_job(request, folder, on_records, lambda: home.open(private) if home else None)
         if home:
             say(f"Published at {push(folder, home.name, private=private)[0]}")
     return folder

@@ -11,6 +11,7 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
+from hubmt.modeling.hub_privacy import publishable_test_name
 from hubmt.scoring.evaluation import score_file, score_model
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
@@ -72,7 +73,7 @@ def evaluate(
 def record(
     folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation, pair: Pair | None
 ) -> None:
-    """Put the scores in the model's card, with no sentence of the test set and no local folder."""
+    """Put the scores in the model's card, with no sentence of the test set and no file's name."""
     from hubmt.publishing.about import Score  # These need torch, and an export is scored without it.
     from hubmt.publishing.card import record_score
     from hubmt.training.data.provenance import hub_id, public_name
@@ -80,7 +81,8 @@ def record(
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training", "bleu_cuts"
     found: dict[str, Any] = {key: value for key, value in report.items() if key in keys}
     found["pair"] = pair and " ".join(pair)
-    score = Score(test=public_name(corpus), hub_id=hub_id(corpus), test_sha256=fingerprint, **found)
+    name = publishable_test_name(public_name(corpus), fingerprint)
+    score = Score(test=name, hub_id=hub_id(corpus), test_sha256=fingerprint, **found)
     try:
         record_score(folder, weights, score)
     except (OSError, HubmtError) as error:

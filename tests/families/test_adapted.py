@@ -185,7 +185,7 @@ def test_a_mixed_run_resumes_to_the_same_weights_without_its_base(published, fin
     torch.testing.assert_close(load_file(folder / "model.safetensors"), unbroken, rtol=0, atol=0)
     trained = torch.load(folder / "checkpoints/step-000000006.pt", weights_only=True)["model"]
     torch.testing.assert_close(hubmt.load(folder).model.state_dict(), trained, rtol=0, atol=0)
-    assert "train (mixed-in)" in (folder / "README.md").read_text()
+    assert "an unnamed corpus (mixed-in)" in (folder / "README.md").read_text()
 
 
 def test_an_untied_output_layer_stays_untied(published, fine_tune, tmp_path):

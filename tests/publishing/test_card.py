@@ -23,7 +23,7 @@ def test_the_card_gives_what_was_measured_and_no_local_path(reverser, toy):
         None,
     )
     assert f"chrF {best['valid_chrf']:.2f} (`{best['signatures']['chrf']}`)" in card.text
-    assert "| train | 3,000 | not stated | Toy terms |" in card.text
+    assert "| an unnamed corpus | 3,000 | not stated | Toy terms |" in card.text
     for name in ("README.md", "config.json", "run.json", "recipe.yaml", "tokenizer_config.json"):
         assert str(toy.train.parent.parent) not in (reverser / name).read_text(encoding="utf-8")
 
@@ -57,7 +57,7 @@ def test_the_users_own_card_survives_rewriting(reverser_copy, edit):
 
 
 def test_eval_adds_its_scores_and_further_training_drops_them(cli, train, toy, tmp_path):
-    path = train(tmp_path, max_steps=10) / "README.md"
+    path = train(tmp_path, max_steps=10, example="ant bee") / "README.md"
     path.write_text(path.read_text().replace("## Samples\n", "My remark.\n\n## Samples\n") + "\nMy thanks.\n")
     reports = [
         json.loads(cli("eval", "--model", tmp_path, "--test", toy.test, "--beams", n, "--json").out)

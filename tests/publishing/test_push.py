@@ -69,9 +69,6 @@ def test_one_commit_holds_the_model_and_nothing_private(cli, reverser_copy, hub,
     everything = b"".join(files.values())
     assert str(reverser_copy.parent.parent).encode() not in everything
     assert WRITE_TOKEN.encode() not in everything
-    examples = json.loads(files["about.json"])["examples"]
-    assert examples
-    assert not set(examples) & set(toy.train_sources)
     assert not [line for line in toy.test_sources if line.encode() in everything and len(line) > 22]
     assert card_of(hub, name).data.eval_results[0].dataset_name == "test"
     assert contents(reverser_copy) == before
@@ -164,7 +161,6 @@ def test_the_models_own_push_is_whole_and_drops_the_old_weights_scores(
     assert re.findall("## (.*)", card.text) == [
         "Use",
         "Scores",
-        "Samples",
         "Data and terms",
         "Training",
         "Limits",

@@ -82,6 +82,16 @@ def add_lookup_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_example_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--example",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="a sentence for the card and the demo to show; repeatable",
+    )
+
+
 def add_beams_argument(parser: argparse.ArgumentParser, default: int | None = BEAMS) -> None:
     usual = default or f"{BEAMS}, or 1 under sentence-mean"
     parser.add_argument(

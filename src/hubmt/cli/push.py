@@ -2,6 +2,8 @@
 
 import argparse
 
+from hubmt.cli.options import add_example_argument
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -10,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--space", metavar="REPO_ID", help="also publish the demo there")
     add("--private", action="store_true", help="for the model and the Space")
     add("--license", metavar="ID", help="for the card, such as cc-by-4.0 (default: none is stated)")
+    add_example_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -4,7 +4,13 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hubmt.cli.options import Once, add_language_arguments, add_read_arguments, parse_setting
+from hubmt.cli.options import (
+    Once,
+    add_example_argument,
+    add_language_arguments,
+    add_read_arguments,
+    parse_setting,
+)
 from hubmt.files import output_folder
 from hubmt.messages import is_main_process
 
@@ -26,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="text for the run to back-translate",
     )
+    add_example_argument(parser)
     add("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
     add("--private", action="store_true", help="publish it privately")
 
@@ -67,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
     folder = output_folder(arguments.output_dir)
     texts = {key: getattr(arguments, key) for key in ("teacher", "source_text", "target_text")}
     request = replace(chosen_request(arguments), **texts)
-    train_and_push(request, folder, arguments.push_to_hub, arguments.private)
+    train_and_push(request, folder, arguments.example, arguments.push_to_hub, arguments.private)
     if is_main_process():
         print(folder)
 

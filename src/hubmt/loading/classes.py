@@ -13,6 +13,7 @@ from hubmt.engines.backend import Backend
 from hubmt.families import Family, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.loading.configs import (
+    credited,
     damaged,
     hub_id_of,
     is_pretrained,
@@ -68,6 +69,7 @@ def read_model(folder: Path, family: Family | None = None) -> Any:
     if (family := family or read_family(folder)) is OWN:
         require_files(folder, MODEL_FILES)
         facts = {"dtype": torch.float32, "base_langs": list(read_config(folder).base_langs or ())}
+        facts["training_data"] = credited(read_config_json(folder)["training_data"], folder)
     elif not weight_files(folder):
         raise HubmtError(f"{hub_id_of(folder) or folder} has no PyTorch weights, such as {WEIGHTS_FILE}.")
     # A published model's may be missing or incomplete.

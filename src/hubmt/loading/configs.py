@@ -1,5 +1,7 @@
 """Read what the model in a folder is. This loads no torch, unless hubmt has never written the folder."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,9 @@ from hubmt.loading.records import (
     read_json,
 )
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import FORMAT_VERSION, PRETRAINED_FILE
+from hubmt.modeling.formats import FORMAT_VERSION, PRETRAINED_FILE, publishable_corpora
 
+EMBEDDED_FOLDER = Path(__file__).parent.parent / "pretrained" / "en-de"
 MODEL_TYPES = {"hubmt-transformer": TransformerConfig, "hubmt-rnn": RNNConfig}
 PRETRAINED_TYPES = ("marian", "m2m_100", "mbart", "t5")
 VOCABULARY_FILES = ("tokenizer.json", "source.spm", "sentencepiece.bpe.model", "spiece.model")
@@ -39,16 +42,31 @@ def read_config(folder: Path) -> Config:
     if is_pretrained(content := read_config_json(folder)):
         config = adapter(PretrainedConfig).validate_python(read_facts(folder, content))
     else:
-        config = adapter(record_for(content)).validate_python(content)
+        corpora = credited(content["training_data"], folder)
+        config = adapter(record_for(content)).validate_python(content | {"training_data": corpora})
     # The first release stored none.
     config.base_langs = shortest_code(config.source_lang or "en"), shortest_code(config.target_lang or "en")
     return config
 
 
+def credited(corpora: list[dict[str, Any]], folder: Path) -> list[dict[str, Any]]:
+    """Of an older model's corpora, those of the embedded model and of `data_name` keep their names."""
+    if all(corpus.get("publishable") for corpus in corpora):
+        return corpora
+    import yaml  # Translating starts sooner without it.
+
+    embedded = json.loads((EMBEDDED_FOLDER / "config.json").read_bytes())
+    names = [corpus["name"] for corpus in embedded["training_data"]]
+    with suppress(OSError, yaml.YAMLError, KeyError, TypeError):  # A model works without its recipe.
+        names.append(yaml.safe_load((folder / "recipe.yaml").read_bytes())["data_name"])
+    return publishable_corpora(corpora, names)
+
+
 def read_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
     """Read the hubmt.json of a pretrained model, or work it out for one that hubmt has not written."""
     if (folder / PRETRAINED_FILE).exists():
-        return read_facts_json(folder)
+        facts = read_facts_json(folder)
+        return facts | {"training_data": credited(facts["training_data"], folder)}
     from hubmt.families.pretrained_facts import find_facts  # It needs torch.
 
     name = hub_id_of(folder)

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from hubmt.files import user_path
-from hubmt.loading.configs import is_pretrained, read_config_json
+from hubmt.loading.configs import EMBEDDED_FOLDER, is_pretrained, read_config_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import (
     ABOUT_FILE,
@@ -17,7 +17,7 @@ from hubmt.modeling.formats import (
 )
 
 CARD_FILES = ("README.md", ABOUT_FILE, *RUN_FILES)
-EMBEDDED = "en-de"
+EMBEDDED = EMBEDDED_FOLDER.name
 # A large model comes in shards. Many older ones have only a pickle, which is read as bare tensors.
 SAFE_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "model-*.safetensors")
 PICKLED_WEIGHTS = ("pytorch_model.bin", "pytorch_model.bin.index.json", "pytorch_model-*.bin")
@@ -32,7 +32,7 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     if model == EMBEDDED:
         if (path / "config.json").exists():
             say(f"note: {EMBEDDED} names the embedded model. For the folder here, write ./{EMBEDDED}")
-        return Path(__file__).parent.parent / "pretrained" / EMBEDDED
+        return EMBEDDED_FOLDER
     if path.is_dir():
         return path
     if path.exists():

@@ -58,9 +58,9 @@ class TrainingData:
     pairs: int
     domain: str | None
     terms: str | None
-    examples: list[str] = field(default_factory=list)
     hub_ids: list[str] = field(default_factory=list)
     prepared: list[Preparation] = field(default_factory=list)
+    publishable: bool = False  # See `publishable_corpora`.
 
 
 @dataclass(kw_only=True)

@@ -1,8 +1,10 @@
 """`about.json`: what is known of a model's present weights. The card and the demo both show it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import ConfigDict, with_config
 
@@ -13,6 +15,7 @@ from hubmt.loading import load
 from hubmt.loading.configs import read_config, read_license
 from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
+from hubmt.modeling.hub_privacy import publishable_card
 from hubmt.text.languages import Language, Languages
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import Validation
@@ -70,12 +73,13 @@ class Training:
 @dataclass(kw_only=True)
 class About:
     format_version: int = FORMAT_VERSION
+    publishable: bool = True  # See `hub_privacy.py`.
     weights_sha256: str | None = None
     length_penalty: float | None = None
     languages: list[str] = field(default_factory=list)
     architecture: str = ""
     parameters: int = 0
-    examples: list[str] = field(default_factory=list)
+    examples: list[str] = field(default_factory=list)  # Only what the user gave.
     samples: list[Sample] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)
     training: Training | None = None
@@ -87,18 +91,23 @@ class About:
     pushed: str | None = None  # As it was last sent to the Hub, without the edits that were made there.
 
 
-def read_about(path: Path | None) -> About:
-    stored = read_json(path, lambda _: About, FORMAT_VERSION) if path and path.exists() else {}
-    return adapter(About).validate_python(stored)
+def read_about_json(folder: Path) -> dict[str, Any]:
+    path = folder / ABOUT_FILE
+    return read_json(path, lambda _: About, FORMAT_VERSION) if path.exists() else {}
 
 
-def gather_about(folder: Path, translator: Translator | None = None) -> About:
+def made_publishable(card: str, folder: Path, config: Config) -> tuple[str, About]:
+    """Return a card and the folder's about.json, without what an older release put there unasked."""
+    names = [data.name for data in config.training_data]
+    card, stored = publishable_card(card, read_about_json(folder), folder, names)
+    return card, adapter(About).validate_python(stored)
+
+
+def gather_about(folder: Path, translator: Translator | None = None, examples: Sequence[str] = ()) -> About:
     """Bring the stored facts up to date. Whatever was measured on other weights is left out."""
-    config, about, translator = (
-        read_config(folder),
-        read_about(folder / ABOUT_FILE),
-        translator or load(folder, device="cpu"),
-    )
+    config = read_config(folder)
+    _, about = made_publishable("", folder, config)
+    translator = translator or load(folder, device="cpu")
     weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
     if not weights or weights != about.weights_sha256:
         about.scores, about.samples, about.training = [], [], None
@@ -107,8 +116,7 @@ def gather_about(folder: Path, translator: Translator | None = None) -> About:
         about.scores, about.samples = [], []  # The same weights now translate differently.
     about.weights_sha256, about.length_penalty = weights, translator.backend.length_penalty
     about.training = describe_training(RunFolder(folder), weights) or about.training
-    if config.training_data and not about.examples:
-        about.examples = config.training_data[-1].examples
+    about.examples = list(filter(str.strip, examples or about.examples))
     if [sample.source for sample in about.samples] != about.examples:
         first = translator.between(*next(iter(translator.languages.trained), ()))
         about.samples = list(map(Sample, about.examples, first.translate(about.examples)))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -18,8 +19,9 @@ from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
-from hubmt.modeling.hub_card import METADATA
-from hubmt.publishing.about import About, Score, gather_about, read_about
+from hubmt.modeling.hub_card import METADATA, plain
+from hubmt.modeling.hub_privacy import NO_EXAMPLE
+from hubmt.publishing.about import About, Score, gather_about, made_publishable, read_about_json
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import describe_cuts
 from hubmt.text.languages import Languages, pair_of
@@ -29,21 +31,22 @@ TEMPLATE = Path(__file__).with_name("card.md.jinja")
 
 def write_card(folder: Path, about: About | None = None, name: str | None = None) -> None:
     """Write README.md and about.json. `name` is the model's on the Hub."""
-    about, found = about or gather_about(folder), read_text(folder / "README.md")
+    about, config = about or gather_about(folder), read_config(folder)
+    found, _ = made_publishable(read_text(folder / "README.md"), folder, config)
     last = about.card or ""
-    about.card = card_text(about, read_config(folder), name, (folder / "curves.png").exists())
+    about.card = card_text(about, config, name, (folder / "curves.png").exists())
     save_card(folder, updated_card(found, last, about.card) if found else about.card, about)
 
 
 def require_readable_card(folder: Path) -> None:
     read_text(folder / "README.md")
-    read_about(folder / ABOUT_FILE)
+    read_about_json(folder)
 
 
-def update_card(folder: Path) -> None:
+def update_card(folder: Path, examples: Sequence[str] = ()) -> None:
     """Write the card of a run that is under way, which a slip of the user's in the card must not end."""
     try:
-        write_card(folder)
+        write_card(folder, gather_about(folder, examples=examples))
     except HubmtError as error:
         say(f"warning: the card is left as it is, and may describe earlier weights. {error}")
 
@@ -68,6 +71,7 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
     jinja.filters.update(plain=plain, number="{:,}".format, literal=partial(json.dumps, ensure_ascii=False))
     text = jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         about=about,
+        example=next(iter(about.examples), NO_EXAMPLE),
         corpora=config.training_data,
         name=name,
         embedded=name == EMBEDDED,
@@ -102,11 +106,6 @@ def stock_prefix(config: Config) -> str | None:
     source, target = languages.choose(None, None, matching_code)
     tag = f"{languages.targets[target].tag} " if "$target" in languages.source_template else ""
     return tag + languages.prefixes.get(f"{source} {target}", "")
-
-
-def plain(text: str) -> str:
-    """Put the user's text on one line, with nothing in it that Markdown or HTML would act on."""
-    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", " ".join(text.split()))
 
 
 def metadata(about: About, config: Config, name: str | None) -> str:

@@ -7,7 +7,6 @@ import json
 import shutil
 from pathlib import Path
 
-from hubmt.corpus.overlap import read_sources
 from hubmt.engines.pretrained import PretrainedBackend
 from hubmt.files import set_aside, staged, write_text
 from hubmt.loading import load
@@ -31,7 +30,7 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     pretrained = isinstance(backend := family.backend(model, tokenizer), PretrainedBackend)
     if not (pretrained or isinstance(model, HubmtTransformer)):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
-    written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files, SOURCES_FILE
+    written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files
     taken = [name for name in written if (folder / name).exists()]
     earlier = require_an_export(folder, taken[0]) if taken else ()
     if others := [name for name in taken if name in family.tokenizer_files and name not in earlier]:
@@ -60,8 +59,8 @@ def export(source: Path, folder: Path, quantization: str) -> None:
         if pretrained:  # As transformers has them, which may not be as they were published.
             tokenizer.save_pretrained(staging)
             write_text(staging / GENERATION, model.generation_config.to_json_string())
-        for name in (SOURCES_FILE, *[GENERATION, *TOKENIZER_FILES] * (not pretrained)):
-            if (source / name).exists():
+        else:
+            for name in (GENERATION, *TOKENIZER_FILES):
                 shutil.copyfile(source / name, staging / name)
         if taken and read_generation(folder) != read_generation(staging):
             set_aside(folder / GENERATION, "has other settings than the model's", copy=True)
@@ -76,7 +75,6 @@ def require_an_export(folder: Path, taken: str) -> tuple[str, ...]:
         raise HubmtError(f"export would overwrite {folder / taken}. Give another --output-dir.")
     try:
         load(folder, device="cpu")
-        read_sources(folder)
     except HubmtError as error:
         raise HubmtError(f"{error} To export anew, delete {folder} or give another --output-dir.") from error
     pretrained = isinstance(config, PretrainedConfig)

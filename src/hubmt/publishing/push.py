@@ -2,16 +2,18 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hubmt.files import read_text
 from hubmt.loading import LoadedTranslator
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
+from hubmt.loading.configs import read_config
 from hubmt.loading.folders import CARD_FILES, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
-from hubmt.publishing.about import About, gather_about, read_about
+from hubmt.publishing.about import About, gather_about, made_publishable
 from hubmt.publishing.card import save_card, write_card
 from hubmt.publishing.hub import Repository, check_name
 from hubmt.publishing.metadata import head_and_text, parsed, updated_card
@@ -25,6 +27,7 @@ def push(
     space: str | None = None,
     private: bool = False,
     license: str | None = None,
+    example: str | Sequence[str] = (),
 ) -> list[str]:
     """Publish a model, and its demo if `space` names a place for it. Returns their addresses.
 
@@ -33,7 +36,8 @@ def push(
     for name in [repo_id] if space is None else [repo_id, space]:
         check_name(name)
     with TemporaryDirectory() as scratch:
-        about = assemble(find_model(model), upload := Path(scratch, "model"))
+        examples = [example] if isinstance(example, str) else example
+        about = assemble(find_model(model), upload := Path(scratch, "model"), examples)
         with Repository(repo_id, "model") as home:
             home.open(private)
             write_hub_card(upload, about, home, license)
@@ -58,24 +62,28 @@ def push(
     return [home.url, stage.url]
 
 
-def assemble(folder: Path, upload: Path) -> About:
+def assemble(folder: Path, upload: Path, examples: Sequence[str]) -> About:
     """Only what is listed here leaves the machine. The code is this release's, whatever the folder holds."""
     if parsed(head_and_text(read_text(card := folder / "README.md"))[0]) is None:
         raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Fix it.")
     model, tokenizer = read_model_and_tokenizer(folder, family := read_family(folder))
-    about = gather_about(folder, LoadedTranslator(family.backend(model, tokenizer)))
+    about = gather_about(folder, LoadedTranslator(family.backend(model, tokenizer)), examples)
     family.save(model, upload)
     # As they are stored: saved again, the weights would change their hash or their precision.
     for name in (WEIGHTS_FILE, *family.tokenizer_files, *CARD_FILES):
         if (folder / name).exists() and (about.training or name not in RUN_FILES):
             shutil.copyfile(folder / name, upload / name)
+    save_card(upload, made_publishable(read_text(card), folder, read_config(folder))[0], about)
     return about
 
 
 def write_hub_card(upload: Path, about: About, home: Repository, license: str | None) -> None:
     """Update the Hub's card by the usual rule. What hubmt writes there is the card at home, edits and all."""
-    path, published = upload / "README.md", home.fetch_text("README.md")
-    earlier = read_about(home.fetch(ABOUT_FILE) if published else None)
+    path, published, earlier = upload / "README.md", home.fetch_text("README.md"), About()
+    if published and (facts := home.fetch(ABOUT_FILE)):
+        for name in ("config.json", PRETRAINED_FILE):  # They come to lie beside it.
+            home.fetch(name)
+        published, earlier = made_publishable(published, facts.parent, read_config(upload))
     last, chosen = earlier.pushed or earlier.card or "", {"license": license} if license else {}
     if published and read_text(path) == published:  # The folder came from there, with the Hub's edits.
         path.write_bytes(last.encode())

@@ -88,8 +88,8 @@ def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, arc
     both = {"back_translated": corpora["made"], "mix": [corpora["old"]]}
     config = json.loads((run(2, **both) / "config.json").read_bytes())
     assert [(data["name"], data["pairs"], data["terms"]) for data in config["training_data"]] == [
-        ("made (back-translated)", 200, None),
-        ("old (mixed-in)", 300, None),
+        ("an unnamed corpus (back-translated)", 200, None),
+        ("an unnamed corpus (mixed-in)", 300, None),
         ("own", 20, "Mine"),
     ]
     with pytest.raises(HubmtError, match="holds a run with --mix"):

@@ -35,7 +35,7 @@ def test_the_student_learns_what_only_the_teacher_knew(train, published, corpora
     record = json.loads((folder / "run.json").read_bytes())
     assert record["best"]["valid_chrf"] > 70 and record["valid_seen"] == 0
     card = (folder / "README.md").read_text()
-    assert "own, more.txt, translated by maker/teacher" in card and "licence: cc-by-nc-4.0" in card
+    assert "an unnamed corpus, translated by maker/teacher" in card and "licence: cc-by-nc-4.0" in card
 
 
 def test_a_stopped_teacher_goes_on_where_it_was(train, published, corpora, monkeypatch, tmp_path):
@@ -71,7 +71,7 @@ def test_source_text_alone_is_enough(cli, published, corpora, tmp_path):
     assert "how like its teacher" in result.err
     config = hubmt.load(tmp_path / "run").config
     assert (config.encoder_layers, config.decoder_layers) == (2, 2)
-    assert [data["name"] for data in config.training_data] == ["more.txt, translated by t5"]
+    assert [data["name"] for data in config.training_data] == ["an unnamed corpus, translated by t5"]
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 import hubmt
 from hubmt.corpus.multilingual import Reader
 from hubmt.training.data import teacher
-from hubmt.training.run import job
+from hubmt.training.run import back_translation, job
 from hubmt.training.run.request import Request, read_request
 from hubmt.training.step.trainer import Trainer
 from hubmt.translation.translator import Translator
@@ -18,6 +19,8 @@ SETTINGS = {"validate_every": 4, "max_valid_pairs": 4, "best_by": "loss"}
 
 @pytest.fixture
 def run(train, toy, tmp_path, monkeypatch):
+    """Its reverse model has eight steps, and is used however weak it is."""
+    monkeypatch.setattr(back_translation, "too_weak", lambda *_: [])
     monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
     own = toy.write(tmp_path / "own", toy.train_sources[:40], map(toy.backwards, toy.train_sources[:40]))
     (tmp_path / "more.txt").write_text("\r\n".join(map(toy.backwards, toy.train_sources[40:70])))
@@ -36,7 +39,7 @@ def test_the_text_becomes_tagged_targets_whose_sources_the_reverse_model_wrote(r
     translator = hubmt.load(folder / "reverse")
     assert translator.pair == ("de", "en")
     assert made.column("source") == translator.translate(made.column("target"), beams=1)
-    assert "more.txt (back-translated)" in (folder / "README.md").read_text()
+    assert "an unnamed corpus (back-translated)" in (folder / "README.md").read_text()
 
 
 def test_a_run_that_is_stopped_in_each_stage_ends_with_the_same_weights(run, monkeypatch):
@@ -88,3 +91,52 @@ def test_back_translated_pairs_are_never_turned_round(toy):
         Request([toy.valid], [], Reader.of("en", "de", both_directions=True), {}, others=others)
     )
     assert [len(corpora[kind].by_languages()) for kind in others] == [1, 2]
+
+
+def test_a_reverse_model_that_is_no_better_than_chance_is_not_used(cli, train_flags, toy, tmp_path):
+    """The sources are so alike that any one scores well against another, which a model of one step cannot."""
+    lines = toy.train_sources[:60]
+    own = toy.write(tmp_path / "own", [f"so they all said {line[:3]}" for line in lines], lines)
+    flags = ["--train", own, "--valid", own, *train_flags[4:], "--target-text", f"{toy.test}.de"]
+    flags += ["--set=learning_rate=1e-9", "--set=max_valid_pairs=4", "--output-dir", tmp_path / "run"]
+    assert "the de --target-text is left out" in cli("train", *flags, "--max-steps=1").err
+    assert cli("train", *flags, "--max-steps=2").code == 0
+    assert [data["pairs"] for data in hubmt.load(tmp_path / "run").config.training_data] == [60]
+
+
+@pytest.fixture
+def several(tmp_path, monkeypatch):
+    """Go to a folder with `several`, a stored model that translates between English and German both ways."""
+    shutil.unpack_archive(Path(__file__).parents[2] / "stored/1c29a86/folders.tar.xz", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    real, runs = job.train, []
+    monkeypatch.setattr(job, "train", lambda run, *others: (runs.append(run), real(run, *others)))
+
+    def fine_tune(**arguments):
+        corpus = {"train": "prepared/train", "valid": "prepared/valid", "source_lang": "en"}
+        hubmt.train(**corpus, target_lang="de", output_dir="run", max_steps=1, **arguments)
+        return runs[-1].text.mixture.corpora
+
+    return fine_tune
+
+
+def test_the_starts_own_reverse_direction_translates_each_sentence_of_a_paragraph(several):
+    sources, targets = (Path(f"prepared/test.{code}").read_text().splitlines() for code in ("en", "de"))
+    Path("paragraph.txt").write_text(" ".join(targets))
+    made = several(init_from="several", target_text="paragraph.txt")["back_translated"]
+    assert (made.column("source"), made.column("target")) == (sources, targets)
+
+
+def test_a_teacher_translates_each_sentence_of_a_paragraph(several):
+    sources, targets = (Path(f"prepared/test.{code}").read_text().splitlines() for code in ("en", "de"))
+    Path("paragraph.txt").write_text(" ".join(sources))
+    made = several(init_from="several", teacher="several", source_text="paragraph.txt")["distilled"]
+    assert (made.column("source")[-6:], made.column("target")[-6:]) == (sources, targets)
+
+
+def test_only_a_model_with_the_reverse_direction_is_a_start_for_it(published):
+    names = {"en-de": False, published("t5"): False, published("marian"): False, published("nllb"): True}
+    for name, expected in names.items():
+        config = back_translation.read_config(back_translation.find_model(name))
+        found = [back_translation.translates(config, pair) for pair in (("en", "de"), ("de", "en"))]
+        assert found == [True, expected]

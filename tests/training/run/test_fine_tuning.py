@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 import hubmt
+
+SHAPE = {"decoder_layers": 2}  # That of `reverser`.
 
 
 def fine_tune(cli, corpus, folder, steps):
@@ -30,3 +34,25 @@ def test_a_vocabulary_that_fits_badly_draws_a_warning(cli, toy, tmp_path):
     err = fine_tune(cli, toy.write(tmp_path / "c", sources, targets), tmp_path / "run", steps=1).err
     assert "fits the target text badly" in err
     assert "fits the source text badly" not in err
+
+
+def test_a_fine_tuning_that_is_worse_than_its_start_leaves_the_start_as_the_model(
+    train, reverser, toy, tmp_path, capfd
+):
+    wrong = toy.write(tmp_path / "wrong", toy.train_sources[:50], ["ant"] * 50)
+    for steps in (10, 12):
+        folder = train(tmp_path / "run", SHAPE, init_from=reverser, train=wrong, max_steps=steps)
+        assert "never beat the --init-from model" in capfd.readouterr().err
+        assert (folder / "model.safetensors").read_bytes() == (reverser / "model.safetensors").read_bytes()
+    assert "No step beat the starting model" in (folder / "README.md").read_text()
+
+
+def test_a_fine_tuning_that_dies_at_once_resumes_to_the_same_weights(train, reverser, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("hubmt.training.step.trainer.Trainer.step", lambda *_: 1 / 0)
+        train(tmp_path / "stopped", SHAPE, init_from=reverser, max_steps=3)
+    ends = []
+    for name in ("stopped", "whole"):
+        lines = (train(tmp_path / name, SHAPE, init_from=reverser, max_steps=3) / "metrics.jsonl").read_text()
+        ends.append([(line["step"], line.get("valid_loss")) for line in map(json.loads, lines.splitlines())])
+    assert ends[0] == ends[1]

@@ -1,4 +1,4 @@
-"""Say where a run's data came from, in terms that can be published: no local folder and no sentence."""
+"""Say where a run's data came from, in terms that can be published: no file's name and no sentence."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.prepare.report import REPORT
 from hubmt.files import user_path
 from hubmt.loading.records import Preparation, TrainingData
+from hubmt.modeling.formats import publishable_name
 from hubmt.training.data.mixture import KINDS
 from hubmt.training.data.teacher import Teacher
 from hubmt.training.recipe.settings import Recipe
@@ -17,7 +18,7 @@ from hubmt.training.recipe.settings import Recipe
 
 def describe_data(corpora: Sequence[CorpusPath], pairs: int, kind: str, recipe: Recipe) -> TrainingData:
     """The recipe's `data_` keys describe the user's own pairs alone."""
-    name, own = ", ".join(dict.fromkeys(map(public_name, corpora))), kind not in KINDS
+    name, own = publishable_name(map(str, corpora)), kind not in KINDS
     return TrainingData(
         name=(recipe.data_name or name) if own else f"{name} ({KINDS[kind]})",
         pairs=pairs,
@@ -25,16 +26,18 @@ def describe_data(corpora: Sequence[CorpusPath], pairs: int, kind: str, recipe: 
         terms=recipe.data_terms if own else None,
         hub_ids=list(filter(None, map(hub_id, corpora))),
         prepared=list(filter(None, map(preparation, corpora))),
+        publishable=True,
     )
 
 
-def describe_distilled(name: str, pairs: int, teacher: Teacher) -> TrainingData:
+def describe_distilled(texts: Sequence[CorpusPath], pairs: int, teacher: Teacher) -> TrainingData:
     licence = teacher.license or "not stated"
     return TrainingData(
-        name=f"{name}, translated by {teacher.name}",
+        name=f"{publishable_name(map(str, texts))}, translated by {teacher.name}",
         pairs=pairs,
         domain=None,
         terms=f"The teacher's licence: {licence}. {teacher.terms}".strip(),
+        publishable=True,
     )
 
 

@@ -16,6 +16,7 @@ from torch import OutOfMemoryError
 from hubmt.corpus.overlap import write_sources
 from hubmt.files import set_aside
 from hubmt.messages import HubmtError, say
+from hubmt.modeling.hub_saving import publishable_files, write_files
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.prefetch import batches_from, workers_for
@@ -131,6 +132,10 @@ def require_agreement(path: Path, *seen: object) -> None:
 def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> None:
     """Write what makes the run what it is."""
     record, recipe = run.record, run.recipe
+    if run.resumed:  # First, since the old records tell what is private in the card.
+        corpora = run.family.configs(run.model)[run.family.facts_file]["training_data"]
+        folder.save(partial(write_files, files=publishable_files(folder.path, corpora)))
+        vars(record).pop("examples", None)
     if work_left:
         record.hardware = list(dict.fromkeys([*record.hardware, describe_hardware(run.accelerator)]))
         record.versions = {name: version(name) for name in ("hubmt", "torch", "transformers")}

@@ -50,8 +50,10 @@ def run_loop(
     read_clock()
     monitor = Monitor(trainer, saver.folder, schedule, progress)
     with monitor.bar, recycled_memory(), deferred_interrupts() as interrupt:
-        if saver.record.init_from and progress.step == 0:
-            monitor.log_validation(validate())  # The score to beat.
+        if saver.record.init_from and not progress.history:  # The start is the best model until it is beaten.
+            progress.best = validate()
+            monitor.log_validation(progress.best)
+            saver.save(progress, stopping=False)
         while progress.finished_budget is None:
             step_started = time.monotonic()
             pairs, rows = next(batches)

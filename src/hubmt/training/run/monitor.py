@@ -184,5 +184,10 @@ def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
         say(f"warning: {describe_cuts(best.bleu_cuts)}")
     if epochs < 1:
         say("note: the run ended before one pass through the pairs. A larger budget extends it.")
-    if first["step"] == 0 and first["valid_chrf"] > best.valid_chrf:
+    if best.step == 0:
+        say(
+            "warning: fine-tuning never beat the --init-from model on validation, so that one is saved. "
+            "Try more pairs, or a lower learning_rate, in another --output-dir."
+        )
+    elif first["step"] == 0 and first["valid_chrf"] > best.valid_chrf:
         say(f"warning: the --init-from model scored higher (chrF {first['valid_chrf']:.2f}). Keep using it.")

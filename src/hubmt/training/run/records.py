@@ -72,10 +72,11 @@ class RunRecord(Identity):
     train_pairs: int
     too_long: int
     valid_pairs: int
-    examples: list[str] | None = None
     orthography: Orthography | None = None
     orthographies: dict[str, Any] | None = None  # By "source target", if there are several.
     reverse_sha256: str | None = None  # Of the model that translated the --target-text.
+    unused_target_text: list[str] | None = None  # Each "source target" for which that model was too weak.
+    divides_text: bool = False  # Whether paragraphs of untranslated text are learned as sentences.
     family: dict[str, Any] | None = None  # `Family.stored`.
     parameters: int
     components: dict[str, int]

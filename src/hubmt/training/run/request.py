@@ -7,6 +7,7 @@ from typing import Any
 from hubmt.corpus.accelerators import without_accelerators
 from hubmt.corpus.multilingual import Reader, name_pairs
 from hubmt.corpus.options import CorpusPath
+from hubmt.corpus.sentences import in_sentences
 from hubmt.corpus.split import hold_out_each
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Settings
@@ -81,10 +82,11 @@ def identify(request: Request, corpora: Corpora, teacher: Teacher | None) -> Ide
     )
 
 
-def distil(teacher: Teacher, corpora: Corpora, recipe: Recipe) -> Corpora:
+def distil(teacher: Teacher, corpora: Corpora, recipe: Recipe, divide: bool) -> Corpora:
     """With no pairs of the user's, the teacher's take their place."""
     texts = [corpora["train"].each(lambda own: own.first(recipe.max_pairs))] if "train" in corpora else []
-    texts += [corpora["source_text"]] if "source_text" in corpora else []
+    if "source_text" in corpora:
+        texts.append(corpora["source_text"].each(in_sentences) if divide else corpora["source_text"])
     if not corpora.keys() & {"train", "valid"}:
         say("note: with no pairs of yours, validation shows only how like its teacher the student is.")
     kind = DISTILLED if "train" in corpora else "train"

@@ -64,7 +64,7 @@ class Saver:
             self._tune()
         if progress.finished_budget and calibration_cost(self.validator) and not record.calibrated:
             self._calibrate()
-        if progress.finished_budget or stopping or time.monotonic() > self.drawing_due:
+        if progress.finished_budget or stopping or (progress.step and time.monotonic() > self.drawing_due):
             started, curves = time.monotonic(), draw_curves(progress.history, record.best.step)
             folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
             self.on_records(folder.path)

@@ -19,14 +19,13 @@ from hubmt.families.own_languages import with_tags
 from hubmt.families.own_spellings import find_spellings
 from hubmt.languages import shortest_code
 from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_tokenizer, stored_family
-from hubmt.loading.configs import read_generation
+from hubmt.loading.configs import credited, read_generation
 from hubmt.loading.folders import find_model
 from hubmt.messages import HubmtError, count, say
 from hubmt.text.orthography import learn_orthography, stored_orthography
-from hubmt.training.data.examples import EXAMPLE_SAMPLE, compose_examples
 from hubmt.training.data.meanings import find_meanings
 from hubmt.training.data.mixture import DISTILLED, Mixture
-from hubmt.training.data.provenance import describe_data, describe_distilled, public_name
+from hubmt.training.data.provenance import describe_data, describe_distilled
 from hubmt.training.data.teacher import Teacher
 from hubmt.training.data.text import (
     VOCABULARY_SAMPLE,
@@ -63,6 +62,8 @@ from hubmt.training.run.request import (
 from hubmt.training.run.tuning import set_length_penalty
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.sharing import start_alike
+
+ORTHOGRAPHY_SAMPLE = 20_000  # Pairs.
 
 
 class Start(NamedTuple):
@@ -103,18 +104,20 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
         refuse_contradictions(request.settings, {})
     elif not start and (teacher or request.target_text):
         read_family(find_model(request.init_from or ""))
+    divide = not start or start.record.divides_text
     if teacher:
-        corpora |= distil(teacher, corpora, asked)
-    reverse = None
+        corpora |= distil(teacher, corpora, asked, divide)
+    reverse, unused = None, start and start.record.unused_target_text
     if request.target_text:
         if run_job and not resumed:
-            train_reverse(request, corpora, asked, folder.path, run_job)
+            unused = train_reverse(request, corpora, asked, folder.path, run_job)
         reverse = open_reverse(folder.path, start and start.record)
-        corpora["back_translated"] = back_translate(reverse, corpora, asked)
+        corpora |= back_translate(reverse, corpora, asked, unused or [], divide)
     teaching_seconds = time.monotonic() - began
     if start is None:
         start = begin(request, identity, corpora)
         start.record.reverse_sha256 = reverse.fingerprint if reverse else None
+        start.record.unused_target_text, start.record.divides_text = unused or None, True
         folder.require_room_for(start.family)
     recipe, record, family = start.recipe, start.record, start.family
     accelerator = make_accelerator(recipe, folder.path / "logs", family.fits_fp16)
@@ -140,7 +143,7 @@ def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:
     if folder.weights.exists():  # A slip in editing this file must not cost the best weights.
         read_generation(folder.path)
     recipe = recall_recipe(unedited_recipe(folder, record), request.settings, str(folder.path))
-    family = stored_family(record.family)
+    family, record.inherited_data = stored_family(record.family), credited(record.inherited_data, folder.path)
     return Start(recipe, record, family, read_tokenizer(folder.path, family), read_sources(folder.path))
 
 
@@ -195,19 +198,17 @@ def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> Traini
 
 
 def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
-    own, valid_keys = text.mixture.parts[0].corpus, valid.measure("key")
     record.train_pairs, record.too_long = text.count("train"), text.pairs.too_long
-    record.valid_pairs, record.valid_seen = len(valid), count_seen(valid_keys, text.sources)
-    if record.examples is None:
-        known = np.concatenate([text.sources, valid_keys])
-        record.examples = compose_examples(own.sample(EXAMPLE_SAMPLE).column("source"), known)
+    record.valid_pairs, record.valid_seen = len(valid), count_seen(valid.measure("key"), text.sources)
 
 
 def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | None) -> None:
     """A model with several pairs of languages has one for each, since each is written its own way."""
     parts = text.mixture.typical_epoch().by_languages()
     learned = {
-        " ".join(pair): learn_orthography(*sample_text(part, EXAMPLE_SAMPLE // min(4, len(parts))).values())
+        " ".join(pair): learn_orthography(
+            *sample_text(part, ORTHOGRAPHY_SAMPLE // min(4, len(parts))).values()
+        )
         for pair, part in parts.items()
     }
     record.orthography = reduce(or_, [*([parent.orthography] if parent else []), *learned.values()])
@@ -219,12 +220,12 @@ def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | N
 
 def build_model(request: Request, start: Start, text: TrainingText, teacher: Teacher | None) -> Any:
     recipe, record, paths = start.recipe, start.record, {"train": request.train, **request.others}
-    if request.target_text:
+    if request.target_text and "back_translated" in text.mixture.corpora:
         paths["back_translated"] = [*paths.get("back_translated", ()), *request.target_text]
     own, *others = (describe_data(paths[kind], text.count(kind), kind, recipe) for kind in paths)
     if teacher:
-        names = ", ".join(map(public_name, [*request.train, *request.source_text]))
-        distilled = describe_distilled(names, text.count(DISTILLED if request.train else "train"), teacher)
+        texts = [*request.train, *request.source_text]
+        distilled = describe_distilled(texts, text.count(DISTILLED if request.train else "train"), teacher)
         own, others = (own, [*others, distilled]) if request.train else (distilled, others)
     sides = zip(*text.mixture.corpus.by_languages(), strict=True)
     source, target = (codes[0] if len(set(codes)) == 1 else None for codes in sides)
@@ -235,11 +236,7 @@ def build_model(request: Request, start: Start, text: TrainingText, teacher: Tea
         source_lang=source,
         target_lang=target,
         base_langs=[shortest_code(code or "en") for code in (source, target)],
-        training_data=[
-            *record.inherited_data,
-            *map(as_json, others),
-            as_json(own) | {"examples": record.examples},
-        ],
+        training_data=[*record.inherited_data, *map(as_json, [*others, own])],
         orthography=record.orthography and asdict(record.orthography),
         **({"orthographies": record.orthographies} if record.orthographies else {}),
     )
