@@ -1,17 +1,32 @@
 """What the page's buttons and the two endpoints do. Each checks its input, as the API can be called alone."""
 
-import re
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from html import escape
 from pathlib import Path
 from tempfile import mkdtemp
+from threading import Event
 from typing import Any
+from weakref import WeakValueDictionary
 
 import gradio as gr
 
-from .views import NOTHING_YET, TOO_LONG, alternatives_list, heat_map, translation_pane
+from .terms import GlossaryError, fitted_terms, read_terms, unused_terms
+from .views import (
+    NOTHING_YET,
+    TOO_LONG,
+    alternatives_list,
+    file_report,
+    heat_map,
+    refusal_note,
+    translation_pane,
+    unused_note,
+    working,
+)
 
 MOST_CHARACTERS, MOST_FILE_CHARACTERS, MOST_MEGABYTES = 5000, 200_000, 5
 MOST_BEAMS = 10
+PROGRESS_SECONDS = 0.3
 Code = str | None
 
 
@@ -21,39 +36,47 @@ def refusal(message: str) -> gr.Error:
     )
 
 
-def read_terms(text: str | None) -> dict[str, str] | None:
-    if len(text := text or "") > MOST_CHARACTERS:
+def terms_for(glossary: str | None, texts: list[str], translator: Any) -> dict[str, str]:
+    if len(glossary := glossary or "") > MOST_CHARACTERS:
         raise refusal(f"The glossary is longer than {MOST_CHARACTERS:,} characters. Shorten it.")
-    terms = {}
-    for number, line in enumerate(text.splitlines(), 1):
-        sides = [side.strip() for side in re.split(r"\t|=>?|->|→", line, maxsplit=1)]
-        if len(sides) == 2 and all(sides):
-            terms[sides[0]] = sides[1]
-        elif line.strip():
-            raise refusal(f"Line {number} of the glossary is not a term, an equals sign and its translation.")
-    return terms or None
+    try:
+        return fitted_terms(read_terms(glossary), texts, translator)
+    except GlossaryError as error:
+        raise refusal(str(error)) from error
+
+
+class Progress:
+    """The share of a file that is translated, and whether anyone is still waiting for it."""
+
+    def __init__(self) -> None:
+        self.share, self.abandoned = 0.0, Event()
+
+    def check(self) -> None:
+        if self.abandoned.is_set():
+            raise CancelledError
+
+    def advance(self, share: float) -> None:
+        self.share = share
+        self.check()
 
 
 class Actions:
-    def __init__(self, translator: Any, documents: Any) -> None:
+    def __init__(self, translator: Any, documents: Any, download: gr.File) -> None:
         """`documents` is that package. It is handed in, since it has another name in a Space."""
-        self.translator, self.documents = translator, documents
+        self.translator, self.documents, self.download = translator, documents, download
+        self.runs = WeakValueDictionary[str | None, Progress]()  # By the visitor's session.
 
-    def prepare(
-        self, beams: Any, glossary: str | None, source_lang: Code, target_lang: Code
-    ) -> tuple[Any, Any]:
+    def prepare(self, beams: Any, source_lang: Code, target_lang: Code) -> Any:
         if beams not in range(1, MOST_BEAMS + 1):
             raise refusal(f"The beam size must be a whole number from 1 to {MOST_BEAMS}.")
         try:
-            translator = self.translator.between(source_lang, target_lang)
+            return self.translator.between(source_lang, target_lang)
         except ValueError as error:
             raise refusal(str(error)) from error
-        return translator, translator.request(int(beams), glossary=read_terms(glossary))
 
     def translate(self, text: str, beams: int = 5, source_lang: Code = None, target_lang: Code = None) -> str:
         """Translate a text. Its lines, addresses, numbers and placeholders are kept."""
-        translator, request = self.prepare(beams, None, source_lang, target_lang)
-        return translator.run([within_limit(text)], request)[0][0].text
+        return self.prepare(beams, source_lang, target_lang).translate(within_limit(text), int(beams))
 
     def show(
         self, text: str, beams: int, glossary: str, source_lang: Code = None, target_lang: Code = None
@@ -62,20 +85,20 @@ class Actions:
         try:
             views = self.views(text, beams, glossary, source_lang, target_lang)
         except gr.Error as error:  # Raised, it would leave a mark on the page after the text has changed.
-            views = [f'<p class="refusal" role="alert">{error.message}</p>', NOTHING_YET, NOTHING_YET]
-        return {
-            "asked": [text or "", beams, glossary or "", *filter(None, (source_lang, target_lang))],
-            "views": views,
-        }
+            views = [refusal_note(error.message), NOTHING_YET, NOTHING_YET]
+        return {"asked": what_was_asked(text, beams, glossary, source_lang, target_lang), "views": views}
 
     def views(self, text: str, beams: int, glossary: str, source_lang: Code, target_lang: Code) -> list[str]:
         if not within_limit(text).strip():
             raise refusal("There is no text. Type or paste some, or choose an example.")
-        translator, request = self.prepare(beams, glossary, source_lang, target_lang)
+        translator = self.prepare(beams, source_lang, target_lang)
+        terms = terms_for(glossary, [text], translator)
+        request = translator.request(int(beams), glossary=terms or None)
         whole, sentences = translator.run([text], request)[0][0], translator.sentences(text)
         parts = [result[0] for result in translator.run(sentences, request)] if whole.is_doubtful else []
         views = [
             translation_pane(whole.text, [one.text for one in parts if one.is_doubtful], whole.is_doubtful)
+            + unused_note(unused_terms(terms, {text: whole.text}, translator))
         ]
         if not sentences or not (found := translator.alternatives(sentences[0], request)):
             views += [TOO_LONG if sentences else NOTHING_YET] * 2
@@ -91,47 +114,85 @@ class Actions:
         self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None
     ) -> str:
         """Translate a document, a catalogue, subtitles or a UTF-8 text file."""
-        return self.convert(file, beams, None, source_lang, target_lang)
+        return str(self.convert(Progress(), file, beams, None, source_lang, target_lang)[0])
+
+    def show_file(
+        self,
+        visitor: gr.Request,
+        file: str | None,
+        beams: int,
+        glossary: str,
+        source_lang: Code = None,
+        target_lang: Code = None,
+    ) -> Iterator[Any]:
+        """Yield the download and the status, with what they are of. A visitor's next run ends this one."""
+
+        def answer(status: str, download: dict[str, Any] | None = None) -> Any:
+            asked = what_was_asked(file, beams, glossary, source_lang, target_lang)
+            return gr.skip() if progress.abandoned.is_set() else {"asked": asked, "views": [download, status]}
+
+        progress, threads = Progress(), ThreadPoolExecutor(1)
+        if earlier := self.runs.get(visitor.session_hash):
+            earlier.abandoned.set()
+        self.runs[visitor.session_hash] = progress
+        work = threads.submit(self.convert, progress, file, beams, glossary, source_lang, target_lang)
+        threads.shutdown(wait=False)
+        try:
+            while not work.done():
+                yield answer(working(progress.share))
+                wait([work], PROGRESS_SECONDS)
+            path, report = work.result()
+            # Gradio does not look for files in JSON. This gives it an address, and has it deleted in time.
+            served = self.download.serve_static_file(path) or {}
+            url = served["url"].removeprefix("/")  # A proxy may have the page in a folder.
+            yield answer(report, served | {"url": url, "orig_name": path.name, "size": path.stat().st_size})
+        except gr.Error as error:  # Raised, it would stay on the page when another file is chosen.
+            yield answer(refusal_note(error.message))
+        except CancelledError:
+            yield gr.skip()
+        finally:  # Gradio closes this if the visitor leaves.
+            progress.abandoned.set()
 
     def convert(
         self,
+        progress: Progress,
         file: str | None,
         beams: int,
         glossary: str | None,
-        source_lang: Code = None,
-        target_lang: Code = None,
-        progress: Any = gr.Progress(),  # noqa: B008 (Gradio finds the parameter by this default)
-    ) -> str:
-        documents, (translator, request) = (
-            self.documents,
-            self.prepare(beams, glossary, source_lang, target_lang),
-        )
+        source_lang: Code,
+        target_lang: Code,
+    ) -> tuple[Path, str]:
+        """Return the translated file's path, and a report on it."""
+        documents, translator = self.documents, self.prepare(beams, source_lang, target_lang)
         if not file or (path := Path(file)).suffix.lower() not in documents.SUFFIXES:
             raise refusal(f"Choose a file that ends in {', '.join(documents.SUFFIXES)}.")
         if path.stat().st_size > MOST_MEGABYTES * 2**20:
             raise refusal(f"The file is larger than {MOST_MEGABYTES} MB. Divide it into parts.")
+        options = documents.Options(*translator.usual_codes, most_characters=MOST_FILE_CHARACTERS)
         try:
-            document = documents.read(
-                path.name, path.read_bytes(), documents.Options(*translator.usual_codes)
+            document = documents.read_upload(path.name, path.read_bytes(), options, progress.check)
+            if not any(map(str.strip, document.texts)):
+                raise refusal("The file has no text to translate.")
+            terms = terms_for(glossary, document.texts, translator)
+            request = translator.request(int(beams), glossary=terms or None)
+            content, best = documents.translate(
+                document, lambda texts: translator.run(texts, request), progress.advance
             )
         except documents.DocumentError as error:
             raise refusal(f"The file {error}") from error
-        if not any(map(str.strip, document.texts)):
-            raise refusal("The file has no text to translate.")
-        if sum(map(len, document.texts)) > MOST_FILE_CHARACTERS:
-            raise refusal(f"The file's text is larger than {MOST_FILE_CHARACTERS:,} characters. Divide it.")
-        progress(0, desc="Translating")
-        content, _ = documents.translate(
-            document,
-            lambda texts: translator.run(texts, request),
-            lambda share: progress(share, desc="Translating"),
-        )
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
-        result = Path(
-            mkdtemp(dir=path.parent), documents.translated_name(path.name, translator.usual_codes[1])
-        )
+        result = Path(mkdtemp(dir=path.parent), documents.translated_name(path.name, options.target_lang))
         result.write_bytes(content)
-        return str(result)
+        translations = {segment: one.text for segment, one in zip(document.texts, best, strict=True)}
+        report = file_report(
+            sum(one.is_doubtful for one in best), sum(bool(one.text.strip()) for one in best)
+        )
+        return result, report + unused_note(unused_terms(terms, translations, translator))
+
+
+def what_was_asked(text: str | None, beams: int, glossary: str | None, *languages: Code) -> list[Any]:
+    """The page shows an answer only while its own inputs equal these."""
+    return [text or "", beams, glossary or "", *filter(None, languages)]
 
 
 def within_limit(text: str | None) -> str:

@@ -13,11 +13,21 @@ from .views import NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed
 HERE = Path(__file__).parent
 MOST_AT_ONCE = 32  # Visitors whose sentences may share a batch.
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}
-# This runs in the browser whenever the answer or what was asked changes, so the two are never out of step.
-SHOW_IF_CURRENT = (
-    "(answer, ...now) => JSON.stringify(answer?.asked) === JSON.stringify(now.map((one) => one ?? ''))"
-    f" ? answer.views : {json.dumps([NO_TRANSLATION, NOTHING_YET, NOTHING_YET])}"
-)
+
+
+def show_if_current(answer: gr.JSON, asked: list[Any], views: list[Any], blanks: list[str | None]) -> None:
+    """This runs in the browser whenever the answer or what was asked changes, so they are never out of step.
+
+    Gradio's own cancelling can come too late, and drop the next click.
+    """
+    script = (
+        "(answer, ...now) =>"
+        " JSON.stringify(answer?.asked) === JSON.stringify(now.map((one) => one?.path ?? one ?? ''))"
+        f" ? answer.views : {json.dumps(blanks)}"
+    )
+    # An upload button has no change event.
+    changes = [one.upload if isinstance(one, gr.UploadButton) else one.change for one in (answer, *asked)]
+    gr.on(changes, None, [answer, *asked], views, js=script, trigger_mode="multiple")
 
 
 def language_menus(translator: Any) -> tuple[list[gr.Dropdown], gr.Button | None]:
@@ -49,7 +59,10 @@ def language_menus(translator: Any) -> tuple[list[gr.Dropdown], gr.Button | None
 
 def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
     """Build the page. `about` has the keys of the model's about.json as attributes."""
-    actions, (source, target) = Actions(translator, documents), about.languages
+    download = gr.File(
+        label="Translated file", interactive=False, height=110, elem_id="download", render=False
+    )
+    actions, (source, target) = Actions(translator, documents, download), about.languages
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)
         menus, swap = language_menus(translator)
@@ -80,19 +93,19 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
                 padding=False,
             )
             with gr.Row():
-                upload = gr.UploadButton(
-                    "Choose a file", file_types=list(documents.SUFFIXES), elem_id="upload"
-                )
-                file_button = gr.Button("Translate the file", variant="primary")
+                # With `file_types`, Gradio would refuse a file by itself, in a note that outlasts the file.
+                upload = gr.UploadButton("Choose a file", elem_id="upload")
+                file_button = gr.Button("Translate the file", variant="primary", elem_id="translate-file")
             gr.HTML(too_large(MOST_MEGABYTES), padding=False)
             chosen = gr.HTML(padding=False, elem_id="chosen")
-            download = gr.File(label="Translated file", interactive=False, height=110, elem_id="download")
-        with gr.Accordion("Glossary", open=False):
+            status = gr.HTML(padding=False, elem_id="status")
+            download.render()
+        with gr.Accordion("Glossary", open=False) as glossary_panel:
             hint = "One on each line, as in: slide = Folie"
             glossary = gr.Textbox(
                 label="Terms that the translation must use", placeholder=hint, lines=3, elem_id="glossary"
             )
-        with gr.Accordion("Technical details", open=False):
+        with gr.Accordion("Technical details", open=False) as details_panel:
             hint = "How many translations are weighed at once"
             beams = gr.Slider(1, MOST_BEAMS, 5, step=1, label="Beam size", info=hint)
             with gr.Row():
@@ -109,14 +122,13 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
         options: list[Any] = [beams, glossary, *menus]
         answer = gr.JSON(visible="hidden")
         ask: dict[str, Any] = {"fn": actions.show, "inputs": [text, *options], "outputs": answer, **PRIVATE}
-        ask |= {"show_progress": "minimal", "show_progress_on": translation, "trigger_mode": "always_last"}
+        ask |= {"show_progress": "full", "show_progress_on": translation, "trigger_mode": "always_last"}
         gr.on([button.click, text.submit], **ask)
         for example in examples:
             example.click(lambda label: label, example, text, show_progress="hidden", **PRIVATE).then(**ask)
         asked: list[Any] = [text, *options]
-        changes = [answer.change, *(one.change for one in asked)]
         views = [translation, alternatives, attention]
-        gr.on(changes, None, [answer, text, *options], views, js=SHOW_IF_CURRENT, trigger_mode="multiple")
+        show_if_current(answer, asked, views, [NO_TRANSLATION, NOTHING_YET, NOTHING_YET])
         if swap:
             swap.click(
                 None,
@@ -125,11 +137,19 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
                 js="(from, to, text) => [to, from, hubmtShown() || text]",
             )
 
-        converting = file_button.click(actions.convert, [upload, *options], download, **PRIVATE)
+        file_answer, file_asked = gr.JSON(visible="hidden"), [upload, *options]
+        converting = file_button.click(
+            actions.show_file,
+            file_asked,
+            file_answer,
+            show_progress="hidden",
+            trigger_mode="multiple",
+            **PRIVATE,
+        )
+        converting.failure(None, None, file_answer, js="() => [null]")
+        show_if_current(file_answer, file_asked, [download, status], [None, ""])
         upload.upload(lambda file: f"<p>{escape(Path(file).name)}</p>", upload, chosen, **PRIVATE)
-        changes = [upload.upload, *(one.change for one in options)]
-        gr.on(changes, None, None, download, js="() => [null]", cancels=converting)
-        app.load(None, asked, asked, js="(...usual) => hubmtRecall(usual)")
+        app.load(None, asked, [glossary_panel, details_panel, *asked], js="(...usual) => hubmtRecall(usual)")
         typed = [one.change for one in asked]
         gr.on(typed, None, asked, js="(...now) => hubmtRemember(now)", trigger_mode="multiple")
         add_endpoints(actions, menus)

@@ -5,18 +5,33 @@ document.addEventListener("click", async ({ target }) => {
   if (target.matches("#translation .copy")) {
     await navigator.clipboard.writeText(hubmtShown());
     target.textContent = "Copied";
+  } else if (target.matches("#translate-file")) {
+    document.querySelector("#too-large").hidden = true;
   }
 });
 
-// Gradio's button does not always say that it has dropped a file that is over its limit.
-document.addEventListener("change", ({ target }) => {
+// A file over the limit never reaches Gradio, whose own note comes only sometimes, and outlasts the file.
+document.addEventListener("change", (event) => {
   const note = document.querySelector("#too-large");
-  if (note && target.type === "file") note.hidden = !(target.files[0]?.size > note.dataset.bytes);
+  const file = event.target.files?.[0];
+  if (!note || !file) return;
+  note.hidden = file.size <= note.dataset.bytes;
+  if (!note.hidden) {
+    note.querySelector("bdi").textContent = file.name;
+    event.stopPropagation();
+    event.target.value = "";
+  }
 }, true);
 
 // Gradio reloads the page when a lost connection comes back. So the tab remembers what was typed and chosen.
 {
   const earlier = JSON.parse(sessionStorage.getItem("hubmt") ?? "[]");
-  window.hubmtRecall = (usual) => (earlier.length === usual.length ? earlier : usual);
+  // A panel opens if it holds something that is in force again.
+  window.hubmtRecall = (usual) => {
+    const values = earlier.length === usual.length ? earlier : usual;
+    const [, beams, glossary] = values;
+    const panels = [Boolean(glossary?.trim()), beams !== usual[1]];
+    return [...panels.map((open) => ({ __type__: "update", open })), ...values];
+  };
   window.hubmtRemember = (values) => sessionStorage.setItem("hubmt", JSON.stringify(values));
 }

@@ -8,6 +8,7 @@ NO_TRANSLATION = '<p class="quiet">The translation will appear here.</p>'
 NOTHING_YET = '<p class="quiet">Translate a sentence to see this.</p>'
 TOO_LONG = '<p class="quiet">This is shown for a sentence that the model can translate in one piece.</p>'
 NO_ATTENTION = '<p class="quiet">This model has no attention weights to show.</p>'
+MOST_NAMED = 10  # Of the glossary's unused terms.
 # From this chrF on, a rough word for what a model's translations are good for.
 READINGS = {
     60: "Many of its translations of such text are right, or need only small corrections.",
@@ -27,8 +28,35 @@ def too_large(megabytes: int) -> str:
     """page.js shows it."""
     return (
         f'<p id="too-large" role="alert" data-bytes="{megabytes * 2**20}" hidden>'
-        f"That file is larger than {megabytes} MB. Divide it into parts.</p>"
+        f"<bdi></bdi> is larger than {megabytes} MB. Divide it into parts.</p>"
     )
+
+
+def working(share: float) -> str:
+    """The bar moves to and fro until some share of the work is done."""
+    value, figure = (f' value="{share:.2f}"', f" {share:.0%}") if share else ("", "")
+    return f'<p class="working" role="status">Translating…{figure}<progress{value}></progress></p>'
+
+
+def refusal_note(escaped: str) -> str:
+    return f'<p class="refusal" role="alert">{escaped}</p>'
+
+
+def file_report(doubtful: int, total: int) -> str:
+    if not doubtful:
+        return ""
+    return (
+        f'<p class="note" role="status">The model doubts {doubtful:,} of {total:,} '
+        f"{'translation' if total == 1 else 'translations'} in this file. Have someone check it.</p>"
+    )
+
+
+def unused_note(terms: list[str]) -> str:
+    if not terms:
+        return ""
+    named = ", ".join(f'<q dir="auto">{escape(term)}</q>' for term in terms[:MOST_NAMED])
+    more = f" and {len(terms) - MOST_NAMED:,} more" if terms[MOST_NAMED:] else ""
+    return f'<p class="quiet unused">Glossary terms not found in this form, and not used: {named}{more}.</p>'
 
 
 def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:

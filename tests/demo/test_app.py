@@ -7,31 +7,60 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
+from types import SimpleNamespace
 
+import gradio as gr
 import pytest
 from document_samples import SAMPLES
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
-from servers import browser_at, serving
+from servers import browser_at, serving, until
 
 import hubmt
+from hubmt.cli import main
+from hubmt.demo.terms import GlossaryError, fitted_terms, read_terms, unused_terms
 from hubmt.demo.views import translation_pane
+from hubmt.translation.translator import Translator
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>{}</i>\n"
 
 
 @pytest.fixture(scope="module")
 def demo(reverser, tmp_path_factory):
-    command = [Path(sys.executable).parent / "hubmt", "demo", "--model", reverser]
-    with serving(command, tmp_path_factory.mktemp("demo")) as (address, _):
-        yield address
+    """The command runs in this process, so that a test can hold its model back."""
+    apps = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("demo")))
+        patch.setattr(gr.Blocks, "block_thread", lambda app: apps.append(app))
+        main(["demo", "--model", str(reverser)])
+        assert apps[0].server_name == "127.0.0.1"
+        yield apps[0].local_url
+        apps[0].close()
 
 
 @pytest.fixture
 def page(demo):
     with browser_at(demo) as page:
         yield page
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """It notes what it has `read`, holds `owl` back until it is `released`, and doubts only `pig`."""
+    real, model = Translator.run, SimpleNamespace(released=Event(), read=[])
+
+    def run(translator, texts, request):
+        model.read += texts
+        if any("owl" in text for text in texts):
+            model.released.wait()
+        results = zip(texts, real(translator, texts, request), strict=True)
+        return [[one._replace(confidence=float("pig" not in text)) for one in own] for text, own in results]
+
+    monkeypatch.setattr(Translator, "run", run)
+    yield model
+    model.released.set()
 
 
 def space_command(hub, space, folder):
@@ -59,12 +88,17 @@ def choose_file(page, path):
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Choose a file").click()
     chooser.value.set_files(path)
+    expect(page.locator("#chosen, #too-large").filter(has_text=path.name)).to_be_visible()
 
 
-def test_a_visitor_on_a_phone_translates_text_and_never_sees_a_stale_answer(page):
+def test_a_visitor_on_a_phone_translates_text_and_never_sees_a_stale_answer(page, model):
     shown = page.locator("#translation .text")
     translate(page, " ")
     expect(page.locator("#translation")).to_contain_text("There is no text")
+    translate(page, "owl bee")
+    expect(page.locator("#translation .progress-text")).to_be_visible()
+    model.released.set()
+    expect(shown).to_have_text("bee owl")
     translate(page, "ant bee cat")
     expect(shown).to_have_text("cat bee ant")
     expect(page.locator("#about")).to_contain_text("Toy terms")
@@ -79,44 +113,86 @@ def test_a_visitor_on_a_phone_translates_text_and_never_sees_a_stale_answer(page
     expect(page.locator("#alternatives li")).to_have_count(0)
 
     page.get_by_role("button", name="Glossary").click()
-    page.locator("#glossary textarea").fill("bee = <i>Biene")
+    page.locator("#glossary textarea").fill("bee = Biene, ant = Ameise")
+    translate(page, "ant bee")
+    expect(page.locator("#translation")).to_contain_text("Line 1 of the glossary")
+    page.locator("#glossary textarea").fill("Bee = <i>Biene\n<b>gnu = Gnu")
     page.locator("#source textarea").fill("ant <img src=x onerror=document.title='hit'> bee")
     page.locator("#source textarea").press("Shift+Enter")
     expect(shown).to_contain_text("<img src=x")
     expect(shown).to_contain_text("<i>Biene")
+    expect(page.locator("#translation .unused q")).to_have_text("<b>gnu")
     assert page.locator("#translation img, #alternatives img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
     page.reload()  # Gradio does this after a cut in the network.
     expect(page.locator("#source textarea")).to_have_value(re.compile("ant <img"))
+    expect(page.locator("#glossary textarea")).to_be_visible()
     page.get_by_role("button", name="Translate", exact=True).click()
     expect(shown).to_contain_text("<i>Biene")
 
 
-def test_a_visitor_translates_a_file_after_two_that_are_refused(page, tmp_path):
+def test_what_the_page_says_of_a_file_is_always_of_the_chosen_one(page, model, tmp_path):
+    status, link = page.locator("#status"), page.locator("#download a")
+    button = page.get_by_role("button", name="Translate the file")
     page.get_by_role("tab", name="Document").click()
-    for name, content in {
-        "big.txt": "a" * 6 * 10**6,
-        "empty.txt": "",
-        "film.srt": SRT.format("dog eel fox"),
-    }.items():
+
+    def choose(name, content):
         (tmp_path / name).write_text(content, newline="\r\n")
-    choose_file(page, tmp_path / "big.txt")
-    expect(page.get_by_text("larger than 5 MB")).to_be_visible()
-    for name, outcome in (
-        ("empty.txt", page.get_by_text("no text to translate")),
-        ("film.srt", page.locator("#download a")),
-    ):
         choose_file(page, tmp_path / name)
-        expect(page.locator("#chosen")).to_have_text(name)
-        page.get_by_role("button", name="Translate the file").click()
-        expect(outcome).to_be_visible()
+
+    choose("big.txt", "a" * 6 * 10**6)
+    expect(page.get_by_text("big.txt is larger than 5 MB")).to_be_visible()
+    for name, cause in (("empty.txt", "no text to translate"), ("app.strings", "Choose a file that ends in")):
+        choose(name, " ")
+        expect(page.get_by_role("alert")).to_have_count(0)
+        button.click()
+        expect(status).to_contain_text(cause)
+
+    # The shortest lines are translated first, a block at a time.
+    choose("slow.txt", "owl\n" + "".join(f"ant bee {number}\n" for number in range(300)) + "hen " * 9)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    button.click()
+    expect(status.locator("progress")).to_be_visible()
+    until(lambda: "owl" in model.read)
+    choose("film.srt", SRT.format("dog eel pig"))
+    expect(status.locator("progress")).to_have_count(0)
+    button.click()
+    expect(status).to_contain_text("doubts 1 of 1 translation")
+    model.released.set()
     with page.expect_download() as download:
-        page.locator("#download a").click()
+        link.click()
     assert download.value.suggested_filename == "film.de.srt"
-    assert download.value.path().read_bytes().decode() == SRT.format("fox eel dog").replace("\n", "\r\n")
-    choose_file(page, tmp_path / "empty.txt")
-    expect(page.locator("#download a")).to_have_count(0)
+    assert download.value.path().read_bytes().decode() == SRT.format("pig eel dog").replace("\n", "\r\n")
+
+    choose("sure.txt", "ant bee")
+    expect(link).to_have_count(0)
+    button.click()
+    expect(link).to_be_visible()
+    expect(status).to_be_hidden()
+    assert not any("hen" in text for text in model.read)
+
+
+@pytest.mark.parametrize(
+    "line", ["a b=c", " a  b = c ", "a b\tc", "a b\t= c", "a b -> c", "a b => c", "a b→c"]
+)
+def test_a_glossary_line_may_be_typed_in_several_ways(line):
+    assert read_terms(f"\r\n{line}\r\n") == {"a b": "c"}
+
+
+@pytest.mark.parametrize("line", ["dog", "dog: Hund", "dog =", "= Hund", "a = b; c = d", "a\tb\tc", "x = z"])
+def test_a_glossary_line_that_is_not_one_new_term_is_refused(line):
+    with pytest.raises(GlossaryError, match="Line 3 "):
+        read_terms(f"x = y\n\n{line}")
+
+
+def test_a_term_that_opens_with_a_capital_stands_for_the_word_unless_the_text_has_the_name(reverser):
+    translator, terms = hubmt.load(reverser), {"Dog": "Wauzi", "Bill": "Bill", "IT": "EDV", "Cat": "Mieze"}
+    text = "Bill gave it to the dog and the cats, with the bill."
+    fitted = fitted_terms(terms, [text], translator)
+    assert list(fitted) == ["dog", "Bill", "IT", "cat"]
+    assert unused_terms(fitted, {text: "Bill gab es Wauzi und den Katzen."}, translator) == ["IT", "cat"]
+    assert unused_terms(fitted, {text: "Bill gab es Wauzi und den Miezen."}, translator) == ["IT"]
 
 
 def test_only_the_doubtful_sentences_are_marked():
@@ -155,7 +231,7 @@ def test_the_limits_hold_for_the_api_too(demo, tmp_path):
         (lambda: client.predict("ant", 1.5, api_name="/translate"), "whole number"),
         (lambda: upload("b.txt", b"ant \xff"), "not UTF-8"),
         (lambda: upload("c.srt", b"ant bee"), "holds no subtitles"),
-        (lambda: upload("d.txt", b"ant bee " * 30_000), "larger"),
+        (lambda: upload("d.txt", b"ant bee " * 30_000), "over 200,000 characters"),
     ]:
         with pytest.raises((AppError, ValueError), match=cause):
             call()
