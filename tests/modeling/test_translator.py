@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hubmt
+from hubmt.engines.backend import Hypothesis
 from hubmt.translation.request import Request
 
 
@@ -44,17 +45,17 @@ def test_batches_hold_sentences_of_like_length(translator, toy):
     assert sum((ids == 0).sum() for ids in padded) < 0.05 * sum(ids.numel() for ids in padded)
 
 
-def test_a_line_over_the_limit_is_divided_and_nothing_is_cut(translator):
-    words = ["ant", "bee", "cat", "dog", "eel", "fox"] * 4
-    reached = []
-    hook = translator.model.encoder.register_forward_pre_hook(
-        lambda _, args, kwargs: reached.extend(kwargs["input_ids"]), with_kwargs=True
-    )
-    translator.translate(" ".join([*words, "owl", "pig"]))
-    hook.remove()
-    assert max(map(len, reached)) <= translator.model.config.max_tokens
-    seen = " ".join(translator.tokenizer.batch_decode(reached, skip_special_tokens=True)).split()
-    assert sorted(seen) == sorted([*words, "owl", "pig"])
+def test_a_line_over_the_limit_is_divided_and_nothing_is_cut(translator, monkeypatch):
+    line, reached = " ".join([*["ant", "bee", "cat", "dog", "eel", "fox"] * 4, "owl", "pig"]), []
+
+    def echo(sources, *_, **__):
+        reached.extend(sources)
+        texts = translator.tokenizer.batch_decode(sources, skip_special_tokens=True)
+        return [[Hypothesis(text)] for text in texts]
+
+    monkeypatch.setattr(translator.backend, "search", echo)
+    assert translator.translate(line) == line
+    assert len(reached) == 2 and max(map(len, reached)) <= translator.model.config.max_tokens
 
 
 @settings(max_examples=25)
