@@ -162,9 +162,9 @@ def test_an_entry_that_would_break_stays_empty_with_a_note(source):
 
 
 def test_a_whole_message_is_found_in_the_memory_and_left_as_it_is_stored():
-    memory = {"%s has %d": "%2$d hat %1$s", "One. Two.": "100% {eins}"}
+    memory = {"%s has %d": "%2$d hat %1$s", "One. Two.": "100% eins"}
     assert entry("%s has %d", str.upper, memory=memory) == ("%2$d hat %1$s", False)
-    assert entry(r"One.\nTwo.\n", str.upper, flags="", memory=memory) == ("100% {eins}\n", False)
+    assert entry(r"One.\nTwo.\n", str.upper, flags="", memory=memory) == ("100% eins\n", False)
     wrapped = entry(f"{'a' * 40}\\nb\\n", str.upper, memory={f"{'a' * 40} b": "eins zwei drei vier"})
     assert wrapped == ("eins zwei\ndrei vier\n", False)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import regex
 from pyicumessageformat import Parser
 
+from hubmt.text.segment import Segment
+
 from .document import Job
 from .messages import translate_counted, translate_message
 
@@ -17,7 +19,9 @@ Tokens = Iterator[dict[str, str]]
 
 def translate_icu(message: str, job: Job) -> str | None:
     """Broken syntax raises `SyntaxError`."""
-    if not HAS_BRANCHES.search(message) or (job.options.memory and job.options.memory.exact(message)):
+    if not HAS_BRANCHES.search(message) or (
+        job.options.memory and job.options.memory.exact(Segment((message,)))
+    ):
         return translate_message(message, job)
     Parser({"require_other": False}).parse(message.replace("\x04", ""), tokens := list[dict[str, str]]())
     return translate_branch(iter(tokens), job, None)

@@ -5,6 +5,8 @@ from itertools import count as numbers_from
 
 import regex
 
+from hubmt.text.segment import Segment, as_text
+
 from .document import Job
 from .wrapping import FULL_LINE, unwrapped, wrap_lines
 
@@ -28,7 +30,7 @@ COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]|\{(?:n|count|nu
 
 def translate_message(message: str, job: Job, count: int | None = None, is_c: bool = False) -> str | None:
     """Return None if a placeholder would be lost. With a `count`, the model sees that number, and agrees."""
-    if stored := job.options.memory and job.options.memory.exact(message):
+    if stored := job.options.memory and as_text(job.options.memory.exact(Segment((message,))) or ()):
         # A corpus holds no line breaks, so a long message gets about as many as its source has.
         lines, body = message.strip().split("\n"), stored.strip()
         is_wrapped = lines[1:] and "\n" not in body and max(map(len, lines)) >= FULL_LINE

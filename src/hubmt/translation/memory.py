@@ -1,22 +1,84 @@
-"""A translation memory gives the stored translation of a text."""
+"""A translation memory gives the stored translation of a segment."""
 
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import product
 
+from hubmt.text.segment import Code, Kind, Part, Segment
+from hubmt.text.variables import numbered, variables_of
 
-def tidied(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+ESCAPE = re.compile(r"([%'])\1")  # Of printf, and of ICU and Java.
+COUNTED_FORMS = (
+    "zero",
+    "two",
+    "few",
+    "many",
+)  # English has none of them, so its text cannot tell them apart.
 
 
 class TranslationMemory:
     def __init__(self, pairs: Mapping[str, str]) -> None:
         if not isinstance(pairs, Mapping) or not all(isinstance(x, str) for x in (*pairs, *pairs.values())):
             raise TypeError('Give a memory as a dict of texts, such as {"Open": "Öffnen"}.')
-        self.targets = {
-            tidied(one): other.strip() for one, other in pairs.items() if one.strip() and other.strip()
-        }
+        self.targets: dict[
+            str, dict[tuple[str, str], str]
+        ] = {}  # By the source, then by plural form and key.
+        for source, target in pairs.items():
+            self.add(source, target)
 
-    def exact(self, text: str) -> str | None:
-        """Only the spacing may differ. The space around the text goes around its translation."""
-        target = self.targets.get(tidied(text))
-        return target and text.replace(text.strip(), target, 1)
+    def add(self, source: str, target: str, key: str = "", plural: str = "") -> None:
+        """Both texts have their codes written out. A later translation replaces an earlier one."""
+        if source.strip() and target.strip():
+            # A message's segment has no escapes, and a line of plain text has them still.
+            spellings = {ESCAPE.sub(r"\1", source): ESCAPE.sub(r"\1", target), source: target}
+            for text, translation in spellings.items():
+                self.targets.setdefault(comparable(text), {})[plural, key] = translation.strip()
+
+    def exact(self, segment: Segment) -> tuple[Part, ...] | None:
+        """Only the spacing may differ. The translation must have the segment's codes, and no others."""
+        text, target = segment.text, self.stored_for(segment)
+        if target is None or variables_of(target) != variables_of(text):
+            return None
+        if "\n" not in text.strip():
+            target = re.sub(r"(?<![ \t])[ \t]*\n\s*", " ", target)
+        codes = {code.original: code for code in segment.parts if isinstance(code, Code)}
+        is_numbered = codes and numbered(text) == text
+        target = text.replace(text.strip(), numbered(target) if is_numbered else target, 1)
+        spellings = "|".join(map(re.escape, sorted(filter(None, codes), key=len, reverse=True))) or "(?!)"
+        parts = tuple(codes.get(piece, piece) for piece in re.split(f"({spellings})", target) if piece)
+        return parts if structure(parts) == structure(segment.parts) else None
+
+    def stored_for(self, segment: Segment) -> str | None:
+        """Prefer the segment's own plural form and key, and then an entry that has none.
+
+        What the segment leaves open may be anything, provided that the entries agree.
+        """
+        stored = self.targets.get(comparable(segment.text), {})
+        has_sample = any(isinstance(part, Code) and part.sample for part in segment.parts)
+        forms = [segment.plural] if has_sample or segment.plural in COUNTED_FORMS else [segment.plural, ""]
+        for place in product(forms, (segment.key, "")):
+            if place in stored:
+                return stored[place]
+        fitting = {
+            target
+            for (plural, key), target in stored.items()
+            if segment.plural in ("", plural) and segment.key in ("", key)
+        }
+        return fitting.pop() if len(fitting) == 1 else None
+
+
+def comparable(text: str) -> str:
+    return numbered(" ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def structure(parts: Iterable[Part]) -> Counter[tuple[Part, ...]]:
+    """Count the codes. A closing tag counts with the tag that it closes, so that the pairs must nest."""
+    found: Counter[tuple[Part, ...]] = Counter()
+    opened: list[Code] = []
+    for code in (part for part in parts if isinstance(part, Code)):
+        found[(opened.pop(), code) if code.kind is Kind.CLOSING and opened else (code,)] += 1
+        if code.kind is Kind.OPENING:
+            opened.append(code)
+    return found

@@ -6,6 +6,7 @@ from functools import partial
 from hubmt.engines.backend import Hypothesis
 from hubmt.text.case import is_shouted, shout
 from hubmt.text.hints import with_terms
+from hubmt.text.segment import Segment, as_text
 from hubmt.translation.glossary import Term, uses
 from hubmt.translation.request import Context, Request, Result, Translate, changed
 
@@ -16,7 +17,7 @@ SENTENCE_START = re.compile(r"""["“„«¿¡(\s]*""")
 def recall(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
     if request.memory is None:
         return inner(texts)
-    stored = list(map(request.memory.exact, texts))
+    stored = [as_text(request.memory.exact(Segment((text,))) or ()) for text in texts]
     others = iter(inner([text for text, target in zip(texts, stored, strict=True) if not target]))
     return [[Hypothesis(target)] if target else next(others) for target in stored]
 
