@@ -103,7 +103,8 @@ class Actions:
         if not sentences or not (found := translator.alternatives(sentences[0], request)):
             views += [TOO_LONG if sentences else NOTHING_YET] * 2
         else:
-            alignment = translator.align(sentences[0], next(iter(found)))
+            [[best]] = translator.run(sentences[:1], request)
+            alignment = translator.align(*best.hypothesis.exchange)
             specials = {
                 translator.backend.vocabulary.tokens[at] for ids in translator.direction[1:] for at in ids
             }

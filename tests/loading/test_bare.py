@@ -29,7 +29,8 @@ def test_it_finds_the_same_hypotheses_with_the_same_scores(reverser_copy, toy, s
     sources = [*toy.test_sources[:20], "ant ant www.a.org ant", "zebra"]
     for request in (Request(1), Request(3, hypotheses=3)):
         ours, theirs = (
-            [one for result in model.run(sources, request) for one in result] for model in (bare, full)
+            [one.hypothesis for found in model.run(sources, request) for one in found]
+            for model in (bare, full)
         )
         assert [one.text for one in ours] == [one.text for one in theirs]
         assert [one.score for one in ours] == pytest.approx([one.score for one in theirs], abs=1e-5)

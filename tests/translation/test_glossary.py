@@ -42,6 +42,8 @@ def embedded():
         ("The user’s  guide", ["Handbuch"]),
         ("<a id=slide> www.slide.org {slide} my_slide slider slides", []),
         ("I can't use C# or C+ now", []),
+        ("The APPLE and the WORD", ["Apfel", "Word"]),
+        ("A slide-in and a can-can", []),
         ("黒猫です", ["Katze"]),
     ],
 )
@@ -171,7 +173,7 @@ def test_a_name_with_such_a_sign_is_copied(embedded, name):
     ],
 )
 def test_an_accelerator_goes_on_a_letter_of_the_words(translation, expected):
-    assert Accelerator("Save", "_", "S").put_back(translation) == expected
+    assert Accelerator(("Save",), "_", "S").put_back((translation,)) == (expected,)
 
 
 def test_training_takes_accelerators_out_and_leaves_names():

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from pathlib import Path
 
 import pytest
@@ -12,12 +11,15 @@ from hypothesis import strategies as st
 
 import hubmt
 from hubmt.text.closing import follow_closing_mark
-from hubmt.text.items import Item, ItemFinder
+from hubmt.text.items import ItemFinder
 from hubmt.text.loops import on_one_line, without_loops
 from hubmt.text.markup import has_words
 from hubmt.text.orthography import learn_orthography
+from hubmt.text.segment import as_text
 from hubmt.text.sentences import halves, lay_out, put_together
-from hubmt.translation.placeholders import STAND_INS, Placeholders
+from hubmt.text.stand_ins import STAND_INS
+from hubmt.text.tags import with_markup_as_codes
+from hubmt.translation.masking import Mask
 
 ITEMS = [
     *("https://example.org/a_(b)?x=1&y=%20#top", "www.example.org", "example.org/shop", "HTTP://A.ORG/B"),
@@ -73,7 +75,9 @@ ITEMS = [
         "Привет",
     ),
     *("5 km", "57 µm", "45 USD", "7:30 PM", "100 km/h", "15 ℃", "=>"),
+    *(":thumbs_up:", ":+1:", "setup.cfg", "__name__", "%<count>d", "*.tar.gz", "[y/N]", "_posts"),
 ]
+IN_GERMAN = {"1,234.50": "1.234,50", "-3.5%": "-3,5%"}
 CAPTIONS = ["Two dogs are playing in the snow.", "A man in a blue shirt is sitting on a bench."]
 GERMAN = ["Zwei Hunde spielen im Schnee.", "Ein Mann in einem blauen Hemd sitzt auf einer Bank."]
 TRICKY = st.lists(
@@ -90,7 +94,15 @@ def protected(
 ):
     """The sentence as a model would read it that was trained on `corpus`."""
     finder = ItemFinder(learn_orthography(5 * corpus, 5 * corpus), lambda words: [2] * len(words))
-    return Placeholders(sentence, finder(sentence), stand_ins, strict)
+    return Mask(with_markup_as_codes((sentence,)), finder, stand_ins, strict)
+
+
+def restored(sentence, output, **options):
+    return as_text(protected(sentence, **options).restore(output, {}))
+
+
+def laid_out(line, language, split_sentences):
+    return list(map(as_text, lay_out(with_markup_as_codes((line,)), language, split_sentences)))
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +122,10 @@ def translator():
         ("See https://a.org/x?y=Z.Html now. Go.", ["See https://a.org/x?y=Z.Html now.", "Go."]),
         ("Plan B\xa0. Go\u3000. Now.", ["Plan B\xa0.", "Go\u3000.", "Now."]),
         ("| red dog | ♪ black cat ♪ |", ["red dog", "black cat"]),
+        ("  -v, --verbose     print it", ["print it"]),
+        ("-o FILE, --output=FILE  write there", ["write there"]),
+        ("-[man] A dog runs.", ["man", "A dog runs."]),
+        ("Images (*.png);;All files (*)", ["Images (*.png)", "All files (*)"]),
         ("$20 buys 5 €", ["$20 buys 5 €"]),
         ("It works. https://a.org", ["It works."]),
         ("  - [x] 😀 <i>Buy milk</i> 🥛\r", ["Buy milk"]),
@@ -123,22 +139,33 @@ def translator():
     ],
 )
 def test_a_line_is_divided_into_its_sentences(line, sentences):
-    assert lay_out(line, "en", split_sentences=True)[1::2] == sentences
+    assert laid_out(line, "en", split_sentences=True)[1::2] == sentences
 
 
 @settings(max_examples=400)
 @given(TRICKY.map("".join), st.booleans())
 @example("See www.example.org/a\x1f", False)
 def test_the_parts_of_any_line_are_all_of_it(line, split):
-    parts = lay_out(line, "en", split)
+    parts = laid_out(line, "en", split)
     assert "".join(parts) == line
     assert all(parts[1::2])
     assert all(sentence == sentence.strip() for sentence in parts[1::2])
 
 
-def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
-    assert put_together(["", "", ""], ["It runs.", "It sleeps."]) == "It runs. It sleeps."
-    assert put_together(["", "", ""], ["走る。", "寝る。"]) == "走る。寝る。"
+@pytest.mark.parametrize(
+    ("gap", "first", "second", "expected"),
+    [
+        ("", "It runs.", "It sleeps.", "It runs. It sleeps."),
+        ("", "走る。", "寝る。", "走る。寝る。"),
+        (" ", "狗在跑。", "猫在睡觉。", "狗在跑。猫在睡觉。"),
+        (" ", "你好吗?", "很好.", "你好吗?很好."),
+        (" | ", "狗", "猫", "狗 | 猫"),
+        (" ", "走る 。", "寝る 。", "走る 。 寝る 。"),
+        ("", "วิ่ง", "นอน", "วิ่ง นอน"),
+    ],
+)
+def test_sentences_are_as_far_apart_as_the_targets_script_has_them(gap, first, second, expected):
+    assert put_together([(), (gap,) if gap else (), ()], [(first,), (second,)]) == (expected,)
 
 
 @pytest.mark.parametrize("item", ITEMS)
@@ -147,7 +174,7 @@ def test_sentences_that_touched_get_a_space_only_in_a_script_with_spaces():
 )
 def test_each_kind_of_item_is_found_exactly(sentence, item):
     if not (item.endswith("犬") and sentence.endswith("。")):  # Nothing could tell where that one ends.
-        assert [span.text for span in protected(sentence.format(item)).spans] == [item]
+        assert [as_text(slot.parts) for slot in protected(sentence.format(item)).slots] == [item]
 
 
 @settings(max_examples=300)
@@ -157,11 +184,11 @@ def test_each_kind_of_item_is_found_exactly(sentence, item):
     st.booleans(),
 )
 def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stand_ins):
-    restored = protected(" look ".join(["A", *items, "runs."]), stand_ins=stand_ins).restore(output, {})
+    left = restored(" look ".join(["A", *items, "runs."]), output, stand_ins=stand_ins)
     for item in sorted(items, key=len, reverse=True):
-        assert item in restored
-        restored = restored.replace(item, "", 1)
-    assert set(restored) <= set("Hund犬. ")
+        assert item in left
+        left = left.replace(item, "", 1)
+    assert set(left) <= set("Hund犬. ")
 
 
 @pytest.mark.parametrize(
@@ -177,7 +204,7 @@ def test_every_item_comes_out_once_whatever_the_model_writes(items, output, stan
     ],
 )
 def test_items_go_where_the_model_puts_them_unless_their_order_matters(source, output, expected):
-    assert protected(source).restore(output, {}) == expected
+    assert restored(source, output) == expected
 
 
 @pytest.mark.parametrize("unit", ["ที่", "é", "👨\u200d👩\u200d👧", "कि"])
@@ -193,6 +220,9 @@ def test_a_long_sentence_is_never_divided_inside_a_letter(unit):
         ("Die Schifffahrt, sehr sehr gut ...", "Shipping.", "Die Schifffahrt, sehr sehr gut ..."),
         ("Nein, nein, nein, nein, nein!", "No, no, no, no, no!", "Nein, nein, nein, nein, nein!"),
         ("Ein\nHund\ufffd", "A dog", "Ein Hund"),
+        ("1000000 Hunde", "A million dogs", "1000000 Hunde"),
+        ("1.000.000.000.000 Hunde", "A trillion dogs", "1.000.000.000.000 Hunde"),
+        ("1 000 000 000 chiens", "A billion dogs", "1 000 000 000 chiens"),
     ],
 )
 def test_loops_are_cut_and_honest_repeats_are_not(output, source, expected):
@@ -241,7 +271,7 @@ def test_items_come_out_intact_and_leave_the_sentence_alone(translator):
         words.insert(chance.randrange(len(words)), item)
         sentences.append(" ".join(words))
     for item, output in zip(ITEMS, translator.translate(sentences), strict=True):
-        assert output.count(item) == 1
+        assert output.count(IN_GERMAN.get(item, item)) == 1
         assert {"Hunde", "spielen", "Schnee"} <= set(regex.findall(r"\w+", output))
 
 
@@ -250,7 +280,8 @@ def test_items_come_out_intact_and_leave_the_sentence_alone(translator):
 def test_any_mixture_translates_and_a_line_without_words_is_unchanged(translator, text):
     output = translator.translate(text, beams=1)
     for line, translated in zip(text.split("\n"), output.split("\n"), strict=True):
-        assert translated.strip() if has_words(line) else translated == line
+        unchanged = translated.replace(",", ".") == line.replace(",", ".")  # But for a number's notation.
+        assert translated.strip() if has_words(line) else unchanged
 
 
 @pytest.mark.parametrize(
@@ -272,7 +303,7 @@ def test_unusual_spaces_read_as_plain_ones(translator):
 
 def test_sentences_are_found_across_the_splitters_windows():
     sentences = [f"犬{'が' * (row % 40)}走る。" for row in range(1000)]
-    assert lay_out("".join(sentences), "ja", split_sentences=True)[1::2] == sentences
+    assert laid_out("".join(sentences), "ja", split_sentences=True)[1::2] == sentences
 
 
 @pytest.mark.parametrize(
@@ -313,6 +344,14 @@ def test_the_closing_mark_follows_the_source(translator, mark):
         ("It runs.", "走る。", "", "走る。"),
         ("It runs.", "วิ่ง", "", "วิ่ง"),
         ("Runs?", "走る か 。", "?", "走る か 。"),
+        ("Πώς είσαι;", "How are you?", "", "How are you?"),
+        ("Πώς είσαι;", "How are you.", "", "How are you?"),
+        ("How are you?", "Πώς είσαι;", "", "Πώς είσαι;"),
+        ("How are you?", "Πώς είσαι.", "", "Πώς είσαι;"),
+        ("Use the sign π;", "Nimm das Zeichen π.", "", "Nimm das Zeichen π;"),
+        ("お元気ですか。", "How are you?", "", "How are you?"),
+        ("สบายดีไหม", "How are you?", "", "How are you?"),
+        ("How are you?", "Ինչպե՞ս ես։", "", "Ինչպե՞ս ես։"),
         ("run !", "cours .", "", "cours !"),
         ("\x11 Stop! \x12", "\x11 Halt! \x12.", "", "\x11 Halt! \x12"),
     ],
@@ -373,7 +412,7 @@ def test_brackets_and_quotes_stay_around_their_words(translator, source, expecte
     ],
 )
 def test_a_label_in_square_brackets_is_no_part_of_the_sentence_after_it(line, sentences):
-    assert lay_out(line, "en", split_sentences=True)[1::2] == sentences
+    assert laid_out(line, "en", split_sentences=True)[1::2] == sentences
 
 
 def test_brackets_are_never_left_empty(translator):
@@ -422,9 +461,7 @@ def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):
     ],
 )
 def test_pairs_of_tags_follow_the_model_where_they_nest_and_touch_their_words(output, expected):
-    source = "<b>a</b> then <i>b</i>"
-    items = [Item(*found.span(), "markup") for found in re.finditer("<.*?>", source)]
-    assert Placeholders(source, items, stand_ins=True, strict=False).restore(output, {}) == expected
+    assert restored("<b>look</b> now <i>please</i>", output, strict=False) == expected
 
 
 @pytest.mark.parametrize("item", ["%.*s", "<%s>", "`%1$s'", "%<PRIuMAX>", "%-10.3lf"])

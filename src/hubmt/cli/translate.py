@@ -27,7 +27,7 @@ from hubmt.files import check_destination, check_encoding, open_input, staged, u
 from hubmt.messages import HubmtError, count, say
 
 if TYPE_CHECKING:
-    from hubmt.engines.backend import Hypothesis
+    from hubmt.text.segment import Result
 
 FORMATS = ("text", "srt", "vtt", "po", "xliff", "html", "markdown", "docx", "json")
 MANY_DOUBTS = 0.25  # Of the translations.
@@ -134,7 +134,7 @@ def parts(
     name: str,
     kind: str,
     size: int,
-) -> Iterator[tuple[bytes, list["Hypothesis"]]]:
+) -> Iterator[tuple[bytes, list["Result"]]]:
     """Yield the output. Text that goes to a pipe is answered as it arrives, so it may be of any size."""
     from hubmt.documents import MOST_BYTES, format_of
     from hubmt.loading.translator import translate_document
@@ -155,7 +155,7 @@ def parts(
         yield "".join(f"{row}\n" for row in rows).encode(errors="surrogateescape"), found
 
 
-def as_json(source: str, one: "Hypothesis") -> str:
+def as_json(source: str, one: "Result") -> str:
     row = {"source": source, "translation": one.text, "confidence": round(one.confidence, 3)}
     # Some readers end a line at these too.
     return json.dumps(row, ensure_ascii=False).translate(

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
 from hubmt.text.languages import Direction
-from hubmt.text.segment import DOUBTFUL
 from hubmt.text.vocabulary import Vocabulary
 
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
@@ -15,13 +14,10 @@ class Hypothesis(NamedTuple):
     text: str
     score: float = 0.0  # The mean log-probability of its tokens, whatever the length penalty.
     finished: bool = True  # False if the model ran out of room.
-    # The translator adds these. Text that is copied, or comes from a memory, is certain.
+    # The translator adds these.
     confidence: float = 1.0
     evidence: tuple[float, ...] = ()
-
-    @property
-    def is_doubtful(self) -> bool:
-        return self.confidence < DOUBTFUL
+    exchange: tuple[str, str] | None = None  # What the model read, and what it wrote.
 
 
 class Alignment(NamedTuple):

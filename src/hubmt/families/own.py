@@ -25,7 +25,7 @@ from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.text.languages import Pair, languages_of
 from hubmt.text.orthography import orthography_of
-from hubmt.translation.placeholders import stand_in_ids
+from hubmt.text.vocabulary import stand_in_ids
 
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
 MODEL_CLASSES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
@@ -87,7 +87,10 @@ class OwnFamily:
         inherited = (
             {"architecture": kind} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
         )
-        history = model.config.training_data, orthography_of(model.config, own_vocabulary(tokenizer))
+        history = (
+            model.config.training_data,
+            orthography_of(model.config.orthography, own_vocabulary(tokenizer)),
+        )
         size, others = model.num_parameters(), model.config.orthographies
         return Parent(self, fitted, weights, inherited, {}, size, *history, others, known, model.config.hints)
 

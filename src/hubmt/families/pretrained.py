@@ -6,7 +6,6 @@ from dataclasses import asdict
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -112,7 +111,7 @@ class PretrainedFamily:
         shape = {key: facts[key] for key in ("width", "encoder_layers", "decoder_layers", "vocab_size")}
         usual = UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]}
         inherited = {"architecture": "pretrained", "tokenizer": "pretrained"} | shape
-        history = facts["training_data"], orthography_of(SimpleNamespace(**facts), vocabulary_of(fitted))
+        history = facts["training_data"], orthography_of(facts["orthography"], vocabulary_of(fitted))
         parameters, others = model.num_parameters(), facts.get("orthographies")
         return Parent(family, fitted, weights, inherited, usual, parameters, *history, others)
 

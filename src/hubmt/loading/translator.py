@@ -9,11 +9,11 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
-from hubmt.engines.backend import Hypothesis
 from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.messages import HubmtError
 from hubmt.text.languages import UNKNOWN, Language
+from hubmt.text.segment import Result
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
@@ -82,7 +82,7 @@ class LoadedTranslator(Translator):
 
 def translate_document(
     translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
-) -> tuple[bytes, list[Hypothesis]]:
+) -> tuple[bytes, list[Result]]:
     check_encoding(encoding)
     options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING, request.memory)
     try:

@@ -18,16 +18,16 @@ INCHES_A_CELL = 0.32
 
 def align(translator: Translator, sentence: str, beams: int) -> tuple[str, Alignment]:
     """The translation, and the attention behind it."""
-    limit = translator.config.max_tokens
-    if not sentence.strip() or "\n" in sentence or translator.count_tokens([sentence])[0] > limit:
+    [[best]] = translator.run([sentence], translator.request(beams, split_sentences=False))
+    if not (best.hypothesis and best.hypothesis.exchange):
+        limit = translator.config.max_tokens
         raise HubmtError(f"a heat map needs one sentence, on one line, of at most {limit} tokens.")
-    translation = translator.translate(sentence, beams, split_sentences=False)
-    if (alignment := translator.align(sentence, translation)) is None:
+    if (alignment := translator.align(*best.hypothesis.exchange)) is None:
         raise HubmtError(
             "this model has no attention to show. Use a Transformer or an RNN with attention=additive, "
             "and not its export."
         )
-    return translation, alignment
+    return best.text, alignment
 
 
 def draw_heat_map(alignment: Alignment, path: Path) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import regex
 
+from hubmt.text.codes import Parts, cut, merged, view_of
 from hubmt.text.markup import without_marked
 
 # It is the label's only such sign. The start of an entity is none, nor is the "and" of "Find && Replace".
@@ -23,23 +24,28 @@ MOST_PIECES = 3  # Of a word in lower case after the sign. A rarer one is a name
 
 
 class Accelerator(NamedTuple):
-    label: str  # Without the sign.
+    label: Parts  # Without the sign.
     sign: str
     letter: str
 
-    def put_back(self, translation: str) -> str:
+    def put_back(self, translation: Parts) -> Parts:
         """Prefer the same letter, best at a word's start. A script without case gets it in brackets."""
-        words = without_marked(translation, lambda one: " " * len(one[0]))
+        words = without_marked(view := view_of(translation), lambda one: " " * len(one[0]))
         words, same = CODE.sub(lambda one: " " * len(one[0]), words), regex.escape(self.letter)
         for wanted in (rf"(?i)\b{same}", rf"(?i){same}", r"\b[A-Za-z]", r"[A-Za-z]", r"\p{LC}"):
             if found := regex.search(wanted, words):
-                return translation[: found.start()] + self.sign + translation[found.start() :]
-        body = translation.rstrip(" .…:：")
-        return f"{body}({self.sign}{self.letter.upper()}){translation[len(body) :]}"
+                return inserted(translation, found.start(), self.sign)
+        return inserted(translation, len(view.rstrip(" .…:：")), f"({self.sign}{self.letter.upper()})")
 
 
-def find_accelerator(line: str, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:
+def inserted(parts: Parts, place: int, text: str) -> Parts:
+    before, after = cut(parts, [place])
+    return merged([*before, text, *after])
+
+
+def find_accelerator(parts: Parts, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:
     """The vocabulary tells `Mar_k` from `user_id`: a word has fewer pieces than its two parts have."""
+    line = view_of(parts)
     if not (label := LABEL.fullmatch(line)) or not (word := MARKED_WORD.search(without_marked(line))):
         return None
     head, tail = word["head"] or "", word["tail"]
@@ -55,7 +61,8 @@ def find_accelerator(line: str, count_pieces: Callable[[list[str]], list[int]]) 
     )
     if two_words or is_rare or (head and whole >= head_pieces + tail_pieces + head[0].isupper()):
         return None
-    return Accelerator(label["before"] + label["after"], label["sign"], tail[0])
+    before, _, after = cut(parts, label.span("sign"))
+    return Accelerator(merged(before + after), label["sign"], tail[0])
 
 
 def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:

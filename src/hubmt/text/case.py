@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 
 import regex
 
-WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)?")
+WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’`]\p{L}+)?")
 STRESSED = regex.compile(r"\p{Lu}{3}")
 DOTTED_I = ("tr", "az")
 

@@ -13,6 +13,8 @@ CLOSING = regex.compile(rf"(?r)(?P<mark>{MARK}*) ?(?P<after>(?:{AFTER} ?)*)")
 ALL_CLOSING = regex.compile(rf"(?r)(?: ?(?:{MARK}|{AFTER}))*")
 NAMES = {"QUESTION": "?", "EXCLAMATION": "!", "SEMICOLON": ";", "COLON": ":", "COMMA": ",", "ELLIPSIS": "…"}
 FULL_WIDTH = str.maketrans(".?!:;,", "。？！：；、")
+GREEK = regex.compile(r"(?r)\p{Greek}{2}\P{L}*")  # Its question mark looks like a semicolon.
+UNMARKED = regex.compile(r"(?r)[\p{Thai}\p{Lao}]\P{L}*")  # These scripts close no sentence with a mark.
 ARABIC = str.maketrans("?;,", "؟؛،")
 
 
@@ -21,6 +23,8 @@ def closing_kind(text: str) -> str:
     found = CLOSING.match(text)
     if not (mark := found["mark"].strip() if found else ""):
         return " "
+    if "՞" in text or (mark[-1] == ";" and GREEK.match(text)):  # Armenian marks a word in a question.
+        return "?"
     name = "ELLIPSIS" if mark.endswith("..") else unicodedata.name(mark[-1])
     return next((kind for word, kind in NAMES.items() if word in name), ".")
 
@@ -45,9 +49,15 @@ def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
         return output
     own, old = CLOSING.match(source), ALL_CLOSING.match(output)
     assert own and old  # Both can match nothing.
+    # Where a script has a full stop of its own, as Japanese has, a question may end in it too.
+    is_open = not own["mark"].isascii() if wanted == "." else wanted == " " and UNMARKED.match(source)
+    if is_open and written in ".?":
+        return output
     body, mark, after = output[: old.start()], own["mark"].strip(), regex.sub(f" ?{MARK}", "", old[0])
-    mark = mark if mark.isascii() else wanted
-    if regex.match(r"\p{Arabic}", body[-1:]):
+    mark = mark if mark.isascii() and closing_kind(mark) == wanted else wanted
+    if GREEK.match(body):
+        mark = mark.translate(str.maketrans("?;", ";·"))
+    elif regex.match(r"\p{Arabic}", body[-1:]):
         mark = mark.translate(ARABIC)
     elif UNSPACED_SIGN.match(body[-1:]) and unicodedata.east_asian_width(body[-1]) == "W" and wanted != "…":
         mark = mark.translate(FULL_WIDTH)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import regex
 
 from hubmt.text.case import is_shouted
-from hubmt.text.markup import KINDS, UNSPACED, UNSPACED_SIGN, WORDY, without_marked
+from hubmt.text.markup import KINDS, TAG_SIGN, UNSPACED, UNSPACED_SIGN, VALUE_SIGN, WORDY, without_marked
 from hubmt.text.orthography import INNER_CAPITAL, PROSE, SHORT, Orthography, script_of
+from hubmt.text.typography import Typography
 
 NUMBER = (
     r"(?:(?<![\w.])[-+−±]|(?<!\S)\.)?\p{Sc}?\p{N}(?:[A-Za-z\p{N}]|[.,:/'٫٬\p{Zs}]\d|[–-]\p{Sc}?\d)*+"
@@ -19,11 +20,14 @@ UNIT = regex.compile(
     rf"\p{{Zs}}([\p{{Latin}}\p{{Greek}}µ]{{1,4}})(?:/[a-z]{{1,3}})?[²³]?(?!{WORDY}|['’+-]|\.\w)"
 )
 # One character of a name in code, which runs up to a space, the punctuation of prose or a marked form.
-CODE = rf"(?:[^{PROSE}{UNSPACED}\p{{So}}\p{{Cc}}\p{{Cs}}←-⋿*\\'’]|[.:/?]{{1,3}}+(?=[\w%$])|'(?=[+=]))"
+CODE = (
+    rf"(?:[^{PROSE}{UNSPACED}{TAG_SIGN}{VALUE_SIGN}\p{{So}}\p{{Cc}}\p{{Cs}}←-⋿*\\'’]"
+    r"|[.:/?]{1,3}+(?=[\w%$])|'(?=[+=]))"
+)
 # A flag or `.name`; three names with dots; two with `::`; a file in a folder.
 CODE_OPENING = r"(?<!\S)(?:--?|[.:/])\p{L}|\w++(?:\.\w\w++){2}|\w++::\w|[\w/-]{1,200}/\w++\.\w"
 # What stands in brackets or quotes.
-ASIDE = (
+PARENTHESIS = (
     r"""\([^()]{1,500}+\)|\[[^\[\]]{1,500}+\]|\{[^{}]{1,500}+\}|（[^（）]{1,500}+）|「[^「」]{1,500}+」"""
     r"""|(?<!\w)["“„«][^"“”„«»]{1,500}+["“”»](?!\w)"""
 )
@@ -61,12 +65,14 @@ def token_forms(signs: str) -> dict[str, str]:
     emphasis = "".join(sign for sign in "_~&" if sign not in signs)
     pairs = [QUOTES, *[SINGLE_QUOTES] * {"'", "’"}.isdisjoint(signs)]
     if emphasis:
-        pairs.append(rf"(?<!\w)[{emphasis}](?=\p{{L}}++(?![_\d]\w|\())|(?<=[\p{{L}}.!?])[{emphasis}](?!\w)")
+        # Before a small letter, a sign that nothing closes is part of a name, as in `_posts`.
+        opening = rf"(?<!\w)[{emphasis}](?=\p{{L}}++(?![_\d]\w|\())(?=\P{{Ll}}|.{{1,500}}?[{emphasis}](?!\w))"
+        pairs += [opening, rf"(?<=[\p{{L}}.!?])[{emphasis}](?!\w)"]
     words = rf"{letter}++(?:[-'’]{letter}++)*+"
     return {
         **KINDS,
         "ending": ENDING,
-        "aside": ASIDE,
+        "parenthesis": PARENTHESIS,
         "pair": "|".join(pairs),
         "word": rf"(?<!{CODE})(?={letter}{{0,99}}\p{{L}}){words}(?!{CODE}|(?!{ENDING})\()",
         "call": rf"(?<!{CODE}){CODE}++\([^\s(),]{{0,40}}+(?:, ?[^\s(),]{{1,40}}+){{0,9}}\)",
@@ -89,6 +95,7 @@ class ItemFinder:
             set(orthography.scripts.split()),
             set(orthography.short_words.split()),
         )
+        self.typography = Typography(orthography.forms or "")
         forms = token_forms(orthography.signs)
         self.tokens = regex.compile("|".join(f"(?P<{kind}>{form})" for kind, form in forms.items()))
 
@@ -97,25 +104,39 @@ class ItemFinder:
             return
         # Soft hyphens fill the place of a letter's entity, so its word is found whole and nothing moves.
         text = ENTITY.sub(lambda one: "\xad" * len(one[0]) if letter_of(one[0]) else one[0], sentence)
+        text = self.typography.in_place(text)
         capitals = is_shouted(bare := without_marked(text))
-        shouted = capitals and sum(self._is_met(word, True) for word in regex.findall(r"\p{L}+", bare)) > 1
+        shouted = self.orthography.has_capitals or (
+            capitals and sum(self._is_met(word, True) for word in regex.findall(r"\p{L}+", bare)) > 1
+        )
         end = 0
         while found := self.tokens.search(text, end):
             (start, end), kind = found.span(), str(found.lastgroup)
             if kind == "number" and (unit := UNIT.match(text, end)) and self._is_unit(unit[1], shouted):
                 end = unit.end()
             is_label = capitals or (start == 0 and text.startswith(":", end))
-            if kind not in ("word", "letters") or not self._is_readable(found[0], shouted, is_label):
+            if kind not in ("word", "letters"):
                 yield Item(start, end, kind)
+            elif self._is_foreign(found[0]):
+                yield Item(start, end, "foreign")
+            elif not self._is_readable(found[0], shouted, is_label):
+                yield Item(start, end, "name")
+
+    def _is_foreign(self, word: str) -> bool:
+        """Whether it is in a script, or has a letter, that the model cannot read."""
+        scripts = set(map(script_of, filter(str.isalpha, word)))
+        return bool(scripts) and (
+            scripts.isdisjoint(self.scripts) or not self.can_spell(self.typography(word))
+        )
 
     def _is_readable(self, word: str, shouted: bool, is_label: bool) -> bool:
-        if self.scripts.isdisjoint(map(script_of, filter(str.isalpha, word))):
-            return not any(map(str.isalpha, word))
-        if not self.can_spell(word):
-            return False
+        if not any(map(str.isalpha, word)):
+            return True
         if any(map(str.isnumeric, word)) and not UNSPACED_SIGN.match(word):
             return "0" in self.orthography.signs
-        if INNER_CAPITAL.search(word) and not self.orthography.inner_capitals:
+        if INNER_CAPITAL.search(word) and not (
+            self.orthography.inner_capitals or self.orthography.has_capitals
+        ):
             return self.count_pieces([word]) == [1]
         capitals = (part for part in word.split("-") if part[1:].isalpha() and part.isupper())
         return shouted or all(self._is_met(part, is_label) for part in capitals)

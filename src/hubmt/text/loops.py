@@ -8,6 +8,7 @@ from hubmt.text.markup import LETTER
 
 # A word or phrase three times in a row, or one or two signs six times ("Schifffahrt" is a word).
 REPEAT = re.compile(r"(.{1,2}?)\1{5,}|(.{3,120}?)\2{2,}")
+NUMBER = re.compile(r"\d+|(?=.{4}$)\d*\W\d*")  # Digits, or a group of three with its separator.
 # Many languages say a word three or four times for emphasis. Real text all but never goes beyond these.
 MOST_REPEATS, MOST_CHARACTERS = 5, 30
 
@@ -33,8 +34,9 @@ def without_loops(output: str, source: str, may_reduplicate: bool) -> str:
     def shorten(loop: re.Match[str]) -> str:
         unit = loop[1] or loop[2]
         modest = len(loop[0]) <= min(MOST_REPEATS * len(unit), max(MOST_CHARACTERS, len(source)))
+        is_number = len(loop[0]) <= MOST_CHARACTERS and NUMBER.fullmatch(unit)  # As in 1,000,000,000.
         # Each <unk> is another word that the vocabulary lacks.
-        if (may_reduplicate and modest) or (">" in unit and set(unit) <= set("<unk> ")):
+        if is_number or (may_reduplicate and modest) or (">" in unit and set(unit) <= set("<unk> ")):
             return loop[0]
         return loop[0][: repeats_in(source) * len(unit)]
 

@@ -1,7 +1,7 @@
 """Tags, addresses, variables and symbols: what is no word in any language, as its own marks show."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import regex
 
@@ -11,26 +11,38 @@ UNSPACED = (
     r"\u3000-\u303f\uff01-\uff0fー：；？"
 )
 UNSPACED_SIGN = regex.compile(f"[{UNSPACED}]")
+# They stand for a segment's codes in its view (see codes.py). Unicode keeps them free for such uses.
+TAG_SIGN, VALUE_SIGN = "\ufdd0", "\ufdd1"
 LETTER = regex.compile(r"\p{L}")
 WORDY = rf"[^\W{UNSPACED}]"  # A sign that would carry on a name.
 # What follows a host. It may hold balanced brackets, and does not end in the sentence's punctuation.
 PATH = (
-    rf"""(?:[^\s\x1c-\x1f<>"“”«»(){UNSPACED}]|\((?:[^\s()]++|\([^\s()]*+\))*+\)|(?<=[/=#_+-])\p{{L}}++)+"""
+    rf"""(?:[^\s\x1c-\x1f<>"“”«»(){TAG_SIGN}{UNSPACED}]|\((?:[^\s()]++|\([^\s()]*+\))*+\)|(?<=[/=#_+-])\p{{L}}++"""
+    rf"|{TAG_SIGN}++(?=[a-z\d/#=_-]|[.?]\w))+"  # Formatting may run through it.
     r"(?<![.,;:!?'’\]*…\p{Sentence_Terminal}])"
 )
 ENDINGS = (
     "com|org|net|edu|gov|int|info|biz|dev|app|xyz|online|site|shop|tech|blog|wiki|"
-    "txt|pdf|html?|csv|json|ya?ml|xml|docx?|xlsx?|zip|jpe?g|png|gif|svg|mp[34]|exe"
+    "txt|pdf|html?|csv|json|ya?ml|xml|docx?|xlsx?|zip|jpe?g|png|gif|svg|mp[34]|exe|"
+    "cfg|ini|conf|toml|log|bak|tmp|dll|css|scss|jsx|tsx|php|cpp|hpp|java|sql|tar|bz2|rar|iso|dmg|apk|deb|rpm|"
+    "jar|bat|cmd|pptx?|od[tsp]|rtf|rst|tex|tsv|srt|vtt|xlf|pot|wav|ogg|mov|avi|mkv|webp|bmp|tiff?|ico|lock|env"
+)
+# A directive of printf's, also as Python and Ruby name it.
+PRINTF = (
+    r"%(?:\d{1,2}\$|\(\w{1,40}\)|<\w{1,40}>(?=[-+#\d.]*[a-z]))?[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
+    r"(?:<PRI\w{1,12}>|(?:hh|ll|[hlLqjzt])?[a-z](?![a-z\d_]))"
 )
 LABEL = r"[A-Za-z\d][A-Za-z\d_-]{0,62}+"
 # Every repeat is bounded or starts only once in a word, which keeps the search linear.
 FORMS = {
     "markup": (
+        TAG_SIGN,
         r"<!--(?:(?!<!--).){0,2000}?-->|<%(?:(?!<%).){0,500}?%>|<\?(?:(?!<\?).){0,500}?\?>",
         # In "a <b and c > d" the space before the end shows that it is no tag.
         r"""</?>|<[/!]?[\w\[](?:"[^"]{0,500}+"|[^<>]){0,500}+(?<=\S|=[^<>]{1,500})>""",
         r"\{\\[^{}]{1,100}\}|\{%[^{}]{0,300}%\}",  # Subtitles' styles, and a template's statements.
-        r"\*++(?!\ufe0f?\u20e3)|~~|(?<!\w)__++|(?<!_)__++(?!\w)",  # Markdown, here and next.
+        # Markdown, here and next. `*.txt` and `__name__` are names.
+        r"(?!(?<![\w*])\*\.[\w*])\*++(?!\ufe0f?\u20e3)|~~|(?<!\w)(?!__[a-z_]++(?<=__))__++|(?<!_)__++(?!\w)",
         r"!?\[(?=[^\[\]]{1,200}\]\()|\]\([^\s()]{1,500}\)|\[\^?\d{1,3}\]",
         r"\x1b\[[\d;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f\p{Cs}]+|\\[nNrt]",
     ),
@@ -45,22 +57,24 @@ FORMS = {
         rf"(?<![\w%.\\:-])(?=(?:[A-Za-z]:|\.\.?|%\w+%|\\)\\|[\w.\\-]{{1,200}}\\[^\WnNrt]){PATH}",
     ),
     "variable": (
+        VALUE_SIGN,
+        r"(?<!\w)__[a-z_]++(?<=__)|(?<![\w*])\*(?:\.[A-Za-z\d*]++)++",
+        r"[\[(]\p{L}(?:/\p{L}){1,9}[\])]",  # The keys that answer a question: [y/N].
         # Braces may nest. Around nothing but words they are brackets.
         r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
-        # A directive of printf's, and GNU's way to quote a name: `name'.
-        r"(?<!\d)%(?:\d{1,2}\$)?[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
-        r"(?:hh|ll|[hlLqjzt])?[a-z](?![a-z\d_])",
-        r"%<PRI\w{1,12}>|(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",
-        r"(?<!\w)`[^`]{1,200}(?<! )`|&#?\w{2,8};|\$\(\w{1,40}\)|%\(\w{1,40}\)[-+#\d.]{0,6}[a-z]",
+        rf"(?<!\d){PRINTF}",
+        r"(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",  # GNU's way to quote a name: `name'.
+        r"(?<!\w)`[^`]{1,200}(?<! )`|&#?\w{2,8};|\$\(\w{1,40}\)",
     ),
     "symbol": (
+        rf"(?<!{WORDY}|:)(?::(?:[a-z][a-z\d_+-]{{1,40}}|[+-]1|100):)++(?!{WORDY})",  # An emoji's shortcode.
+        r"(?<!\S)[:;]-?[()DPp](?![\w(])",
         r"(?:[\d#*]\ufe0f?\u20e3|[\p{Extended_Pictographic}\p{So}\p{Emoji_Modifier}←-⋿]"
         r"[\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++",
     ),
 }
 KINDS = {kind: "|".join(forms) for kind, forms in FORMS.items()}
 MARKED = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in KINDS.items()))
-TAG = regex.compile(r"<(?P<closes>/)?(?P<name>\w++)[^<>]{0,500}+(?<!/)>")  # It opens or closes.
 # Each of the forms has one of these. Most sentences have none, and this is far quicker to look for.
 TELLTALE = re.compile(r"""[^\w ,.!?'"()-]|ℹ|\.\S|__""")
 
@@ -71,20 +85,6 @@ def marked_in(text: str) -> list[regex.Match[str]]:
 
 def without_marked(text: str, replace: str | Callable[[regex.Match[str]], str] = " ") -> str:
     return MARKED.sub(replace, text) if TELLTALE.search(text) else text
-
-
-def tag_pairs(text: str) -> Iterator[tuple[regex.Match[str], regex.Match[str]]]:
-    """Give each opening tag with the one that closes it, where nothing between them is left open."""
-    opened: list[regex.Match[str]] = []
-    for tag in TAG.finditer(text):
-        if not tag["closes"]:
-            opened.append(tag)
-        elif opened and opened[-1]["name"] == tag["name"]:
-            yield opened.pop(), tag
-
-
-def nests(text: str) -> bool:
-    return 2 * len(list(tag_pairs(text))) == len(TAG.findall(text))
 
 
 def has_words(text: str) -> bool:

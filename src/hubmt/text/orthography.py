@@ -3,15 +3,17 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
 from typing import Any
 
 import regex
 
+from hubmt.text.case import is_shouted
 from hubmt.text.closing import closing_kind, last_stop
 from hubmt.text.loops import reduplicates
 from hubmt.text.markup import UNSPACED, without_marked
+from hubmt.text.typography import guess_forms, learn_forms
 from hubmt.text.vocabulary import Vocabulary
 
 # The punctuation of prose. Between letters, so is a hyphen or an apostrophe.
@@ -29,6 +31,7 @@ USUAL_SHARE = 0.005  # Of the words: a script or a sign that is rarer is no part
 # Digits are common in names such as "A4". A menu marks a shortcut letter in only some of its entries.
 SHARES = {"0": 0.015, "_": 0.002, "~": 0.002, "&": 0.002}
 LEAST_COUNT = 5  # A word that was seen less often has not been learned.
+USUAL_CAPITALS = 0.3  # Of the sources. A model that has read so many in capitals needs no help with them.
 SHORT = 3  # Letters. A word this short cannot be told from a unit or an abbreviation by its look.
 
 
@@ -45,6 +48,14 @@ class Orthography:
     free_marks: str
     full_stop: str  # The sources' own, if nine in ten of them are closed by a mark.
     reduplicates: bool  # Whether the translations ever say a word three times, as Bribri's "tsîr tsîr tsîr".
+    # A model that was stored without these two has them guessed.
+    forms: str | None = None  # The typographic forms that the sources use. See `Typography`.
+    capitals: bool | None = None  # Whether the sources are usually in capitals, as Cherokee's letters are.
+
+    @cached_property
+    def has_capitals(self) -> bool:
+        words = self.short_words.split()
+        return sum(map(str.isupper, words)) > 0.6 * len(words) if self.capitals is None else self.capitals
 
     def __or__(self, other: "Orthography") -> "Orthography":
         """What a model knows once it has been fine-tuned on the `other` text."""
@@ -56,6 +67,8 @@ class Orthography:
             other.free_marks,
             other.full_stop,
             self.reduplicates or other.reduplicates,
+            "\t".join(dict.fromkeys(f"{other.forms or ''}\t{self.forms or ''}".strip("\t").split("\t"))),
+            other.has_capitals,
         )
 
 
@@ -94,6 +107,8 @@ def learn_orthography(sources: Sequence[str], targets: Sequence[str]) -> Orthogr
         free_marks(sources, targets),
         full_stop(sources),
         any(map(reduplicates, targets)),
+        learn_forms(sources, LEAST_COUNT),
+        sum(map(is_shouted, sources)) > USUAL_CAPITALS * len(sources),
     )
 
 
@@ -125,13 +140,17 @@ def full_stop(sources: Sequence[str]) -> str:
     return max(stops, key=stops.__getitem__, default="") if len(closed) >= 0.9 * len(sources) else ""
 
 
-def orthography_of(config: Any, vocabulary: Vocabulary) -> Orthography:
-    return stored_orthography(config.orthography) if config.orthography else guess_orthography(vocabulary)
+def orthography_of(stored: dict[str, Any] | None, vocabulary: Vocabulary) -> Orthography:
+    """Whatever a model has not stored is guessed from its vocabulary."""
+    known = stored_orthography(stored) if stored else guess_orthography(vocabulary)
+    return replace(known, forms=guess_forms(vocabulary.source_pieces())) if known.forms is None else known
 
 
 def stored_orthography(stored: dict[str, Any]) -> Orthography:
     """A later release may store more keys."""
-    return Orthography(**{field.name: stored[field.name] for field in fields(Orthography)})
+    return Orthography(
+        **{field.name: stored[field.name] for field in fields(Orthography) if field.name in stored}
+    )
 
 
 def guess_orthography(vocabulary: Vocabulary) -> Orthography:

@@ -25,6 +25,8 @@ class Code:
     original: str
     # What the model reads in its place, so that the words around it agree: "5" for a plural's counter.
     sample: str = ""
+    # What it was made of, if it was found in a segment's text. It turns into that again after the model.
+    parts: "tuple[Part, ...]" = ()
 
 
 Part = str | Code

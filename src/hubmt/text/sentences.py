@@ -1,12 +1,15 @@
 """A line as sentences to translate and, between them, the text that stays as it is."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 import regex
 
-from hubmt.text.markup import KINDS, LETTER, UNSPACED_SIGN, has_words, marked_in, tag_pairs, without_marked
+from hubmt.text.codes import Parts, cut, merged, units_of, view_of
+from hubmt.text.markup import KINDS, LETTER, TAG_SIGN, has_words, marked_in, without_marked
+from hubmt.text.segment import Part
+from hubmt.text.tags import tag_pairs
 
 QUOTES = '"“”„«»‹›()[]「」『』（）'
 # The splitter never cuts inside a quotation, however long, and can crash on a space outside ASCII.
@@ -14,14 +17,19 @@ HIDDEN = regex.compile(rf"[{regex.escape(QUOTES)}]|[^\S ]")
 INNER_SIGN = re.compile(r"[^\w ,'-].")  # Without one, a line is plainly one sentence.
 WINDOW = 4000  # Characters that it is given at a time. It is quadratic outside ASCII.
 CELL_BORDER = regex.compile(r"[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]|(?<!\S)\|(?!\S)")
-LEADER = regex.compile(r"(?<![-.=·…])(?:(?P<sign>[-=·…])(?P=sign){3,}+|\.{5,}+)")
+NUMBER = regex.compile(r"\d\S\d")  # Even where there is no word, it may need the target's notation.
+# As in "-o, --output FILE  where to write".
+OPTIONS = r"(?:--?[A-Za-z\d?][\w-]*+(?:\[?=\S++| [A-Z<\[][A-Z\d_<>\[\]a-z.-]*+(?=,|\s\s))?(?:, ?)?){1,9}+\s\s"
+# Chinese and Japanese put no space after a sentence, unless the text is tokenized.
+CLOSES_UP = regex.compile(r"(?r)[\p{Han}\p{Hiragana}\p{Katakana}ー][^\w\s]*|(?<! )[。！？][^\w\s]*")
+LEADER = regex.compile(r"(?<![-.=·…])(?:(?P<sign>[-=·…])(?P=sign){3,}+|\.{5,}+)|;;")
 DEGREES = regex.compile(r"\d ?\p{So}")  # The sign of "15 ℃" is no decoration.
 LIST_MARKER = (
     r"(?:[-–—*+>#|]+|\(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\[[ xX\d]{1,3}\])\s"
-    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?=\p{L})|(?:&gt;)+|\d{1,3}、"
+    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?!\p{Ll}\b)(?=[\p{L}\[])|(?:&gt;)+|\d{1,3}、"
 )
 DECORATION = rf"{KINDS['markup']}|{KINDS['symbol']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
-OPENING = regex.compile(rf"(?:{LIST_MARKER}|{DECORATION})++")
+OPENING = regex.compile(rf"(?:{OPTIONS}|{LIST_MARKER}|{DECORATION})++")
 DECORATIONS = regex.compile(rf"(?:{DECORATION}|\|)++")
 INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
@@ -46,23 +54,28 @@ RUN_ON_WORDS, PART_WORDS = 40, 14
 REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9})(?: \1){3}")
 
 
-def lay_out(line: str, language: str, split_sentences: bool) -> list[str]:
-    """Kept text and sentences in turn, first and last kept text. Joined, they are the line."""
-    borders = [0]
+def lay_out(parts: Parts, language: str, split_sentences: bool) -> list[Parts]:
+    """Give kept text and sentences in turn, first and last kept text. Joined, they are the line."""
+    line, borders = view_of(parts), list[int]()
+    units = units_of(parts) if TAG_SIGN in line else line
     ends = sentence_ends(line, language) if split_sentences else []
     for start, end in pairwise([0, *ends, len(line)]):
         if has_words(piece := line[start:end]):
-            borders += [start + border for border in core(piece)]
-    return [line[start:end] for start, end in pairwise([*borders, len(line)])]
+            borders += [start + border for border in core(piece, units[start:end])]
+        elif NUMBER.search(piece):
+            borders += [end - len(piece.lstrip()), start + len(piece.rstrip())]
+    return cut(parts, borders)
 
 
-def put_together(kept: list[str], sentences: list[str]) -> str:
-    """Two sentences that touched in a script without spaces get one in a script with them."""
-    gaps = [
-        gap or " " * (not UNSPACED_SIGN.match(one[-1:]))
-        for one, gap in zip(sentences, kept[1:-1], strict=False)
-    ]
-    return kept[0] + "".join(one + gap for one, gap in zip(sentences, [*gaps, kept[-1]], strict=False))
+def put_together(kept: list[Parts], sentences: list[Parts]) -> Parts:
+    """Sentences are as far apart as the target's script has them."""
+    gaps = kept[1:]
+    for at, (sentence, gap) in enumerate(zip(sentences, gaps[:-1], strict=False)):
+        if not CLOSES_UP.match(view_of(sentence)):
+            gaps[at] = gap or (" ",)
+        elif not view_of(gap).strip(f" {QUOTES}{TAG_SIGN}"):
+            gaps[at] = tuple(unit for unit in units_of(gap) if unit != " ")
+    return merged(chain(kept[0], *(sentence + gap for sentence, gap in zip(sentences, gaps, strict=True))))
 
 
 def sentence_ends(line: str, language: str) -> list[int]:
@@ -107,10 +120,11 @@ def after_opening(text: str) -> int:
 def blanked(span: regex.Match[str]) -> str:
     if span.lastgroup == "symbol":
         return span[0]
-    return ("_" if span.lastgroup == "markup" else "X") * len(span[0])
+    # The splitter would take a lone Latin capital for an initial.
+    return ("_" if span.lastgroup == "markup" else "Ξ") * len(span[0])
 
 
-def core(piece: str) -> tuple[int, ...]:
+def core(piece: str, units: Sequence[Part]) -> tuple[int, ...]:
     """Where the sentence itself lies, within list markers, tags, emoji and outer quotes or brackets."""
     start, end = after_opening(piece), len(piece)
     if not has_words(piece[start:]):  # "I." is no marker of anything.
@@ -124,15 +138,17 @@ def core(piece: str) -> tuple[int, ...]:
     for span in [*marked_in(piece), *DEGREES.finditer(piece)]:
         start = span.start() if span.start() < start < span.end() else start
         end = span.end() if span.start() < end < span.end() else end
-    for opening, closing in tag_pairs(piece) if "</" in piece else ():  # The model places both, or neither.
-        if opening.start() < start < closing.start() < end:
-            start = opening.start()
-        elif start < opening.start() < end <= closing.start():
-            end = closing.end()
+    # The model places both tags of a pair, or neither.
+    for opening, closing in tag_pairs(units) if TAG_SIGN in piece else ():
+        if opening < start < closing < end:
+            start = opening
+        elif start < opening < end <= closing:
+            end = closing + 1
     edges = piece[start] in QUOTES, piece[end - 1] in QUOTES
     if any(edges) and sum(map(piece[start:end].count, QUOTES)) == sum(edges):
         start += edges[0]
-        return tuple(start + border for border in core(piece[start : end - edges[1]]))
+        inner = slice(start, end - edges[1])
+        return tuple(start + border for border in core(piece[inner], units[inner]))
     return start, end
 
 

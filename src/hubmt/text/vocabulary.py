@@ -4,6 +4,8 @@ from typing import Protocol
 
 from tokenizers import Tokenizer
 
+from hubmt.text.stand_ins import STAND_INS
+
 
 class Vocabulary(Protocol):
     tokens: list[str]  # By id, on the target's side.
@@ -19,6 +21,10 @@ class Vocabulary(Protocol):
 
     def source_pieces(self) -> list[str]:
         """Give the text of every piece that a source can have."""
+
+
+def stand_in_ids(vocabulary: Vocabulary) -> list[int]:
+    return [ids[-1] for ids in vocabulary.encode(list(STAND_INS))]
 
 
 class FastVocabulary:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import regex
 
 from hubmt.text.case import is_shouted
-from hubmt.text.markup import UNSPACED, UNSPACED_SIGN, WORDY, marked_in
+from hubmt.text.markup import TAG_SIGN, UNSPACED, UNSPACED_SIGN, WORDY, marked_in
 
 # "can't" and "C++" are one word each.
 TOKEN = regex.compile(rf"(?:{WORDY}|[\u200c\u200d])++(?:['’]t\b|[+#]++(?!\w))?|[{UNSPACED}]\p{{M}}*|\S")
+HYPHENATED = regex.compile(r"(?<=\p{L})[-‐‑](?=\p{L})")
 IBERIAN = (("s$", ""), ("(?<![aeiou])es$", ""))
 SINGULARS: dict[str, tuple[tuple[str, str], ...]] = {
     "en": (("s$", ""), ("(?<=[sxzo]|[cs]h)es$", ""), ("ies$", "y")),
@@ -50,8 +51,12 @@ class Glossary:
                 self.longest[key[0]] = max(len(key), self.longest.get(key[0], 0))
 
     def find(self, sentence: str, language: str = "") -> list[Term]:
-        """Where two terms overlap, the longer wins. None is looked for in an address, a tag or a variable."""
-        found = list(TOKEN.finditer(sentence))
+        """Where two terms overlap, the longer wins. None is looked for in an address, a tag or a variable.
+
+        A term may be partly formatted, but may not be half of a word, as "add" is of "add-on".
+        """
+        found = [one for one in TOKEN.finditer(sentence) if one[0] != TAG_SIGN]
+        hyphens = {one.start() for one in HYPHENATED.finditer(sentence)}
         words = [unicodedata.normalize("NFC", one[0]).replace("’", "'") for one in found]
         terms, shouted = [], is_shouted(sentence)
         for first, word in enumerate(words):
@@ -63,7 +68,9 @@ class Glossary:
                 ):
                     if target := self._target((*before, form), shouted):
                         terms.append(Term(found[first].start(), found[end - 1].end(), target, form != last))
-        taken = {at for one in marked_in(sentence) for at in range(*one.span())} if terms else set()
+        terms = [term for term in terms if hyphens.isdisjoint((term.start - 1, term.end))]
+        marked = (one.span() for one in marked_in(sentence) if one[0] != TAG_SIGN) if terms else ()
+        taken = {at for span in marked for at in range(*span)}
         chosen = []
         for term in sorted(terms, key=lambda term: (term.start - term.end, term.plural)):
             if taken.isdisjoint(span := range(term.start, term.end)):
@@ -76,7 +83,10 @@ class Glossary:
         fitting = (
             target
             for own, target in entries.items()
-            if shouted or all(one == other or one.islower() for one, other in zip(own, words, strict=True))
+            if shouted
+            or all(
+                other in (one, one.upper()) or one.islower() for one, other in zip(own, words, strict=True)
+            )
         )
         return entries.get(words) or next(fitting, None)
 

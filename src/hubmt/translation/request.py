@@ -1,17 +1,31 @@
-"""What a step of text handling is given, and what it gives back."""
+"""What a step of the translator is given, and what it gives back."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import TypeVar
 
 from hubmt.engines.backend import Hypothesis
+from hubmt.text.codes import Parts
 from hubmt.text.items import ItemFinder
+from hubmt.text.numbers import Notation
+from hubmt.text.segment import Origin, Result, Segment
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
 
-Result = list[Hypothesis]  # The translation, and then any alternatives.
-Translate = Callable[[list[str]], list[Result]]
+Given = TypeVar("Given")
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True)
+class Candidate(Result):
+    hypothesis: Hypothesis | None = None  # The model's, if it translated the segment as one sentence.
+
+
+Candidates = list[Candidate]  # The translation, and then any alternatives.
+Translate = Callable[[list[Segment]], list[Candidates]]
+Search = Callable[[list[str]], list[list[Hypothesis]]]  # It takes sentences whose codes are masked.
 
 
 @dataclass(frozen=True)
@@ -20,7 +34,7 @@ class Request:
     batch_size: int = 128
     split_sentences: bool = True
     keep: Sequence[re.Pattern[str]] = ()
-    hypotheses: int = 1  # How many a result may hold. Only a text of one sentence gets more than one.
+    hypotheses: int = 1  # How many candidates to give. Only a text of one sentence gets more than one.
     glossary: Glossary | None = None
     memory: TranslationMemory | None = None
 
@@ -31,33 +45,37 @@ class Context:
 
     source_lang: str
     target_lang: str
+    notations: tuple[Notation | None, Notation | None]  # Of the source's numbers, and of the target's.
     items: ItemFinder
     stand_ins: bool
-    copies_items: bool  # Whether it is first trusted with a sentence as it is.
+    copies_items: bool  # Whether it is first shown a sentence as it is.
     hints: bool
     max_tokens: int
     confidence_weights: Mapping[str, float]
     count_tokens: Callable[[list[str]], list[int]]
     count_target_pieces: Callable[[list[str]], list[int]]
-    translate: Callable[[list[str], Request], list[Result]]  # All of the steps, for a text inside a text.
+    search: Callable[[Request, list[str]], list[list[Hypothesis]]]
 
 
-def changed(result: Result, change: Callable[[str], str]) -> Result:
-    return [one._replace(text=change(one.text)) for one in result]
+def changed(candidates: Candidates, change: Callable[[Parts], Parts]) -> Candidates:
+    return [
+        one if (parts := change(one.parts)) == one.parts else replace(one, parts=parts) for one in candidates
+    ]
 
 
-def in_groups(translate: Translate, groups: list[list[str]]) -> list[list[Result]]:
-    results = iter(translate(list(chain.from_iterable(groups))))
-    return [list(islice(results, len(group))) for group in groups]
+def in_groups(
+    translate: Callable[[list[Given]], list[Found]], groups: list[list[Given]]
+) -> list[list[Found]]:
+    """Translate all of the groups in one call, so that the batches are full."""
+    found = iter(translate(list(chain.from_iterable(groups))))
+    return [list(islice(found, len(group))) for group in groups]
 
 
-def joined(parts: list[Result], join: Callable[[list[str]], str]) -> Result:
-    """Several parts give one hypothesis, which has the score and the confidence of the weakest."""
-    if len(parts) == 1:
-        return changed(parts[0], lambda text: join([text]))
-    best = [result[0] for result in parts]
-    score, sure = (
-        min((one.score for one in best), default=0.0),
-        min((one.confidence for one in best), default=1.0),
-    )
-    return [Hypothesis(join([one.text for one in best]), score, confidence=sure)]
+def joined(pieces: list[Candidates], join: Callable[[list[Parts]], Parts]) -> Candidates:
+    """Several pieces give one candidate, which has the confidence of the weakest."""
+    if len(pieces) == 1:
+        return changed(pieces[0], lambda parts: join([parts]))
+    best = [candidates[0] for candidates in pieces]
+    origin = min((one.origin for one in best), key=list(Origin).index, default=Origin.COPIED)
+    confidence = min((one.confidence for one in best), default=1.0)
+    return [Candidate(join([one.parts for one in best]), origin, confidence)]

@@ -1,137 +1,189 @@
-"""Text handling as a list of steps. Each changes the texts, hands them on, and undoes its change."""
+"""The way of a segment to the model and back. A step changes the segments, hands them on and undoes that."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from hubmt.engines.backend import Hypothesis
 from hubmt.text.accelerators import find_accelerator
-from hubmt.text.case import is_shouted, shout, usual_case
-from hubmt.text.closing import follow_closing_mark, with_full_stop
-from hubmt.text.loops import on_one_line, without_loops
-from hubmt.text.markup import LETTER, UNSPACED_SIGN
-from hubmt.text.sentences import divided, is_run_on, lay_out, put_together
-from hubmt.translation.confidence import confidence, gather_evidence
-from hubmt.translation.placeholders import Kept, Placeholders
-from hubmt.translation.request import Context, Request, Result, Translate, changed, in_groups, joined
-from hubmt.translation.steps_user import recall, require_terms, show_hints
-from hubmt.translation.trust import Trusted
+from hubmt.text.codes import Parts, Span, cut, enclosed, merged, opened, rewritten, view_of
+from hubmt.text.numbers import localised
+from hubmt.text.segment import DOUBTFUL, Kind, Origin, Segment
+from hubmt.text.sentences import lay_out, put_together
+from hubmt.text.tags import tightened, with_markup_as_codes, with_whole_words
+from hubmt.translation.masking import Mask, OpenMask
+from hubmt.translation.model_steps import search_masked
+from hubmt.translation.request import (
+    Candidate,
+    Candidates,
+    Context,
+    Request,
+    Translate,
+    changed,
+    in_groups,
+    joined,
+)
+from hubmt.translation.terms import require_terms
+
+Step = Callable[[Translate, Context, Request, list[Segment]], list[Candidates]]
+WRONG_FORM = DOUBTFUL - 0.01  # The most confidence in a plural form whose number the model has not seen.
 
 
-def split_lines(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    return [joined(lines, "\n".join) for lines in in_groups(inner, [text.split("\n") for text in texts])]
+def recall(inner: Translate, context: Context, request: Request, segments: list[Segment]) -> list[Candidates]:
+    if request.memory is None:
+        return inner(segments)
+    stored = [request.memory.exact(piece_of(one, opened(one.parts))) for one in segments]
+    others = iter(inner([segment for segment, parts in zip(segments, stored, strict=True) if not parts]))
+    return [[Candidate(parts, Origin.MEMORY)] if parts else next(others) for parts in stored]
 
 
-def keep_matches(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
-    kept = [Kept(line, request.keep) for line in lines]
-    return list(map(changed, inner([line.text for line in kept]), (line.restore for line in kept)))
+def split_lines(
+    inner: Translate, context: Context, request: Request, segments: list[Segment]
+) -> list[Candidates]:
+    def join(ends: list[Parts], lines: list[Parts]) -> Parts:
+        return merged(chain.from_iterable(line + end for line, end in zip(lines, [*ends, ()], strict=True)))
 
-
-def move_accelerators(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
-    found = [find_accelerator(line, context.items.count_pieces) for line in lines]
-    found = [one if one and one.sign not in context.items.orthography.signs else None for one in found]
-    results = inner([one.label if one else line for line, one in zip(lines, found, strict=True)])
-    return [
-        changed(result, one.put_back) if one else result for one, result in zip(found, results, strict=True)
-    ]
-
-
-def split_sentences(inner: Translate, context: Context, request: Request, lines: list[str]) -> list[Result]:
-    layouts = [lay_out(line, context.source_lang, request.split_sentences) for line in lines]
-    results = in_groups(inner, [parts[1::2] for parts in layouts])
-    return list(map(joined, results, (partial(put_together, parts[::2]) for parts in layouts)))
-
-
-def copy_items(inner: Translate, context: Context, request: Request, sentences: list[str]) -> list[Result]:
-    """Each different sentence is translated once, and again with more taken out if the model lost an item."""
-
-    def placeholders(sentence: str, strict: bool) -> Placeholders:
-        return Placeholders(sentence, context.items(sentence), context.stand_ins, strict)
-
-    ways: list[Callable[[str], Placeholders | Trusted]] = [
-        *[partial(Trusted, items=context.items)] * context.copies_items,
-        *(partial(placeholders, strict=strict) for strict in (False, True)),
-    ]
-    results: dict[str, Result] = {}
-    plain = Request(request.beams, request.batch_size, glossary=request.glossary, memory=request.memory)
-    for way in ways:
-        masked = {sentence: way(sentence) for sentence in dict.fromkeys(sentences) if sentence not in results}
-        results |= {sentence: [Hypothesis(sentence)] for sentence, one in masked.items() if not one.has_words}
-        masked = {sentence: one for sentence, one in masked.items() if sentence not in results}
-        asides = [aside for items in masked.values() for aside in items.asides]
-        inside = context.translate(asides, plain) if asides else []
-        translated = {aside: result[0].text for aside, result in zip(asides, inside, strict=True)}
-        found = inner([items.text for items in masked.values()])
-        for (sentence, items), result in zip(masked.items(), found, strict=True):
-            if items.accepts(result[0].text):
-                whole = (one for one in result if items.accepts(one.text))
-                results[sentence] = [
-                    one._replace(text=items.restore(one.text, translated) or sentence) for one in whole
-                ]
-    return [results[sentence] for sentence in sentences]
-
-
-def restore_case(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    """A model that `copies_items` has met headings and abbreviations, and needs help only with ALL CAPS."""
-
-    def retyped(text: str) -> str:
-        if context.copies_items and not is_shouted(text):
-            return text
-        return usual_case(text, context.source_lang, context.items.short_words, context.items.count_pieces)
-
-    results = inner(list(map(retyped, texts)))
-    return [
-        changed(result, partial(shout, language=context.target_lang)) if is_shouted(text) else result
-        for text, result in zip(texts, results, strict=True)
-    ]
-
-
-def divide_long(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    """What is too long to read or to write is done in parts. A text with no letters stays as it is."""
-    worded, limit = [text for text in dict.fromkeys(texts) if LETTER.search(text)], context.max_tokens
-    stop = context.items.orthography.full_stop
-    lengths = dict(zip(worded, context.count_tokens([with_full_stop(t, stop) for t in worded]), strict=True))
-    fitting = [text for text in worded if len(text) == 1 or (lengths[text] <= limit and not is_run_on(text))]
-    # A short sentence that the model does not finish is a loop, which dividing would not end.
-    results = {
-        text: result
-        for text, result in zip(fitting, inner(fitting), strict=True)
-        if result[0].finished or lengths[text] <= max(8, limit / 4) or len(text) == 1
-    }
-    if long := [text for text in worded if text not in results]:
-        groups = in_groups(partial(divide_long, inner, context, request), list(map(divided, long)))
-        for text, parts in zip(long, groups, strict=True):
-            results[text] = joined(parts, ("" if UNSPACED_SIGN.match(parts[0][0].text[-1]) else " ").join)
-    return [results.get(text, [Hypothesis(text)]) for text in texts]
-
-
-def assess(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    """The alternatives share the confidence of the best."""
-    results = inner(texts)
-    outputs = [result[0].text for result in results]
-    pieces = zip(context.items.count_pieces(texts), context.count_target_pieces(outputs), strict=True)
-    for text, result, counts in zip(texts, results, pieces, strict=True):
-        evidence = gather_evidence(text, result[0].text, counts, result[0].score, result[0].finished)
-        sure = confidence(evidence, context.confidence_weights)
-        result[:] = [one._replace(confidence=sure, evidence=evidence) for one in result]
-    return results
-
-
-def close_sentences(inner: Translate, context: Context, request: Request, texts: list[str]) -> list[Result]:
-    """The model reads the closing mark that it expects. Its output gets the source's, and loses any loop."""
-    orthography = context.items.orthography
-
-    def postprocess(source: str, one: Hypothesis) -> Hypothesis:
-        text = without_loops(on_one_line(one.text), source, one.finished and orthography.reduplicates)
-        return one._replace(
-            text=follow_closing_mark(text, source, orthography.free_marks) if text else source
+    layouts = [
+        cut(
+            segment.parts,
+            chain.from_iterable(end.span() for end in re.finditer("\n", view_of(segment.parts))),
         )
+        for segment in segments
+    ]
+    groups = [
+        [piece_of(one, line) for line in lines[::2]] for one, lines in zip(segments, layouts, strict=True)
+    ]
+    return [
+        joined(lines, partial(join, layout[1::2]))
+        for lines, layout in zip(in_groups(inner, groups), layouts, strict=True)
+    ]
 
-    results = inner([with_full_stop(text, orthography.full_stop) for text in texts])
-    return [[postprocess(text, one) for one in result] for text, result in zip(texts, results, strict=True)]
+
+def piece_of(segment: Segment, parts: Parts) -> Segment:
+    return segment if parts == segment.parts else replace(segment, parts=parts)
 
 
-# From the user's text inward to the model. A step works on all the texts at once, so that batches are full.
+def find_codes(
+    inner: Translate, context: Context, request: Request, lines: list[Segment]
+) -> list[Candidates]:
+    """What the user asks to keep, and markup that is written in the text, travel as codes."""
+
+    def coded(parts: Parts) -> Parts:
+        kept = matches(request.keep, view_of(parts)) if request.keep else []
+        parts = rewritten(parts, kept, lambda match: [enclosed(match, Kind.LITERAL)])
+        return with_whole_words(with_markup_as_codes(parts))
+
+    found = inner([piece_of(line, coded(line.parts)) for line in lines])
+    return [
+        [Candidate(line.parts, Origin.COPIED, own[0].confidence)]
+        if own[0].origin == Origin.COPIED and view_of(opened(own[0].parts)) == view_of(line.parts)
+        else changed(own, lambda parts: tightened(opened(parts)))
+        for line, own in zip(lines, found, strict=True)
+    ]
+
+
+def matches(patterns: Sequence[re.Pattern[str]], text: str) -> list[Span]:
+    spans: list[Span] = []
+    for start, end in sorted(found.span() for pattern in patterns for found in pattern.finditer(text)):
+        if (start := max(start, spans[-1][1] if spans else 0)) < end:
+            spans.append((start, end))
+    return spans
+
+
+def move_accelerators(
+    inner: Translate, context: Context, request: Request, lines: list[Segment]
+) -> list[Candidates]:
+    found = [
+        None if line.is_prose else find_accelerator(line.parts, context.items.count_pieces) for line in lines
+    ]
+    found = [one if one and one.sign not in context.items.orthography.signs else None for one in found]
+    labels = [replace(line, parts=one.label) if one else line for line, one in zip(lines, found, strict=True)]
+    return [changed(own, one.put_back) if one else own for one, own in zip(found, inner(labels), strict=True)]
+
+
+def split_sentences(
+    inner: Translate, context: Context, request: Request, lines: list[Segment]
+) -> list[Candidates]:
+    layouts = [lay_out(line.parts, context.source_lang, request.split_sentences) for line in lines]
+    groups = [
+        [piece_of(line, one) for one in layout[1::2]] for line, layout in zip(lines, layouts, strict=True)
+    ]
+    return [
+        joined(sentences, partial(put_together, layout[::2]))
+        for sentences, layout in zip(in_groups(inner, groups), layouts, strict=True)
+    ]
+
+
+def localise_numbers(
+    inner: Translate, context: Context, request: Request, sentences: list[Segment]
+) -> list[Candidates]:
+    """The model never chooses a number's notation: it is given the target's, to copy."""
+    return inner([piece_of(one, localised(one.parts, *context.notations)) for one in sentences])
+
+
+def mask_codes(context: Context, request: Request, sentences: list[Segment]) -> list[Candidates]:
+    """Each different sentence is translated once, and again with more hidden if the model lost something."""
+    lenient, strict = (
+        partial(Mask, finder=context.items, stand_ins=context.stand_ins, strict=strict)
+        for strict in (False, True)
+    )
+    found: dict[Parts, Candidates] = {}
+    masks = {parts: lenient(parts) for parts in dict.fromkeys(sentence.parts for sentence in sentences)}
+    for parts, mask in masks.items():
+        if not mask.has_words:
+            found[parts] = [Candidate(parts, Origin.COPIED, mask.readable_share**2)]
+    attempts = [*[partial(OpenMask, finder=context.items)] * context.copies_items, masks.__getitem__, strict]
+    for attempt in attempts:
+        tried = {parts: attempt(parts) for parts in masks if parts not in found}
+        inside = translate_parentheses(
+            context, request, [one for mask in tried.values() for one in mask.parentheses]
+        )
+        searched = search_masked(context, request, [mask.text for mask in tried.values()])
+        for (parts, mask), hypotheses in zip(tried.items(), searched, strict=True):
+            if mask.accepts(hypotheses[0].text):
+                found[parts] = [
+                    restored(parts, mask, one, inside) for one in hypotheses if mask.accepts(one.text)
+                ]
+    return [found[sentence.parts] for sentence in sentences]
+
+
+def translate_parentheses(context: Context, request: Request, texts: list[Parts]) -> dict[Parts, Candidate]:
+    if not texts:
+        return {}
+    request = Request(request.beams, request.batch_size, glossary=request.glossary)
+    found = run_steps((split_sentences, require_terms), context, request, [Segment(parts) for parts in texts])
+    return {parts: candidates[0] for parts, candidates in zip(texts, found, strict=True)}
+
+
+def restored(source: Parts, mask: Mask, hypothesis: Hypothesis, inside: dict[Parts, Candidate]) -> Candidate:
+    """It is no surer than the weakest of its parentheses, and loses for words that the model cannot read."""
+    own = {parts: inside[parts] for parts in mask.parentheses}
+    parts = mask.restore(hypothesis.text, {parts: one.parts for parts, one in own.items()})
+    limits = [one.confidence for one in own.values()] + [WRONG_FORM] * mask.hides_sample
+    confidence = min([hypothesis.confidence * mask.readable_share**2, *limits])
+    return Candidate(parts or source, Origin.MODEL, confidence, hypothesis)
+
+
+def run_steps(
+    steps: Sequence[Step], context: Context, request: Request, segments: list[Segment]
+) -> list[Candidates]:
+    translate: Translate = partial(mask_codes, context, request)
+    for step in reversed(steps):
+        translate = partial(step, translate, context, request)
+    return translate(segments)
+
+
+# From the user's segment inward. The memory is asked for the whole, for each line and for each sentence.
 STEPS = (
-    *(split_lines, recall, keep_matches, move_accelerators, split_sentences, recall, require_terms),
-    *(copy_items, restore_case, divide_long, assess, close_sentences, show_hints),
+    recall,
+    split_lines,
+    recall,
+    find_codes,
+    move_accelerators,
+    split_sentences,
+    recall,
+    localise_numbers,
+    require_terms,
 )

@@ -1,30 +1,39 @@
 """Text in, text out. Every way of translating goes through here, so they cannot disagree."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
 from typing import Any, NamedTuple, overload
 
-from hubmt.engines.backend import Alignment, Backend
+from hubmt.engines.backend import Alignment, Backend, Hypothesis
 from hubmt.text.items import ItemFinder
 from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
 from hubmt.text.markup import UNSPACED_SIGN
-from hubmt.text.orthography import orthography_of, stored_orthography
+from hubmt.text.numbers import notation_of
+from hubmt.text.orthography import orthography_of
+from hubmt.text.segment import Origin, Result, Segment, as_text
 from hubmt.text.sentences import lay_out
+from hubmt.text.stand_ins import LEGIBLE, STAND_INS, with_names, with_stand_ins
+from hubmt.text.vocabulary import stand_in_ids
 from hubmt.translation.confidence import UNCALIBRATED
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
-from hubmt.translation.placeholders import STAND_INS, Placeholders, compile_patterns, stand_in_ids
-from hubmt.translation.request import Context, Request, Result, Translate, changed
-from hubmt.translation.steps import STEPS
-from hubmt.translation.trust import with_names, with_stand_ins
+from hubmt.translation.request import Candidates, Context, Request
+from hubmt.translation.steps import STEPS, run_steps
 
 
-class Translation(NamedTuple):
+class TranslationFields(NamedTuple):
     source: str
     translation: str
     confidence: float  # From 0 to 1. For several sentences it is the weakest one's.
+
+
+class Translation(TranslationFields):
+    """It unpacks into its three fields, and has the rest as attributes."""
+
+    origin = Origin.MODEL
 
 
 class Translator:
@@ -81,23 +90,27 @@ class Translator:
     @cached_property
     def _context(self) -> Context:
         config, languages, (source, target) = self.config, self.languages, self.pair
-        orthography = orthography_of(config, self.backend.vocabulary)
-        if own := (getattr(config, "orthographies", None) or {}).get(f"{source} {target}"):
-            orthography = stored_orthography(own)
-        elif languages.trained and languages.usual != self.pair:  # These come from another pair's text.
+        own = (getattr(config, "orthographies", None) or {}).get(f"{source} {target}")
+        orthography = orthography_of(own or config.orthography, self.backend.vocabulary)
+        if not own and languages.trained and languages.usual != self.pair:  # These come from another pair.
             orthography = replace(orthography, free_marks="", full_stop="")
+        bases = languages.sources[source].base, languages.targets[target].base
+        codes = self.usual_codes
         return Context(
-            languages.sources[source].base,
-            languages.targets[target].base,
-            ItemFinder(orthography, self._count_pieces, self._can_spell if config.copies_items else bool),
-            config.stand_ins or config.copies_items,
-            config.copies_items,
-            getattr(config, "hints", False),
-            config.max_tokens,
-            self.backend.confidence_weights.get(f"{source} {target}", UNCALIBRATED),
-            self.count_tokens,
-            partial(self._count_pieces, side="target"),
-            self.run,
+            source_lang=bases[0],
+            target_lang=bases[1],
+            notations=(notation_of(codes[0], bases[0]), notation_of(codes[1], bases[1])),
+            items=ItemFinder(
+                orthography, self._count_pieces, self._can_spell if config.copies_items else bool
+            ),
+            stand_ins=config.stand_ins or config.copies_items,
+            copies_items=config.copies_items,
+            hints=getattr(config, "hints", False),
+            max_tokens=config.max_tokens,
+            confidence_weights=self.backend.confidence_weights.get(f"{source} {target}", UNCALIBRATED),
+            count_tokens=self.count_tokens,
+            count_target_pieces=partial(self._count_pieces, side="target"),
+            search=self._search,
         )
 
     @overload
@@ -138,8 +151,11 @@ class Translator:
     ) -> list[Translation]:
         """Take the options of `translate`, and give each text with its translation and the confidence."""
         translator, texts = self.between(source_lang, target_lang), listed(texts)
-        results = zip(texts, translator.run(texts, translator.request(**options)), strict=True)
-        return [Translation(text, result[0].text, result[0].confidence) for text, result in results]
+        translations = []
+        for text, (best, *_) in zip(texts, translator.run(texts, translator.request(**options)), strict=True):
+            translations.append(Translation(text, best.text, best.confidence))
+            translations[-1].origin = best.origin
+        return translations
 
     def request(
         self,
@@ -168,30 +184,32 @@ class Translator:
             self._indexes[kind] = dict(pairs), index
         return index
 
-    def run(self, texts: list[str], request: Request) -> list[Result]:
-        """Take the texts through each step, the model, and each step again on the way back."""
-        translate: Translate = partial(self._search, request)
-        for step in reversed(STEPS):
-            translate = partial(step, translate, self._context, request)
-        return translate(texts)
+    def run(self, texts: Iterable[str], request: Request) -> list[Candidates]:
+        """Translate plain texts. Each gets as many candidates as the request allows."""
+        return run_steps(STEPS, self._context, request, [Segment((text,) if text else ()) for text in texts])
+
+    def translate_segments(self, segments: list[Segment], request: Request) -> list[Result]:
+        found = run_steps(STEPS, self._context, request, segments)
+        return [Result(best.parts, best.origin, best.confidence) for best, *_ in found]
 
     def sentences(self, text: str) -> list[str]:
-        lines = (lay_out(line, self._context.source_lang, True) for line in text.split("\n"))
-        return [sentence for parts in lines for sentence in parts[1::2]]
+        lines = (lay_out((line,), self._context.source_lang, True) for line in text.split("\n"))
+        return [as_text(sentence) for layout in lines for sentence in layout[1::2]]
 
     def alternatives(self, sentence: str, request: Request) -> dict[str, float]:
         """What the beams hold for one of `sentences`, best first, with scores. None if it is too long."""
-        masked = Placeholders(sentence, self._context.items(sentence), self._context.stand_ins, strict=False)
-        if self.count_tokens([masked.text])[0] > self.config.max_tokens:
-            return {}
         scores: dict[str, float] = {}
         for one in self.run([sentence], replace(request, split_sentences=False, hypotheses=request.beams))[0]:
-            if one.finished:
-                scores.setdefault(one.text, one.score)
+            if one.hypothesis and one.hypothesis.exchange and one.hypothesis.finished:
+                scores.setdefault(one.text, one.hypothesis.score)
         return scores
 
-    def align(self, sentence: str, translation: str) -> Alignment | None:
-        return self.backend.align(sentence, translation, self.direction)
+    def align(self, read: str, written: str) -> Alignment | None:
+        """Give the attention behind a hypothesis's `exchange`."""
+        if alignment := self.backend.align(read, written, self.direction):
+            source, target = ([word.translate(LEGIBLE) for word in side] for side in alignment[:2])
+            return Alignment(source, target, alignment.weights)
+        return None
 
     def encode(self, texts: list[str], side: str = "source") -> list[list[int]]:
         if self.config.copies_items:
@@ -211,29 +229,50 @@ class Translator:
             return True
         return all(vocabulary.tokens[index] != "<unk>" for index in vocabulary.encode([word])[0])
 
-    def _search(self, request: Request, texts: list[str], insist: bool = False) -> list[Result]:
-        """A model that would write nothing is run again, and then has to `insist`: it may not end at once."""
+    def _search(self, request: Request, texts: list[str], retry: bool = False) -> list[list[Hypothesis]]:
+        """A model that would write nothing is run again, and may then not end at once."""
         sources, start = self.encode(texts), self.direction.start
-        silent = [self.config.pad_token_id, self.config.bos_token_id] * insist
+        silent_ids = [self.config.pad_token_id, self.config.bos_token_id] if retry else []
+        banned = [self._banned(source) + silent_ids for source in sources]
+        min_length = 2 if retry else 0
 
-        rules = [(self._banned(source) + silent, 2 * insist) for source in sources]
-
-        def search(rows: list[int]) -> list[Result]:
+        def search(rows: list[int]) -> list[list[Hypothesis]]:
             batch = [sources[row] for row in rows]
-            return self.backend.search(batch, start, request.beams, request.hypotheses, *rules[rows[0]])
+            return self.backend.search(
+                batch, start, request.beams, request.hypotheses, banned[rows[0]], min_length
+            )
 
-        batches = like_batches(sources, rules, request.batch_size)
-        found = dict(zip(chain(*batches), chain(*self.backend.each(search, batches)), strict=True))
+        batches = like_batches(sources, banned, request.batch_size)
+        by_row = dict(zip(chain(*batches), chain(*self.backend.each(search, batches)), strict=True))
+        found = [[self._with_exchange(text, one) for one in by_row[row]] for row, text in enumerate(texts)]
+        blank = [row for row, own in enumerate(found) if not own[0].text.strip(f" {STAND_INS}")]
+        if blank and not retry:
+            for row, own in zip(
+                blank, self._search(request, [texts[row] for row in blank], True), strict=True
+            ):
+                found[row] = own
+        return found
+
+    def _with_exchange(self, source: str, one: Hypothesis) -> Hypothesis:
         if self.config.copies_items:
-            found = {row: changed(found[row], partial(with_stand_ins, source=texts[row])) for row in found}
-        blank = [row for row, result in found.items() if not result[0].text.strip(f" {STAND_INS}")]
-        if blank and not insist:
-            found |= zip(blank, self._search(request, [texts[row] for row in blank], True), strict=True)
-        return [found[row] for row in range(len(texts))]
+            return one._replace(
+                text=with_stand_ins(one.text, source), exchange=(with_names(source), one.text)
+            )
+        return one._replace(exchange=(source, one.text))
 
     def _banned(self, source: list[int]) -> list[int]:
         """A model that was taught stand-ins may write one for a word that it does not know."""
         return [] if self._stand_in_ids[:1] and self._stand_in_ids[0] in source else self._stand_in_ids
+
+
+def compile_patterns(keep: str | Iterable[str]) -> list[re.Pattern[str]]:
+    try:
+        return [re.compile(pattern) for pattern in ([keep] if isinstance(keep, str) else keep)]
+    except re.error as error:
+        raise ValueError(
+            f"the pattern {error.pattern!r} is no regular expression ({error}). "
+            "Put a backslash before a sign that is meant as itself."
+        ) from error
 
 
 def listed(text: str | Iterable[str]) -> list[str]:

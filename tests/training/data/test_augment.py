@@ -7,9 +7,9 @@ from hubmt.corpus.store import SIDES
 from hubmt.families.own import OWN
 from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
+from hubmt.text.stand_ins import STAND_INS
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.recipe.settings import Recipe
-from hubmt.translation.placeholders import STAND_INS
 
 
 @pytest.fixture(scope="module")

@@ -13,11 +13,11 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.families import Family
 from hubmt.text.closing import last_stop
+from hubmt.text.stand_ins import STAND_INS
 from hubmt.training.data.alignment import Aligner, Place, apart
 from hubmt.training.data.mixture import with_tag
 from hubmt.training.data.terms import TermTeacher
 from hubmt.training.recipe.settings import Recipe
-from hubmt.translation.placeholders import STAND_INS
 
 SIGNS = regex.compile(r"\p{P}+(?!\S)|(?<!\S)\p{P}+")
 SAMPLE, SAMPLE_FOR_HINTS = 10_000, 150_000  # Pairs. Terms are often rare words.

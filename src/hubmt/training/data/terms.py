@@ -4,7 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from hubmt.text.hints import with_terms
+from hubmt.text.stand_ins import with_terms
 from hubmt.training.data.alignment import WORD, Alignment, apart
 from hubmt.translation.glossary import LONGEST_ENDING, SHORTEST_STEM
 

@@ -52,9 +52,9 @@ def fit(translator: Translator, sources: list[str], targets: list[str], scorer: 
     chrf = scorer.metrics["chrf"].sentence_score
     quality = [chrf(one.text, [target]).score / 100 for one, target in zip(found, targets, strict=False)]
     rows = [
-        (one.evidence, aim)
+        (one.hypothesis.evidence, aim)
         for one, aim in zip(found, quality + [0] * len(foreign), strict=True)
-        if one.evidence
+        if one.hypothesis and one.hypothesis.evidence
     ]
     evidence = np.array([row for row, _ in rows]).reshape(-1, len(Evidence._fields))
     weights = logistic_regression(evidence, np.array([aim for _, aim in rows]))

@@ -1,0 +1,85 @@
+"""The step that makes a translation use the glossary's terms."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from hubmt.text.case import is_shouted, shout
+from hubmt.text.codes import Parts, enclosed, is_kind, rewritten, view_of
+from hubmt.text.markup import TAG_SIGN
+from hubmt.text.segment import Kind, Origin, Segment, as_text
+from hubmt.text.tags import tags_around
+from hubmt.translation.glossary import Glossary, Term, uses
+from hubmt.translation.request import Candidate, Candidates, Context, Request, Translate, changed
+
+SENTENCE_START = re.compile(r"""["“„«¿¡(\s]*""")
+
+
+def require_terms(
+    inner: Translate, context: Context, request: Request, sentences: list[Segment]
+) -> list[Candidates]:
+    """A term that the model passes over becomes a code, which holds its translation."""
+    found = inner(sentences)
+    if request.glossary is None:
+        return found
+    views = [view_of(sentence.parts) for sentence in sentences]
+    terms = {row: required_terms(context, request.glossary, view) for row, view in enumerate(views)}
+    forced: dict[int, list[Term]] = {row: [] for row in terms}
+    while terms:  # Forcing one term may cost another.
+        for row, own in list(terms.items()):
+            best, *others = found[row]
+            found[row] = [best, *(one for one in others if not unused(own, one))]
+            # A text that is nothing but a term leaves the model nothing to decide.
+            whole = [term for term in own if term[:2] == (0, len(views[row]))]
+            missing = [term for term in whole or unused(own, best) if term not in forced[row]]
+            forced[row] = sorted(forced[row] + missing)
+            if not missing:
+                del terms[row]
+        again = inner([with_terms_as_codes(sentences[row], forced[row], context) for row in terms])
+        for row, (best, *_) in zip(terms, again, strict=True):
+            capital = partial(with_opening_capital, views[row])
+            found[row] = changed([replace(best, origin=Origin.MODEL)], capital)
+    return found
+
+
+def required_terms(context: Context, glossary: Glossary, sentence: str) -> list[Term]:
+    """A term inside a name in code, such as `slide.show()`, is no term."""
+    terms = glossary.find(sentence)
+    names = [item for item in context.items(sentence) if item.kind in ("code", "call")] if terms else []
+    return [
+        term
+        for term in terms
+        if all(
+            end <= term.start or term.end <= start or (term.start <= start and end <= term.end)
+            for start, end, _ in names
+        )
+    ]
+
+
+def unused(terms: list[Term], candidate: Candidate) -> list[Term]:
+    return [term for term in terms if not uses(without_tags(candidate.parts), term.target)]
+
+
+def without_tags(parts: Parts) -> str:
+    return as_text(tuple(part for part in parts if view_of([part]) != TAG_SIGN))
+
+
+def with_terms_as_codes(sentence: Segment, terms: list[Term], context: Context) -> Segment:
+    shouted = is_shouted(view_of(sentence.parts)) and not context.items.orthography.has_capitals
+    targets = (shout(term.target, context.target_lang) if shouted else term.target for term in terms)
+
+    def as_code(term: Parts) -> Parts:
+        return tags_around(term, enclosed((next(targets),), Kind.TERM))
+
+    return replace(sentence, parts=rewritten(sentence.parts, [term[:2] for term in terms], as_code))
+
+
+def with_opening_capital(source: str, parts: Parts) -> Parts:
+    """A term in lower case that opens the translation gets a capital, if the source opens with one."""
+    at = next((at for at, part in enumerate(parts) if is_kind(part, Kind.TERM)), None)
+    if at is None or not source.lstrip(TAG_SIGN)[:1].isupper():
+        return parts
+    target = as_text(parts[at : at + 1])
+    if SENTENCE_START.fullmatch(without_tags(parts[:at])) and target.split()[0].islower():
+        return *parts[:at], enclosed((target[0].upper() + target[1:],), Kind.TERM), *parts[at + 1 :]
+    return parts
