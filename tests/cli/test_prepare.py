@@ -31,8 +31,8 @@ AT_THE_LIMITS = [
 def prepare(cli, toy, tmp_path):
     """Runs the command on these pairs. Gives the report, with each prefix's pairs under its name."""
 
-    def run(pairs, *flags):
-        raw, out = toy.write(tmp_path / "raw", *zip(*pairs, strict=True)), tmp_path / "out"
+    def run(pairs, *flags, folder="out"):
+        raw, out = toy.write(tmp_path / "raw", *zip(*pairs, strict=True)), tmp_path / folder
         result = cli(
             "prepare", raw, "--source-lang=en", "--target-lang=de", "--output-dir", out, "--json", *flags
         )
@@ -111,13 +111,44 @@ def test_no_source_is_in_two_parts_even_if_each_has_two_translations(prepare, se
 
 def test_the_seed_fixes_the_draws_and_the_training_size_does_not_move_the_test_set(prepare):
     first, again, larger, other = (
-        prepare(numbered(400), *flags.split())
+        prepare(numbered(400), *flags.split(), folder=flags)
         for flags in ("--train-size=50", "--train-size=50", "--train-size=99", "--train-size=50 --seed=2")
     )
     assert first == again
     assert first["parts"] == {"train": 50, "valid": 20, "test": 20, "unused": 310}
     assert first["test"] == larger["test"] != other["test"]
     assert set(first["train"]) < set(larger["train"]) < set(numbered(400))
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_corpus_that_grows_keeps_its_split(prepare, tmp_path, released):
+    first = prepare(numbered(200))
+    if released:
+        (tmp_path / "out/split.npz").unlink()
+    grown = prepare(numbered(210)[::-1], "--seed=2")
+    assert [set(grown[part]) for part in ("valid", "test")] == [set(first["valid"]), set(first["test"])]
+    doubled = prepare(numbered(410))
+    assert doubled["parts"] == {"train": 370, "valid": 20, "test": 20, "unused": 0}
+    assert all(set(grown[part]) < set(doubled[part]) for part in ("train", "valid", "test"))
+
+
+def test_no_source_changes_its_part_whatever_is_prepared_in_between(prepare):
+    random, seen = np.random.default_rng(0), {}
+    pairs = [
+        (source.replace(" ", " l'" if row % 3 else " l’"), target)
+        for row, (source, target) in enumerate(numbered(300))
+    ]
+    for flags in ("", "--train-size=30", "--unify-spelling", "--test-size=1 --valid-size=0", "--seed=5", ""):
+        report = prepare([pairs[row] for row in random.permutation(300)[:120]], *flags.split())
+        for part in ("train", "valid", "test"):
+            assert all(seen.setdefault(target, part) == part for _, target in report[part])
+    assert set(seen.values()) == {"train", "valid", "test"}
+
+
+def test_training_pairs_are_not_taken_for_a_larger_test_set(prepare, cli, tmp_path):
+    prepare(numbered(40))
+    flags = ["--source-lang=en", "--target-lang=de", "--output-dir", tmp_path / "out", "--test-size=9"]
+    assert "another --output-dir" in cli.refusal("prepare", tmp_path / "raw", *flags)
 
 
 def test_an_outside_test_set_is_kept_out(prepare, tmp_path):
@@ -173,13 +204,14 @@ def test_pairs_whose_tags_match_are_kept_by_default_but_not_as_subtitles(prepare
     bad = [("It is <b>bold</b>.", "Es ist <i>fett</i>."), ("It is <b>bold</b>.", "Es ist <b>fett.")]
     assert prepare([*bad, GOOD, *good], "--write-all")["all"] == [GOOD, *good]
     for flag in ("--filters=subtitles", "--set=keep_matching_tags=false"):
-        assert prepare([*bad, GOOD, *good], flag)["dropped"]["html"] == 4
+        assert prepare([*bad, GOOD, *good], flag, folder=flag)["dropped"]["html"] == 4
 
 
 def without_digests(folder):
     """Makes it a folder of release 0.1.0, prepared a minute ago."""
     report = json.loads((folder / "report.json").read_bytes())
     del report["digests"]
+    (folder / "split.npz").unlink()
     (folder / "report.json").write_text(json.dumps(report))
     then = (folder / "report.json").stat().st_mtime - 60
     for path in folder.iterdir():
@@ -216,7 +248,7 @@ def test_an_unedited_folder_without_digests_is_replaced_whatever_its_dates(prepa
     without_digests(tmp_path / "out")
     os.utime(tmp_path / "out/test.de")
     report = prepare(numbered(50), "--seed=2")
-    assert report["test"] != first["test"]
+    assert report["test"] == first["test"] and len(report["train"]) == 46
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == report["files"]
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,7 @@ from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from hubmt.corpus.formats.lines import read_lines
 from hubmt.scoring.metrics import Scorer
-from hubmt.scoring.protocols import moses_tokens
+from hubmt.scoring.protocols import PROTOCOLS, moses_tokens
 
 FILES = {
     "test.de": [
@@ -93,3 +94,12 @@ def test_sentence_mean_takes_the_first_500_sentences_and_counts_an_unknown_word_
     report = scorer.score(reference[:503] + ["x"] * 100, [reference])
     assert (report["sentences"], report["bleu"]) == (500, pytest.approx(100))
     assert scorer.score(["a b c d <unk>"], [["a b c d"]])["bleu"] == pytest.approx(100 * (1 / 5) ** 0.25)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_unicodes_forms_of_one_text_score_alike(protocol):
+    composed, apart = FILES["test.de"], [unicodedata.normalize("NFD", line) for line in FILES["test.de"]]
+    scorer = Scorer("de", protocol)
+    expected = scorer.score(composed, [composed])
+    assert expected["chrf"] == 100
+    assert scorer.score(composed, [apart]) == scorer.score(apart, [composed]) == expected

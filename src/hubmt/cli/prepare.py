@@ -77,6 +77,7 @@ def report_text(report: "Report") -> str:
         lines += ["", reason]
         for pair in (pair for pair in report.examples if pair.reason == reason):
             lines += [f"  {pair.corpus}, line {pair.line:,}: {clipped(pair.source)} → {clipped(pair.target)}"]
-    return "\n".join(
-        [*lines, *(["", "spelling"] if report.spelling else []), *(f"  {one}" for one in report.spelling)]
-    )
+    for heading, findings in (("unified", report.unified), ("spelling", report.spelling)):
+        if findings:
+            lines += ["", heading, *(f"  {finding}" for finding in findings)]
+    return "\n".join(lines)

@@ -14,7 +14,7 @@ from huggingface_hub.constants import HF_HOME
 
 from hubmt.files import user_path
 
-VERSION = 4  # Raise it when the same input should give another entry, as after a fix to a reader.
+VERSION = 5  # Raise it when the same input should give another entry, as after a fix to a reader.
 MANIFEST = "manifest.json"  # The digest of each file in an entry.
 
 

@@ -3,13 +3,15 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import regex
 
 from hubmt.corpus.cache import cached
+from hubmt.corpus.homoglyphs import Homoglyphs
 from hubmt.corpus.store import SIDES, Corpus, write_shards
-from hubmt.messages import count, say
+from hubmt.messages import clipped, say
 from hubmt.text.markup import UNSPACED
 
 SAMPLE = 20_000  # Pairs.
@@ -23,6 +25,7 @@ LOOK_ALIKES = {
     "forms of Ș": "ŞȘ",
     "forms of ț": "ţț",
     "forms of Ț": "ŢȚ",
+    "forms of Đ": "ĐÐƉ",
     "forms of schwa": "əǝ",
     "forms of kaf": "كک",
     "forms of yeh": "يی",
@@ -37,6 +40,8 @@ APOSTROPHE = regex.compile(
 MARK = regex.compile(f"[{MARKS}]")
 VARIANT = regex.compile(rf"(?![{APOSTROPHES}{MARKS}])[{''.join(LOOK_ALIKES.values())}]")
 LETTER = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]")
+# Of a verse, a line or a list's item: `12 `, `(3) `, `4.`, `1:5 `, `1000- ` or a raised `¹²`.
+OPENING_NUMBER = regex.compile(r"[(\[#§]? ?(\d+)(?:[.:,-]\d+)*+(?:[\s\p{P}]|(?=\p{Lu}\p{Ll}))|([⁰¹²³⁴-⁹]+)")
 
 
 def variants(texts: list[str]) -> dict[str, Counter[str]]:
@@ -50,11 +55,41 @@ def variants(texts: list[str]) -> dict[str, Counter[str]]:
     return counts | {"apostrophes": Counter(APOSTROPHE.findall(joined))}
 
 
-def shown(counts: Counter[str], most: int = 8) -> str:
+def shown(counts: Counter[str], most: int = 8, counted: bool = True) -> str:
     def one(sign: str) -> str:
-        return f"{'◌' * (unicodedata.category(sign)[0] == 'M')}{sign} U+{ord(sign):04X} ({counts[sign]:,})"
+        holder = "◌" if unicodedata.category(sign).startswith("M") else ""
+        return f"{holder}{sign} U+{ord(sign):04X}" + (f" ({counts[sign]:,})" if counted else "")
 
     return ", ".join(one(sign) for sign, _ in counts.most_common(most)) + ", …" * (len(counts) > most)
+
+
+def difference(before: str, after: str) -> tuple[Counter[str], Counter[str]]:
+    """Count the signs that a text has lost, and those that it has gained."""
+    old, new = Counter(before), Counter(after)
+    return old - new, new - old
+
+
+def numbering_faults(corpus: Corpus, languages: tuple[str, str]) -> Iterator[str]:
+    """A model learns to invent or to drop a number that only one side of its pairs has."""
+    pairs = [pair for _, *pair in corpus.sample(SAMPLE).rows()]
+    for side, language in enumerate(languages):
+        found = [pair[side] for pair in pairs if opens_with_own_number(pair[side], pair[1 - side])]
+        if len(found) >= max(3, LEAST_SHARE * len(pairs)):
+            yield (
+                f"{len(found):,} of {len(pairs):,} {language} sentences open with a number that the "
+                f"{languages[1 - side]} side lacks, such as {clipped(found[0])}. A model would learn to "
+                f"{'invent' if side else 'drop'} numbers. If they number verses or lines, take them out."
+            )
+
+
+def opens_with_own_number(text: str, other: str) -> bool:
+    def value(digits: str) -> list[int]:
+        return list(map(unicodedata.digit, digits))
+
+    opening = OPENING_NUMBER.match(text)
+    return opening is not None and value(opening[1] or opening[2]) not in map(
+        value, regex.findall(r"[\d⁰¹²³⁴-⁹]+", other)
+    )
 
 
 def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[str]:
@@ -74,13 +109,15 @@ def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[s
                     f"the {language} training text has {shown(ours)} where its validation text has "
                     f"{shown(theirs)}. Every such word will be scored as wrong, so write both one way."
                 )
-    decomposed = sum(not unicodedata.is_normalized("NFC", text) for text in valid)
-    if decomposed > NOTICEABLE * len(valid):
+    text = unicodedata.normalize("NFC", "\n".join(train))
+    strays, twins = difference(text, "\n".join(map(Homoglyphs.of(text).replaced, text.split("\n"))))
+    if strays.total() >= LEAST_COUNT:
         yield (
-            f"the {language} validation text has {count(decomposed, 'sentence')} with accents stored apart "
-            "from their letters. A model joins them (NFC), and so does `hubmt prepare --unify-spelling`."
+            f"the {language} text has letters of another script in its words: {shown(strays)}, beside "
+            f"{shown(twins, counted=False)}. A model takes them for different letters. "
+            "`hubmt prepare --unify-spelling` writes them one way."
         )
-    known = set(unicodedata.normalize("NFC", "".join(train)).lower() + APOSTROPHES)
+    known = set(text.lower() + APOSTROPHES)
     new = [
         [
             sign
@@ -100,13 +137,15 @@ def side_faults(language: str, train: list[str], valid: list[str]) -> Iterator[s
 def spelling_faults(train: Corpus, valid: Corpus) -> list[str]:
     """Describe each fault in a sentence or two. A language is looked at once, in a sample of its text."""
     texts: dict[str, tuple[list[str], list[str]]] = {}
+    faults: list[str] = []
     for role, corpus in enumerate((train, valid)):
         parts = corpus.by_languages()
         for pair, part in parts.items():
             if pair[::-1] not in parts or pair < pair[::-1]:
+                faults += numbering_faults(part, pair) if corpus is train else ()
                 for side, language in zip(SIDES, pair, strict=True):
                     texts.setdefault(language, ([], []))[role].extend(part.sample(SAMPLE).column(side))
-    return [fault for language, both in texts.items() for fault in side_faults(language, *both)]
+    return faults + [fault for language, both in texts.items() for fault in side_faults(language, *both)]
 
 
 def report_spelling(train: Corpus, valid: Corpus) -> None:
@@ -114,30 +153,44 @@ def report_spelling(train: Corpus, valid: Corpus) -> None:
         say(f"warning: {fault}")
 
 
-def commonest_forms(corpus: Corpus) -> list[dict[str, str]]:
-    """Choose for each side the form that each look-alike is to become."""
-    groups = (variants(corpus.sample(SAMPLE).column(side)) for side in SIDES)
-    return [
-        {sign: uses.most_common(1)[0][0] for name, uses in side.items() if uses for sign in LOOK_ALIKES[name]}
-        for side in groups
-    ]
+@dataclass(frozen=True)
+class Spelling:
+    """The form that each look-alike on one side of a corpus is to become."""
+
+    forms: dict[str, str]
+    homoglyphs: Homoglyphs
+    changes: str  # What that does to a sample of the text, in words.
+
+    @classmethod
+    def commonest_in(cls, texts: list[str]) -> "Spelling":
+        text = unicodedata.normalize("NFC", "\n".join(texts))
+        homoglyphs = Homoglyphs.of(text)
+        used = {name: uses for name, uses in variants(texts).items() if uses}
+        forms = {sign: uses.most_common(1)[0][0] for name, uses in used.items() for sign in LOOK_ALIKES[name]}
+        old, new = difference(text, "\n".join(map(cls(forms, homoglyphs, "").applied, texts)))
+        return cls(forms, homoglyphs, f"{shown(old)} became {shown(new, counted=False)}" if old else "")
+
+    def applied(self, text: str) -> str:
+        def replaced(found: regex.Match[str]) -> str:
+            return self.forms.get(found[0], found[0])
+
+        text = MARK.sub(replaced, unicodedata.normalize("NFD", text))
+        text = self.homoglyphs.replaced(unicodedata.normalize("NFC", text))
+        return APOSTROPHE.sub(replaced, VARIANT.sub(replaced, text))
 
 
-def respelt(text: str, forms: dict[str, str]) -> str:
-    def replaced(found: regex.Match[str]) -> str:
-        return forms.get(found[0], found[0])
-
-    text = MARK.sub(replaced, unicodedata.normalize("NFD", text))
-    return APOSTROPHE.sub(replaced, VARIANT.sub(replaced, unicodedata.normalize("NFC", text)))
+def commonest_forms(corpus: Corpus) -> list[Spelling]:
+    return [Spelling.commonest_in(corpus.sample(SAMPLE).column(side)) for side in SIDES]
 
 
-def unified(corpus: Corpus, forms: list[dict[str, str]]) -> Corpus:
-    """Return the corpus in NFC, with each side's look-alikes in their chosen `forms`."""
+def unified(corpus: Corpus, spellings: list[Spelling]) -> Corpus:
+    """Return the corpus in NFC, with each side in its spelling."""
+    first, second = spellings
 
     def build(folder: Path) -> None:
-        rows = corpus.rows()
-        write_shards(
-            ((line, respelt(one, forms[0]), respelt(other, forms[1])) for line, one, other in rows), folder
+        rows = (
+            (line, first.applied(source), second.applied(target)) for line, source, target in corpus.rows()
         )
+        write_shards(rows, folder)
 
-    return Corpus.stored_in(cached("unified", (corpus.shards, forms), build), corpus.languages[0])
+    return Corpus.stored_in(cached("unified", (corpus.shards, spellings), build), corpus.languages[0])

@@ -16,11 +16,17 @@ def first_occurrences(keys: np.ndarray) -> np.ndarray:
     return first
 
 
+def distinct(*keys: np.ndarray) -> np.ndarray:
+    """Return each key once, in order. `np.unique` is several times slower on hashes."""
+    ordered = np.sort(np.concatenate(keys, axis=None))
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
 def is_in(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Do what `np.isin` does, without its copies of both arrays."""
     others = np.sort(others)
     if len(others) == 0:
-        return np.zeros(len(keys), bool)
+        return np.zeros(keys.shape, bool)
     return others.take(others.searchsorted(keys), mode="clip") == keys
 
 
@@ -66,11 +72,6 @@ def draw_held_out(keys: np.ndarray, size: int, seed: int) -> np.ndarray:
     Sources that occur once come first, because any other takes its further translations out of training.
     """
     _, rows, repeats = np.unique(keys, return_index=True, return_counts=True)
-    if size >= len(rows):
-        raise HubmtError(
-            f"only {count(len(rows), 'different source')} passed the filters, too few to hold out {size:,} "
-            "and train on the rest. Lower --valid-size and --test-size."
-        )
     random, once = np.random.default_rng(seed), repeats == 1
     single = random.choice(rows[once], min(size, int(once.sum())), replace=False)
     repeated = random.choice(rows[~once], size - len(single), replace=False)

@@ -12,7 +12,7 @@ from hubmt.files import check_destination, write_text
 from hubmt.loading.records import Config
 from hubmt.messages import HubmtError
 from hubmt.scoring.comparison import MOST_LINES
-from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.metrics import Scorer, composed
 from hubmt.scoring.records import Evaluation, Terms
 from hubmt.scoring.task import Task
 from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
@@ -33,6 +33,7 @@ def score_model(
     translations = [result[0].text for result in translator.run(test_set.sources, request)]
     if save_to:
         write_text(save_to, "".join(f"{line}\n" for line in translations))
+    translations = composed(translations)
     report = score_lines(translations, test_set, scorer, audit)
     report["terms"] = count_terms(request.glossary, test_set, translations)
     report["seen_in_training"] = test_set.seen_in_training(Path(translator.config.name_or_path), scorer)

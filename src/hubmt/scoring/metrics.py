@@ -1,7 +1,8 @@
 """BLEU, chrF and chrF++, computed by sacreBLEU."""
 
 import sys
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF
@@ -14,6 +15,11 @@ from hubmt.scoring.sentence_mean import SentenceMeanBLEU
 from hubmt.text.orthography import letter_signs
 
 METRIC_NAMES = {"bleu": "BLEU", "chrf": "chrF", "chrf++": "chrF++"}
+
+
+def composed(lines: Iterable[str]) -> list[str]:
+    """Unicode can store `ä` as one character or as two, which sacreBLEU would take for different text."""
+    return [unicodedata.normalize("NFC", line) for line in lines]
 
 
 def describe_cuts(signs: str) -> str:
@@ -54,7 +60,7 @@ class Scorer:
         """The lines that are scored, as they are scored. A row that is blank in every file is no sentence."""
         rows = [row for row in zip(*systems, *references, strict=True) if any(row)]
         files = zip(*rows[: self.protocol.first_sentences], strict=True)
-        prepared = [self.protocol.prepare(list(lines), self.language) for lines in files]
+        prepared = [self.protocol.prepare(composed(lines), self.language) for lines in files]
         return prepared[: len(systems)], prepared[len(systems) :]
 
     def score(self, translations: list[str], references: list[list[str]]) -> Scores:

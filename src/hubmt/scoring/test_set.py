@@ -12,9 +12,8 @@ from hubmt.corpus.location import locate
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.reader import read_rows, whole_rows
-from hubmt.corpus.store import text_keys
 from hubmt.messages import say
-from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.metrics import Scorer, composed
 from hubmt.scoring.records import Sample
 
 
@@ -47,16 +46,17 @@ class TestSet:
 
     def seen_in_training(self, model_folder: Path, scorer: Scorer) -> int | None:
         """How many of the scored sources the model was trained on, if its folder tells."""
-        keys = text_keys(self.sources[row] for row in self.scored_rows(scorer))
+        sources = [self.sources[row] for row in self.scored_rows(scorer)]
         trained = read_sources(model_folder)
-        return None if trained is None else count_seen(keys, trained)
+        return None if trained is None else count_seen(sources, trained)
 
 
 def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: Sequence[Path]) -> TestSet:
     origin = locate(corpus, options, "test")
     rows = read_rows(origin, options)
     whole_rows(rows, origin.name, "scoring")
-    lines, sources, first = map(rows.column, ("line", "source", "target"))
+    lines = rows.column("line")
+    sources, first = composed(rows.column("source")), composed(rows.column("target"))
     if origin.line_aligned:  # Other files go with these line for line, so blank lines keep their places.
         by_line = [dict(zip(lines, side, strict=True)) for side in (sources, first)]
         lines = list(range(1, lines[-1] + 1))
@@ -67,7 +67,7 @@ def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: Seq
 
 def read_references(paths: list[Path], options: ReadOptions) -> TestSet:
     """For scoring a file of translations, which needs no sources."""
-    first = [line.strip() for line in unpacked(paths[0]).lines(options)]
+    first = composed(map(str.strip, unpacked(paths[0]).lines(options)))
     name, length = str(paths[0]), text_end(first)
     refuse_unequal({name: length})
     more = [read_beside(path, name, length) for path in paths[1:]]
@@ -76,7 +76,7 @@ def read_references(paths: list[Path], options: ReadOptions) -> TestSet:
 
 def read_beside(path: Path, name: str, length: int, *, system: bool = False) -> list[str]:
     """A file that goes line for line with the test set `name`. Only a `system` may end in blank lines."""
-    lines = read_lines(path)
+    lines = composed(read_lines(path))
     end = text_end(lines)
     if system and end < length <= len(lines):
         say(f"warning: {path} is blank after line {end:,} of {length:,}. Check that it lacks no line.")

@@ -24,3 +24,23 @@ def test_rows_merged_by_stray_quotation_marks_get_a_warning_and_a_line_break_doe
     assert "warning" not in capsys.readouterr().err
     read("b.csv", 'en,de\na,b\n"One,Eins\nTwo,Zwei\nThree",Drei\n'.replace(",", separator))
     assert re.search("warning: .*stray quotation mark.* line 3", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '"Save it, please.\nClose it, thanks.\nOpen it, too.","Bitte, sichern.\nDann, zu.\nAuch, auf."',
+        '"Morning, Madam.","Morgen, Madame.\n"',
+        '"Hello, Tom.\nBye.",Tschüss',
+        '"1,000\n2,000","1,000\n2,000"',
+        'Price,"1,50\n"',
+    ],
+)
+def test_a_cell_with_line_breaks_and_commas_is_valid_csv(read, capsys, row):
+    assert len(read("a.csv", f"en,de\n{row}\nOpen,Öffnen\n")) == 2
+    assert capsys.readouterr().err == ""
+
+
+def test_merged_rows_are_noticed_where_a_space_follows_every_separator(read, capsys):
+    read("a.csv", 'en, de\n"One, Eins\nTwo", Zwei\n')
+    assert "stray quotation mark" in capsys.readouterr().err

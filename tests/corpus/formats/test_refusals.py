@@ -18,7 +18,7 @@ REFUSED = {
     "twice.csv": ("en-US,en-GB,de\na,b,c\n", "several columns for en"),
     "wide.tsv": ("one\ttwo\tthree\n", "3 columns .* no header"),
     "either.csv": ("one,two;three\n", "could be ',' or ';'"),
-    "numbered.tsv": ("1\tone\n2\ttwo\n3\tthree\n", "column 1 holds numbers"),
+    "numbered.tsv": ("1\tone\n2\ttwo\n3\tthree\n", "the first column holds numbers"),
     "prose.txt": ("One line\nAnother, longer\nA third\n", "is no table"),
     "header.csv": ("en,de\n", "holds no pair"),
     "nothing.csv": ("", "holds no pair"),

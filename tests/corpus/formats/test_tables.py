@@ -80,3 +80,15 @@ def test_a_column_number_that_the_header_contradicts_is_refused(read):
 def test_a_header_that_names_other_languages_is_not_taken_for_a_pair(read, header):
     with pytest.raises(HubmtError, match="no column for en"):
         read("a.csv", f"{header}\nchien;pjas\nchat;kocka\n")
+
+
+def test_the_advice_for_files_with_different_headers_can_be_followed(read):
+    files = {
+        "a.csv": "indonesian,english,toba_batak\nYa,Yes,Olo",
+        "b.csv": "key,ind_text,tgt_text\nk1,Ya,Olo",
+    }
+    with pytest.raises(HubmtError, match=r"no column 'toba_batak'.* --target-column toba_batak,tgt_text\."):
+        read("b.csv", files["b.csv"], languages=("id", "bbc"), target_column="toba_batak")
+    for column in ("toba_batak,tgt_text", None):
+        for name, content in files.items():
+            assert read(name, content, languages=("id", "bbc"), target_column=column) == [("Ya", "Olo")]

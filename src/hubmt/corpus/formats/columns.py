@@ -1,20 +1,26 @@
 """Choose the two columns of a table or a record that hold the pair, and read their values as text."""
 
 import re
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from hubmt.corpus.formats.labels import best_matches, names_both, names_in_part, words
 from hubmt.corpus.formats.lines import LONGEST_LINE, too_long
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
-from hubmt.messages import HubmtError
+from hubmt.corpus.store import Row
+from hubmt.messages import HubmtError, clipped
 
 FLAGS = ("--source-column", "--target-column")
 ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
 # Words for what a cell holds, as in "Target segment".
 UNITS = {"text", "phrase", "term", "line", "sentence", "segment", "string"}
 UNITS |= {"sentences", "segments", "strings"}
-ROW_NUMBERS = ("id", "no")  # Also the codes of Indonesian and Norwegian.
+ROW_NUMBERS = {"id", "no", "nr"}  # Also the codes of Indonesian, Norwegian and Ndebele.
+# Such as 17, train-17, menu.open, dQwXcQ or 1 John 3:16.
+ROW_ID = re.compile(r"(?=\S*(?:[\d_]|[a-z][A-Z]|\w[./:-]\w))\S+|(?:\S+ ){1,2}[\d:.,-]*\d")
+HEAD_ROWS = 30  # What a file holds is judged by this many rows.
 NAME_THE_COLUMNS = "Name the two to read with --source-column and --target-column"
 
 
@@ -27,7 +33,7 @@ def candidate_columns(labels: Sequence[str], options: ReadOptions, remarks: bool
         elif column.isdecimal() and column not in labels:
             found = [int(column) - 1] if 0 < int(column) <= len(labels) else []
         else:
-            found = [place for place, label in enumerate(labels) if words(label) == words(column)]
+            found = columns_named(labels, column)
         sides.append(found)
     filled = [place for place, label in enumerate(labels) if label]
     if remarks and len(filled) == 2 and not all(sides) and not any(options.columns):
@@ -39,6 +45,14 @@ def candidate_columns(labels: Sequence[str], options: ReadOptions, remarks: bool
         if sorted(loose) == [filled[:1], filled[1:]]:
             return loose
     return sides
+
+
+def columns_named(labels: Sequence[str], column: str) -> list[int]:
+    """A flag may list several names with commas, for files that differ. The first that is there counts."""
+    for name in (column, *filter(words, column.split(","))):
+        if found := [place for place, label in enumerate(labels) if words(label) == words(name)]:
+            return found
+    return []
 
 
 def columns_for(labels: Sequence[str], language: str, role: set[str], options: ReadOptions) -> list[int]:
@@ -62,12 +76,13 @@ def columns_for(labels: Sequence[str], language: str, role: set[str], options: R
 
 def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> list[int]:
     sides = candidate_columns(labels, options)
-    for found, column, language, flag in zip(sides, options.columns, options.languages, FLAGS, strict=True):
+    for side, found in enumerate(sides):
         if len(found) != 1:
-            wanted = f"for {language}" if column is None else repr(column)
+            column = options.columns[side]
+            wanted = f"for {options.languages[side]}" if column is None else repr(column)
             raise (HubmtError if found else MissingLanguageError)(
                 f"{where} has {'several columns' if found else 'no column'} {wanted} among "
-                f"{listed(labels)}. Name the one to read with {flag}."
+                f"{listed(labels)}. {column_advice(labels, side, found, options)}"
             )
     if sides[0] == sides[1]:
         label = labels[sides[0][0]]
@@ -78,6 +93,42 @@ def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> l
                 f"{where} has {labels[place]!r}, the other language, as column {column}. {NAME_THE_COLUMNS}."
             )
     return [place for (place,) in sides]
+
+
+def column_advice(labels: Sequence[str], side: int, found: list[int], options: ReadOptions) -> str:
+    column, flag = options.columns[side], FLAGS[side]
+    if column is None:
+        return f"Name the one to read with {flag}."
+    if found:
+        return f"Rename one, or give {flag} the column's number, such as {found[0] + 1}."
+    likely = columns_for(labels, options.languages[side], ROLES[side], options)
+    names = f"{'NAME' if column.isdecimal() else column},{labels[likely[0]] if likely else 'OTHER'}"
+    return (
+        f"If your files have different names for it, list them all, as in {flag} {shlex.quote(names)}. "
+        "Each file then needs a header."
+    )
+
+
+def without_row_ids(
+    rows: Iterator[Row], labels: Sequence[str], name: str, options: ReadOptions
+) -> Iterator[Row]:
+    """Pass the rows on, unless a side that no flag chose holds their numbers or ids.
+
+    `labels` are the two columns' names, or empty where the table has no header.
+    """
+    head = list(islice(rows, HEAD_ROWS))
+    for side, label in enumerate(labels):
+        suspect = bool({*ROW_NUMBERS, "ind"} & set(words(label.rstrip("."))))
+        is_id = ROW_ID.fullmatch if suspect or not label else str.isdecimal
+        own, other = ([row[1 + at] for row in head if is_id(row[1 + at])] for at in (side, 1 - side))
+        is_judged = options.columns[side] is None and (suspect or len(head) > 2)
+        if is_judged and len(own) > 0.8 * len(head) >= len(other):
+            column = f"the column {label!r}" if label else f"the {('first', 'second')[side]} column"
+            raise MissingLanguageError(
+                f"{name}: {column} holds numbers or row ids, such as {clipped(own[0])}, not text in "
+                f"{options.languages[side]}. Name the column to read with {FLAGS[side]}."
+            )
+    return chain(head, rows)
 
 
 def listed(labels: Sequence[str]) -> str:

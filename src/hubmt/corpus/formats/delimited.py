@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from hubmt.corpus.formats.archives import File
-from hubmt.corpus.formats.columns import NAME_THE_COLUMNS
+from hubmt.corpus.formats.columns import HEAD_ROWS, NAME_THE_COLUMNS
 from hubmt.corpus.formats.lines import LONGEST_LINE
-from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, find_header, nonblank_rows, read_table
+from hubmt.corpus.formats.tables import Cells, find_header, nonblank_rows, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
@@ -26,19 +26,26 @@ def read_delimited(file: File, options: ReadOptions, notes: list[str]) -> Iterat
         rows = enumerate((line.split("\t") for line in file.lines(options)), start=1)
     else:
         rows = quoted_rows(file.lines(options), separator, file.name)
-        rows = noting_merges(rows, separator, file.name, notes)
+        spaced = any(line.count(separator) == line.count(f"{separator} ") > 0 for line in head[:1])
+        rows = noting_merges(rows, separator, file.name, notes, spaced)
     return read_table(rows, file.name, options, notes, delimited=True)
 
 
-def noting_merges(rows: Iterable[Cells], separator: str, name: str, notes: list[str]) -> Iterator[Cells]:
-    """Pass the rows on, and warn where two stray quotation marks may have made one cell of several rows."""
+def noting_merges(
+    rows: Iterable[Cells], separator: str, name: str, notes: list[str], spaced: bool = False
+) -> Iterator[Cells]:
+    """Pass the rows on, and warn where two stray quotation marks may have made one cell of several rows.
+
+    Each line of such a row would be a whole row by itself. A comma with a space after it is part of a
+    sentence, unless the file is `spaced` in that way.
+    """
+    divider = re.compile(re.escape(separator) + ("" if spaced or separator == "\t" else "(?! )"))
     lines = []
     for row in rows:
-        if "\n" in "".join(row[1]) and any(
-            0 < sum(map(bool, cell.split("\n")[1:-1])) + ("\n" in cell) <= cell.count(separator)
-            for cell in row[1]
-        ):
-            lines.append(row[0])
+        if "\n" in "".join(row[1]) and sum("\n" in cell for cell in row[1]) == 1:
+            parts = list(filter(str.strip, separator.join(row[1]).split("\n")))
+            if len(parts) > 1 and all(len(divider.split(part.rstrip())) >= len(row[1]) for part in parts):
+                lines.append(row[0])
         yield row
     if lines:
         notes.append(

@@ -36,7 +36,9 @@ def language_names(language: str, languages: tuple[str, ...]) -> set[str]:
     """Return what `language` is called in English and in each of `languages`."""
     known = filter(localedata.exists, ["en", *map(shortest_code, languages)])
     called = (Locale.parse(locale).languages.get(language, "") for locale in known)
-    return {" ".join(word for word in words(name) if word not in FILLERS) for name in called} - {""}
+    names = [[word for word in words(name) if word not in FILLERS] for name in called]
+    # CLDR has "Batak Toba" where people write "Toba Batak".
+    return {" ".join(order) for name in names if name for order in (name, name[::-1])}
 
 
 @lru_cache(10_000)

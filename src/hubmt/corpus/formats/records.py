@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from pyarrow import parquet
 
 from hubmt.content import refuse_expansion
 from hubmt.corpus.formats.archives import File
-from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
+from hubmt.corpus.formats.columns import as_text, candidate_columns, choose_columns, without_row_ids
 from hubmt.corpus.formats.labels import best_matches
-from hubmt.corpus.options import MissingLanguageError, ReadOptions
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.files import reading
 from hubmt.messages import HubmtError
@@ -39,39 +40,43 @@ def field_labels(fields: list[str], options: ReadOptions) -> list[str]:
     if "translation.id" in fields:  # OPUS's sets on the Hub have a row number beside their Indonesian.
         fields = ["" if field == "id" else field for field in fields]
     own = [field.rpartition(".")[2] for field in fields]
+    given = ",".join(filter(None, options.columns)).split(",")
     return [
-        field if field in options.columns or own.count(name) > 1 else name
+        field if field in given or own.count(name) > 1 else name
         for field, name in zip(fields, own, strict=True)
     ]
 
 
-def chosen_fields(record: dict[str, Any], options: ReadOptions, name: str, line: int = 0) -> list[str]:
-    """Choose the source's and the target's field. A row number is refused: `id` is Indonesian's code too."""
+def chosen_fields(fields: list[str], options: ReadOptions, name: str, line: int = 0) -> list[str]:
+    """Choose the source's and the target's field."""
     where = f"{name}, line {line:,}," if line else name
-    fields = [[*record][place] for place in choose_columns(field_labels([*record], options), options, where)]
-    for field, column in zip(fields, options.columns, strict=True):
-        if field.lower() == "id" and column is None and str(record[field]).isdecimal():
-            raise MissingLanguageError(
-                f"{name}: the field {field!r} holds a number, not Indonesian. {NAME_THE_COLUMNS}."
-            )
-    return fields
+    return [fields[place] for place in choose_columns(field_labels(fields, options), options, where)]
 
 
 def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
-    """Yield the pairs. A record may spell its fields another way, or lack a side, which is then blank."""
     records = json_records(file, options)
-    if not (typical := typical_record(records(), options)):
-        return
-    fields = chosen_fields(typical[1], options, file.name, typical[0])
-    others = typical[1].keys() - set(fields)  # One may be `source`, but stands in for no missing side.
-    for line, record in records():
+    if typical := typical_record(records(), options):
+        line, record = typical
+        fields = chosen_fields(list(record), options, file.name, line)
+        pairs = json_pairs(records(), fields, record.keys() - fields, file.name, options)
+        yield from without_row_ids(pairs, fields, file.name, options)
+
+
+def json_pairs(
+    records: Iterable[Record], fields: list[str], others: set[str], name: str, options: ReadOptions
+) -> Iterator[Row]:
+    """A record may spell its fields another way, or lack a side, which is then blank.
+
+    One of the `others` may be called `source`, but it stands in for no missing side.
+    """
+    for line, record in records:
         if record and not (fields[0] in record and fields[1] in record):
             own = {key: value for key, value in record.items() if key not in others}
             if has_both_sides(tuple(own), options):
-                fields = chosen_fields(own, options, file.name, line)
+                fields = chosen_fields(list(own), options, name, line)
             elif not (fields[0] in record or fields[1] in record):
-                fields = chosen_fields(record, options, file.name, line)
-        source, target = (as_text(record.get(field), file.name, line) for field in fields)
+                fields = chosen_fields(list(record), options, name, line)
+        source, target = (as_text(record.get(field), name, line) for field in fields)
         if source or target:
             yield line, source, target
 
@@ -126,15 +131,18 @@ def json_error(fault: str, options: ReadOptions) -> HubmtError:
 
 
 def read_arrow(tables: Iterable[pa.Table], name: str, options: ReadOptions) -> Iterator[Row]:
-    line = 0
-    for table in map(pa.Table.flatten, filter(len, tables)):
-        if line == 0:
-            fields = chosen_fields({field: table[field][0] for field in table.column_names}, options, name)
-        for pair in zip(*(table[field].to_pylist() for field in fields), strict=True):
-            line += 1
-            source, target = (as_text(value, name, line) for value in pair)
-            if source or target:
-                yield line, source, target
+    flat = map(pa.Table.flatten, filter(len, tables))
+    if first := next(flat, None):
+        fields = chosen_fields(first.column_names, options, name)
+        pairs = chain.from_iterable(
+            zip(*(table[field].to_pylist() for field in fields), strict=True)
+            for table in chain([first], flat)
+        )
+        rows = (
+            (line, as_text(source, name, line), as_text(target, name, line))
+            for line, (source, target) in enumerate(pairs, start=1)
+        )
+        yield from without_row_ids((row for row in rows if row[1] or row[2]), fields, name, options)
 
 
 def read_parquet(path: Path, options: ReadOptions, notes: list[str]) -> Iterator[Row]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from hubmt.content import opened_zip
-from hubmt.corpus.formats.tables import HEAD_ROWS, Cells, filled_width, find_header, nonblank_rows, read_table
+from hubmt.corpus.formats.columns import HEAD_ROWS
+from hubmt.corpus.formats.tables import Cells, filled_width, find_header, nonblank_rows, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.files import reading

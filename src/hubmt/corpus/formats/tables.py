@@ -5,15 +5,19 @@ from dataclasses import replace
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from hubmt.corpus.formats.columns import NAME_THE_COLUMNS, as_text, candidate_columns, choose_columns
+from hubmt.corpus.formats.columns import (
+    HEAD_ROWS,
+    as_text,
+    candidate_columns,
+    choose_columns,
+    without_row_ids,
+)
 from hubmt.corpus.formats.headerless import headerless_columns
-from hubmt.corpus.options import MissingLanguageError, ReadOptions
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
 Cells = tuple[int, list[Any]]  # The line that the row starts on, and its cells.
-
-HEAD_ROWS = 30  # The header is looked for among this many rows.
 
 
 def cell_texts(cells: list[Any]) -> list[str]:
@@ -86,13 +90,21 @@ def read_table(
         header = head[start][1]
         places = choose_columns(cell_texts(header), options, f"{name}, line {head[start][0]:,},")
         refuse_late_header(head, start, places, name, options)
-    first_line, first = head[start]
     if start:
-        notes.append(f"note: {name}: passed over {count(start, 'row')} above line {first_line:,} as a title.")
-    refuse_numbering(head[start + bool(header) :], places, name, options)
+        notes.append(
+            f"note: {name}: passed over {count(start, 'row')} above line {head[start][0]:,} as a title."
+        )
+    labels = [cell_texts(header)[place] if header else "" for place in places]
+    pairs = table_pairs(chain(head[start:], remaining), head[start], header, places, name, delimited)
+    yield from without_row_ids(pairs, labels, name, options)
 
+
+def table_pairs(
+    rows: Iterable[Cells], top: Cells, header: list[Any] | None, places: list[int], name: str, delimited: bool
+) -> Iterator[Row]:
+    first_line, first = top
     width = max(filled_width(first), max(places) + 1)
-    for line, cells in chain(head[start:], remaining):
+    for line, cells in rows:
         if cells == header:  # Files that were joined have a header each.
             continue
         if delimited and len(cells) != len(first):
@@ -107,14 +119,3 @@ def read_table(
         source, target = (as_text(cells[at] if at < len(cells) else None, name, line) for at in places)
         if source or target:
             yield line, source, target
-
-
-def refuse_numbering(head: list[Cells], places: list[int], name: str, options: ReadOptions) -> None:
-    """Refuse a side of row numbers: `id` is Indonesian's code too, and a numbered list has two columns."""
-    numeric = [all("".join(cell_texts(row[at : at + 1])).isdecimal() for _, row in head) for at in places]
-    side = numeric.index(any(numeric))
-    if len(head) > 2 and sum(numeric) == 1 and options.columns[side] is None:
-        raise MissingLanguageError(
-            f"{name}: column {places[side] + 1} holds numbers, not text in {options.languages[side]}. "
-            f"{NAME_THE_COLUMNS}."
-        )

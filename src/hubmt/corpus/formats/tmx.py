@@ -39,7 +39,8 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
         pair: list[str] = []
         used: list[int] = []
         for code, column, flag in zip(options.languages, options.columns, FLAGS, strict=True):
-            found = best_matches(languages, column or code, options.languages)
+            matches = (best_matches(languages, one, options.languages) for one in (column or code).split(","))
+            found = next(filter(None, matches), [])
             if len(found) > 1 or (found and found == used):
                 raise HubmtError(
                     f"{file.name}, line {unit.sourceline:,}: it is not clear which of {listed(languages)} is "
@@ -52,8 +53,10 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row
         if any(pair):
             yield unit.sourceline, pair[0], pair[1]
     if seen and not has_pair:
+        wanted = (column or code for column, code in zip(options.columns, options.languages, strict=True))
+        advice = " A column flag may list its code after a comma." if any(options.columns) else ""
         raise MissingLanguageError(
-            f"{file.name} has no unit in both {' and '.join(options.languages)}. It has {listed(list(seen))}."
+            f"{file.name} has no unit in both {' and '.join(wanted)}. It has {listed(list(seen))}.{advice}"
         )
 
 

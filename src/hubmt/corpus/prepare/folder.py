@@ -9,6 +9,7 @@ import numpy as np
 
 from hubmt.corpus.cache import digests
 from hubmt.corpus.location import locate
+from hubmt.corpus.prepare.history import SPLIT, read_history, write_history
 from hubmt.corpus.prepare.options import PrepareOptions
 from hubmt.corpus.prepare.previous import PreviousOutput
 from hubmt.corpus.prepare.report import (
@@ -20,11 +21,13 @@ from hubmt.corpus.prepare.report import (
     dropped_pairs,
     report_digest,
 )
-from hubmt.corpus.prepare.selection import CODES, PARTS, assign_parts, drop_reasons
+from hubmt.corpus.prepare.selection import CODES, PARTS, TRAIN, assign_parts, drop_reasons, earlier_parts
 from hubmt.corpus.reader import read_rows
 from hubmt.corpus.spelling import commonest_forms, spelling_faults, unified
+from hubmt.corpus.split import distinct
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import staged
+from hubmt.messages import say
 
 
 def prepare(options: PrepareOptions, folder: Path) -> Report:
@@ -37,21 +40,35 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
 
     corpora = [(location.name, read_rows(location, options.read)) for location in inputs]
     kept_out = matched = [read_rows(location, options.read) for location in outside]
+    as_read, changes = Corpus.joined([rows for _, rows in corpora]), []
     if options.unify_spelling:  # First, so that the filters see two spellings of a sentence as one.
-        forms = commonest_forms(Corpus.joined([rows for _, rows in corpora]))
+        forms = commonest_forms(as_read)
+        changes = [
+            f"in the {language} text, {form.changes}."
+            for language, form in zip(languages, forms, strict=True)
+            if form.changes
+        ]
         corpora = [(name, unified(rows, forms)) for name, rows in corpora]
         matched = [unified(rows, forms) for rows in kept_out]
-    corpus = Corpus.joined([rows for _, rows in corpora])
+    corpus = Corpus.joined([rows for _, rows in corpora]) if options.unify_spelling else as_read
     excluded = [np.zeros(0, np.uint64), *(rows.measure("key") for rows in matched)]
-    outcomes = assign_parts(corpus, drop_reasons(corpus, options.rules, np.concatenate(excluded)), options)
+    outcomes = drop_reasons(corpus, options.rules, np.concatenate(excluded))
+    passed = outcomes == TRAIN
+    keys = np.stack([one.where(passed).measure("key") for one in dict.fromkeys([corpus, as_read])])
+    history = read_history(folder, languages)
+    earlier = earlier_parts(keys, history)
+    outcomes[passed] = parts = assign_parts(keys[0], earlier, options)
     kept = outcomes < len(PARTS)
 
     folder.mkdir(parents=True, exist_ok=True)
     with staged(folder) as staging, ThreadPoolExecutor(1) as writer:
-        prefixes = {staging / part: corpus.where(outcomes == CODES[part]) for part in PARTS[:3]}
+        prefixes = {staging / part: corpus.where(outcomes == CODES[part]) for part in SPLIT}
         if options.write_all:
             prefixes[staging / "all"] = corpus.where(kept)
         writing = writer.submit(write_prefixes, prefixes, languages)
+        write_history(
+            staging, {part: distinct(history[part], keys[:, parts == CODES[part]]) for part in SPLIT}
+        )
         if options.write_dropped:
             with (staging / DROPPED).open("w", encoding="utf-8", newline="\n") as file:
                 pairs = dropped_pairs(corpora, outcomes, ~kept)
@@ -61,6 +78,7 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
         draw_lengths(corpus, kept, languages, staging / PLOT)
         report = build_report(options, corpora, outcomes)
         held_out = Corpus.joined([prefixes[staging / "valid"], *kept_out])
+        report.unified = changes
         report.spelling = spelling_faults(prefixes[staging / "train"], held_out)
         writing.result()
         report.files = sorted([REPORT, *(path.name for path in staging.iterdir())])
@@ -70,6 +88,8 @@ def prepare(options: PrepareOptions, folder: Path) -> Report:
         previous.protect_edits(report.digests, corpus)
     for name in previous.names - set(report.files):
         (folder / name).unlink(missing_ok=True)
+    if any(map(np.any, earlier.values())):
+        say(f"note: pairs that {folder} had before stay in their parts. For a new split, use another folder.")
     return report
 
 

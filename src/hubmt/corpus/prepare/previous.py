@@ -12,6 +12,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from hubmt.corpus.cache import file_digest
+from hubmt.corpus.prepare.history import HISTORY
 from hubmt.corpus.prepare.report import DROPPED, FORMAT_VERSION, PLOT, REPORT, report_digest
 from hubmt.corpus.split import is_in
 from hubmt.corpus.store import SIDES, Corpus
@@ -23,7 +24,13 @@ PREFIXES = ("train", "valid", "test", "all")
 class PreviousOutput:
     def __init__(self, folder: Path, languages: tuple[str, str], inputs: list[Path]) -> None:
         """Find the files that are in the way. Refuse any that `prepare` did not write, or that it reads."""
-        outputs = {REPORT, PLOT, DROPPED, *(f"{prefix}.{code}" for prefix in PREFIXES for code in languages)}
+        outputs = {
+            REPORT,
+            PLOT,
+            DROPPED,
+            HISTORY,
+            *(f"{prefix}.{code}" for prefix in PREFIXES for code in languages),
+        }
         self.folder, self.languages, self.report = folder, languages, read_report(folder / REPORT)
         self.names = {name for name in outputs if (folder / name).exists()}
         ours = set(self.report.get("files", []))

@@ -38,6 +38,7 @@ class Report:
     examples: list[DroppedPair]
     rules: Rules
     seed: int
+    unified: list[str] = field(default_factory=list)
     spelling: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)

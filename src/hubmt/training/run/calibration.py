@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from hubmt.corpus.store import SIDES
+from hubmt.scoring.metrics import composed
 from hubmt.training.run.validation import Validator
 from hubmt.translation.confidence import UNCALIBRATED, Evidence
 from hubmt.translation.request import Request
@@ -50,7 +51,9 @@ def fit(translator: Translator, sources: list[str], targets: list[str], scorer: 
     foreign = list(filterfalse(set(sources).__contains__, foreign))
     found = [result[0] for result in translator.run([*sources, *foreign], Request(1, split_sentences=False))]
     chrf = scorer.metrics["chrf"].sentence_score
-    quality = [chrf(one.text, [target]).score / 100 for one, target in zip(found, targets, strict=False)]
+    quality = [
+        chrf(one.text, [target]).score / 100 for one, target in zip(found, composed(targets), strict=False)
+    ]
     rows = [
         (one.hypothesis.evidence, aim)
         for one, aim in zip(found, quality + [0] * len(foreign), strict=True)

@@ -199,7 +199,7 @@ def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> Traini
 
 def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
     record.train_pairs, record.too_long = text.count("train"), text.pairs.too_long
-    record.valid_pairs, record.valid_seen = len(valid), count_seen(valid.measure("key"), text.sources)
+    record.valid_pairs, record.valid_seen = len(valid), count_seen(valid.column("source"), text.sources)
 
 
 def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | None) -> None:
