@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hubmt.files import user_path
+from hubmt.files import output_file, user_path
 from hubmt.loading import load
-from hubmt.loading.configs import read_config
+from hubmt.loading.configs import hub_id_of, read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
@@ -16,6 +16,7 @@ from hubmt.scoring.evaluation import score_file, score_model
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
 from hubmt.text.languages import Pair
+from hubmt.translation.translator import Translator
 
 Location = str | os.PathLike[str]
 
@@ -42,16 +43,26 @@ def evaluate(
     references = [reference] if isinstance(reference, str | os.PathLike) else reference
     task = Task(test=test, reference=list(map(user_path, references)), **options)
     page = None if report is None else user_path(report)
-    if hypotheses is not None:
-        if save_translations is not None or task.memory is not None:
+    save_to = None if save_translations is None else user_path(save_translations)
+    with output_file("--report", page), output_file("--save-translations", save_to):
+        if page and save_to and page.resolve() == save_to.resolve():
+            raise HubmtError(f"--report would overwrite the translations in {page}. Name another file.")
+        if hypotheses is None:
+            model = EMBEDDED if model is None else model
+            translator = load(model, device=device, threads=threads)
+            return evaluate_model(model, translator, task, audit, save_to, page)
+        if save_to or task.memory is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
         configs = [read_config(find_model(model))] if model else []
         return score_file(user_path(hypotheses), configs, task, audit, page)
 
-    translator = load(model := EMBEDDED if model is None else model, device=device, threads=threads)
+
+def evaluate_model(
+    model: Location, translator: Translator, task: Task, audit: bool, save_to: Path | None, page: Path | None
+) -> Evaluation:
     config, folder = translator.config, Path(translator.config.name_or_path)
     # Scores are kept for weights in a folder of the user's, and only for the model's own languages.
-    own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists()
+    own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists() and not hub_id_of(folder)
     own &= not config.languages or bool(
         translator.languages.trained
     )  # A published model's card is its maker's.
@@ -63,10 +74,9 @@ def evaluate(
             config.target_lang,
         )
     weights = weights_hash(folder) if own else None
-    save_to = None if save_translations is None else user_path(save_translations)
     scores, test_set = score_model(os.fspath(model), translator, task, audit, save_to, page)
     if weights:
-        record(folder, weights, test, test_set.fingerprint, scores, pair)
+        record(folder, weights, task.test, test_set.fingerprint, scores, pair)
     return scores
 
 

@@ -2,34 +2,129 @@
 
 import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from hubmt.content import ContentError, decoded
 from hubmt.messages import HubmtError, say
 
-STAGING_PREFIX = ".staging-"
+STAGING_PREFIX = ".staging-hubmt-"
+# The files that the command under way will replace, each after the flag that names it.
+OUTPUTS: ContextVar[tuple[tuple[str, Path], ...]] = ContextVar("outputs", default=())
+
+
+@contextmanager
+def will_write(flag: str, *paths: Path | None) -> Iterator[None]:
+    """Declare outputs before any input is read. Within the block, `protect_inputs` refuses to read them."""
+    replaced = [(flag, path) for path in paths if path and path.exists()]
+    token = OUTPUTS.set((*OUTPUTS.get(), *replaced))
+    try:
+        yield
+    finally:
+        OUTPUTS.reset(token)
+
+
+def protect_inputs(paths: Iterable[Path]) -> None:
+    """Refuse if one of these is an output under any name. Whatever reads a user's file calls this first."""
+    for path in filter(Path.exists, paths if OUTPUTS.get() else ()):
+        for flag, output in OUTPUTS.get():
+            if output.samefile(path):
+                raise HubmtError(f"{flag} would overwrite {output}, which is an input. Write elsewhere.")
+
+
+def output_file(flag: str, path: Path | None) -> AbstractContextManager[None]:
+    """Check a file that the user has named as an output, if any, and declare it with `will_write`."""
+    target = path and link_target(path)
+    if target and (not target.parent.is_dir() or (os.path.lexists(target) and not target.is_file())):
+        raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
+    return will_write(flag, path)
+
+
+def link_target(path: Path) -> Path:
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder`, each by one rename, if the block succeeds."""
-    with TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as name:
-        yield Path(name)
-        files = sorted(Path(name).iterdir())
-        usual = Path(name) / STAGING_PREFIX
-        usual.touch()
-        for file in files:
+    from filelock import FileLock  # `hubmt --help` answers sooner without it.
+
+    for leftover in folder.glob(f"{STAGING_PREFIX}*/files"):  # `files` is made only once its lock is held.
+        remove_unless_locked(leftover.parent, leftover.with_name("lock"))
+    with (
+        TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as scratch,
+        removed_on_signal(scratch),
+        FileLock(Path(scratch, "lock")),
+    ):
+        (staging := Path(scratch, "files")).mkdir()
+        yield staging
+        (new_file := Path(scratch, "new")).touch()  # safetensors makes its files private, whatever the umask.
+        moves = {file: folder / file.name for file in sorted(staging.iterdir())}
+        for file, destination in moves.items():
             with file.open("rb+") as handle:
                 os.fsync(handle.fileno())
-            # safetensors makes its files private, whatever the umask.
-            shutil.copymode(usual, file)
-        for file in files:
-            file.replace(folder / file.name)
+            copy_permissions(destination if destination.exists() else new_file, file)
+        for file, destination in moves.items():
+            if destination.is_symlink():  # It may lead to another disk, where no rename reaches.
+                with file.open("rb") as content, whole_file(destination) as stream:
+                    shutil.copyfileobj(content, stream)
+            else:
+                file.replace(destination)
+
+
+def copy_permissions(old: Path, new: Path) -> None:
+    shutil.copystat(old, new)  # With its access control list.
+    os.utime(new)
+    with suppress(OSError, AttributeError):  # Only root gives a file away, and Windows has no such owners.
+        os.chown(new, -1, old.stat().st_gid)
+        os.chown(new, old.stat().st_uid, -1)
+
+
+@contextmanager
+def removed_on_signal(scratch: str) -> Iterator[None]:
+    """Python unwinds on Ctrl-C, but not on `kill` or when its terminal closes."""
+
+    def stop(number: int, _: object) -> None:
+        shutil.rmtree(scratch, ignore_errors=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    stops = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    unhandled = [number for number in stops if on_main_thread and signal.getsignal(number) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def remove_unless_locked(folder: Path, lock: Path) -> None:
+    """Remove what a killed command left. The system drops a lock when its process ends, however it ends."""
+    from filelock import FileLock
+
+    with suppress(OSError), FileLock(lock).acquire(blocking=False):  # It is in use, or another user's.
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a stream that becomes `path` if the block succeeds. Until then it has no name to leave behind."""
+    target = link_target(path)
+    with TemporaryFile(dir=target.parent) as stream:
+        yield stream
+        stream.seek(0)
+        with staged(target.parent) as staging, (staging / target.name).open("wb") as file:
+            shutil.copyfileobj(stream, file)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -37,13 +132,14 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    with staged(path.parent) as staging:
-        (staging / path.name).write_bytes(content)
+    with whole_file(path) as stream:
+        stream.write(content)
 
 
 def open_input(path: Path) -> IO[bytes]:
     if not path.exists():
         raise HubmtError(f"{path} does not exist. Check the path.")
+    protect_inputs([path])
     return path.open("rb")
 
 
@@ -89,10 +185,3 @@ def output_folder(name: str | os.PathLike[str]) -> Path:
     if (folder := user_path(name)).exists() and not folder.is_dir():
         raise HubmtError(f"--output-dir {folder} is a file. Name a folder.")
     return folder
-
-
-def check_destination(flag: str, path: Path, inputs: Iterable[Path] = ()) -> None:
-    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
-        raise HubmtError(f"{flag} cannot write {path}. Name a file in a folder that exists.")
-    if path.exists() and any(map(path.samefile, inputs)):
-        raise HubmtError(f"{flag} would overwrite {path}, which is an input. Name another file.")

@@ -7,7 +7,20 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from hubmt.cli import align, compare, demo, evaluate, export, prepare, push, serve, sweep, train, translate
+from hubmt.cli import (
+    align,
+    cache,
+    compare,
+    demo,
+    evaluate,
+    export,
+    prepare,
+    push,
+    serve,
+    sweep,
+    train,
+    translate,
+)
 from hubmt.messages import HubmtError
 
 COMMANDS = {
@@ -22,6 +35,7 @@ COMMANDS = {
     "demo": demo,
     "serve": serve,
     "export": export,
+    "cache": cache,
 }
 
 

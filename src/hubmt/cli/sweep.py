@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from hubmt.cli import train
 from hubmt.cli.options import parse_setting, positive_int
-from hubmt.files import output_folder
+from hubmt.files import output_folder, will_write
 from hubmt.messages import HubmtError, is_main_process
 
 
@@ -33,12 +33,13 @@ def run(arguments: argparse.Namespace) -> None:
 
     from hubmt.publishing.card import require_readable_card, update_card
     from hubmt.training.sweep.report import sweep_text
-    from hubmt.training.sweep.trials import run_sweep
+    from hubmt.training.sweep.trials import PLOT, REPORT, WINNER, run_sweep
 
     folder = output_folder(arguments.output_dir)
     for trial in folder.glob("*=*/"):
         require_readable_card(trial)
-    report = run_sweep(train.chosen_request(arguments), grid, arguments.pairs, folder, update_card)
+    with will_write("the sweep", folder / REPORT, folder / PLOT, folder / WINNER):
+        report = run_sweep(train.chosen_request(arguments), grid, arguments.pairs, folder, update_card)
     if is_main_process():
         print(json.dumps(asdict(report)) if arguments.json else sweep_text(report, folder))
 

@@ -23,7 +23,7 @@ from hubmt.cli.options import (
     chosen_model,
 )
 from hubmt.corpus.formats.lines import line_blocks
-from hubmt.files import check_destination, check_encoding, open_input, staged, user_path
+from hubmt.files import check_encoding, open_input, output_file, protect_inputs, user_path, whole_file
 from hubmt.messages import HubmtError, count, say
 
 if TYPE_CHECKING:
@@ -68,13 +68,18 @@ def input_size(stream: IO[bytes], name: str) -> int:
 def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
     """A file appears only when it is whole. Standard output gets each part at once."""
     if output:
-        with staged(output.parent) as staging, (staging / output.name).open("wb") as file:
+        with whole_file(output) as file:
             yield file.write
     else:
         yield lambda part: (sys.stdout.buffer.write(part), sys.stdout.flush())
 
 
 def run(arguments: argparse.Namespace) -> None:
+    with output_file("--output", arguments.output):
+        translate_input(arguments)
+
+
+def translate_input(arguments: argparse.Namespace) -> None:
     from hubmt.documents import format_of
     from hubmt.loading import open_translator
 
@@ -117,9 +122,8 @@ def refuse_if_unreadable(name: str, stream: Any, source_lang: str) -> None:
 
 def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[bytes] | None) -> None:
     if output := arguments.output:
-        inputs = map(user_path, filter(None, (arguments.file, arguments.glossary, arguments.memory)))
-        is_read = file and output.exists() and os.path.samestat(output.stat(), os.fstat(file.fileno()))
-        check_destination("--output", output, [output] if is_read else filter(Path.exists, inputs))
+        if file and output.exists() and os.path.samestat(output.stat(), os.fstat(file.fileno())):
+            protect_inputs([output])  # It is the standard input.
     elif kind == "docx":
         raise HubmtError(f"{name} is a Word document, which needs --output. Name a .docx file.")
     if arguments.json and kind != "text":

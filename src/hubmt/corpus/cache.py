@@ -1,10 +1,12 @@
 """Keep the work that is done once for a corpus: its pairs in Arrow, its vocabulary and its token ids."""
 
+import getpass
 import hashlib
 import json
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,32 @@ import xxhash
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
-from hubmt.files import user_path
+from hubmt.files import remove_unless_locked, user_path
+from hubmt.messages import HubmtError
 
 VERSION = 5  # Raise it when the same input should give another entry, as after a fix to a reader.
 MANIFEST = "manifest.json"  # The digest of each file in an entry.
+
+
+def cache_folder() -> Path:
+    """Return the cache, closed to other users: it holds copies of corpora, and may have been made open."""
+    parent = user_path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets"))
+    with suppress(PermissionError):  # Where people share a parent, the usual name is the first one's.
+        return private_folder(parent / "hubmt")
+    with suppress(PermissionError):
+        return private_folder(parent / f"hubmt-{getpass.getuser()}")
+    raise HubmtError(f"no private cache can be made in {parent}. Set HF_DATASETS_CACHE to a folder of yours.")
+
+
+def private_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
+def cache_entries() -> list[Path]:
+    """List what hubmt has put in the cache, with its locks and whatever is half built."""
+    return list(cache_folder().glob(f"*-{'[0-9a-f]' * 32}*"))
 
 
 def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
@@ -24,10 +48,11 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
     One process builds it. Any others wait on a file lock which, unlike a barrier, has no time limit.
     """
     name = f"{kind}-{xxhash.xxh3_128_hexdigest(ascii((VERSION, inputs)).encode())}"
-    entry = user_path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets")) / "hubmt" / name
+    entry = cache_folder() / name
     if is_intact(entry):
         return entry
-    entry.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in entry.parent.glob("*.partial"):
+        remove_unless_locked(leftover, leftover.with_suffix(".lock"))
     with FileLock(entry.with_suffix(".lock")):
         if not is_intact(entry):
             partial = entry.with_suffix(".partial")

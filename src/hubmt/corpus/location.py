@@ -18,7 +18,7 @@ from hubmt.corpus.formats.tbx import read_tbx
 from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.files import user_path
+from hubmt.files import protect_inputs, user_path
 from hubmt.messages import HubmtError, say
 
 # By file ending. The text formats may have .gz after it.
@@ -119,6 +119,7 @@ def is_saved_dataset(path: Path) -> bool:
 def open_saved(path: Path, split: str | None, role: str) -> Any:
     from datasets import DatasetDict, load_from_disk  # It takes a second to import.
 
+    protect_inputs([*path.rglob("*.json"), *path.rglob("*.arrow")])
     with refusing_errors(f"{path} is damaged", "Save the dataset again."):
         saved = load_from_disk(str(path), keep_in_memory=False)
     if isinstance(saved, DatasetDict):

@@ -12,11 +12,13 @@ from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Corpus, write_shards
+from hubmt.files import protect_inputs
 from hubmt.messages import HubmtError, count, say
 
 
 def read_rows(location: CorpusLocation, options: ReadOptions) -> Corpus:
     """Read every row that has text on either side."""
+    protect_inputs(location.files)
     first_file = str(location.files[0]) if location.files else location.name
 
     def build(folder: Path) -> None:
@@ -73,6 +75,7 @@ def read_sentences(path: Path, options: ReadOptions) -> Corpus:
         if not Corpus.stored_in(folder).shards:
             raise HubmtError(f"{path} holds no text. Check the file.")
 
+    protect_inputs([path])
     inputs = path.name, file_digest(path), options.encoding
     return Corpus.stored_in(cached("sentences", inputs, build), options.languages)
 

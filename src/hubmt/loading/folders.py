@@ -1,11 +1,12 @@
 """Find a model's folder, here or on the Hub. This loads no torch."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from hubmt.files import user_path
+from hubmt.files import protect_inputs, user_path
 from hubmt.loading.configs import EMBEDDED_FOLDER, is_pretrained, read_config_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import (
@@ -14,6 +15,7 @@ from hubmt.modeling.formats import (
     PRETRAINED_FILE,
     PRETRAINED_TOKENIZER_FILES,
     RUN_FILES,
+    SOURCES_FILE,
 )
 
 CARD_FILES = ("README.md", ABOUT_FILE, *RUN_FILES)
@@ -25,7 +27,21 @@ EXPORTED_FILES = ("model.bin", "shared_vocabulary.json")
 
 
 def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Path:
-    """The local folder that holds the model, downloaded first if it is on the Hub."""
+    """Return the local folder that holds the model, downloaded first if it is on the Hub."""
+    folder = locate_model(model, revision)
+    protect_inputs(model_files(folder))
+    return folder
+
+
+def model_files(folder: Path) -> Iterator[Path]:
+    """List the files of a model and of its run. The user may keep others beside them."""
+    weights = *SAFE_WEIGHTS, *PICKLED_WEIGHTS, *EXPORTED_FILES
+    records = *CARD_FILES, SOURCES_FILE, "run.json", "metrics.jsonl", "checkpoints/*"
+    for pattern in (*MODEL_FILES, PRETRAINED_FILE, *PRETRAINED_TOKENIZER_FILES, *weights, *records, "*.py"):
+        yield from folder.glob(pattern)
+
+
+def locate_model(model: str | os.PathLike[str], revision: str | None) -> Path:
     if model == "":
         raise HubmtError("the model's name is empty. Give a model folder, a Hub id (owner/name) or en-de.")
     path = user_path(model)

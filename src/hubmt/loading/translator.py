@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
-from hubmt.files import check_destination, check_encoding, open_input, user_path, write_bytes
+from hubmt.files import check_encoding, open_input, output_file, protect_inputs, user_path, write_bytes
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
+from hubmt.loading.folders import model_files
 from hubmt.messages import HubmtError
 from hubmt.text.languages import UNKNOWN, Language
 from hubmt.text.segment import Result
@@ -70,10 +71,10 @@ class LoadedTranslator(Translator):
             user_path(file),
             user_path(output),
         )
-        with open_input(source) as stream:
-            check_destination("the output", destination, [source])
+        with output_file("the output", destination), open_input(source) as stream:
+            protect_inputs(model_files(Path(self.config.name_or_path)))
             content = stream.read(documents.MOST_BYTES + 1)
-        request = translator.request(**options)
+            request = translator.request(**options)
         write_bytes(
             destination, translate_document(translator, request, str(file), content, format, encoding)[0]
         )

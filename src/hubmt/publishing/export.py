@@ -8,12 +8,12 @@ import shutil
 from pathlib import Path
 
 from hubmt.engines.pretrained import PretrainedBackend
-from hubmt.files import set_aside, staged, write_text
+from hubmt.files import protect_inputs, set_aside, staged, will_write, write_text
 from hubmt.loading import load
 from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.loading.configs import read_config, read_generation
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES
+from hubmt.loading.folders import EXPORTED_FILES, model_files
 from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
@@ -32,6 +32,8 @@ def export(source: Path, folder: Path, quantization: str) -> None:
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
     written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files
     taken = [name for name in written if (folder / name).exists()]
+    with will_write("export", *(folder / name for name in taken)):
+        protect_inputs(model_files(source))
     earlier = require_an_export(folder, taken[0]) if taken else ()
     if others := [name for name in taken if name in family.tokenizer_files and name not in earlier]:
         raise HubmtError(f"export would overwrite {folder / others[0]}. Give another --output-dir.")

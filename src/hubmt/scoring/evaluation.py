@@ -8,7 +8,7 @@ from typing import Any, cast
 from hubmt.corpus.location import lone_side
 from hubmt.corpus.lookups import read_lookup
 from hubmt.corpus.options import ReadOptions
-from hubmt.files import check_destination, write_text
+from hubmt.files import write_text
 from hubmt.loading.records import Config
 from hubmt.messages import HubmtError
 from hubmt.scoring.comparison import MOST_LINES
@@ -26,9 +26,7 @@ def score_model(
     name: str, translator: Translator, task: Task, audit: bool, save_to: Path | None, page: Path | None
 ) -> tuple[Evaluation, TestSet]:
     scorer, test_set, (translator,) = task.set_up([(name, translator)])
-    if save_to:
-        check_destination("--save-translations", save_to, inputs=test_set.paths)
-    check_page(page, test_set, [save_to] if save_to else [])
+    check_page(page, test_set)
     request = task.request(translator)
     translations = [result[0].text for result in translator.run(test_set.sources, request)]
     if save_to:
@@ -60,7 +58,7 @@ def score_file(
     else:
         options = task.read_options(task.language("source", configs), target)
         test_set = read_test_set(task.test, options, task.reference)
-    check_page(page, test_set, [hypotheses])
+    check_page(page, test_set)
     translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
     report, terms = score_lines(translations, test_set, scorer, audit), task.glossary
     if isinstance(terms, str | os.PathLike):
@@ -70,13 +68,8 @@ def score_file(
     return report
 
 
-def check_page(page: Path | None, test_set: TestSet, others: list[Path]) -> None:
-    if page is None:
-        return
-    if page.resolve() in map(Path.resolve, others):
-        raise HubmtError(f"--report would overwrite the translations in {page}. Name another file.")
-    check_destination("--report", page, test_set.paths)
-    if len(test_set.lines) > MOST_LINES:
+def check_page(page: Path | None, test_set: TestSet) -> None:
+    if page and len(test_set.lines) > MOST_LINES:
         raise HubmtError(f"--report takes at most {MOST_LINES:,} lines. Give a part of {test_set.name}.")
 
 

@@ -12,6 +12,7 @@ from hubmt.corpus.location import locate
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.reader import read_rows, whole_rows
+from hubmt.files import protect_inputs
 from hubmt.messages import say
 from hubmt.scoring.metrics import Scorer, composed
 from hubmt.scoring.records import Sample
@@ -20,7 +21,6 @@ from hubmt.scoring.records import Sample
 @dataclass(frozen=True)
 class TestSet:
     name: str
-    paths: list[Path]
     lines: list[int]  # Where each row is in the user's file.
     sources: list[str]
     references: list[list[str]]  # One list of lines for each reference.
@@ -62,16 +62,17 @@ def read_test_set(corpus: CorpusPath, options: ReadOptions, more_references: Seq
         lines = list(range(1, lines[-1] + 1))
         sources, first = ([side.get(line, "") for line in lines] for side in by_line)
     more = [read_beside(path, origin.name, len(lines)) for path in more_references]
-    return TestSet(origin.name, [*origin.files, *more_references], lines, sources, [first, *more])
+    return TestSet(origin.name, lines, sources, [first, *more])
 
 
 def read_references(paths: list[Path], options: ReadOptions) -> TestSet:
     """For scoring a file of translations, which needs no sources."""
+    protect_inputs(paths)
     first = composed(map(str.strip, unpacked(paths[0]).lines(options)))
     name, length = str(paths[0]), text_end(first)
     refuse_unequal({name: length})
     more = [read_beside(path, name, length) for path in paths[1:]]
-    return TestSet(name, paths, list(range(1, length + 1)), [""] * length, [first[:length], *more])
+    return TestSet(name, list(range(1, length + 1)), [""] * length, [first[:length], *more])
 
 
 def read_beside(path: Path, name: str, length: int, *, system: bool = False) -> list[str]:

@@ -252,14 +252,17 @@ def test_the_users_edits_outlast_further_training(train, folder, capsys):
     edits = {"config.json": {"mine": 1}, "generation_config.json": {"length_penalty": 2, "num_beams": 5}}
     for name, keys in edits.items():
         (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | keys))
-    for name, old, new in (("recipe.yaml", "seed", "# Mine.\nseed"), ("config.json", '"train"', '"Ours"')):
+    for name, old, new in (
+        ("recipe.yaml", "seed", "# Mine.\nseed"),
+        ("config.json", "an unnamed corpus", "Ours"),
+    ):
         (folder / name).write_text((folder / name).read_text().replace(old, new))
     train(folder, OFTEN, max_steps=20)
     assert json.loads((folder / "run.json").read_text())["best"]["step"] == 20
     for name, keys in edits.items():
         assert keys.items() <= json.loads((folder / name).read_text()).items()
     assert "# Mine." in (folder / "recipe.yaml.kept-1").read_text()
-    assert "name 'Ours' becomes 'train'" in capsys.readouterr().err
+    assert "name 'Ours' becomes 'an unnamed corpus'" in capsys.readouterr().err
 
 
 def test_a_tuned_length_penalty_gives_way_to_the_users_own(train, toy, tmp_path):

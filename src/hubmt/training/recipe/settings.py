@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from pydantic.dataclasses import dataclass
 
 from hubmt.families import Settings
-from hubmt.files import user_path
+from hubmt.files import protect_inputs, user_path
 from hubmt.messages import HubmtError, count, say
 
 FORMAT_VERSION = 1
@@ -209,6 +209,7 @@ def read_settings(recipe: str | os.PathLike[str], quiet: bool = False) -> Settin
         raise HubmtError(
             f"there is no recipe {recipe}. Give a YAML file or one of: {', '.join(sorted(shipped))}."
         )
+    protect_inputs([path])
     try:
         settings, tree = yaml.safe_load(path.read_bytes()), yaml.compose(path.read_bytes(), yaml.SafeLoader)
     except yaml.YAMLError as error:

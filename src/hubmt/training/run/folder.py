@@ -15,7 +15,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from hubmt.families import Family
-from hubmt.files import STAGING_PREFIX, set_aside, staged, write_text
+from hubmt.files import set_aside, staged, write_text
 from hubmt.flattening import flat_files
 from hubmt.loading.classes import read_model
 from hubmt.loading.configs import read_config_json, read_facts_json, read_generation
@@ -100,7 +100,7 @@ class RunFolder:
             raise HubmtError(f"another run is using {self.path}. {advice}") from error
         with held:
             for folder in (self.path, self.checkpoints):
-                for leftover in folder.glob(f"{STAGING_PREFIX}*"):
+                for leftover in folder.glob(".staging-*"):
                     shutil.rmtree(leftover)
             yield
 
