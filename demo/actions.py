@@ -172,23 +172,23 @@ class Actions:
         options = documents.Options(*translator.usual_codes, most_characters=MOST_FILE_CHARACTERS)
         try:
             document = documents.read_upload(path.name, path.read_bytes(), options, progress.check)
-            if not any(map(str.strip, document.texts)):
+            if not any(texts := [segment.text.strip() for segment in document.segments]):
                 raise refusal("The file has no text to translate.")
-            terms = terms_for(glossary, document.texts, translator)
+            terms = terms_for(glossary, texts, translator)
             request = translator.request(int(beams), glossary=terms or None)
-            content, best = documents.translate(
-                document, lambda texts: translator.run(texts, request), progress.advance
+            results = documents.translate(
+                document.segments,
+                lambda block: translator.translate_segments(block, request),
+                progress.advance,
             )
+            content, tally = document.write(results)
         except documents.DocumentError as error:
             raise refusal(f"The file {error}") from error
         # Beside the upload, so that it is deleted with the rest of Gradio's cache.
         result = Path(mkdtemp(dir=path.parent), documents.translated_name(path.name, options.target_lang))
         result.write_bytes(content)
-        translations = {segment: one.text for segment, one in zip(document.texts, best, strict=True)}
-        report = file_report(
-            sum(one.is_doubtful for one in best), sum(bool(one.text.strip()) for one in best)
-        )
-        return result, report + unused_note(unused_terms(terms, translations, translator))
+        translations = {segment.text: one.text for segment, one in results.items()}
+        return result, file_report(tally) + unused_note(unused_terms(terms, translations, translator))
 
 
 def what_was_asked(text: str | None, beams: int, glossary: str | None, *languages: Code) -> list[Any]:

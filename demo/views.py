@@ -42,13 +42,9 @@ def refusal_note(escaped: str) -> str:
     return f'<p class="refusal" role="alert">{escaped}</p>'
 
 
-def file_report(doubtful: int, total: int) -> str:
-    if not doubtful:
-        return ""
-    return (
-        f'<p class="note" role="status">The model doubts {doubtful:,} of {total:,} '
-        f"{'translation' if total == 1 else 'translations'} in this file. Have someone check it.</p>"
-    )
+def file_report(tally: Any) -> str:
+    advice = " Have someone check what the model doubts." if tally.doubted else ""
+    return f'<p class="{"note" if advice else "quiet"}" role="status">{escape(str(tally))}{advice}</p>'
 
 
 def unused_note(terms: list[str]) -> str:

@@ -7,7 +7,7 @@ import docx
 from docx.oxml import parse_xml
 
 from hubmt.documents import Options, read
-from hubmt.text.segment import Origin, Result
+from hubmt.text.segment import Kind, Origin, Result
 
 PO = r"""# A comment.
 msgid ""
@@ -147,8 +147,33 @@ def written(document, translations, doubtful=()):
     return document.write(results)[0]
 
 
-def translated(name, content=None, model=in_capitals, language="de", doubtful=()):
+def opened(name, content=None, language="de"):
     content = SAMPLES[name] if content is None else content.encode() if isinstance(content, str) else content
-    document = read(name, content, Options("en", language))
-    output = written(document, map(model, document.texts), doubtful)
+    return read(name, content, Options("en", language))
+
+
+def shown(name, content=None):
+    """Give the segments, with a sign for each code."""
+    signs = {Kind.OPENING: "(", Kind.CLOSING: ")", Kind.BREAK: "/", Kind.MARKER: "|"}
+    return [
+        "".join(part if isinstance(part, str) else signs.get(part.kind, "*") for part in segment.parts)
+        for segment in opened(name, content).segments
+    ]
+
+
+def counted(name, content=None, model=in_capitals, language="de", doubtful=(), answer=None):
+    """Give the output and its tally. `model` changes each text, unless `answer` gives a segment's parts."""
+    document, results = opened(name, content, language), {}
+    for segment in document.segments:
+        parts = (
+            answer(segment)
+            if answer
+            else (model(one) if isinstance(one, str) else one for one in segment.parts)
+        )
+        results[segment] = Result(tuple(parts), Origin.MODEL, 0.0 if segment.text in doubtful else 1.0)
+    return document.write(results)
+
+
+def translated(name, *arguments, **options):
+    output, _ = counted(name, *arguments, **options)
     return output if name.endswith(".docx") else output.decode()

@@ -1,3 +1,5 @@
+import json
+import re
 import sys
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -9,7 +11,21 @@ import hubmt
 
 def test_standard_input_is_translated_line_for_line(cli, reverser):
     result = cli("translate", "--model", reverser, stdin=b"\xef\xbb\xbfant bee cat\r\n\r\ndog eel")
-    assert (result.code, result.out, result.err) == (0, "cat bee ant\n\neel dog\n", "")
+    assert (result.code, result.out) == (0, "cat bee ant\n\neel dog\n")
+
+
+def test_the_command_ends_by_counting_and_each_line_has_its_origin(cli, tmp_path):
+    (memory := tmp_path / "memory.csv").write_text("en,de\nThe cat sleeps.,Die Mieze döst.\n")
+    lines = "The dog runs.\nThe cat sleeps.\n\nwww.example.org\nThe dog runs.\nEl perro corre por el prado.\n"
+    (source := tmp_path / "a.txt").write_text(lines)
+    for flags in (["--output", tmp_path / "b.txt"], ["--json"]):
+        result = cli("translate", source, "--memory", memory, *flags)
+        assert re.fullmatch(
+            r"Segments: translated 3.*, reused 1, doubted 1, passed over 1: no words to translate \(1\)\.",
+            result.err.splitlines()[-1],
+        )
+    origins = [json.loads(line)["origin"] for line in result.out.splitlines()]
+    assert origins == ["model", "memory", "copied", "copied", "model", "model"]
 
 
 def test_without_a_model_it_says_that_it_uses_the_embedded_one(cli):

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from types import SimpleNamespace
@@ -22,7 +23,7 @@ import hubmt
 from hubmt.cli import main
 from hubmt.demo.terms import GlossaryError, fitted_terms, read_terms, unused_terms
 from hubmt.demo.views import translation_pane
-from hubmt.translation.translator import Translator
+from hubmt.translation.steps import run_steps
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n<i>{}</i>\n"
 
@@ -49,16 +50,16 @@ def page(demo):
 @pytest.fixture
 def model(monkeypatch):
     """It notes what it has `read`, holds `owl` back until it is `released`, and doubts only `pig`."""
-    real, model = Translator.run, SimpleNamespace(released=Event(), read=[])
+    real, model = run_steps, SimpleNamespace(released=Event(), read=[])
 
-    def run(translator, texts, request):
-        model.read += texts
+    def run(steps, context, request, segments):
+        model.read += (texts := [segment.text for segment in segments])
         if any("owl" in text for text in texts):
             model.released.wait()
-        results = zip(texts, real(translator, texts, request), strict=True)
-        return [[one._replace(confidence=float("pig" not in text)) for one in own] for text, own in results]
+        results = zip(texts, real(steps, context, request, segments), strict=True)
+        return [[replace(one, confidence=float("pig" not in text)) for one in own] for text, own in results]
 
-    monkeypatch.setattr(Translator, "run", run)
+    monkeypatch.setattr("hubmt.translation.translator.run_steps", run)
     yield model
     model.released.set()
 
@@ -158,7 +159,7 @@ def test_what_the_page_says_of_a_file_is_always_of_the_chosen_one(page, model, t
     choose("film.srt", SRT.format("dog eel pig"))
     expect(status.locator("progress")).to_have_count(0)
     button.click()
-    expect(status).to_contain_text("doubts 1 of 1 translation")
+    expect(status).to_contain_text("translated 1, reused 0, doubted 1")
     model.released.set()
     with page.expect_download() as download:
         link.click()
@@ -169,7 +170,7 @@ def test_what_the_page_says_of_a_file_is_always_of_the_chosen_one(page, model, t
     expect(link).to_have_count(0)
     button.click()
     expect(link).to_be_visible()
-    expect(status).to_be_hidden()
+    expect(status).to_contain_text("translated 1, reused 0, doubted 0")
     assert not any("hen" in text for text in model.read)
 
 

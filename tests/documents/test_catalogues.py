@@ -21,7 +21,7 @@ TEMPLATE = TEMPLATE.replace("nplurals=2; plural=(n != 1)", "nplurals=INTEGER; pl
 def entry(source, model, header="", flags="#, c-format\n", memory=None):
     content = f'{header}{flags}msgid "{source}"\nmsgstr ""\n'.encode()
     document = read("a.po", content, Options("en", "de", memory=memory and TranslationMemory(memory)))
-    catalogue = pofile.read_po(io.BytesIO(written(document, map(model, document.texts))))
+    catalogue = pofile.read_po(io.BytesIO(written(document, (model(one.text) for one in document.segments))))
     assert catalogue.charset == "utf-8"
     [_, only] = catalogue
     return only.string, bool(only.user_comments)

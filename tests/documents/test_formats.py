@@ -1,70 +1,54 @@
 """What holds for every format."""
 
 import io
-import json
-import re
 import zipfile
 
-import docx
 import pytest
-from babel.messages import pofile
-from document_samples import CODES, SAMPLES, TEXTS, XLIFF_1, translated
+from document_samples import SAMPLES, TEXTS, XLIFF_1, counted, translated
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lxml import etree, html
-from markdown_it import MarkdownIt
 
 import hubmt
-from hubmt.cli import translate as command
-from hubmt.documents import FORMATS, SUFFIXES, DocumentError, Options, read
+from hubmt.documents import SUFFIXES, DocumentError, Options, read
 from hubmt.documents.unreadable import CONVERSIONS
 
 HOSTILE = [
     "a",
     " b ",
-    "<",
-    ">",
-    "&",
     "&amp;",
-    "*",
-    "_",
-    "`",
-    "[",
     "](x)",
-    "\\",
-    '"',
-    "%",
-    "%s",
-    "{",
-    "}",
-    "|",
     "# ",
+    "<script>",
+    "</b>",
+    "1. ",
+    "- ",
+    "]]>",
+    "~~",
+    *"<>&*_`[\\\"%{}|'!$",
 ]
-HOSTILE += ["<script>", "</b>", "1. ", "- ", "]]>", "'", "!", "~~", "$"]
 IN_PLACE = ["a.html", "a.md", "a.json", "a.srt", "a.vtt", "a.txt"]
-
-
-def test_the_command_offers_every_format():
-    assert set(command.FORMATS) == set(FORMATS)
 
 
 @pytest.mark.parametrize("name", [*IN_PLACE, "a.docx"])
 def test_an_identity_translation_gives_the_same_bytes(name):
-    output = translated(name, model=str)
-    assert output == TEXTS.get(name, SAMPLES[name])
+    output, tally = counted(name, model=str, language="en")
+    assert output == SAMPLES[name]
+    assert tally.unchanged == tally.translated > 0
+    assert counted(name, language="en")[0] != output
 
 
 @pytest.mark.parametrize("name", ["a.html", "a.md"])
+@settings(derandomize=True)
 @given(st.data())
 def test_any_mixture_of_a_samples_parts_survives_an_identity_translation(name, data):
     parts = [*TEXTS[name].splitlines(True)[4:], *HOSTILE, "\n", "\t", "<b>", "é"]
-    text = "".join(data.draw(st.lists(st.sampled_from(parts), max_size=12)))
+    text = "<p>dog</p>\n\n" + "".join(data.draw(st.lists(st.sampled_from(parts), max_size=12)))
     try:
         assert translated(name, text, str) == text
     except DocumentError as error:
         assert "never ends" in str(error)
     else:
-        translated(name, text)
+        assert translated(name, text).startswith("<p>DOG</p>")
 
 
 @pytest.mark.parametrize("name", [*IN_PLACE, "a.po"])
@@ -72,41 +56,6 @@ def test_a_windows_file_stays_one(name):
     bom = "\ufeff" * (name != "a.po")  # gettext refuses one.
     windows = translated(name, "\ufeff" + TEXTS[name].replace("\n", "\r\n"))
     assert windows == bom + translated(name).replace("\n", "\r\n")
-
-
-def structure(name, output):
-    """Whatever is not text, as a parser other than ours sees it."""
-    if name == "a.docx":
-        root = docx.Document(io.BytesIO(output)).element
-        return sorted(one.tag for one in root.iter("{*}p", "{*}hyperlink", "{*}tab", "{*}tc"))
-    if name == "a.json":
-        tree = json.loads(output)
-        return tree["@menu"], [
-            text.count(sign) for text in (tree["count"], tree["menu"]["open"]) for sign in "{}"
-        ]
-    if name == "a.po":  # An entry may be left empty. Otherwise it takes its source's values.
-        for message in (catalogue := pofile.read_po(io.StringIO(output))):
-            if message.id[0:6] == "Cannot" and message.string:
-                assert sorted(re.findall(r"%(?:\d\$)?(.)", message.string.replace("%%", ""))) == ["d", "s"]
-        return [message.id for message in catalogue]
-    if name == "a.md":
-        output = MarkdownIt().enable(["table", "strikethrough"]).render(output.split("---\n", 2)[2])
-    root = etree.fromstring(output.encode()) if name.endswith(".xlf") else html.fromstring(output)
-    return sorted((str(one.tag), one.get("href", ""), one.get("id", "")) for one in root.iter())
-
-
-@pytest.mark.parametrize("name", ["a.html", "a.md", "a.xlf", "b.xlf", "a.docx", "a.json", "a.po"])
-@settings(max_examples=40)
-@given(st.randoms(use_true_random=True))
-def test_whatever_a_model_writes_stays_text_and_the_codes_nest(name, rng):
-    def model(segment):
-        codes = CODES.findall(segment)
-        tags = [code for code in codes if code.startswith("<")]  # Any of these may be lost, or come twice.
-        codes = [code for code in codes if code not in tags] + rng.choices(tags, k=len(tags))
-        parts = [*codes, *rng.choices(HOSTILE, k=3), "word"]
-        return " ".join(rng.sample(parts, len(parts))).strip()
-
-    assert structure(name, translated(name, model=model)) == structure(name, translated(name))
 
 
 @pytest.mark.parametrize(
@@ -164,9 +113,9 @@ def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, revers
 
 def test_a_file_that_is_named_by_its_language_is_plain_text():
     for name in ("train.en", "train.pl", "test.src", "news.sgm.en", "README", "notes.2024"):
-        assert read(name, b"a = b", Options("en", "de")).texts == ["a = b"]
+        assert read(name, b"a = b", Options("en", "de")).segments[0].text == "a = b"
     for name, language in (("train.ts", "tso_Latn"), ("train.mdx", "mdx"), ("train.hbs", "sr")):
-        assert read(name, b"a = b", Options(language, "de")).texts == ["a = b"]
+        assert read(name, b"a = b", Options(language, "de")).segments[0].text == "a = b"
     with pytest.raises(DocumentError, match=r"is a \.ts file"):  # Qt's, for all that the model reads Tsonga.
         read("app.ts", b'<?xml version="1.0"?>\n<TS/>', Options("ts", "de"))
     assert not {f".{suffix}" for suffix in CONVERSIONS} & SUFFIXES.keys()

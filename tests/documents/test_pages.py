@@ -1,13 +1,15 @@
-"""HTML, Markdown and Word: what is translated, and where the markup lands."""
+"""HTML and Markdown: what is translated, and where the markup lands."""
 
-import io
+import codecs
 import re
+import tomllib
 
-import docx
+import markdown
 import pytest
-from document_samples import HTML, MARKDOWN, SAMPLES, W, translated, written
+from document_samples import HTML, MARKDOWN, counted, shown, translated
+from lxml import etree
 
-from hubmt.documents import Options, read
+from hubmt.documents import DocumentError
 
 
 def capitalised(text, *phrases):
@@ -18,11 +20,9 @@ def capitalised(text, *phrases):
 
 
 def test_in_html_only_the_text_changes():
-    expected = HTML.replace("the\n     key", "the key").replace("'Go on'", '"GO ON"')
-    expected = capitalised(
-        expected, "My page", "Press", "the key", "wait", " for ", "next line", "An ", "old dog"
-    )
-    assert translated("a.html") == capitalised(expected, " image", "one ", "two")
+    expected = HTML.replace("the\n     key", "the key").replace("lang=en", 'lang="de"')
+    phrases = "My page", "Press", "the key", "Go on", "wait", " for ", "next line", "An ", "old dog", " image"
+    assert translated("a.html") == capitalised(expected, *phrases, "one ", "two")
 
 
 def test_in_markdown_only_the_text_changes():
@@ -30,107 +30,186 @@ def test_in_markdown_only_the_text_changes():
         MARKDOWN.replace("the\nkey", "the key").replace("\n>   more", " MORE").replace("My page", '"MY PAGE"')
     )
     expected = expected.replace("[guide] and", "[GUIDE][guide] AND").replace("| name |", "| NAME |")
-    phrases = (
-        "A heading",
-        "Press",
-        "the key",
-        " and ",
-        "wait",
-        " for ",
-        "one ",
-        "old dog",
-        "see ",
-        "use ",
-        "more",
-    )
-    assert translated("a.md") == capitalised(expected, *phrases, "in html")
+    phrases = "A heading", "Press", "the key", " and ", "wait", "tip", " for ", "one ", "old dog", "see "
+    assert translated("a.md") == capitalised(expected, *phrases, "use ", "more", "in html")
 
 
 @pytest.mark.parametrize(
-    ("name", "source", "expected"),
+    "source",
     [
-        ("a.html", "<b>one</b> <a href=x>two</a>", "<a href=x>two</a> <b>one</b>"),
-        ("a.md", "**one** [two](x)", "[two](x) **one**"),
+        "> [!NOTE]\n> dog\n\n> [!tip] dog\n> dog",
+        "::: warning\ndog\n:::\n\n:::note[dog]\ndog\n:::\n\n::: tip dog\ndog\n:::\n\n::: my.module",
+        '!!! note\n    dog\ndog\n\n???+ tip "dog"\n\n    dog\n\n        code',
+        "/// tip\ndog\n///\n\n/// tab | dog\n    new: true\n\ndog\n///\n\n/// html | div.box\n///",
+        '=== "dog"\n\n    dog\n\n    === "dog"\n        dog',
+        '--8<-- "my file.md"\n\n--8<--\nmy file\n--8<--',
+        "{% highlight python %}\nfor cat in house:\n\n    pass\n{% endhighlight %}\ndog",
+        "{{< highlight go >}}\nmy cat\n\nruns\n{{< /highlight >}}\n\n{{% note %}}\ndog\n{{% /note %}}",
+        "{% comment %}\nmy cat\n{% endcomment %}\n\ndog {% raw %}{{ my }} cat{% endraw %} dog",
+        "dog [[Garden Tools]] dog ![[my cat.png]] dog [[Tools|my cat]]\n\n[TOC]\n\n*[HTML]: dog",
+        "dog [dog]({{ site.url }}/my/cat) dog ![dog]({% link cat.png %}) [dog][my.cat]",
+        "# dog {#my-cat}\n\n- [x] dog\n\n[dog](a){ width=wide } dog[^my-cat]\n\n[^my-cat]: dog",
+        "dog\n: dog",
+        "dog  \ndog",
+        "$$\nx = a \\\\ b\n$$\n\ndog $x_a$ dog $$y$$",
+        "dog <script>var a_b = c[1]</script> dog <!--> <kbd>a \\* &lt; *b*</kbd>",
+        "dog <textarea> cat\n\ndog <code>cat\n\ndog",
+        '<div translate="no">\n\nbrand ![cat](a)\n\n</div>\n\ndog',
+        "<div>\n<pre>\na\n\nb\n</pre>\n</div>\n\n> <p>dog</p>",
+        "> <details>\n>   <summary>dog</summary>\n> </details>\n\n- <div>\n  dog\n  </div>",
+        "".join(f"{'  ' * depth}- dog\n" for depth in range(40)) + "\n# dog\n\n" + "> " * 60 + "dog",
+        "---\n\nlayout: post\n---\ndog",
+        "---\n\n# dog\n\ndog\n\n---\n\ndog",
+        "---\n\nI: dog\n\n---\n\ndog",
+        '+++\ntitle = "dog"  # my cat\n[extra]\ntitle = "cat"\n+++\ndog',
+        "## 1. dog\n\n| 1. dog |\n|---|",
+        "dog {{ &lt;img src=x onerror=alert(1)&gt; }} dog &lt;I dog &#123;{ dog }}",
     ],
 )
-def test_pairs_of_tags_may_change_places(name, source, expected):
-    assert translated(name, source, lambda segment: " ".join(segment.split()[::-1])) == expected
+def test_in_markdown_only_the_dog_is_text(source):
+    assert translated("a.md", source, str.upper) == source.replace("dog", "DOG")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% if n > m %}dog {{ a < b }} dog{% endif %}",
+        "<p><?php echo $a->name; ?> dog &#123;&#123; dog &#125;&#125;&nbsp;&rsquo;",
+        "<p translate=no>brand<div>dog</div>",
+        "<li translate=no><p>brand<li>dog",
+        "<table><tr translate=no><td>brand<tr><td>dog</table>",
+        '<textarea placeholder="dog">text</textarea>',
+        "<meta charset=undefined>dog",
+        '<meta property="og:title" content="dog"><meta name=author content="my cat">',
+        '<img src="{{ a > b }}" alt="dog {{ my.cat }}"><input type=submit value="dog"><input value="cat">',
+        "<p>dog <code>cat</p><ul><li>dog <kbd>cat<li>dog</ul><div>dog <code>cat<h1>dog</h1></div>",
+        "<code><div>my</div><div>cat</div></code> dog",
+        '<div class="notranslate">cat <p class="translate">dog</p> <p translate=yes>dog</p> cat</div>',
+        '<i class="material-symbols-outlined">delete</i> dog <mat-icon>home</mat-icon>',
+        'dog <a href="x"><span>https://</span><span>a.org/big-red-</span>house</a> dog <a>@<b>cat</b></a>',
+        "dog <span lang=fr>le chat</span>",
+        "<svg><title>cat</title></svg><script/>dog",
+    ],
+)
+def test_in_html_only_the_dog_is_text(source):
+    assert translated("a.html", source, str.upper) == source.replace("dog", "DOG")
+
+
+@pytest.mark.parametrize(
+    ("source", "segments"),
+    [
+        ("Click <button>the button</button> to go.", ["Click (the button) to go."]),
+        ("<label>Tick this</label> or see <my-link>that</my-link>", ["(Tick this) or see (that)"]),
+        ("Title<button>Save</button> <button>Close</button>", ["Title", "Save", "Close"]),
+        (
+            "<a>Home</a>\n<a>About us</a> <p><span>Name</span><span>Price</span>",
+            ["Home", "(About us)", "Name", "(Price)"],
+        ),
+        ("<span>Dear </span><span>John</span>, see <a>a</a>, <a>B</a>", ["(Dear )(John), see (a), (B)"]),
+        ("<!-- a -->The\n  gar&shy;den<br>of <code>x</code> <b>is<br>\n", ["The garden/of * |is"]),
+    ],
+)
+def test_a_sentence_is_one_segment_and_labels_are_several(source, segments):
+    assert shown("a.html", source) == segments
 
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ("x <g1\x02> y </g2\x02> z", "x **y** z"),
-        ("x<g1\x02>(y)</g2\x02>z", "x<strong>(y)</strong>z"),
-        ("1. <g1\x02>y</g2\x02> my_name", "1\\. **y** my\\_name"),
-        ("<g1\x02>y</g2\x02> my_name * 2", "**y** my_name * 2"),
+        ("x(<y>)z", "x(**y**)z"),
+        ("x<(y)>z", "x<strong>(y)</strong>z"),
+        ("1. <y> my_name", "1\\. **y** my\\_name"),
+        ("<y> my_name * 2", "**y** my_name * 2"),
+        ("<y> *z* http://a.org/b_c", "**y** \\*z\\* http://a.org/b_c"),
     ],
 )
 def test_markdown_is_escaped_only_where_it_would_parse_otherwise(answer, expected):
-    def model(segment):
-        opening, closing = re.findall("<.*?>", segment)
-        return answer.replace("<g1\x02>", opening).replace("</g2\x02>", closing)
+    def with_codes(segment):
+        before, inside, after = re.split("[<>]", answer)
+        return before, segment.parts[1], inside, segment.parts[3], after
 
-    assert translated("a.md", "a **b** c", model) == expected
-
-
-def test_a_page_keeps_the_encoding_that_it_declares():
-    document = read("a.html", b'<meta charset="iso-8859-1"><p>caf\xe9</p>', Options())
-    assert document.texts == ["café"]
-    assert written(document, ["Café €"]) == b'<meta charset="iso-8859-1"><p>Caf\xe9 &#8364;</p>'
+    assert translated("a.md", "a **b** c", answer=with_codes) == expected
 
 
-def test_a_word_paragraph_is_one_segment_whose_formatting_follows_its_words():
-    segments = read("a.docx", SAMPLES["a.docx"], Options()).texts
-    assert {re.sub("<.*?>", "", one) for one in segments} == {"Press the key and\nwait", "a cell", "a header"}
-    document = docx.Document(io.BytesIO(translated("a.docx")))
-    [paragraph] = document.paragraphs
-    assert paragraph.text == "PRESS THE KEY AND\tWAIT"
-    assert [run.text for run in paragraph.runs if run.bold] == ["THE KEY"]
-    assert [(link.text, link.fragment) for link in paragraph.hyperlinks] == [("WAIT", "top")]
-    assert document.tables[0].cell(0, 0).text == "A CELL"
-    assert document.sections[0].header.paragraphs[0].text == "A HEADER"
+def test_markdown_that_is_too_deep_for_the_parser_is_refused():
+    with pytest.raises(DocumentError, match="nested too deeply"):
+        translated("a.md", "> " * 100 + "dog")
+
+
+def test_a_link_to_a_heading_still_leads_there():
+    links = "[a](#the-red-house) [b](#dog-1) <a href='page.md#caf%C3%A9--dog'>c</a> [d][e] [f](#own)"
+    headings = "# The *red* house!", "## Dog", "Dog\n---", "## Café & dog", "## Cat", "## Own {#own}"
+    source = "\n\n".join([links, *headings, "[e]: #cat"])
+    output = translated("a.md", source, lambda text: text.replace("o", "ö").replace("a", "ä"))
+    page = etree.HTML(markdown.markdown(output, extensions=["attr_list"]))
+    assert [heading.xpath(".//@id") for heading in page.xpath("//h1|//h2")] == [
+        ["the-red-house"],
+        [],
+        ["dog-1"],
+        ["café--dog"],
+        ["cat"],
+        ["own"],
+    ]
+
+
+def test_front_matter_stays_valid_and_names_the_new_language():
+    output = translated("a.md", "+++\ntitle = 'dog'\nlang = 'en'\n+++\n", lambda text: 'l\'a "b" \\')
+    assert tomllib.loads(output.strip("+\n")) == {"title": 'l\'a "b" \\', "lang": "de"}
+    assert translated("a.md", "---\nlang: en-GB\n---\n") == '---\nlang: "de"\n---\n'
+    with pytest.raises(DocumentError, match="front matter that cannot be read, at line 3"):
+        translated("a.md", "+++\na = 1\nb = \n+++\n")
+
+
+def test_a_page_names_its_new_language_except_where_the_text_stays():
+    page = '<html lang="{0}" xml:lang="{0}"><meta http-equiv=Content-Language content="{0}"><p lang="{0}">1'
+    kept = '<p lang=en translate=no>cat<p lang=fr>chat<p lang="{{ page.lang }}"><pre lang=en>'
+    assert translated("a.html", page.format("en-US") + kept, language="pt_BR") == page.format("pt-BR") + kept
 
 
 @pytest.mark.parametrize(
-    ("name", "source"),
+    ("head", "encoding", "text", "written"),
     [
-        ("a.md", "> [!NOTE]\n> dog"),
-        ("a.md", "::: warning\ndog\n:::"),
-        ("a.md", "!!! note\n    dog"),
-        ("a.md", "dog\n: dog"),
-        ("a.md", "$$\nx = a \\\\ b\n$$\n\ndog $x_a$ dog"),
-        ("a.md", "dog <script>var a_b = c[1]</script> dog <!-->"),
-        ("a.md", '<div translate="no">\n\nbrand\n\n</div>\n\ndog'),
-        ("a.md", "<div>\n<pre>\na\n\nb\n</pre>\n</div>\n\n> <p>dog</p>"),
-        ("a.md", "---\n\nlayout: post\n---\ndog _posts dog"),
-        ("a.html", "{% if n > m %}dog {{ a < b }} dog{% endif %}"),
-        ("a.html", "<p><?php echo $a->name; ?> dog"),
-        ("a.html", "<p translate=no>brand<div>dog</div>"),
-        ("a.html", "<li translate=no><p>brand<li>dog"),
-        ("a.html", '<textarea placeholder="dog">text</textarea>'),
-        ("a.html", "<meta charset=undefined>dog"),
+        ('<meta charset="iso-8859-1">', "cp1252", "café’s – €5", "Tür „€“ &#9731;"),
+        ("<meta charset=latin1>", "latin-1", "café", "Tür &#8222;&#8364;&#8220; &#9731;"),
+        ("<!-- <meta charset=koi8-r> --><meta charset=us-ascii>", "ascii", "cafe", None),
+        ('<meta http-equiv="Content-Type" content="text/html; charset=x-sjis">', "cp932", "犬①", None),
+        (
+            '<?xml version="1.0" encoding="ISO-8859-1"?>',
+            "latin-1",
+            "café",
+            "Tür &#8222;&#8364;&#8220; &#9731;",
+        ),
+        ("\ufeff<meta charset=latin1>", "utf-8", "café", "Tür „€“ ☃"),
+        ("\ufeff", "utf-16-be", "café", "Tür „€“ ☃"),
+        ("<meta charset=utf-16>", "utf-8", "café", "Tür „€“ ☃"),
     ],
 )
-def test_only_the_dog_is_text(name, source):
-    assert translated(name, source) == source.replace("dog", "DOG")
+def test_a_page_is_read_as_a_browser_would_and_written_as_it_declares(head, encoding, text, written):
+    output, _ = counted("a.html", f"{head}<p>{text}</p>".encode(encoding), {text: "Tür „€“ ☃"}.__getitem__)
+    written = written or codecs.decode("Tür „€“ ☃".encode(encoding, "xmlcharrefreplace"), encoding)
+    assert output.decode(encoding) == f"{head}<p>{written}</p>"
 
 
-def test_the_value_of_a_word_field_stays():
-    document = docx.Document()
-    paragraph = document.add_paragraph("Dear ")
-    signs = [f'<w:fldChar w:fldCharType="{kind}"/>' for kind in ("begin", "separate", "end")]
-    for inner in (
-        signs[0],
-        "<w:instrText> MERGEFIELD Name</w:instrText>",
-        signs[1],
-        "<w:t>«Name»</w:t>",
-        signs[2],
-    ):
-        paragraph._p.append(docx.oxml.parse_xml(f"<w:r {W}>{inner}</w:r>"))
-    paragraph.add_run(", hello")
-    document.save(content := io.BytesIO())
-    assert (
-        docx.Document(io.BytesIO(translated("a.docx", content.getvalue()))).paragraphs[0].text
-        == "DEAR «Name», HELLO"
-    )
+@pytest.mark.parametrize(
+    ("name", "source", "passed_over"),
+    [
+        (
+            "a.html",
+            "<p>dog <code>a</code><pre><code>b</code></pre><p translate=no>c <b>d</b><p lang=fr>e",
+            {"code": 2, "marked as not to be translated": 1, "in another language": 1},
+        ),
+        (
+            "a.md",
+            '---\nlayout: a\n---\ndog `a`\n\n    b\n\n<div\n\n[a]: b "c"',
+            {
+                "settings in the front matter": 1,
+                "code": 2,
+                "HTML that is cut by a blank line": 1,
+                "titles in definitions of links": 1,
+            },
+        ),
+    ],
+)
+def test_what_stays_is_counted_with_its_reason(name, source, passed_over):
+    _, tally = counted(name, source)
+    assert (tally.translated, tally.passed_over) == (1, passed_over)

@@ -54,7 +54,8 @@ def test_only_the_words_of_the_cues_change(cli, reverser, tmp_path, monkeypatch,
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(save(file))
     result = cli("translate", "--model", reverser, name, stdin=save(file))
-    assert (result.out, result.err) == (translated(file), "")
+    assert result.out == translated(file)
+    assert result.err.startswith("Segments: translated 3, reused 0,")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_an_upload_is_translated_as_any_file_is():
     memory = TranslationMemory({"Open {name}": "{name} öffnen"})
     ours = upload("a.json", SAMPLES["a.json"], memory=memory)
     usual = read("a.json", SAMPLES["a.json"], Options("en", "de", memory=memory))
-    output = written(ours, translations := list(map(in_capitals, usual.texts)))
+    output = written(ours, translations := [in_capitals(one.text) for one in usual.segments])
     assert output == written(usual, translations) and "{name} öffnen" in output.decode()
 
 
@@ -36,7 +36,7 @@ def test_an_upload_is_translated_as_any_file_is():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_repeat_of_a_text_counts_towards_the_limit(name, content):
-    assert read(name, content, Options(most_characters=1100)).texts == ["A dog runs."]
+    assert len(read(name, content, Options(most_characters=1100)).segments) == 1
     with pytest.raises(DocumentError, match="over 1,099 characters"):
         read(name, content, Options(most_characters=1099))
 

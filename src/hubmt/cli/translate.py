@@ -10,7 +10,7 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from hubmt.cli.options import (
     add_batch_argument,
@@ -23,13 +23,19 @@ from hubmt.cli.options import (
     chosen_model,
 )
 from hubmt.corpus.formats.lines import line_blocks
-from hubmt.files import check_encoding, open_input, output_file, protect_inputs, user_path, whole_file
-from hubmt.messages import HubmtError, count, say
+from hubmt.documents import FORMATS, MOST_BYTES, Tally, format_of, require_reader
+from hubmt.files import (
+    check_encoding,
+    open_input,
+    output_file,
+    protect_inputs,
+    reading,
+    user_path,
+    whole_file,
+)
+from hubmt.messages import HubmtError, say
+from hubmt.text.segment import Result, Segment
 
-if TYPE_CHECKING:
-    from hubmt.text.segment import Result
-
-FORMATS = ("text", "srt", "vtt", "po", "xliff", "html", "markdown", "docx", "json")
 MANY_DOUBTS = 0.25  # Of the translations.
 
 
@@ -38,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", default="-", metavar="FILE", help="what to translate (default: stdin)")
     add("--output", type=user_path, metavar="FILE", help="where to write the translation (default: stdout)")
     add("--format", choices=FORMATS, help="the file's format (default: by its suffix)")
-    add("--json", action="store_true", help="for text: print each line's source, translation and confidence")
+    add("--json", action="store_true", help="for text: print each line's translation, confidence and origin")
     add_model_argument(parser)
     add_choice_of_languages(parser)
     add_lookup_arguments(parser)
@@ -80,19 +86,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def translate_input(arguments: argparse.Namespace) -> None:
-    from hubmt.documents import format_of
     from hubmt.loading import open_translator
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
-    with nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream:
+    with nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream, reading(name):
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
         check_output(arguments, name, kind, stream if size else None)
         model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)
         translator = model.between(arguments.source_lang, arguments.target_lang)
         if not arguments.format and not from_stdin:
-            refuse_if_unreadable(name, stream, translator.usual_codes[0])
+            require_reader(name, stream.peek(), translator.usual_codes[0])  # type: ignore[union-attr]
         options = {
             key: getattr(arguments, key) for key in ("beams", "batch_size", "keep", "glossary", "memory")
         }
@@ -100,24 +105,12 @@ def translate_input(arguments: argparse.Namespace) -> None:
             request = translator.request(split_sentences=not arguments.no_split, **options)
         except ValueError as error:
             raise HubmtError(f"--keep: {error}") from error
-        translated = doubtful = 0
         with writer(arguments.output) as write:
-            for content, found in parts(arguments, translator, request, stream, name, kind, size):
+            for content, tally in parts(arguments, translator, request, stream, name, kind, size):  # noqa: B007
                 write(content)
-                translated += sum(bool(one.text.strip()) for one in found)
-                doubtful += sum(one.is_doubtful for one in found)
-    if doubtful > MANY_DOUBTS * translated:
-        total = count(translated, "translation")
-        say(f"note: the model doubts {doubtful:,} of {total}. The text may be unlike what it was trained on.")
-
-
-def refuse_if_unreadable(name: str, stream: Any, source_lang: str) -> None:
-    from hubmt.documents import DocumentError, require_reader
-
-    try:
-        require_reader(name, stream.peek(), source_lang)
-    except DocumentError as error:
-        raise HubmtError(f"{name} {error}") from error
+    if tally.doubted > MANY_DOUBTS * tally.translated:
+        say("note: the model doubts much of this text. It may be unlike what the model was trained on.")
+    say(str(tally))
 
 
 def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[bytes] | None) -> None:
@@ -138,9 +131,8 @@ def parts(
     name: str,
     kind: str,
     size: int,
-) -> Iterator[tuple[bytes, list["Result"]]]:
-    """Yield the output. Text that goes to a pipe is answered as it arrives, so it may be of any size."""
-    from hubmt.documents import MOST_BYTES, format_of
+) -> Iterator[tuple[bytes, Tally]]:
+    """Yield the output, with the count so far. Text for a pipe is answered as it arrives, at any size."""
     from hubmt.loading.translator import translate_document
 
     translate = partial(translate_document, translator, request, name)
@@ -153,14 +145,23 @@ def parts(
     if not arguments.json and (kind := arguments.format or format_of(name, first)) != "text":
         yield translate("".join(f"{line}\n" for line in chain.from_iterable(blocks)).encode(), kind, "utf-8")
         return
+    tally = Tally()
     for lines in blocks:
-        found = [result[0] for result in translator.run(lines, request)]
-        rows = map(as_json, lines, found) if arguments.json else (one.text for one in found)
-        yield "".join(f"{row}\n" for row in rows).encode(errors="surrogateescape"), found
+        segments = [Segment((line,)) for line in lines]
+        results = translator.translate_segments(segments, request)
+        for segment, result in zip(segments, results, strict=True):
+            tally.add(segment, result)
+        rows = map(as_json, lines, results) if arguments.json else (result.text for result in results)
+        yield "".join(f"{row}\n" for row in rows).encode(errors="surrogateescape"), tally
 
 
-def as_json(source: str, one: "Result") -> str:
-    row = {"source": source, "translation": one.text, "confidence": round(one.confidence, 3)}
+def as_json(source: str, result: Result) -> str:
+    row = {
+        "source": source,
+        "translation": result.text,
+        "confidence": round(result.confidence, 3),
+        "origin": result.origin,
+    }
     # Some readers end a line at these too.
     return json.dumps(row, ensure_ascii=False).translate(
         {at: f"\\u{at:04x}" for at in (0x85, 0x2028, 0x2029)}

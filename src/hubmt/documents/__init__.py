@@ -1,16 +1,17 @@
-"""Turn a file into segments, and back. This travels to a Space, so of hubmt it imports only `languages`."""
+"""Turn a file into segments, and back."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from operator import call
 from pathlib import PurePath
-from typing import Any
 
-from hubmt.text.segment import Origin, Result, Segment
+from hubmt.text.segment import Result, Segment
 
 from .document import MOST_BYTES, Document, DocumentError, Options, Runner
-from .subrip import starts_as_subrip
+from .tally import Tally
 from .unreadable import require_reader
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Document",
     "DocumentError",
     "Options",
+    "Tally",
     "format_of",
     "read",
     "read_upload",
@@ -31,8 +33,8 @@ __all__ = [
 # By the name that --format takes: the module, which is imported only when it is needed, and the suffixes.
 FORMATS = {
     "text": ("plain_text", ".txt"),
-    "srt": ("subrip", ".srt"),
-    "vtt": ("webvtt", ".vtt"),
+    "srt": ("subtitles", ".srt"),
+    "vtt": ("subtitles", ".vtt"),
     "po": ("po", ".po .pot"),
     "xliff": ("xliff", ".xlf .xliff"),
     "html": ("html", ".html .htm .xhtml"),
@@ -41,6 +43,7 @@ FORMATS = {
     "json": ("json_messages", ".json .arb"),
 }
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+SUBRIP_START = re.compile(r"\d+\n\W{0,5}\d+: ?\d+: ?\d.{0,40}-.{0,10}\d: ?\d")  # A number, and two times.
 MOST_UNPACKED_UPLOAD = 20_000_000
 BLOCK = 2048  # Segments that are translated between two reports of progress.
 
@@ -51,7 +54,13 @@ def format_of(name: str, first_lines: list[str]) -> str:
     by_suffix = SUFFIXES.get(PurePath(name).suffix.lower(), "text")
     if by_suffix not in ("text", "srt", "vtt"):
         return by_suffix
-    return "vtt" if first.startswith("WEBVTT") else "srt" if starts_as_subrip(first, second) else by_suffix
+    return (
+        "vtt"
+        if first.startswith("WEBVTT")
+        else "srt"
+        if SUBRIP_START.match(f"{first}\n{second}")
+        else by_suffix
+    )
 
 
 def translated_name(name: str, language: str) -> str:
@@ -80,21 +89,18 @@ def read_upload(name: str, content: bytes, options: Options, check: Callable[[],
 
 
 def translate(
-    document: Document,
-    run: Callable[[list[str]], list[Any]],
+    segments: Iterable[Segment],
+    run: Callable[[list[Segment]], list[Result]],
     on_progress: Callable[[float], object] = float,
-) -> tuple[bytes, list[Any]]:
-    """Return the translated file, and each segment's hypothesis. `run` gives the translator's results."""
-    found: dict[Segment, Result] = {}
-    best, total, done = {}, sum(len(one.text) for one in document.segments) or 1, 0
-    for block in blocks(document.segments):
-        for segment, (one, *_) in zip(block, run([one.text for one in block]), strict=True):
-            best[segment], found[segment] = one, Result((one.text,), Origin.MODEL, one.confidence)
-        on_progress((done := done + sum(len(one.text) for one in block)) / total)
-    return document.write(found)[0], [best[segment] for segment in document.segments]
-
-
-def blocks(segments: list[Segment]) -> Iterator[list[Segment]]:
-    """Texts of like length make full batches. A short file has smaller blocks, to show its progress."""
-    ordered, size = sorted(segments, key=lambda one: len(one.text)), min(BLOCK, max(128, len(segments) // 5))
-    return (ordered[first : first + size] for first in range(0, len(ordered), size))
+) -> dict[Segment, Result]:
+    """Give the results that `Document.write` takes. `run` is the translator."""
+    # Texts of like length make full batches. A short file has smaller blocks, to show its progress.
+    ordered = sorted(segments, key=lambda segment: len(segment.text))
+    size = min(BLOCK, max(128, len(ordered) // 5))
+    done = list(accumulate(len(segment.text) + 1 for segment in ordered))
+    results: dict[Segment, Result] = {}
+    for first in range(0, len(ordered), size):
+        block = ordered[first : first + size]
+        results |= zip(block, run(block), strict=True)
+        on_progress(done[len(results) - 1] / done[-1])
+    return results

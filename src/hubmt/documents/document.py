@@ -4,12 +4,12 @@ Reading runs it to collect the segments, and writing runs it again to put their 
 """
 
 import math
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from operator import call
+from typing import Any
 
 from hubmt.content import SAVE_AS_UTF8, ContentError, decoded
 from hubmt.languages import may_be_the_same
@@ -19,12 +19,7 @@ from .tally import Tally
 
 MOST_BYTES = 50_000_000
 DOUBT = "hubmt: doubtful translation"
-T = TypeVar("T")
 DocumentError = ContentError
-
-
-class TooLongError(Exception):
-    """It ends the reading at once. A format may catch a `DocumentError` in a part of a file, and go on."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +32,28 @@ class Options:
     most_characters: float = math.inf  # Of all of its texts, with each repeat.
     most_unpacked: int = 200_000_000  # In bytes, for a format that is an archive.
 
+    @property
+    def language_tag(self) -> str:
+        """The target language as a document names it, or nothing if it is unknown."""
+        return "" if self.target_lang == "und" else self.target_lang.replace("_", "-")
+
 
 @dataclass
 class Job:
     options: Options
-    lookup: Callable[[Segment], Result]
+    results: Mapping[Segment, Result] | None = None  # There are none on reading.
+    segments: list[Segment] = field(default_factory=list)
+    characters: int = 0
     tally: Tally = field(default_factory=Tally)
     _doubted: bool = field(default=False, init=False)
 
     def translate(self, segment: Segment) -> Result:
         """Reading gives each segment back as it is. What is asked next must not depend on the answer."""
-        result = self.lookup(segment)
+        self.characters += sum(len(part) if isinstance(part, str) else 1 for part in segment.parts)
+        if self.characters > (most := self.options.most_characters):
+            raise DocumentError(f"has over {most:,} characters to translate. Divide it into parts.")
+        self.segments.append(segment)
+        result = Result(segment.parts, Origin.COPIED) if self.results is None else self.results[segment]
         self.tally.add(segment, result)
         return result
 
@@ -80,58 +86,31 @@ class Job:
 
 
 Format = Callable[[bytes, Job], bytes]
-
-
-class Runner(Protocol):
-    """It calls `work`, here or in another process."""
-
-    def __call__(self, work: Callable[[], T], /) -> T: ...
+Runner = Callable[[Callable[[], Any]], Any]  # It calls a function, here or in another process.
 
 
 class Document:
-    def __init__(self, module: str, content: bytes, options: Options, run: Runner = operator.call) -> None:
+    def __init__(self, module: str, content: bytes, options: Options, run: Runner = call) -> None:
         """`module` is the name of the format's."""
         if len(content) > MOST_BYTES:
             raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
-        self.module, self.content, self.options, self.run = module, content, options, run
-        self.segments = run(partial(find_segments, module, content, options))  # Each different one, once.
-
-    @property
-    def texts(self) -> list[str]:
-        return [segment.text for segment in self.segments]
+        self.convert, self.run = partial(converted, module, content, options), run
+        self.segments: list[Segment] = run(self.convert)[0]  # Each different one, once.
 
     def write(self, results: Mapping[Segment, Result]) -> tuple[bytes, Tally]:
         """Return the file with nothing changed but its segments, and a count of what became of them."""
-        job = Job(self.options, results.__getitem__)
-        return self.run(partial(converted, self.module, self.content, job))
+        return self.run(partial(self.convert, results))[1:]
 
 
-def find_segments(module: str, content: bytes, options: Options) -> list[Segment]:
-    found: list[Segment] = []
-    characters = 0
-
-    def collect(segment: Segment) -> Result:
-        nonlocal characters
-        characters += sum(len(part) if isinstance(part, str) else 1 for part in segment.parts)
-        if characters > options.most_characters:
-            raise TooLongError
-        found.append(segment)
-        return Result(segment.parts, Origin.COPIED)
-
+def converted(
+    module: str, content: bytes, options: Options, results: Mapping[Segment, Result] | None = None
+) -> tuple[list[Segment], bytes, Tally]:
+    job = Job(options, results)
     try:
-        converted(module, content, Job(options, collect))
-    except TooLongError as error:
-        most = options.most_characters
-        raise DocumentError(f"has over {most:,} characters to translate. Divide it into parts.") from error
-    return list(dict.fromkeys(found))
-
-
-def converted(module: str, content: bytes, job: Job) -> tuple[bytes, Tally]:
-    convert: Format = import_module(f".{module}", __package__).convert
-    try:
-        return convert(content, job), job.tally
+        output = import_module(f".{module}", __package__).convert(content, job)
     except RecursionError as error:
         raise DocumentError("is nested too deeply. Check that it is whole.") from error
+    return list(dict.fromkeys(job.segments)), output, job.tally
 
 
 def line_at(text: str, offset: int | None = None) -> int:

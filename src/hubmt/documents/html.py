@@ -1,205 +1,133 @@
-"""Translate HTML in place. The standard library finds the tags, and whatever is not text keeps its bytes."""
+"""Translate HTML in place. Whatever is not text keeps its bytes."""
 
 import codecs
-import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from html.parser import HTMLParser
-from itertools import accumulate, groupby
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 
-from .document import DocumentError, Job, as_text
-from .inline import Code, Part, translate_prose
+import webencodings
 
-INLINE = {"a", "abbr", "b", "bdi", "bdo", "big", "br", "cite", "code", "data", "del", "dfn", "em", "font"}
-INLINE |= {"i", "img", "input", "ins", "kbd", "mark", "math", "q", "s", "samp", "small", "span", "strike"}
-INLINE |= {"strong", "sub", "sup", "svg", "time", "tt", "u", "var", "wbr"}
-VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-NOT_TEXT = {"script", "style", "pre", "code", "kbd", "samp", "tt", "var", "textarea", "svg", "math"}
-ENDS_A_PARAGRAPH = re.compile("p|div|h[1-6r]|[uod]l|li|d[dt]|t[dhr]|table|pre|blockquote|section|form|figure")
-# These need no end tag. Each closes the open ones that it lists.
-CLOSED_BY_THE_NEXT = {"li": ["li"], "option": ["option"], "tr": ["tr", "td", "th"]}
-CLOSED_BY_THE_NEXT |= {"dt": ["dt", "dd"], "dd": ["dt", "dd"], "td": ["td", "th"], "th": ["td", "th"]}
-TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label")
-ATTRIBUTE = re.compile(r"""([^\s"'<>/=]++)(\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)|[^\s"'<>/=]+""")
-CHARSET = re.compile(rb"""(?i)<meta[^>]+charset\s*=\s*["']?([\w-]+)""")
-# A template's commands. The tokenizer sees them blanked out, as they may hold anything.
-TEMPLATE = re.compile(r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%.{0,5000}?%>|\{%.{0,1000}?%\}|\{\{.{0,1000}?\}\})")
-MOST_DEPTH = 512
+from hubmt.text.segment import Code, Kind, Part
 
+from .document import Job, as_text, spliced
+from .html_tokens import (
+    FOREIGN,
+    ICONS,
+    LANGUAGE,
+    MARKED,
+    Token,
+    find_elements,
+    text_tokens,
+    tokenize,
+    without_templates,
+)
+from .prose import translate_prose, with_references
 
-@dataclass
-class Token:
-    kind: str  # start, end, text or other.
-    start: int
-    tag: str = ""
-    attributes: dict[str, str | None] = field(default_factory=dict)
-    protected: bool = False
-    within: int | None = None  # The start of the outermost protected inline element that it is part of.
-    source: str = ""
-    described: bool = False  # Whether its attributes are to be translated.
-
-
-class Tokenizer(HTMLParser):
-    def __init__(self, text: str, opened: list[Token] | None = None) -> None:
-        """`opened` holds the elements that earlier fragments have left open, and is kept up to date."""
-        super().__init__()
-        self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self.tokens, self.opened = list[Token](), opened or [Token("start", 0)]
-        try:
-            self.feed(TEMPLATE.sub(lambda one: re.sub("[^\n]", "x", one[0]), text))
-            # Whatever is left is a tag or a comment with no end. `close` would take it for text, and slowly.
-            if re.search("<[A-Za-z!/]", self.rawdata) or self.cdata_elem:
-                raise AssertionError
-            self.close()
-        except ValueError as error:  # Python refuses to read thousands of digits.
-            line = self.getpos()[0]
-            raise DocumentError(f"has a character's number that is too long, at line {line:,}.") from error
-        except AssertionError as error:
-            line = self.getpos()[0]
-            raise DocumentError(
-                f"has a tag or comment that never ends, at line {line:,}. Close it."
-            ) from error
-        for token, end in zip(
-            self.tokens, [*(one.start for one in self.tokens[1:]), len(text)], strict=False
-        ):
-            token.source = text[token.start : end]
-
-    def add(self, kind: str, tag: str = "") -> Token:
-        (line, column), parent = self.getpos(), self.opened[-1]
-        self.tokens.append(
-            Token(kind, self.line_starts[line - 1] + column, tag, {}, parent.protected, parent.within)
-        )
-        return self.tokens[-1]
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]], closed: bool = False) -> None:
-        closes = [*CLOSED_BY_THE_NEXT.get(tag, ()), *["p"] * bool(ENDS_A_PARAGRAPH.fullmatch(tag))]
-        while self.opened[-1].tag in closes:
-            self.opened.pop()
-        token = self.add("start", tag)
-        token.attributes = dict(attrs)
-        asked = (token.attributes.get("translate", "inherit") or "yes").lower()
-        refused = asked == "no" or "notranslate" in (token.attributes.get("class") or "").split()
-        token.described = not refused and (asked == "yes" or not token.protected)
-        if tag in NOT_TEXT or refused:
-            token.protected = True
-            token.within = token.start if token.within is None and tag in INLINE else token.within
-        elif asked == "yes" and token.within is None:
-            token.protected = False
-        if not closed and tag not in VOID and len(self.opened) < MOST_DEPTH * (1 + token.protected):
-            self.opened.append(token)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.handle_starttag(tag, attrs, closed=True)
-
-    def handle_endtag(self, tag: str) -> None:
-        depth = next((at for at in range(len(self.opened) - 1, 0, -1) if self.opened[at].tag == tag), None)
-        del self.opened[len(self.opened) if depth is None else depth + 1 :]
-        self.add("end", tag)
-        del self.opened[len(self.opened) if depth is None else depth :]
-
-    def handle_data(self, data: str) -> None:
-        self.add("text")
-
-    def handle_comment(self, data: str) -> None:
-        self.add("other")
-
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+ATTRIBUTE = re.compile(r"""([^\s"'<>/=]++)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))?""")
+TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "label", "abbr", "aria-label", "aria-description")
+TEXT_METADATA = re.compile(r"(?:og:|twitter:)?(?:description|title|keywords|image:alt)")
+UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+XML_ENCODING = re.compile(rb"""<\?xml[^>]+encoding\s*=\s*["']([\w-]+)""")
+META_CHARSET = re.compile(rb"""(?is)<!--.*?-->|<meta[^>]+charset\s*=\s*["']?([\w-]+)""")
 
 
 def convert(content: bytes, job: Job) -> bytes:
     """A page that declares an encoding is written in it again, with references for what that lacks."""
-    try:
-        declared = codecs.lookup(CHARSET.findall(content[:2048])[0].decode()).name
-        "é".encode(declared, "xmlcharrefreplace")
-    except (IndexError, LookupError, UnicodeError):
-        declared = "utf-8"
-    if declared.startswith("utf-") or content.startswith(codecs.BOM_UTF8):
-        return as_text(translate_html)(content, job)
-    own = replace(job, options=replace(job.options, encoding=declared))
-    return as_text(translate_html)(content, own).decode().encode(declared, "xmlcharrefreplace")
+    if declared := declared_encoding(content):
+        options = replace(job.options, encoding=declared, encoding_advice="Correct its charset.")
+        job = replace(job, options=options)
+    return translate_page(content, job).decode().encode(declared or "utf-8", "xmlcharrefreplace")
 
 
-def translate_html(text: str, job: Job, opened: list[Token] | None = None) -> str:
-    tokens, output = Tokenizer(text, opened).tokens, []
-    for flows, group in groupby(tokens, is_in_a_line):
-        run = [replace(token, source=with_attributes(token, job)) for token in group]
-        output.append(translate_run(run, job) if flows else "".join(token.source for token in run))
-    return text[: tokens[0].start if tokens else None] + "".join(output)
+def declared_encoding(content: bytes) -> str | None:
+    """Give Python's name for any encoding but UTF-8. A BOM outranks a declaration."""
+    if content.startswith((codecs.BOM_UTF8, *UTF_16)):
+        return UTF_16.get(content[:2])
+    xml = XML_ENCODING.match(content)
+    label = (xml[1] if xml else next(filter(None, META_CHARSET.findall(content[:4096])), b"")).decode()
+    standard = webencodings.lookup(label)
+    if not standard or standard.name.startswith(("utf", "replacement", "x-user")):
+        return None
+    # A browser reads Latin-1 and ASCII as Windows-1252. A page that needs none of that stays within them.
+    with suppress(LookupError, UnicodeError):
+        if xml or content.decode(label) == content.decode(standard.codec_info.name):
+            return codecs.lookup(label).name
+    return standard.codec_info.name
 
 
-def is_in_a_line(token: Token) -> bool:
-    return token.within is not None or (not token.protected and (not token.tag or token.tag in INLINE))
+@as_text
+def translate_page(text: str, job: Job) -> str:
+    tokens = list(tokenize(text))
+    find_elements(tokens, job)
+    return translate_tokens(tokens, job)
 
 
-def with_attributes(token: Token, job: Job) -> str:
-    if not token.described or TEMPLATE.search(token.source):
-        return token.source
-    names = {*TEXT_ATTRIBUTES}
-    if token.tag == "meta" and (token.attributes.get("name") or "").lower() == "description":
-        names.add("content")
-    if token.tag == "input" and (token.attributes.get("type") or "").lower() in ("submit", "button", "reset"):
-        names.add("value")
-
-    def translated(found: re.Match[str]) -> str:
-        text = " ".join((token.attributes.get(name := (found[1] or "").lower()) or "").split())
-        if name not in names or not text or (translation := job.translate_text(text)) == text:
-            return found[0]
-        return f'{found[1]}{found[2]}"{html.escape(translation)}"'
-
-    return ATTRIBUTE.sub(translated, token.source)
-
-
-def translate_run(tokens: list[Token], job: Job) -> str:
-    """The space at either end is the page's layout, and stays."""
-    source = "".join(token.source for token in tokens)
-    if (parts := translate_prose(list(parts_of(list(with_handles_kept(tokens)))), job)) is None:
-        return source
-    written = "".join(html.escape(part, False) if isinstance(part, str) else part.value for part in parts)
-    body = source.strip(" \t\n")
-    return source.replace(
-        body, written.strip(" \t\n").replace("\xa0", "&nbsp;" if "&nbsp;" in body else "&#160;"), 1
-    )
-
-
-def with_handles_kept(tokens: list[Token]) -> Iterator[Token]:
-    """A link that reads #topic or @name is one word, whatever tags it is made of."""
-    link: list[Token] = []
+def translate_tokens(tokens: list[Token], job: Job) -> str:
     for token in tokens:
-        if token.tag == "a" and token.kind == "start":
-            yield from link
-            link = []
-        elif not link:
-            yield token
-            continue
-        link.append(token)
-        if token.tag == "a" and token.kind == "end":
-            is_handle = re.fullmatch(r"[#@]\S+", "".join(one.source for one in link if one.kind == "text"))
-            yield from (
-                replace(one, within=link[0].start) if is_handle and one.within is None else one
-                for one in link
-            )
-            link = []
-    yield from link
+        translate_attributes(token, job)
+    runs = groupby(tokens, lambda token: (token.keeper or token).is_inline)
+    return "".join(translate_to_html(list(run), job) for _, run in runs)
 
 
-def parts_of(tokens: list[Token]) -> Iterator[Part]:
-    for within, group in groupby(tokens, lambda token: token.within):
-        if within is not None:
-            yield Code("word", "".join(token.source for token in group))
-        else:
-            for token in group:
-                yield from text_parts(token.source) if token.kind == "text" else [code_for(token)]
+def translate_to_html(tokens: list[Token], job: Job, quote: str = "") -> str:
+    if parts := translate_run(tokens, job):
+        return with_references(parts, "".join(token.source for token in tokens), f"&<>{quote}")
+    return written(tokens)
 
 
-def text_parts(source: str) -> Iterator[Part]:
-    for at, piece in enumerate(TEMPLATE.split(source)):
-        yield Code("word" if piece.startswith("{{") else "mark", piece) if at % 2 else html.unescape(piece)
+def written(tokens: list[Token]) -> str:
+    return "".join(token.rewritten or token.source for token in tokens)
 
 
-def code_for(token: Token) -> Code:
-    if token.tag in ("br", "img", "input"):
-        return Code("break" if token.tag == "br" else "word", token.source)
-    if token.kind == "other" or token.tag in VOID or token.source.endswith("/>"):
-        return Code("mark", token.source)
-    return Code("open" if token.kind == "start" else "close", token.source, token.tag)
+def translate_run(tokens: list[Token], job: Job) -> list[Part]:
+    """Return nothing if the text does not change. Each code comes back with its attributes translated."""
+    found = list(parts_of(tokens))
+    translation = translate_prose([part for part, _ in found], job)
+    codes = {part: replace(part, original=new) for part, new in found if isinstance(part, Code)}
+    return [part if isinstance(part, str) else codes[part] for part in translation or ()]
+
+
+def parts_of(tokens: list[Token]) -> Iterator[tuple[Part, str]]:
+    """Give each part with how it is to be written. An element that is kept is one code."""
+    for first, group in groupby(tokens, lambda token: token.keeper or token):
+        own, kind = list(group), first.kind
+        if first.reason:  # Only a whole element may move.
+            is_whole = own[0] is first and (kind is not Kind.OPENING or own[-1] is first.partner)
+            kind = Kind.LITERAL if is_whole and first.reason != ICONS else Kind.MARKER
+        elif kind in (Kind.OPENING, Kind.CLOSING) and not first.partner:
+            kind = Kind.MARKER
+        yield Code(kind, "".join(token.source for token in own)) if kind else first.text, written(own)
+
+
+def translate_attributes(token: Token, job: Job) -> None:
+    """Set `token.rewritten`. A `textarea` is kept, say, but its own `placeholder` is text."""
+    if not token.attributes or token.keeper not in (None, token) or token.reason in (MARKED, FOREIGN):
+        return
+    changes = []
+    for found in ATTRIBUTE.finditer(without_templates(token.source)):
+        name, (start, end) = found[1].lower(), found.span(2)
+        quote = token.source[start] if token.source[start] in "\"'" else ""
+        value = new = token.source[start:end].strip(quote)
+        if holds_text(token, name):
+            new = translate_to_html(text_tokens(value), job, quote or '"')
+        elif holds_language(token, name) and LANGUAGE.fullmatch(value):
+            new = job.options.language_tag or value
+        if new != value:
+            changes.append((start, end, f"{quote}{new}{quote}" if quote else f'"{new}"'))
+    token.rewritten = spliced(token.source, changes)
+
+
+def holds_text(token: Token, name: str) -> bool:
+    attributes = token.attributes
+    if (token.tag, name) == ("meta", "content"):
+        return bool(TEXT_METADATA.fullmatch(attributes.get("name", attributes.get("property", "")).lower()))
+    if (token.tag, name) == ("input", "value"):
+        return attributes.get("type", "").lower() in ("submit", "button", "reset")
+    return name in TEXT_ATTRIBUTES
+
+
+def holds_language(token: Token, name: str) -> bool:
+    is_header = name == "content" and token.attributes.get("http-equiv", "").lower() == "content-language"
+    return is_header or (name in ("lang", "xml:lang") and not token.keeper)

@@ -7,10 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from .document import Job
-
 TOKEN = re.compile(r"(</?g\d+\x02>|<x\d+\x02/>\n?|\{\x02\d+\})")
-NAME = re.compile(r"(?<!\S)([^\W\d_]*+[_~&][^\W\d_]++)(?=[.,;:!?)]?(?!\S))")
 
 
 class Code(NamedTuple):
@@ -22,16 +19,6 @@ class Code(NamedTuple):
 
 
 Part = str | Code
-
-
-def translate_prose(parts: Sequence[Part], job: Job, keep_space: bool = False) -> list[Part] | None:
-    """Prose has no accelerators, so a word such as `_posts` is a name, and is kept from the model."""
-    guarded: list[Part] = []
-    for part in parts:
-        pieces = NAME.split(part) if isinstance(part, str) else []
-        guarded += [Code("word", one, NAME) if at % 2 else one for at, one in enumerate(pieces)] or [part]
-    found = translate_parts(guarded, job.translate_text, keep_space)
-    return found and [part.value if isinstance(part, Code) and part.name is NAME else part for part in found]
 
 
 def translate_parts(

@@ -13,17 +13,18 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from subprocess import PIPE, Popen
 from threading import Semaphore, Thread
+from typing import Any
 
 import psutil
 
-from .document import DocumentError, T
+from .document import DocumentError
 
 MOST_SECONDS, MOST_MEMORY = 20, 400_000_000  # Of CPU time, and in bytes, to read a file or to write it.
 WATCH_SECONDS = 0.02
 PLACES = Semaphore(2)  # Other files wait their turn.
 
 
-def in_a_process(work: Callable[[], T], check: Callable[[], None]) -> T:
+def in_a_process(work: Callable[[], Any], check: Callable[[], None]) -> Any:
     """`work` must be picklable. `check` is called often, and raises if the work is no longer wanted."""
     while not PLACES.acquire(timeout=WATCH_SECONDS):
         check()

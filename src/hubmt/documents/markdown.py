@@ -1,89 +1,152 @@
-"""Translate Markdown in place: each paragraph, heading and table cell, and the title in its front matter."""
+"""Translate Markdown in place: each paragraph, heading and table cell, and the texts in its front matter."""
 
 import json
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
+from urllib.parse import unquote
 
+import tomlkit
 import yaml
+from markdown_it.token import Token as Node
+
+from hubmt.text.segment import Kind
 
 from .document import DocumentError, Job, as_text, spliced
-from .html import Token, translate_html
-from .markdown_inline import PARSER, translate_inline
+from .html import translate_tokens
+from .html_tokens import LANGUAGE, Token, find_elements, tokenize
+from .markdown_inline import token_of, translate_inline
+from .markdown_syntax import MOST_DEPTH, PARSER
+from .prose import translate_string
 
+# YAML opens with a key. After a blank line, "Note: ..." is rather a paragraph below a rule.
 FRONT_MATTER = re.compile(
-    r"(?s)(---|\+\+\+)[ \t]*\n(?=\s*+(?:[^\n]*[:=]|#))(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)"
+    r"""(\+\+\+|---(?=[ \t]*\n(?:(?:#.*\n)*+[\w"'][^\n:]*:|(?:#.*\n|[ \t]*\n)*+[a-z_][\w-]*:)))[ \t]*\n"""
+    r"((?s:.)*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)"
 )
-FRONT_TEXTS = ("title", "subtitle", "description", "summary")
-Change = tuple[int, int, str]
+FRONT_TEXTS = ("title", "subtitle", "description", "summary", "excerpt", "linkTitle", "sidebar_label")
+FRAGMENT = re.compile(r"""(?:[(<"']|\]: *|\.md|\.html|/)#([\w-]+)""")
 
 
 @as_text
 def convert(text: str, job: Job) -> str:
     if not (front := FRONT_MATTER.match(text)):
         return translate_body(text, job)
-    changes = list(front_matter_changes(front[2], front.start(2), job)) if front[1] == "---" else []
-    return spliced(front[0], changes) + translate_body(text[front.end() :], job)
-
-
-def front_matter_changes(source: str, offset: int, job: Job) -> Iterator[Change]:
     try:
-        tree = yaml.compose(source, yaml.SafeLoader)
-    except yaml.YAMLError as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 2
-        raise DocumentError(
-            f"has front matter that is not valid YAML, at line {line:,}. Correct it."
-        ) from error
+        new = translate_yaml(front[2], job) if front[1] == "---" else translate_toml(front[2], job)
+    except (yaml.YAMLError, tomlkit.exceptions.TOMLKitError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 2 if mark else getattr(error, "line", 1) + 1
+        raise DocumentError(f"has front matter that cannot be read, at line {line:,}. Correct it.") from error
+    return spliced(front[0], [(*front.span(2), new)]) + translate_body(text[front.end() :], job)
+
+
+def translate_yaml(source: str, job: Job) -> str:
+    tree, changes = yaml.compose(source, yaml.SafeLoader), []
     for key, value in tree.value if isinstance(tree, yaml.MappingNode) else ():
         start, end = value.start_mark.index, len(source[: value.end_mark.index].rstrip())
-        if key.value in FRONT_TEXTS and value.tag.endswith(":str") and start > key.start_mark.index:
-            text = value.value.strip()
-            if source[start] not in "&!" and (translation := job.translate_text(text)) != text:
-                yield offset + start, offset + end, json.dumps(translation, ensure_ascii=False)
+        is_text = value.tag.endswith(":str") and not source.startswith(("&", "!"), start)  # No anchor or tag.
+        if new := front_value(key.value, value.value if is_text else None, job):
+            changes.append((start, end, json.dumps(new, ensure_ascii=False)))
+    return spliced(source, changes)
+
+
+def translate_toml(source: str, job: Job) -> str:
+    table = tomlkit.parse(source)
+    table.update({key: new for key, value in table.unwrap().items() if (new := front_value(key, value, job))})
+    return table.as_string()
+
+
+def front_value(key: str, value: Any, job: Job) -> str | None:
+    """Return the new value, if it changes."""
+    text = new = value.strip() if isinstance(value, str) else ""
+    if key in FRONT_TEXTS and text:
+        new = translate_string(text, job)
+    elif key in ("lang", "language") and LANGUAGE.fullmatch(text):
+        new = job.options.language_tag
+    else:
+        job.pass_over("settings in the front matter")
+    return None if new == text else new
 
 
 def translate_body(text: str, job: Job) -> str:
     references: dict[str, Any] = {}
-    text_seen = text.replace("\r", " ")  # The parser would end a line at a lone CR.
-    tokens, starts = (
-        PARSER.parse(text_seen, references),
-        [0, *accumulate(len(x) + 1 for x in text.split("\n"))],
-    )
-    changes: list[Change] = []
-    reached, opened = 0, [Token("start", 0)]  # An HTML element may stay open over several blocks.
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.map is None or not token.content or token.type not in ("inline", "html_block"):
+    seen = text.replace("\r", " ")  # The parser would end a line at a lone CR.
+    blocks = PARSER.parse(seen, references)
+    if any(block.level >= MOST_DEPTH - 1 for block in blocks):
+        raise RecursionError
+    contents = [tokens_of(block, job) for block in blocks]
+    # An HTML element may stay open over several blocks. A rule between them ends one that has no end tag.
+    find_elements([token for own in contents for token in (Token(Kind.MARKER, "", tag="hr"), *own)], job)
+    anchors, changes = dict(old_anchors(blocks, text)), []
+    for at, line_start, start, end in places(blocks, seen, job):
+        block, tokens, holder = blocks[at], contents[at], blocks[at - 1]
+        indent = re.sub(r"[^>\s]", " ", text[line_start:start])
+        if block.type == "html_block":
+            new = translate_tokens(tokens, job)
+            if new != block.content.strip():
+                own_indent = block.content.removesuffix(block.content.lstrip())
+                changes.append((start, end, new.replace("\n", "\n" + indent.removesuffix(own_indent))))
             continue
-        in_cell = before is not None and before.type in ("td_open", "th_open")
-        lines = (
-            token.content.replace("|", "\\|").split("\n")
-            if in_cell
-            else token.content.rstrip("\n").split("\n")
-        )
-        # The content has lost what opens each of its lines, such as a list's indentation or a quote's `>`.
-        places = [
-            (text_seen.find if in_cell else text_seen.rfind)(
-                line.strip(), max(reached, starts[row]), starts[row + 1]
-            )
-            for row, line in enumerate(lines, token.map[0])
-        ]
-        if min(places) < 0 or (token.type == "inline" and opened[-1].protected):
-            continue
-        start, reached = places[0], places[-1] + len(lines[-1].strip())
-        if token.type == "inline":
-            indent = re.sub(r"[^>\s]", " ", text[starts[token.map[0]] : start])
-            is_title = before is not None and "admonition-title" in str(before.attrGet("class"))
-            if not is_title and (new := translate_inline(token, references, job, in_cell)):
-                changes.append((start, reached, new.replace("\n", f"\n{indent}")))
-        elif not lines[1:] or ">" not in text[starts[token.map[0]] : start]:
-            changes.append((start, reached, translate_fragment(text[start:reached], job, opened)))
+        opening = "" if holder.type == "paragraph_open" else "# "
+        if written := translate_inline(block.children or [], tokens, references, job, opening):
+            written = written.replace("|", "\\|") if holder.tag in ("td", "th") else written
+            changes.append((start, end, anchors.get(at, "") + written.replace("\n", f"\n{indent}")))
+    for _ in filter(lambda definition: definition["title"], references.get("references", {}).values()):
+        job.pass_over("titles in definitions of links")
     return spliced(text, changes)
 
 
-def translate_fragment(source: str, job: Job, opened: list[Token]) -> str:
-    """A block may hold a part of a comment or a tag, which then goes on in the next."""
+def tokens_of(block: Node, job: Job) -> list[Token]:
+    if block.type == "inline":
+        return list(map(token_of, block.children or []))
+    if block.type != "html_block":
+        return [Token(Kind.LITERAL, "", block.content, "math" if block.tag == "math" else "pre")]
     try:
-        return translate_html(source, job, opened)
-    except DocumentError:
-        return source
+        return list(tokenize(block.content.strip()))
+    except DocumentError:  # A comment or a tag goes on in the next block.
+        job.pass_over("HTML that is cut by a blank line")
+        return [Token(Kind.MARKER, block.content.strip())]
+
+
+def places(blocks: list[Node], text: str, job: Job) -> Iterator[tuple[int, int, int, int]]:
+    """For each block with text, give its index, where its first line starts, and where the text lies."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    end = 0
+    for at, block in enumerate(blocks):
+        if block.map is None or not block.content or block.type not in ("inline", "html_block"):
+            continue
+        in_cell = block.type == "inline" and blocks[at - 1].tag in ("td", "th")
+        lines = (block.content.replace("|", "\\|") if in_cell else block.content).strip().split("\n")
+        # The content has lost what opens each of its lines, such as a list's indentation or a quote's `>`.
+        find = text.find if in_cell else text.rfind
+        starts = [
+            find(line.strip(), max(end, line_starts[row]), line_starts[row + 1])
+            for row, line in enumerate(lines, block.map[0])
+        ]
+        if min(starts) < 0:
+            job.pass_over("Markdown that cannot be rewritten")
+        else:
+            end = starts[-1] + len(lines[-1].strip())
+            yield at, line_starts[block.map[0]], starts[0], end
+
+
+def old_anchors(blocks: list[Node], text: str) -> Iterator[tuple[int, str]]:
+    """A heading's anchor is made from its words, so one that the file links to keeps its old one as HTML."""
+    explicit = set(re.findall(r"""(?:\b(?:id|name)=["']?|\{:? ?#)([\w-]+)""", text))
+    linked = {slug(name): name for name in FRAGMENT.findall(unquote(text)) if name not in explicit}
+    seen = Counter[str]()
+    for at, block in enumerate(blocks):
+        if blocks[at - 1].type == "heading_open":
+            words = slug("".join(token_of(node).text for node in block.children or []))
+            if name := linked.get(f"{words}{seen[words] or ''}"):  # One that comes again is numbered.
+                yield at, f'<a id="{name}"></a>'
+            seen[words] += 1
+
+
+def slug(text: str) -> str:
+    """Keep only what all site generators agree on. They differ in accents and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).lower()))

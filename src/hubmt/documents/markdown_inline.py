@@ -1,144 +1,126 @@
 """Translate the content of one Markdown paragraph, and write it so that it parses as it is meant to."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise, product
+from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.token import Token
-from mdit_py_plugins.admon import admon_plugin
-from mdit_py_plugins.deflist import deflist_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-from mdit_py_plugins.footnote import footnote_plugin
+from markdown_it.common.utils import unescapeAll
+from markdown_it.token import Token as Node
+
+from hubmt.text.segment import Code, Kind, Part, as_text
 
 from .document import Job
-from .html import Tokenizer, code_for, with_attributes
-from .inline import Code, Part, translate_prose
+from .html import parts_of, translate_attributes, translate_run, written
+from .html_tokens import Token, command_token, find_elements, tokenize
+from .markdown_syntax import PARSER
+from .prose import translate_string
 
-EMPHASIS = ("em", "strong", "s")
-# GitHub links a bare address, and a template's or a site generator's commands are no text either.
-UNESCAPED = r"(?:https?://|www\.)[^\s<>]+|\{[{%].{0,200}?[}%]\}"
-OWN_LINE = r"^\[!\w+\]$|^:::+(?: ?[\w{].*)?$|^\{%.{0,200}%\}$"  # An alert's, a fence's or a template's.
-COMMAND = re.compile(rf"({OWN_LINE}|\[[ xX]\](?= )|\{{[#:.][^{{}}]{{1,100}}\}}|\$\$[^$]{{1,2000}}\$\$)")
-
-
-def keeping_source(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], bool]:
-    """The parser's tokens do not say how they were written, so each rule notes what it has read."""
-
-    def noting(state: Any, silent: bool) -> bool:
-        start, known = state.pos, len(state.tokens)
-        if (matched := rule(state, silent)) and not silent and len(state.tokens) > known:
-            meta = state.tokens[-1].meta
-            meta["source"] = state.src[start : state.pos]
-            if rule in (rules_inline.link, rules_inline.image):
-                opening = start + (rule is rules_inline.image)
-                end = state.md.helpers.parseLinkLabel(state, opening, False)
-                label, tail = state.src[opening + 1 : end], state.src[end : state.pos]
-                # A link such as [guide] is found by its text, which is about to change.
-                meta["tail"] = f"][{label}]" if tail in ("]", "][]") else tail
-        return matched
-
-    return noting
+EMPHASIS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "s"}
+AS_HTML: dict[Part, Part] = {
+    Code(kind, signs): Code(kind, f"<{slash}{tag}>")
+    for signs, tag in EMPHASIS.items()
+    for kind, slash in ((Kind.OPENING, ""), (Kind.CLOSING, "/"))
+}
+KINDS = {1: Kind.OPENING, 0: Kind.MARKER, -1: Kind.CLOSING}  # By a node's nesting.
+TITLE = re.compile(r"""(?s)(?<=\s)(["'])(.+)\1(?=\s*\)$)""")
+# These would start a tag, a reference or a template's command. Not every renderer takes a backslash there.
+REFERENCES = {"<": "&lt;", "&": "&amp;", "{": "&#123;"}
+ALWAYS_ESCAPED = re.compile(r"<(?=[A-Za-z/!?])|&(?=#?\w+;)|\{(?=[{%])")
+# GitHub links a bare address, which a backslash would break.
+SYNTAX = re.compile(
+    r"((?:https?://|www\.)[\w./?=&;#%~:+-]+)|[\\`*_\[\]~${]|[!<]$|^ ?(?:[-+#>=:/!?]|\d+[.)](?!\S))"
+)
 
 
-PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-PARSER.use(admon_plugin).use(deflist_plugin).use(dollarmath_plugin, allow_space=False, allow_digits=False)
-PARSER.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-for name, own in (("link", "link"), ("image", "image"), ("backticks", "backtick"), ("autolink", "autolink")):
-    PARSER.inline.ruler.at(name, keeping_source(getattr(rules_inline, own)))
+def token_of(node: Node) -> Token:
+    """Markdown's inline syntax is short for HTML, and may be mixed with it, so it gets the same tokens."""
+    source = node.meta.get("source", "")
+    match node.type:
+        case "text" | "text_special":
+            return Token(None, node.markup or node.content, node.content)
+        case "softbreak":
+            return Token(None, "\n", " ")
+        case "hardbreak":
+            return Token(Kind.BREAK, "  \n")
+        case "code_inline":
+            return Token(Kind.LITERAL, source.replace("\n", " "), node.content, "code")
+        case "math_inline" | "math_inline_double":
+            return Token(Kind.LITERAL, node.markup + node.content + node.markup, node.content, "math")
+        case "image":
+            return Token(Kind.PLACEHOLDER, f"![{node.content}{source}")
+        case "link_open" | "link_start":
+            return Token(Kind.OPENING, source or "[", tag="a")
+        case "link_close" | "link_end":
+            return Token(Kind.CLOSING, source, tag="a")
+        case "footnote_ref":
+            return Token(Kind.MARKER, f"[^{node.meta['label']}]")
+        case "html_inline" if re.match(r"</?\w", node.content):
+            return next(tokenize(node.content))
+        case "command":
+            return command_token(source)
+        case "literal":
+            return Token(Kind.LITERAL, source)
+    return Token(KINDS[node.nesting], source or node.markup or node.content, tag=node.tag)
 
 
-def translate_inline(token: Token, references: dict[str, Any], job: Job, in_cell: bool) -> str | None:
-    """Return None where nothing changes. Text is escaped, or emphasis made HTML, only if it has to be."""
-    parts = list(parts_of(token.children or [], job))
-    described = any(isinstance(part, Code) and part.name == "changed" for part in parts)
-    if (translated := translate_prose(parts, job)) is None and not described:
-        return None
-    for as_html, escaping in product((False, True), repeat=2):
-        written = "".join(
-            (escaped(part) if escaping else part) if isinstance(part, str) else spelt(part, as_html)
-            for part in translated or parts
-        ).strip(" ")
-        blocks = PARSER.parse(written, references | {"footnotes": {"refs": {}, "list": {}}})
-        is_paragraph = len(blocks) == 3 and blocks[0].type == "paragraph_open"
-        if is_paragraph and outline(parts_of(blocks[1].children or [], None)) == outline(translated or parts):
-            break
-    return written.replace("|", "\\|") if in_cell else written
+def translate_inline(
+    nodes: list[Node], tokens: list[Token], references: dict[str, Any], job: Job, opening: str
+) -> str | None:
+    """Return None if nothing changes. `opening` makes a block of the kind that the text is in."""
+    for node, token in zip(nodes, tokens, strict=True):
+        translate_attributes(token, job)
+        if node.type in ("image", "link_close") and not token.keeper:
+            token.rewritten = with_descriptions(node, job)
+    if parts := translate_run(tokens, job):
+        return as_markdown(parts, references, job, opening)
+    return written(tokens) if any(token.rewritten not in ("", token.source) for token in tokens) else None
 
 
-def parts_of(tokens: list[Token], job: Job | None) -> Iterator[Part]:
-    remaining, alone = iter(tokens), set[int]()
-    for pair in pairwise(tokens):
-        if any(one.type == "text" and re.search(OWN_LINE, one.content) for one in pair):
-            alone.update(map(id, pair))
-    for token in remaining:
-        if token.type == "softbreak":
-            yield Code("break", "\n") if id(token) in alone else " "
-        elif token.type == "text":
-            pieces = COMMAND.split(token.content)
-            yield from (Code("mark", piece) if at % 2 else piece for at, piece in enumerate(pieces) if piece)
-        elif token.type.startswith("math"):
-            yield Code("word", token.markup + token.content + token.markup)
-        elif token.type == "hardbreak":
-            yield Code("break", "\\\n")
-        elif token.tag in EMPHASIS:
-            yield Code("open" if token.nesting > 0 else "close", token.markup, token.tag)
-        elif token.markup == "autolink":
-            yield Code("word", [next(remaining), next(remaining)][-1].meta["source"])
-        elif token.tag == "a":
-            yield Code("open", "[", "a") if token.nesting > 0 else Code("close", token.meta["tail"], "a")
-        elif token.type == "image":
-            yield image(token, job)
-        elif token.type == "html_inline":
-            yield tag(token, remaining, job)
-        elif token.type == "footnote_ref":
-            yield Code("mark", f"[^{token.meta['label']}]")
-        else:
-            yield Code("word", token.meta["source"].replace("\n", " "))
+def with_descriptions(node: Node, job: Job) -> str:
+    """Write an image, or the end of a link, with its title and its description translated."""
 
+    def translated(source: str, text: str, quote: str = '"') -> str:
+        translation = translate_string(text, job)
+        return source if translation == text else escaped(translation, True).replace(quote, f"\\{quote}")
 
-def image(token: Token, job: Job | None) -> Code:
-    text = " ".join("".join(child.content or " " for child in token.children or []).split())
-    if job and text and (translation := job.translate_text(text)) != text:
-        return Code("word", f"![{escaped(translation)}{token.meta['tail']}", "changed")
-    return Code("word", token.meta["source"])
-
-
-def tag(token: Token, remaining: Iterator[Token], job: Job | None) -> Code:
-    """An element such as <kbd> is a word, up to its end tag."""
-    if not (name := re.match(r"</?(\w+)", token.content)):  # A comment or the like.
-        return Code("mark", token.content)
-    first = Tokenizer(f"{token.content}</{name[1]}>").tokens[0]
-    if first.protected and first.kind == "start" and not token.content.endswith("/>") and first.tag != "img":
-        source = token.content
-        for inner in remaining:
-            text = inner.meta.get("source", inner.content)
-            text = escaped(text) if inner.type == "text" and first.tag not in ("script", "style") else text
-            source += inner.meta.get("tail") or text or inner.markup or ("[" if inner.tag == "a" else " ")
-            if inner.content.lower().replace(" ", "") == f"</{first.tag}>":
-                break
-        return Code("word", source)
-    source = with_attributes(first, job) if job else token.content
-    code = code_for(first)._replace(value=source)
-    return code._replace(name="changed") if source != token.content and code.kind == "word" else code
-
-
-def spelt(code: Code, as_html: bool) -> str:
-    if as_html and code.name in EMPHASIS and not code.value.startswith("<"):
-        return f"<{'/' * (code.kind == 'close')}{code.name}>"
-    return code.value
-
-
-def escaped(text: str) -> str:
-    text = re.sub(
-        rf"({UNESCAPED})|[\\`*_\[\]<&~]|!$|^ ?[-+#>=]",
-        lambda one: one[1] or f"{one[0][:-1]}\\{one[0][-1]}",
-        text,
+    end = TITLE.sub(
+        lambda title: title[1] + translated(title[2], unescapeAll(title[2]), title[1]) + title[1],
+        node.meta["source"],
     )
-    return re.sub(r"^( ?\d+)([.)])(?= |$)", r"\1\\\2", text)
+    if node.type != "image":
+        return end
+    description = "".join(token_of(child).text for child in node.children or [])
+    return f"![{translated(node.content, description)}{end}"
 
 
-def outline(parts: Any) -> str:
-    """Two paragraphs with one outline have the same text, and codes at the same places."""
-    return "".join("".join(part.split()) if isinstance(part, str) else f"\0{part.kind}" for part in parts)
+def as_markdown(parts: list[Part], references: dict[str, Any], job: Job, opening: str) -> str:
+    """Text gets backslashes, and emphasis becomes HTML, only where it would otherwise parse differently."""
+    for in_html, with_backslashes in product((False, True), repeat=2):
+        spelled = [AS_HTML.get(part, part) if in_html else part for part in parts]
+        text = as_text(
+            tuple(escaped(part, with_backslashes) if isinstance(part, str) else part for part in spelled)
+        ).strip(" ")
+        blocks = PARSER.parse(opening + text, references | {"footnotes": {"refs": {}, "list": {}}})
+        if len(blocks) == 3 and blocks[0].type == ("heading_open" if opening else "paragraph_open"):
+            tokens = list(map(token_of, blocks[1].children or []))
+            find_elements(tokens, Job(job.options))  # What it keeps has been counted already.
+            if outline(part for part, _ in parts_of(tokens)) == outline(spelled):
+                break
+    return text
+
+
+def escaped(text: str, with_backslashes: bool) -> str:
+    text = ALWAYS_ESCAPED.sub(lambda sign: REFERENCES[sign[0]], text)
+    return (
+        SYNTAX.sub(lambda one: one[1] or f"{one[0][:-1]}\\{one[0][-1]}", text) if with_backslashes else text
+    )
+
+
+def outline(parts: Iterable[Part]) -> list[Part]:
+    """Two paragraphs with one outline have the same letters, and the same codes at the same places."""
+    return [
+        piece
+        for part in parts
+        for piece in ("".join(part.split()) if isinstance(part, str) else [f"<{part.original}>"])
+    ]

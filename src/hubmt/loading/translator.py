@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,19 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
-from hubmt.files import check_encoding, open_input, output_file, protect_inputs, user_path, write_bytes
+from hubmt.files import (
+    check_encoding,
+    open_input,
+    output_file,
+    protect_inputs,
+    reading,
+    user_path,
+    write_bytes,
+)
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.loading.folders import model_files
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, say
 from hubmt.text.languages import UNKNOWN, Language
-from hubmt.text.segment import Result
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
@@ -66,31 +74,26 @@ class LoadedTranslator(Translator):
         **options: Any,
     ) -> Path:
         """Write a document's translation to `output`, and return that path. `options` are `translate`'s."""
-        translator, source, destination = (
-            self.between(source_lang, target_lang),
-            user_path(file),
-            user_path(output),
-        )
-        with output_file("the output", destination), open_input(source) as stream:
+        translator, destination = self.between(source_lang, target_lang), user_path(output)
+        check_encoding(encoding)
+        with output_file("the output", destination), open_input(user_path(file)) as stream:
             protect_inputs(model_files(Path(self.config.name_or_path)))
             content = stream.read(documents.MOST_BYTES + 1)
             request = translator.request(**options)
-        write_bytes(
-            destination, translate_document(translator, request, str(file), content, format, encoding)[0]
-        )
+        with reading(file):
+            translation, tally = translate_document(translator, request, str(file), content, format, encoding)
+        write_bytes(destination, translation)
+        say(str(tally))
         return destination
 
 
 def translate_document(
     translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
-) -> tuple[bytes, list[Result]]:
-    check_encoding(encoding)
+) -> tuple[bytes, documents.Tally]:
     options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING, request.memory)
-    try:
-        document = documents.read(name, content, options, kind)
-    except documents.DocumentError as error:
-        raise HubmtError(f"{name} {error}") from error
+    document = documents.read(name, content, options, kind)
+    run = partial(translator.translate_segments, request=request)
     with tqdm(total=1.0, bar_format="Translating {percentage:3.0f}%|{bar}| {remaining} left", delay=3) as bar:
-        return documents.translate(
-            document, lambda texts: translator.run(texts, request), lambda share: bar.update(share - bar.n)
+        return document.write(
+            documents.translate(document.segments, run, lambda share: bar.update(share - bar.n))
         )

@@ -16,8 +16,8 @@ from hubmt.publishing.metadata import updated_card
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
-    *("gradio", "srt", "webvtt-py", "babel", "lxml", "pyyaml", "pyicumessageformat"),
-    *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil"),
+    *("gradio", "babel", "lxml", "pyyaml", "pyicumessageformat"),
+    *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil", "tomlkit", "webencodings"),
 )
 COPY = "hubmt_demo"  # Under its own name, no installed hubmt can stand in for a part of it.
 PACKAGES = ("demo", "documents", "engines", "modeling", "text", "translation")

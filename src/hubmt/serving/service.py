@@ -1,7 +1,7 @@
 """What the server does for a request, apart from HTTP: choose a model, and translate or detect."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 from itertools import chain
@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 
 from hubmt import documents
 from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
+from hubmt.files import reading
 from hubmt.languages import language_name
 from hubmt.messages import HubmtError
 from hubmt.serving.detection import detect
 from hubmt.serving.pairs import found_code, known_code, routes_of
 from hubmt.text.languages import UNKNOWN, Pair
 from hubmt.text.markup import without_marked
+from hubmt.text.segment import Result, Segment
 from hubmt.translation.batching import require_client
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
@@ -126,13 +128,14 @@ class Service:
         """Return the translated file, and its language."""
         if PurePath(name).suffix.lower() not in documents.SUFFIXES:
             raise HubmtError(f"the file's name must end in one of {', '.join(documents.SUFFIXES)}.")
-        with refusal_of("the file"):
-            sample = self._read(name, content, (UNKNOWN, UNKNOWN)).texts[:50] if source == "auto" else []
-            pair = self.resolve(" ".join(sample), source, target)[0]
+        with reading("the file"):
+            sample = self._read(name, content, (UNKNOWN, UNKNOWN)).segments[:50] if source == "auto" else []
+            words = (part for segment in sample for part in segment.parts if isinstance(part, str))
+            pair = self.resolve(" ".join(words), source, target)[0]
             if pair[0] == pair[1]:
                 raise HubmtError(f"the file is in {pair[1]} already. Choose another target.")
             document = self._read(name, content, pair)
-            return documents.translate(document, lambda texts: self._run(texts, pair, False))[0], pair[1]
+            return document.write(self._results(document.segments, pair))[0], pair[1]
 
     def _options(self, pair: Pair) -> documents.Options:
         memory = self.request(*pair).memory if pair[1] != UNKNOWN else None
@@ -144,12 +147,20 @@ class Service:
     def _translate_pages(self, texts: list[str], pair: Pair) -> list[str]:
         """These are short enough to be read in this process. With a BOM, their own charset is passed over."""
         options = self._options(pair)
-        with refusal_of("the HTML"):
+        with reading("the HTML"):
             pages = [documents.read("", text.encode("utf-8-sig"), options, "html") for text in texts]
-        segments = list(dict.fromkeys(segment for page in pages for segment in page.texts))
-        found = dict(zip(segments, self._run(segments, pair, False), strict=True))
-        written = (documents.translate(page, lambda own: [found[one] for one in own])[0] for page in pages)
-        return [page.decode("utf-8-sig") for page in written]
+        results = self._results({segment: None for page in pages for segment in page.segments}, pair)
+        return [page.write(results)[0].decode("utf-8-sig") for page in pages]
+
+    def _results(self, segments: Iterable[Segment], pair: Pair) -> dict[Segment, Result]:
+        route = self.routes[pair[0]][pair[1]]
+        translator = route.translator.between(*route.own)
+
+        def run(block: list[Segment]) -> list[Result]:
+            require_client()
+            return translator.translate_segments(block, self.request(*pair))
+
+        return documents.translate(segments, run)
 
     def _run(self, texts: list[str], pair: Pair, every_beam: bool) -> list[Any]:
         """The beams stay as they are, so that asking for alternatives does not change the translation."""
@@ -157,11 +168,3 @@ class Service:
         route = self.routes[pair[0]][pair[1]]
         request = replace(self.request(*pair), hypotheses=self.beams if every_beam else 1)
         return route.translator.between(*route.own).run(texts, request)
-
-
-@contextmanager
-def refusal_of(name: str) -> Iterator[None]:
-    try:
-        yield
-    except documents.DocumentError as error:
-        raise HubmtError(f"{name} {error}") from error

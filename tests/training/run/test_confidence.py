@@ -36,7 +36,7 @@ def test_a_run_calibrates_its_confidence_and_the_command_prints_it(cli, train, r
     assert [row["source"] for row in rows] == list(lines)
     assert (rows[0]["translation"], rows[2]["confidence"], rows[3]["confidence"]) == ("cat bee ant", 1, 1)
     assert rows[0]["confidence"] > 0.7 > 0.3 > rows[1]["confidence"] >= 0
-    assert "doubts 1 of 3 translations" in result.err
+    assert "translated 2, reused 0, doubted 1" in result.err
     [both] = hubmt.load(folder).translate_with_confidence(["ant bee cat\ntna eeb xof"])
     assert both.confidence == pytest.approx(rows[1]["confidence"], abs=0.001)
 

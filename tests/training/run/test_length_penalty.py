@@ -41,7 +41,7 @@ def test_the_penalty_that_scores_best_on_validation_is_saved_and_used(breaking_o
     assert bleu == pytest.approx(max(tuning["bleu"].values()), abs=0.01)
     assert bleu > tuning["bleu"]["1.0"]
     messages = cli("translate", "--model", folder, "--beams", 1, stdin=b"ant bee").err.splitlines()
-    assert [line for line in messages if not line.startswith("note: the model doubts")] == []
+    assert [line for line in messages if not line.startswith(("note: the model doubts", "Segments:"))] == []
 
 
 def test_a_run_that_died_before_tuning_tunes_when_it_is_run_again(breaking_off):

@@ -2,14 +2,15 @@
 
 import html
 import time
+from contextlib import suppress
 
-import document_samples
 import pytest
 import webvtt
+from document_samples import shown, translated
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hubmt.documents import DocumentError, Options, read
+from hubmt.documents import DocumentError
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:03,000 --> 00:00:04,000\nend"
 VTT = "WEBVTT\n\n00:01.000 --> 00:02.000\n{}\n\nlast\n00:03.000 --> 00:04.000\nend"
@@ -17,11 +18,12 @@ both_formats = pytest.mark.parametrize("file", [SRT, VTT], ids=["SubRip", "WebVT
 
 
 def segments(file):
-    return read("-", file.encode(), Options()).texts
+    return shown("-", file)
 
 
 def written(file, *translations):
-    return document_samples.written(read("-", file.encode(), Options()), [*translations, "end"]).decode()
+    answers = iter([*translations, "end"])
+    return translated("-", file, answer=lambda segment: [next(answers)])
 
 
 @pytest.mark.parametrize(
@@ -29,18 +31,18 @@ def written(file, *translations):
     [
         ("dog &amp; cat", "dog & cat"),
         ("the dog&#39;s&nbsp;caf&#xE9;", "the dog's\xa0café"),
-        ("<b>dog</b> &lt;b&gt; <b>cat</b>", "<b>dog</b> <b> <b>cat</b>"),
-        ("&lt;<i>dog</i>&gt;", "<<i>dog</i>>"),
+        ("<b>dog</b> &lt;b&gt; <b>cat</b>", "(dog) <b> (cat)"),
+        ("&lt;<i>dog</i>&gt;", "<(dog)>"),
         ("dog &amp;lt; 3 &lt; 4", "dog &lt; 3 < 4"),
-        ("<v Tom &amp; Jerry>&rlm;dog", "<v Tom &amp; Jerry>\u200fdog"),
+        ("<v Tom &amp; Jerry>&rlm;dog <00:01.500>cat", "\u200fdog |cat"),
         (">> dog", ">> dog"),
-        ("dog&#10;&#10;9:00 --&gt; 17:00", "dog\n\n9:00 --> 17:00"),
+        ("dog 9:00 --&gt; 17:00", "dog 9:00 --> 17:00"),
     ],
 )
 def test_webvtt_escapes_are_decoded_and_written_back(cue, segment):
     assert segments(VTT.format(cue)) == [segment, "end"]
     expected = cue.replace("dog", "Hund").replace("&#xE9;", "é")
-    assert written(VTT.format(cue), segment.replace("dog", "Hund")) == VTT.format(expected)
+    assert translated("-", VTT.format(cue), lambda text: text.replace("dog", "Hund")) == VTT.format(expected)
 
 
 def test_subrip_has_no_escapes():
@@ -82,7 +84,7 @@ def test_a_header_or_a_cues_name_may_hold_anything(old, new):
 @pytest.mark.parametrize(
     "cue",
     [
-        "9:00 --> 17:00",
+        "9:00 --> 17:00 h",
         "open 9:00 --> 17:00",
         "09:00:00 --> 17:00:00 daily",
         "room\n12\n9:00 --> 17:00\ndaily",
@@ -132,7 +134,7 @@ def test_a_name_that_the_file_uses_stays_though_it_is_a_word_too(file):
 def test_a_label_starts_an_utterance_on_any_line(file):
     assert segments(file.format("a dog\nMAN 2: a cat")) == ["a dog", "MAN 2", "a cat", "end"]
     assert segments(file.format("HTTP://A.ORG")) == ["HTTP://A.ORG", "end"]
-    assert written(file.format("DANGER:"), "GEFAHR", "") == file.format("GEFAHR:")
+    assert written(file.format("DANGER:"), "GEFAHR") == file.format("GEFAHR:")
 
 
 @both_formats
@@ -140,11 +142,8 @@ def test_a_label_starts_an_utterance_on_any_line(file):
 def test_a_huge_cue_takes_linear_time(file, part):
     started = time.process_time()
     for cue in (f"a{part * 30_000}a", f"00:00:01.000 --> {part * 30_000}a"):
-        try:
-            document = read("-", file.format(cue).encode(), Options())
-        except DocumentError:
-            continue
-        document_samples.written(document, [f"{segment} b" for segment in document.texts])
+        with suppress(DocumentError):
+            translated("-", file.format(cue))
     assert time.process_time() - started < 3
 
 
@@ -157,3 +156,10 @@ def test_a_sentence_over_several_cues_is_one_segment_and_is_shared_out_again(fil
     assert written(source, "Hallo.", "Der alte Hund rannte, und dann schlief er.") == expected
     assert written(source, "Hallo.", "Ja.") == file.format(f"Hallo.\nJa.{cue}Ja.{cue}Ja.")
     assert len(segments(source.replace("slept.", "slept"))) == 5
+
+
+@both_formats
+@pytest.mark.parametrize(("start", "count"), [("00:05", 1), ("00:06", 2), ("05:03", 2), ("59:59", 2)])
+def test_no_word_moves_to_a_cue_after_a_pause(file, start, count):
+    source = file.format("The old man,").replace("end", "the children play.").replace("00:03", start)
+    assert len(segments(source)) == count

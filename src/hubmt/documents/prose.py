@@ -1,0 +1,55 @@
+"""What the formats for prose share: pages, Word documents and subtitles."""
+
+import html
+import re
+from collections.abc import Iterable
+
+from hubmt.text.codes import Parts, merged
+from hubmt.text.segment import Code, Kind, Part, Segment, as_text
+
+from .document import Job
+
+# Tags may divide one of these, as in the links that Mastodon shortens.
+ADDRESS = re.compile(r"[#@]\w\S*|(?:\w+://|www\.)\S+|[^\s@]+@[\w-]+\.\S+|[\w-]+(?:\.[\w-]+)+/\S*")
+REFERENCE = re.compile(r"&#?\w{1,32};")
+
+
+def translate_prose(parts: Iterable[Part], job: Job) -> Parts | None:
+    """Translate a paragraph, or return None if nothing changes. Space and markers at either end stay."""
+    pieces = [
+        piece
+        for part in merged(parts)
+        for piece in (re.findall(r"\s+|\S+", part) if isinstance(part, str) else [part])
+    ]
+    if not any(isinstance(piece, str) and has_letters(piece) for piece in pieces):
+        return None
+    content = [at for at, piece in enumerate(pieces) if not is_layout(piece)]
+    start, end = content[0], content[-1] + 1
+    source = merged(on_one_line(piece) if isinstance(piece, str) else piece for piece in pieces[start:end])
+    translation = merged(job.translate(Segment(source, is_prose=True)).parts)
+    return None if translation == source else merged([*pieces[:start], *translation, *pieces[end:]])
+
+
+def translate_string(text: str, job: Job) -> str:
+    return as_text(translate_prose([text], job) or (text,))
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def is_layout(piece: Part) -> bool:
+    return piece.kind in (Kind.MARKER, Kind.BREAK) if isinstance(piece, Code) else piece.isspace()
+
+
+def on_one_line(piece: str) -> str:
+    """A soft line break is a space. A soft hyphen goes with the word that it was in."""
+    return " " if "\n" in piece else piece.replace("\xad", "")
+
+
+def with_references(parts: Iterable[Part], source: str, reserved: str) -> str:
+    """Write the parts as HTML. A sign such as `&nbsp;` or `&#123;` is spelled as the source spelled it."""
+    spelled = {html.unescape(reference): reference for reference in REFERENCE.findall(source)}
+    table = {ord(sign): reference for sign, reference in spelled.items() if re.fullmatch(r"[^\w ]", sign)}
+    table |= {ord(sign): html.escape(sign) for sign in reserved}
+    return "".join(part.translate(table) if isinstance(part, str) else part.original for part in parts)
