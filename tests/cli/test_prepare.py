@@ -1,5 +1,4 @@
 import json
-import os
 
 import numpy as np
 import pytest
@@ -25,6 +24,15 @@ AT_THE_LIMITS = [
     ("a b " + "c" * 396, "d " * 9),
     ("(laughs) That is so (true)", "3 < 4 und 5 > 2 ..."),
 ]
+
+
+@pytest.fixture(autouse=True)
+def plot_only_where_it_is_tested(request, monkeypatch):
+    """Drawing takes most of a small run's time."""
+    if "plot" not in request.node.name:
+        monkeypatch.setattr(
+            "hubmt.corpus.prepare.plot.draw_lengths", lambda *arguments: arguments[-1].touch()
+        )
 
 
 @pytest.fixture
@@ -173,8 +181,8 @@ def test_the_text_report_shows_counts_and_examples_as_inert_text(cli, toy, tmp_p
     [
         ("--filters strict", "Use default, subtitles, none"),
         ("--set words=3", "no filter rule is named 'words'"),
-        ("--set max_word_ratio=0.5", "1 or more"),
-        ("--set min_chars=nan", "Give a number"),
+        ("--set max_word_ratio=0.5", "greater than or equal to 1"),
+        ("--set min_chars=nan", "valid integer"),
         ("--set html=2", "true or false"),
         ("--set min_chars=2000", "above max_chars"),
         ("--filters subtitles", "commonest reason is too_few_words"),
@@ -207,17 +215,6 @@ def test_pairs_whose_tags_match_are_kept_by_default_but_not_as_subtitles(prepare
         assert prepare([*bad, GOOD, *good], flag, folder=flag)["dropped"]["html"] == 4
 
 
-def without_digests(folder):
-    """Makes it a folder of release 0.1.0, prepared a minute ago."""
-    report = json.loads((folder / "report.json").read_bytes())
-    del report["digests"]
-    (folder / "split.npz").unlink()
-    (folder / "report.json").write_text(json.dumps(report))
-    then = (folder / "report.json").stat().st_mtime - 60
-    for path in folder.iterdir():
-        os.utime(path, (then, then))
-
-
 EDITS = {
     "test.de": lambda text: text.replace(b"Satz", b"SATZ", 1),
     "train.en": lambda text: text.partition(b"\n")[2],
@@ -227,34 +224,24 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("digests", [True, False])
 @pytest.mark.parametrize("name", EDITS)
-def test_an_edited_file_is_neither_replaced_nor_deleted(prepare, cli, tmp_path, contents, name, digests):
+def test_an_edited_file_is_neither_replaced_nor_deleted(prepare, cli, tmp_path, contents, name):
     prepare(numbered(40), "--write-all", "--write-dropped")
-    if not digests:
-        without_digests(tmp_path / "out")
     path = tmp_path / "out" / name
     path.write_bytes(EDITS[name](path.read_bytes()))
-    before, flags = (
-        contents(path.parent),
-        ["--source-lang=en", "--target-lang=de", "--output-dir", path.parent],
-    )
+    before = contents(path.parent)
+    flags = ["--source-lang=en", "--target-lang=de", "--output-dir", path.parent]
     assert str(path) in cli.refusal("prepare", tmp_path / "raw", *flags)
     assert contents(path.parent) == before
 
 
-def test_an_unedited_folder_without_digests_is_replaced_whatever_its_dates(prepare, tmp_path):
-    first = prepare(numbered(40), "--write-all")
-    without_digests(tmp_path / "out")
-    os.utime(tmp_path / "out/test.de")
-    report = prepare(numbered(50), "--seed=2")
-    assert report["test"] == first["test"] and len(report["train"]) == 46
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == report["files"]
-
-
-def test_files_without_digests_that_cannot_be_checked_are_set_aside(prepare, tmp_path):
-    prepare(numbered(40))
-    without_digests(tmp_path / "out")
-    before = (tmp_path / "out/test.de").read_bytes()
-    assert prepare([GOOD])["train"] == [GOOD]
-    assert [path.read_bytes() for path in tmp_path.glob("out/earlier-*/test.de")] == [before]
+def test_a_folder_without_digests_keeps_each_file_that_changes(prepare, tmp_path):
+    first, out = prepare(numbered(40), "--write-all"), tmp_path / "out"
+    report = json.loads((out / "report.json").read_bytes())
+    del report["digests"]
+    (out / "report.json").write_text(json.dumps(report))
+    (out / "split.npz").unlink()
+    (out / "test.de").write_text("edited\n")
+    assert prepare(numbered(40))["test"] == first["test"]
+    assert (out / "test.de.kept-1").read_text() == "edited\n"
+    assert {path.stem for path in out.glob("*.kept-1")} == {"test.de", "all.en", "all.de"}

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ import xxhash
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
+from hubmt.corpus.store import Corpus, Row, write_shards
 from hubmt.files import remove_unless_locked, user_path
 from hubmt.messages import HubmtError
+from hubmt.text.languages import Pair
 
 VERSION = 5  # Raise it when the same input should give another entry, as after a fix to a reader.
 MANIFEST = "manifest.json"  # The digest of each file in an entry.
@@ -66,6 +68,11 @@ def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
     return entry
+
+
+def cached_corpus(kind: str, inputs: object, rows: Iterable[Row], languages: Pair) -> Corpus:
+    """Store the `rows`. Give a generator, which is never run if these `inputs` have been stored before."""
+    return Corpus.stored_in(cached(kind, inputs, lambda folder: write_shards(rows, folder)), languages)
 
 
 def is_intact(entry: Path) -> bool:

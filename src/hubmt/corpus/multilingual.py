@@ -9,7 +9,8 @@ from hubmt.corpus.formats.aligned import files_for, split_ending
 from hubmt.corpus.formats.labels import match_score
 from hubmt.corpus.location import locate
 from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
-from hubmt.corpus.reader import read_corpus, read_sentences, reversed_corpus
+from hubmt.corpus.reader import read_corpus, read_sentences
+from hubmt.corpus.rewrites import reversed_corpus
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import user_path
 from hubmt.messages import HubmtError
@@ -25,18 +26,23 @@ class Reader:
 
     @classmethod
     def of(
-        cls, sources: Codes, targets: Codes, *options: str | None, both_directions: bool = False
+        cls,
+        sources: Codes,
+        targets: Codes,
+        source_column: str | None = None,
+        target_column: str | None = None,
+        encoding: str = "utf-8",
+        both_directions: bool = False,
     ) -> "Reader":
-        """`options` are those of `ReadOptions` that follow the languages."""
         pairs = list(product(listed_codes(sources), listed_codes(targets)))
         pairs = [pair for pair in pairs if pair[0].lower() != pair[1].lower()] or pairs[:1]
-        if len(pairs) > 1 and any(options[:2]):
+        if len(pairs) > 1 and (source_column or target_column):
             raise HubmtError(
                 "--source-column and --target-column fit one pair of languages. With several, name each "
                 "column by its language's code, and leave them out."
             )
-        kind: type = ByLanguage if len(pairs) > 1 else ReadOptions
-        return cls([kind(*pair, *options) for pair in pairs], both_directions)
+        kind = ByLanguage if len(pairs) > 1 else ReadOptions
+        return cls([kind(*pair, source_column, target_column, encoding) for pair in pairs], both_directions)
 
     def codes(self, side: str) -> list[str]:
         return list(dict.fromkeys(options.languages[SIDES.index(side)] for options in self.candidates))

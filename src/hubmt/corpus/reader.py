@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from hubmt.corpus.cache import cached, file_digest
+from hubmt.corpus.cache import cached, cached_corpus, file_digest
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate
@@ -69,24 +69,12 @@ def read_sentences(path: Path, options: ReadOptions) -> Corpus:
     if ending(path) in TEXT_FORMATS.keys() - {".txt"} | PACKED_FORMATS.keys():
         raise HubmtError(f"{path} is not plain text. Save its sentences as a .txt file, one on each line.")
 
-    def build(folder: Path) -> None:
-        lines = enumerate(map(str.strip, unpacked(path).lines(options)), 1)
-        write_shards(((number, line, "") for number, line in lines if line), folder)
-        if not Corpus.stored_in(folder).shards:
-            raise HubmtError(f"{path} holds no text. Check the file.")
-
     protect_inputs([path])
-    inputs = path.name, file_digest(path), options.encoding
-    return Corpus.stored_in(cached("sentences", inputs, build), options.languages)
-
-
-def reversed_corpus(corpus: Corpus) -> Corpus:
-    """Return the same pairs with their sides exchanged."""
-
-    def reverse(part: Corpus) -> Corpus:
-        def build(folder: Path) -> None:
-            write_shards(((line, target, source) for line, source, target in part.rows()), folder)
-
-        return Corpus.stored_in(cached("reversed", part.fingerprint, build), part.languages[0][::-1])
-
-    return corpus.each(reverse)
+    lines = enumerate(map(str.strip, unpacked(path).lines(options)), start=1)
+    rows = ((number, line, "") for number, line in lines if line)
+    text = cached_corpus(
+        "sentences", (path.name, file_digest(path), options.encoding), rows, options.languages
+    )
+    if not text:
+        raise HubmtError(f"{path} holds no text. Check the file.")
+    return text

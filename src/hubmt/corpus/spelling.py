@@ -4,13 +4,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import regex
 
-from hubmt.corpus.cache import cached
+from hubmt.corpus.cache import cached_corpus
 from hubmt.corpus.homoglyphs import Homoglyphs
-from hubmt.corpus.store import SIDES, Corpus, write_shards
+from hubmt.corpus.store import SIDES, Corpus
 from hubmt.messages import clipped, say
 from hubmt.text.markup import UNSPACED
 
@@ -186,11 +185,5 @@ def commonest_forms(corpus: Corpus) -> list[Spelling]:
 def unified(corpus: Corpus, spellings: list[Spelling]) -> Corpus:
     """Return the corpus in NFC, with each side in its spelling."""
     first, second = spellings
-
-    def build(folder: Path) -> None:
-        rows = (
-            (line, first.applied(source), second.applied(target)) for line, source, target in corpus.rows()
-        )
-        write_shards(rows, folder)
-
-    return Corpus.stored_in(cached("unified", (corpus.shards, spellings), build), corpus.languages[0])
+    rows = ((line, first.applied(source), second.applied(target)) for line, source, target in corpus.rows())
+    return cached_corpus("unified", (corpus.shards, spellings), rows, corpus.languages[0])

@@ -66,13 +66,14 @@ def hold_out_each(
     return own, held
 
 
-def draw_held_out(keys: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Draw rows with `size` different sources, in random order.
+def draw_held_out(keys: np.ndarray, allowed: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Draw `allowed` rows with `size` different sources, in random order.
 
     Sources that occur once come first, because any other takes its further translations out of training.
     """
     _, rows, repeats = np.unique(keys, return_index=True, return_counts=True)
-    random, once = np.random.default_rng(seed), repeats == 1
-    single = random.choice(rows[once], min(size, int(once.sum())), replace=False)
-    repeated = random.choice(rows[~once], size - len(single), replace=False)
+    random = np.random.default_rng(seed)
+    once, several = rows[allowed[rows] & (repeats == 1)], rows[allowed[rows] & (repeats > 1)]
+    single = random.choice(once, min(size, len(once)), replace=False)
+    repeated = random.choice(several, size - len(single), replace=False)
     return random.permutation(np.concatenate([single, repeated]))

@@ -43,6 +43,7 @@ REFUSED = {
     "error.xlsx": (as_xlsx([("en", "de"), ("a", "#NAME?")]), "line 2, holds #NAME"),
     "text.xlsx": ("en,de", "cannot be unpacked"),
     "zip.xlsx": (as_zip({"a": "b"}), "no sound workbook"),
+    "entity.xlsx": (as_zip({"a.png": b"\x89", "b.xml": '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>'}), "entit"),
     "text.parquet": ("en,de", "no sound Parquet"),
     "old.xls": ("", "in no format"),
     "cut.tsv.gz": (gzip.compress(b"en\tde\na\tb\n")[:-9], "cannot be unpacked"),

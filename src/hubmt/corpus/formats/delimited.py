@@ -9,10 +9,10 @@ from itertools import islice
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.columns import HEAD_ROWS, NAME_THE_COLUMNS
 from hubmt.corpus.formats.lines import LONGEST_LINE
-from hubmt.corpus.formats.tables import Cells, find_header, nonblank_rows, read_table
+from hubmt.corpus.formats.tables import Cells, find_header, nonblank_rows, noting, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.messages import HubmtError, count
+from hubmt.messages import HubmtError
 
 SEPARATORS = "\t,;|"
 QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
@@ -40,19 +40,17 @@ def noting_merges(
     sentence, unless the file is `spaced` in that way.
     """
     divider = re.compile(re.escape(separator) + ("" if spaced or separator == "\t" else "(?! )"))
-    lines = []
-    for row in rows:
-        if "\n" in "".join(row[1]) and sum("\n" in cell for cell in row[1]) == 1:
-            parts = list(filter(str.strip, separator.join(row[1]).split("\n")))
-            if len(parts) > 1 and all(len(divider.split(part.rstrip())) >= len(row[1]) for part in parts):
-                lines.append(row[0])
-        yield row
-    if lines:
-        notes.append(
-            f"warning: {name}: a stray quotation mark may have merged several rows into one, in "
-            f"{count(len(lines), 'place')}, the first at line {lines[0]:,}. If so, put that cell in "
-            'quotation marks, and write each one inside it as "".'
-        )
+
+    def may_be_merged(row: Cells) -> bool:
+        _, cells = row
+        if "\n" not in "".join(cells) or sum("\n" in cell for cell in cells) > 1:
+            return False
+        lines = list(filter(str.strip, separator.join(cells).split("\n")))
+        return len(lines) > 1 and all(len(divider.split(line.rstrip())) >= len(cells) for line in lines)
+
+    warning = f"{name}: a stray quotation mark may have merged several rows into one"
+    advice = 'If so, put that cell in quotation marks, and write each one inside it as "".'
+    return noting(rows, may_be_merged, notes, warning, advice)
 
 
 def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = True) -> Iterator[Cells]:
@@ -67,7 +65,8 @@ def quoted_rows(lines: Iterable[str], separator: str, name: str, strict: bool = 
     except csv.Error as error:
         raise HubmtError(
             f"{name}, line {line:,}, has a quotation mark that does not close at its cell's end. "
-            'Put the whole cell in quotation marks, and write each one inside it as "".'
+            'Put the whole cell in quotation marks, and write each one inside it as "". '
+            "Lines must end in LF or CRLF, not in CR alone."
         ) from error
 
 

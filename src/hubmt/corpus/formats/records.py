@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ def chosen_fields(fields: list[str], options: ReadOptions, name: str, line: int 
 
 def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
     records = json_records(file, options)
-    if typical := typical_record(records(), options):
+    if typical := typical_record(records, options):
         line, record = typical
         fields = chosen_fields(list(record), options, file.name, line)
         pairs = json_pairs(records(), fields, record.keys() - fields, file.name, options)
@@ -86,21 +86,15 @@ def has_both_sides(fields: tuple[str, ...], options: ReadOptions) -> bool:
     return all(candidate_columns(field_labels(list(fields), options), options))
 
 
-def typical_record(records: Iterable[Record], options: ReadOptions) -> Record | None:
+def typical_record(records: Callable[[], Iterable[Record]], options: ReadOptions) -> Record | None:
     """Return the early record that names the two sides best, or the first if none has both."""
-    first, complete = None, []
-    for record in records:
-        first = first or record
-        if has_both_sides(tuple(record[1]), options):
-            complete.append(record)
-            if len(complete) == HEAD_RECORDS:
-                break
 
     def languages_named(record: Record) -> int:
         labels = field_labels(list(record[1]), options)
         return sum(bool(best_matches(labels, code, options.languages)) for code in options.languages)
 
-    return max(complete, key=languages_named, default=first)
+    complete = (record for record in records() if has_both_sides(tuple(record[1]), options))
+    return max(islice(complete, HEAD_RECORDS), key=languages_named, default=next(iter(records()), None))
 
 
 def json_lines(file: File, options: ReadOptions) -> Iterator[Record]:

@@ -4,17 +4,20 @@ import re
 import warnings
 from collections import UserString
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
-from hubmt.content import opened_zip
+from lxml import etree
+
+from hubmt.content import opened_zip, refuse_entities
 from hubmt.corpus.formats.columns import HEAD_ROWS
-from hubmt.corpus.formats.tables import Cells, filled_width, find_header, nonblank_rows, read_table
+from hubmt.corpus.formats.tables import Cells, filled_width, find_header, nonblank_rows, noting, read_table
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.files import reading
-from hubmt.messages import HubmtError, count
+from hubmt.messages import HubmtError
 
 MOST_ROWS = 1_048_576  # Excel's own limit.
 # Libraries write any text that opens with = as a formula, and leave its result out or put 0 for it.
@@ -36,6 +39,9 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore")  # They are about styles and extensions, which are not read.
+        for name in archive.namelist():
+            with archive.open(name) as part, suppress(etree.XMLSyntaxError):  # A picture is no XML.
+                refuse_entities(next(etree.iterparse(part, ("start",), resolve_entities=False))[1])
         try:
             sheets = load_workbook(file, read_only=True, data_only=True).worksheets
             # openpyxl gives either results or formulas, and reading both takes twice as long.
@@ -46,11 +52,15 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
             heads = {name: list(islice(nonblank_rows(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
             for name in chosen_sheets(heads, path, options, notes):
                 rows = read_table(sheet_rows(*named[name]), name, options, notes, delimited=False)
-                yield from noting_formulas(rows, name, notes) if uncalculated else rows
+                yield from noting(
+                    rows,
+                    lambda row: uncalculated and "=" in (row[1][:1], row[2][:1]),
+                    notes,
+                    warning=f"{name}: text that opens with = is read as written",
+                    advice="If it is a formula, open the workbook and save it again.",
+                )
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
-            raise HubmtError(
-                f"{path} is no sound workbook, or declares XML entities. Save it again as .xlsx or CSV."
-            ) from error
+            raise HubmtError(f"{path} is no sound workbook. Save it again as .xlsx or CSV.") from error
 
 
 def chosen_sheets(
@@ -72,19 +82,6 @@ def chosen_sheets(
         f"note: {name} lacks {wanted}, and is not read." for name in heads if chosen and name not in chosen
     ]
     return chosen or list(heads)
-
-
-def noting_formulas(rows: Iterator[Row], name: str, notes: list[str]) -> Iterator[Row]:
-    lines = []
-    for row in rows:
-        if "=" in (row[1][:1], row[2][:1]):
-            lines.append(row[0])
-        yield row
-    if lines:
-        notes.append(
-            f"warning: {name}: text that opens with = is read as written, in {count(len(lines), 'row')}, "
-            f"the first at line {lines[0]:,}. If it is a formula, open the workbook and save it again."
-        )
 
 
 def sheet_rows(sheet: Any, formulas: Any) -> Iterator[Cells]:

@@ -1,9 +1,9 @@
 """Turn the rows of a CSV, TSV or xlsx table into pairs, passing over the header and any title above it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from hubmt.corpus.formats.columns import (
     HEAD_ROWS,
@@ -18,6 +18,26 @@ from hubmt.corpus.store import Row
 from hubmt.messages import HubmtError, count
 
 Cells = tuple[int, list[Any]]  # The line that the row starts on, and its cells.
+Numbered = TypeVar("Numbered", Cells, Row)
+
+
+def noting(
+    rows: Iterable[Numbered],
+    is_suspect: Callable[[Numbered], bool],
+    notes: list[str],
+    warning: str,
+    advice: str,
+) -> Iterator[Numbered]:
+    """Pass the rows on, and then note how many were suspect."""
+    lines = []
+    for row in rows:
+        if is_suspect(row):
+            lines.append(row[0])
+        yield row
+    if lines:
+        notes.append(
+            f"warning: {warning}, in {count(len(lines), 'row')}, the first at line {lines[0]:,}. {advice}"
+        )
 
 
 def cell_texts(cells: list[Any]) -> list[str]:

@@ -1,18 +1,19 @@
 """These options say what `hubmt prepare` is to do: its corpora, its filter rules and its sizes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Annotated, Literal
+
+import pydantic
 
 from hubmt.corpus.options import CorpusPath, ReadOptions
 from hubmt.messages import HubmtError
 
-SWITCHES = {"true": True, "false": False}
-DEDUPE = {name: name for name in ("pairs", "sources", "none")}
+Count = Annotated[int, pydantic.Field(ge=0)] | None
+Ratio = Annotated[float, pydantic.Field(ge=1, allow_inf_nan=False)] | None
 
 
-@dataclass(frozen=True)
+@pydantic.dataclasses.dataclass(frozen=True)
 class Rules:
     """docs/reference.md explains each rule. A rule that is None or False is off."""
 
@@ -21,14 +22,14 @@ class Rules:
     html: bool = False
     keep_matching_tags: bool = False
     notes: bool = False
-    min_words: float | None = None
-    max_words: float | None = None
-    min_chars: float | None = None
-    max_chars: float | None = None
-    max_word_ratio: float | None = None
-    max_length_ratio: float | None = None
-    max_copy_chars: float | None = None
-    dedupe: str = "none"
+    min_words: Count = None
+    max_words: Count = None
+    min_chars: Count = None
+    max_chars: Count = None
+    max_word_ratio: Ratio = None
+    max_length_ratio: Ratio = None
+    max_copy_chars: Count = None
+    dedupe: Literal["pairs", "sources", "none"] = "none"
 
 
 FILTER_SETS = {
@@ -75,25 +76,16 @@ class PrepareOptions:
 def chosen_rules(name: str, settings: dict[str, str | None]) -> Rules:
     if name not in FILTER_SETS:
         raise HubmtError(f"no filter set is named {name!r}. Use {', '.join(FILTER_SETS)}.")
-    rules = replace(FILTER_SETS[name], **{key: parse_rule(key, settings[key]) for key in settings})
+    rules, off = FILTER_SETS[name], asdict(Rules())
+    for key, text in settings.items():
+        if key not in off:
+            raise HubmtError(f"--set: no filter rule is named {key!r}. The rules are {', '.join(off)}.")
+        try:
+            rules = replace(rules, **{key: off[key] if text is None else text.lower()})  # type: ignore[arg-type]
+        except pydantic.ValidationError as error:
+            advice = "Use true or false" if off[key] is False else error.errors()[0]["msg"]
+            raise HubmtError(f"--set: {key} is {text!r}. {advice}, or null to turn it off.") from error
     for least, most in (("min_words", "max_words"), ("min_chars", "max_chars")):
         if getattr(rules, most) is not None and (getattr(rules, least) or 0) > getattr(rules, most):
             raise HubmtError(f"{least} is above {most}, so no pair could pass. Change one with --set.")
     return rules
-
-
-def parse_rule(key: str, text: str | None) -> Any:
-    off = asdict(Rules())
-    if key not in off:
-        raise HubmtError(f"--set: no filter rule is named {key!r}. The rules are {', '.join(off)}.")
-    if text is None:
-        return off[key]
-    if off[key] is not None:
-        choices = SWITCHES if off[key] is False else DEDUPE
-        if text.lower() not in choices:
-            raise HubmtError(f"--set: {key} is {text!r}. Use {' or '.join(choices)}.")
-        return choices[text.lower()]
-    least = 1 if key.endswith("ratio") else 0
-    if not text.replace(".", "", 1).isdecimal() or not least <= float(text) < math.inf:
-        raise HubmtError(f"--set: {key} is {text!r}. Give a number of {least} or more, or null for no limit.")
-    return float(text)

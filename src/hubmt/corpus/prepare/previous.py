@@ -1,36 +1,29 @@
-"""Check what a previous `prepare` left in its folder, so that replacing it loses nobody's work."""
+"""Read what an earlier `prepare` left in its folder, so that the next loses no edit and keeps the split."""
 
 import json
-from collections.abc import Iterable
-from io import BytesIO
-from itertools import chain
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from hubmt.corpus.cache import file_digest
-from hubmt.corpus.prepare.history import HISTORY
+from hubmt.corpus.formats.archives import refusing_errors, unpacked
+from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.prepare.report import DROPPED, FORMAT_VERSION, PLOT, REPORT, report_digest
-from hubmt.corpus.split import is_in
-from hubmt.corpus.store import SIDES, Corpus
-from hubmt.messages import HubmtError, say
+from hubmt.corpus.prepare.selection import SPLIT, History
+from hubmt.corpus.split import distinct
+from hubmt.corpus.store import text_keys
+from hubmt.files import set_aside
+from hubmt.messages import HubmtError
 
-PREFIXES = ("train", "valid", "test", "all")
+HISTORY, HISTORY_VERSION = "split.npz", 1
 
 
 class PreviousOutput:
     def __init__(self, folder: Path, languages: tuple[str, str], inputs: list[Path]) -> None:
         """Find the files that are in the way. Refuse any that `prepare` did not write, or that it reads."""
-        outputs = {
-            REPORT,
-            PLOT,
-            DROPPED,
-            HISTORY,
-            *(f"{prefix}.{code}" for prefix in PREFIXES for code in languages),
-        }
+        sides = [f"{prefix}.{code}" for prefix in (*SPLIT, "all") for code in languages]
+        outputs = {REPORT, PLOT, DROPPED, HISTORY, *sides}
         self.folder, self.languages, self.report = folder, languages, read_report(folder / REPORT)
         self.names = {name for name in outputs if (folder / name).exists()}
         ours = set(self.report.get("files", []))
@@ -42,65 +35,48 @@ class PreviousOutput:
                 f"{folder} holds another language pair ({min(others)}). Give another --output-dir."
             )
 
-    def protect_edits(self, new: dict[str, str], corpus: Corpus) -> None:
+    def history(self) -> History:
+        """The text files count too: an earlier release wrote only those, and the sides may have swapped."""
+        history = dict.fromkeys(SPLIT, np.zeros(0, np.uint64))
+        if (path := self.folder / HISTORY).exists():
+            advice = "Upgrade hubmt if a later release wrote it, or else delete it."
+            with refusing_errors(f"{path} cannot be read", advice), np.load(path) as stored:
+                if stored["version"] != HISTORY_VERSION:
+                    raise ValueError(f"it has version {stored['version']}")
+                history = {part: stored[part] for part in SPLIT}
+        for part in SPLIT:
+            if (path := self.folder / f"{part}.{self.languages[0]}").exists():
+                sources = unpacked(path).lines(ReadOptions(*self.languages))
+                history[part] = distinct(history[part], text_keys(sources))
+        return history
+
+    def protect_edits(self, new: dict[str, str]) -> None:
         """Refuse unless each file is as it was written, or as the `new` digests say it is about to be."""
         written = self.report.get("digests", {})
-        found = {name: file_digest(self.folder / name) for name in sorted(self.names - {REPORT})}
-        found |= {REPORT: report_digest(self.report)} if written else {}
-        changed = [name for name in found if found[name] not in (written.get(name), new.get(name))]
-        if changed and written:
-            raise self.edit_error(changed[0])
-        if changed := [name for name in changed if name != PLOT]:
-            self.protect_without_digests(changed, corpus)
-
-    def protect_without_digests(self, changed: list[str], corpus: Corpus) -> None:
-        """Check a folder from before digests. A file with nothing but pairs of this corpus may be replaced.
-
-        Any other is taken as edited if it is newer than the report. Copying loses such dates, so an older one
-        is kept too, in a folder of its own.
-        """
-        folder = self.folder
-        sides = (chain.from_iterable(map(BytesIO, corpus.plain_text(side))) for side in SIDES)
-        source, target = map(line_keys, sides)
-        known, doubtful = 3 * source + target, set(changed)
-        for prefix, size in (self.report["parts"] | {"all": self.report["kept"]}).items():
-            names, keys = [f"{prefix}.{language}" for language in self.languages], []
-            for name in filter(self.names.__contains__, names):
-                with (folder / name).open("rb") as file:
-                    keys.append(line_keys(file))
-                if len(keys[-1]) != size:
-                    raise self.edit_error(name)
-            if len(keys) == 2 and is_in(3 * keys[0] + keys[1], known).all():
-                doubtful -= set(names)
-        for name in sorted(doubtful):
-            if (folder / name).stat().st_mtime > (folder / REPORT).stat().st_mtime:
-                raise self.edit_error(name)
-        if doubtful:
-            kept = Path(mkdtemp(prefix="earlier-", dir=folder))
-            for name in self.names:
-                (folder / name).rename(kept / name)
-            say(f"note: the files that were in {folder} may have been edited, so they are now in {kept}.")
-
-    def edit_error(self, name: str) -> HubmtError:
-        return HubmtError(
-            f"{self.folder / name} has changed since prepare wrote it, and the change would be lost. "
-            "Give another --output-dir, or move the file away."
-        )
+        for name in sorted(self.names):
+            path = self.folder / name
+            found = report_digest(self.report) if name == REPORT else file_digest(path)
+            if found in (written.get(name), new.get(name)):
+                continue
+            if written:
+                raise HubmtError(
+                    f"{path} has changed since prepare wrote it, and the change would be lost. "
+                    "Give another --output-dir, or move the file away."
+                )
+            if name not in (PLOT, REPORT):  # The first release stored no digests.
+                set_aside(path, "may have been edited")
 
 
 def read_report(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
-    try:
+    with refusing_errors(
+        f"prepare would overwrite {path}, which it cannot read", "Give another --output-dir."
+    ):
         report = json.loads(path.read_bytes())
-        kinds = {"files": list, "parts": dict, "kept": int, "digests": dict}
-        sound = all(isinstance(({"digests": {}} | report)[key], kind) for key, kind in kinds.items())
-        if sound and report["format_version"] == FORMAT_VERSION and all(map(str.strip, report["files"])):
-            return report
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise HubmtError(f"prepare would overwrite {path}, which it cannot read. Give another --output-dir.")
-
-
-def line_keys(lines: Iterable[bytes]) -> np.ndarray:
-    return np.fromiter(map(xxh3_64_intdigest, lines), np.uint64)
+        if report["format_version"] != FORMAT_VERSION:
+            raise ValueError(f"it has version {report['format_version']}")
+        return report | {
+            "files": list(map(str.strip, report["files"])),
+            "digests": dict(report.get("digests", {})),
+        }

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 from hubmt.corpus.prepare.filters import active_filters
 from hubmt.corpus.prepare.options import PrepareOptions, Rules
 from hubmt.corpus.prepare.selection import CODES, PARTS, REASONS
-from hubmt.corpus.store import SIDES, Corpus
+from hubmt.corpus.store import Corpus
 
 FORMAT_VERSION = 1
 REPORT, PLOT, DROPPED = "report.json", "lengths.png", "dropped.jsonl"
@@ -44,28 +44,48 @@ class Report:
     digests: dict[str, str] = field(default_factory=dict)
 
 
-def build_report(options: PrepareOptions, corpora: list[tuple[str, Corpus]], outcomes: np.ndarray) -> Report:
-    counts = {name: int(np.count_nonzero(outcomes == code)) for name, code in CODES.items()}
-    shown = np.zeros(len(outcomes), bool)
+@dataclass(frozen=True)
+class Outcomes:
+    """What became of each row of a corpus, which was joined from inputs with these `names` and `sizes`."""
+
+    corpus: Corpus
+    codes: np.ndarray  # For each row, a value of `CODES`.
+    names: list[str]
+    sizes: list[int]
+
+    @property
+    def kept(self) -> np.ndarray:
+        return self.codes < len(PARTS)
+
+    def part(self, name: str) -> Corpus:
+        return self.corpus.where(self.codes == CODES[name])
+
+    def dropped_pairs(self, wanted: np.ndarray) -> Iterator[DroppedPair]:
+        """Yield the wanted rows, each with its reason and its place in the user's files."""
+        reasons, inputs = list(CODES), np.cumsum(self.sizes).searchsorted(np.flatnonzero(wanted), "right")
+        for code, number, row in zip(
+            self.codes[wanted], inputs, self.corpus.where(wanted).rows(), strict=True
+        ):
+            yield DroppedPair(reasons[code], self.names[number], *row)
+
+
+def build_report(options: PrepareOptions, outcomes: Outcomes) -> Report:
+    counts = {name: int(np.count_nonzero(outcomes.codes == code)) for name, code in CODES.items()}
+    shown = np.zeros(len(outcomes.codes), bool)
     for reason in REASONS:
-        shown[np.flatnonzero(outcomes == CODES[reason])[:EXAMPLES]] = True
+        shown[np.flatnonzero(outcomes.codes == CODES[reason])[:EXAMPLES]] = True
     optional = {"duplicate": options.rules.dedupe != "none", "excluded": bool(options.exclude)}
     checked = {"empty", *active_filters(options.rules), *filter(optional.get, optional)}
-    dropped = {reason: counts[reason] for reason in REASONS if counts[reason] or reason in checked}
-    parts, examples = {part: counts[part] for part in PARTS}, list(dropped_pairs(corpora, outcomes, shown))
-    read, kept = len(outcomes), sum(parts.values())
-    return Report(FORMAT_VERSION, read, kept, dropped, parts, examples, options.rules, options.seed)
-
-
-def dropped_pairs(
-    corpora: list[tuple[str, Corpus]], outcomes: np.ndarray, wanted: np.ndarray
-) -> Iterator[DroppedPair]:
-    """Yield the wanted rows, each with its reason and its place in the user's files."""
-    reasons, start = map(list(CODES).__getitem__, outcomes[wanted]), 0
-    for name, rows in corpora:
-        for block in rows.where(wanted[start : start + len(rows)]).blocks("line", *SIDES):
-            yield from (DroppedPair(next(reasons), name, **row) for row in block.to_pylist())
-        start += len(rows)
+    return Report(
+        format_version=FORMAT_VERSION,
+        read=len(outcomes.codes),
+        kept=sum(counts[part] for part in PARTS),
+        dropped={reason: counts[reason] for reason in REASONS if counts[reason] or reason in checked},
+        parts={part: counts[part] for part in PARTS},
+        examples=list(outcomes.dropped_pairs(shown)),
+        rules=options.rules,
+        seed=options.seed,
+    )
 
 
 def report_digest(content: dict[str, object]) -> str:

@@ -11,8 +11,7 @@ from sacrebleu.metrics import CHRF
 
 from hubmt.corpus.multilingual import Reader
 from hubmt.corpus.options import CorpusPath
-from hubmt.corpus.reader import reversed_corpus
-from hubmt.corpus.sentences import in_sentences
+from hubmt.corpus.rewrites import in_sentences, reversed_corpus
 from hubmt.corpus.store import Corpus
 from hubmt.languages import matching_code
 from hubmt.loading.configs import read_config

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hubmt.corpus.accelerators import without_accelerators
 from hubmt.corpus.multilingual import Reader, name_pairs
 from hubmt.corpus.options import CorpusPath
-from hubmt.corpus.sentences import in_sentences
+from hubmt.corpus.rewrites import in_sentences, without_accelerators
 from hubmt.corpus.split import hold_out_each
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Settings
