@@ -8,7 +8,6 @@ import pytest
 from document_samples import SAMPLES, SLOW_MARKDOWN, W, in_capitals, written
 
 from hubmt.documents import DocumentError, Options, isolation, read, read_upload
-from hubmt.translation.memory import TranslationMemory
 
 
 def upload(name, content, **options):
@@ -23,11 +22,10 @@ def word_file(paragraphs):
 
 
 def test_an_upload_is_translated_as_any_file_is():
-    memory = TranslationMemory({"Open {name}": "{name} öffnen"})
-    ours = upload("a.json", SAMPLES["a.json"], memory=memory)
-    usual = read("a.json", SAMPLES["a.json"], Options("en", "de", memory=memory))
+    ours = upload("a.txt", SAMPLES["a.txt"])
+    usual = read("a.txt", SAMPLES["a.txt"], Options("en", "de"))
     output = written(ours, translations := [in_capitals(one.text) for one in usual.segments])
-    assert output == written(usual, translations) and "{name} öffnen" in output.decode()
+    assert output == written(usual, translations) == SAMPLES["a.txt"].upper()
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,9 @@ def add_lookup_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--memory",
-        action=Once,
+        action="append",
         metavar="CORPUS",
-        help="stored translations to reuse, such as a TMX or PO file",
+        help="stored translations to reuse, such as a TMX or PO file; repeatable, and the last one wins",
     )
 
 

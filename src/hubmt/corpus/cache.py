@@ -19,7 +19,7 @@ from hubmt.files import remove_unless_locked, user_path
 from hubmt.messages import HubmtError
 from hubmt.text.languages import Pair
 
-VERSION = 5  # Raise it when the same input should give another entry, as after a fix to a reader.
+VERSION = 6  # Raise it when the same input should give another entry, as after a fix to a reader.
 MANIFEST = "manifest.json"  # The digest of each file in an entry.
 
 

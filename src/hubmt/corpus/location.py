@@ -43,6 +43,8 @@ class CorpusLocation:
     rows: Callable[[list[str]], Iterator[Row]]  # It adds to the list what the user should be told.
     cache_key: str = ""  # Whatever decides the content besides the files.
     line_aligned: bool = False
+    # A folder of catalogues also has these, which keep the contexts, plural forms and inline codes.
+    entries: Callable[[list[str]], Iterator[catalogues.Stored]] | None = None
 
 
 def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> CorpusLocation:
@@ -62,8 +64,14 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
         return CorpusLocation(name, [path], rows, line_aligned=ending(path) == ".zip")
     if path.is_dir() and not Path(f"{path}.{options.source_lang}").exists():
         if found := catalogues.catalogues_in(path, options):
-            rows = partial(catalogues.read_catalogues, path, found, options)
-            return CorpusLocation(name, list(found), rows, cache_key=repr(list(found.values())))
+            entries = partial(catalogues.read_folder, path, found, options)
+            return CorpusLocation(
+                name,
+                list(found),
+                lambda notes: catalogues.rows_of(entries(notes), name),
+                cache_key=repr(list(found.values())),
+                entries=entries,
+            )
         raise MissingLanguageError(
             f"{name} is a folder, and holds neither catalogues nor a dataset. Give a file in it, or the "
             f"prefix of two, such as {path / 'train'}."

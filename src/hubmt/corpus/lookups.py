@@ -1,28 +1,64 @@
 """Read a corpus as a table to look sources up in: a glossary, or a translation memory."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 
-from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.corpus.formats import catalogues
+from hubmt.corpus.formats.archives import unpacked
+from hubmt.corpus.location import ending, locate
+from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.reader import read_corpus
+from hubmt.corpus.store import Row
+from hubmt.documents.messages import Stored, stored_sentences
+from hubmt.files import protect_inputs
 from hubmt.messages import HubmtError, clipped, count, say
+from hubmt.translation.memory import TranslationMemory
 
 FLAG_ADVICE = re.compile(r"(?<=\. )[^.]*--(?:encoding|source-column|target-column).*$")
 
 
-def read_lookup(corpus: CorpusPath, options: ReadOptions, is_glossary: bool) -> dict[str, str]:
-    """Of a source's several translations, a glossary gives its first and a memory its latest."""
+def read_pairs(corpus: CorpusPath, options: ReadOptions) -> Iterator[Row]:
     try:
-        pairs = read_corpus(corpus, options)
+        return read_corpus(corpus, options).rows()
     except HubmtError as error:  # The flags that would help a corpus do not reach this file.
         advice = "Save it as UTF-8, with a column named {} and one named {}.".format(*options.languages)
         raise type(error)(FLAG_ADVICE.sub(advice, str(error))) from error
-    table, repeated = dict[str, str](), dict[str, None]()
-    for _, source, target in pairs.rows():
-        if table.setdefault(source, target) != target:
-            repeated[source], table[source] = None, table[source] if is_glossary else target
-    if repeated and is_glossary:
+
+
+def read_glossary(corpus: CorpusPath, options: ReadOptions) -> dict[str, str]:
+    table: dict[str, str] = {}
+    repeated = [
+        term for _, term, target in read_pairs(corpus, options) if table.setdefault(term, target) != target
+    ]
+    if repeated:
         say(
-            f"warning: {corpus} gives several translations for {count(len(repeated), 'term')}, such as "
-            f"{clipped(next(iter(repeated)))}. The first is used."
+            f"warning: {corpus} gives several translations for {count(len(set(repeated)), 'term')}, such as "
+            f"{clipped(repeated[0])}. The first is used."
         )
     return table
+
+
+def read_memory(corpora: Iterable[CorpusPath], options: ReadOptions) -> TranslationMemory:
+    """Where the corpora disagree, the last one wins."""
+    memory = TranslationMemory({})
+    for corpus in corpora:
+        with suppress(MissingLanguageError) if options.by_language else nullcontext():
+            for entry in read_entries(corpus, options):
+                for sentence in stored_sentences(entry, options.target_lang):
+                    memory.add(*sentence)
+    return memory
+
+
+def read_entries(corpus: CorpusPath, options: ReadOptions) -> Iterator[Stored]:
+    """A catalogue gives whole messages, with their contexts, plural forms and inline codes."""
+    location = locate(corpus, options)
+    protect_inputs(location.files)
+    if location.entries:
+        return location.entries([])
+    if len(location.files) == 1 and ending(location.files[0]) in catalogues.SUFFIXES:
+        return catalogues.read_entries(unpacked(location.files[0]), options)
+    return (
+        Stored(line, [source], [target], options.languages)
+        for line, source, target in read_pairs(corpus, options)
+    )

@@ -18,7 +18,6 @@ from hubmt.text.segment import Origin, Result, Segment
 from .tally import Tally
 
 MOST_BYTES = 50_000_000
-DOUBT = "hubmt: doubtful translation"
 DocumentError = ContentError
 
 
@@ -28,7 +27,6 @@ class Options:
     target_lang: str = "und"
     encoding: str = "utf-8"  # For a format that does not declare its own.
     encoding_advice: str = SAVE_AS_UTF8
-    memory: Any = None  # Its `exact` gives a message's stored translation, or None.
     most_characters: float = math.inf  # Of all of its texts, with each repeat.
     most_unpacked: int = 200_000_000  # In bytes, for a format that is an archive.
 
@@ -45,7 +43,6 @@ class Job:
     segments: list[Segment] = field(default_factory=list)
     characters: int = 0
     tally: Tally = field(default_factory=Tally)
-    _doubted: bool = field(default=False, init=False)
 
     def translate(self, segment: Segment) -> Result:
         """Reading gives each segment back as it is. What is asked next must not depend on the answer."""
@@ -60,20 +57,6 @@ class Job:
     def pass_over(self, reason: str) -> None:
         """Record a text that is left untranslated. The reason is a few words: "already translated"."""
         self.tally.passed_over[reason] += 1
-
-    # The next three serve the formats that still pass strings.
-    def translate_text(self, text: str) -> str:
-        result = self.translate(Segment((text,)))
-        self._doubted |= result.is_doubtful
-        return result.text
-
-    def doubt(self) -> None:
-        self._doubted = True
-
-    def had_doubts(self) -> bool:
-        """Tell whether there was any since the last call."""
-        doubted, self._doubted = self._doubted, False
-        return doubted
 
     def require_languages(self, source: str | None, target: str | None) -> None:
         sides = ("reads", self.options.source_lang, source), ("writes", self.options.target_lang, target)

@@ -5,11 +5,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from hubmt.languages import may_be_the_same
+
 from .document import DocumentError, Job, as_text, line_at
-from .icu import translate_icu
+from .icu import BROKEN
+from .messages import Message
 
 STRING = re.compile(r"""("(?:[^"\\]|\\.)*+")(\s*:)?""")  # A key has the colon.
-NO_MESSAGE = re.compile(r"(?i)@|\$schema$|_+comment|//")
+NO_MESSAGE = re.compile(r"(?i)@(?!@locale$)|\$schema$|_+comment|//")
+LOCALE_KEY = re.compile(r"(?i)[@_]*(?:locale|lang|language|culture)(?:_?code)?")
+LOCALE = re.compile(r"[a-z]{2,3}(?:[-_]\w+)*")
 # A browser extension's or FormatJS's file gives each message in an object, with notes for translators.
 TEXT_KEYS, NOTE_KEYS = {"message", "defaultMessage"}, {"description", "placeholders", "id"}
 
@@ -26,32 +31,41 @@ def convert(text: str, job: Job) -> str:
         raise DocumentError(
             f"is not valid JSON at line {error.lineno:,}: {error.msg}. Correct it."
         ) from error
-    wanted = messages_among(tree, True, 0)
+    keys = message_keys(tree, "", 0)
 
     def translated(found: re.Match[str]) -> str:
-        if found[2] or not next(wanted):
+        key = None if found[2] else next(keys)
+        if key is None:
             return found[0]
-        try:
-            translation = translate_icu(message := json.loads(found[1]), job) or message
-        except SyntaxError as error:
-            line = line_at(text, found.start())
-            raise DocumentError(f"has a broken ICU message at line {line:,}: {error}. Correct it.") from error
-        return found[0] if translation == message else json.dumps(translation, ensure_ascii=False)
+        source, message = json.loads(found[1]), Message(job)
+        translation = new_locale(key, source, job) or message.translate_text(source) or source
+        if message.failure == BROKEN:
+            raise DocumentError(f"has {BROKEN} at line {line_at(text, found.start()):,}. Check its braces.")
+        return found[0] if translation == source else json.dumps(translation, ensure_ascii=False)
 
     return STRING.sub(translated, text)
 
 
-def messages_among(value: Any, is_message: bool, depth: int) -> Iterator[bool]:
-    """Tell for each string that is no key, in the file's order, whether it is a message."""
+def new_locale(key: str, value: str, job: Job) -> str | None:
+    """Give the target's code if this value names the file's language."""
+    is_arb = key == "@@locale"
+    job.require_languages(value if is_arb else None, None)
+    is_locale = LOCALE_KEY.fullmatch(key) and LOCALE.fullmatch(value)
+    code = job.options.language_tag.replace("-", "_" if is_arb or "_" in value else "-")
+    return code if is_locale and may_be_the_same(value, job.options.source_lang) else None
+
+
+def message_keys(value: Any, key: str | None, depth: int) -> Iterator[str | None]:
+    """Give the key of each string that is no key, in the file's order, or None if it is no message."""
     if isinstance(value, str):
-        yield is_message
+        yield key
     elif isinstance(value, Members):
-        texts = {key for key, _ in value} - NOTE_KEYS
+        texts = {name for name, _ in value} - NOTE_KEYS
         has_notes = depth == 1 and texts and texts <= TEXT_KEYS
-        for key, inner in value:
-            is_id = key == "id" and isinstance(inner, str) and " " not in inner and not inner.isupper()
-            is_note = NO_MESSAGE.match(key) or is_id or (has_notes and key in NOTE_KEYS)
-            yield from messages_among(inner, is_message and not is_note, depth + 1)
+        for name, inner in value:
+            is_id = name == "id" and isinstance(inner, str) and " " not in inner and not inner.isupper()
+            is_note = key is None or NO_MESSAGE.match(name) or is_id or (has_notes and name in NOTE_KEYS)
+            yield from message_keys(inner, None if is_note else name, depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            yield from messages_among(inner, is_message, depth + 1)
+            yield from message_keys(inner, key, depth + 1)

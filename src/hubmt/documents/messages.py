@@ -1,110 +1,137 @@
-"""Translate a program's message so that its placeholders still work."""
+"""Translate a catalogue's entry so that its message still works."""
 
-from collections import Counter
-from itertools import count as numbers_from
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import regex
 
-from hubmt.text.segment import Segment, as_text
+from hubmt.text.codes import merged
+from hubmt.text.segment import Code, Kind, Origin, Part, Segment, as_text
+from hubmt.text.variables import numbered, variables_of
 
 from .document import Job
-from .wrapping import FULL_LINE, unwrapped, wrap_lines
+from .icu import COUNT, Sentence, UntranslatableError, has_choices, spelled_out
+from .message_syntax import Syntax, syntax_of, without_numbers
+from .plurals import NO_FORM, Form
+from .wrapping import rewrapped, unwrapped
 
-# What follows a directive's % and any number or name. A space is a flag only in C, not in "100 % of".
-CONVERSION = (
-    r"[-+#0'{space}]*+(?:\d++|\*(?:\d+\$)?)?(?:\.(?:\d++|\*(?:\d+\$)?))?"
-    r"(?:<PRI\w+>|(?:hh|ll|[hlLqjzt])?[A-Za-z@%])"
+DOUBT, FROM_MEMORY = "hubmt: doubtful translation", "hubmt: from the translation memory"
+VALUES = (Kind.PLACEHOLDER, Kind.POSITIONAL)
+COUNTER = r"#|%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diun]|\W+(?:n|num|count|number)\b.*"
+DATE_FIELD = r"\b(?:(?:([dDMyYEHhmsSL])\1++T?)++|[dDMyYEHhmsaAzZ]|Do)\b"
+# A date's pattern, a direction of writing, or a colour.
+NOT_TEXT = regex.compile(
+    rf"(?=.*?(?:\b(?:dd|DD|MM|yy|YY|[dy]/)|:mm|mm:))(?:{DATE_FIELD}|'[^']*+'|\[[^][]*+\]|[^\w%{{])++"
+    r"|(?i:ltr|rtl|default:(?:ltr|rtl|mm|inch))|#[\da-fA-F]{3,8}"
 )
-OTHERS = r"%\d++|\$\(\w+\)|\$?\{\{[^{}]*\}\}|\$?\{[^{}]*\}|\$(?!\d+[.,]\d)\w+\$?"
-PLACEHOLDERS = {  # By whether the message is known to be a format of C's.
-    is_c: regex.compile(
-        rf"%[A-Z]{{3,}}\w*%?|{before}%(?:\d++\$|\(\w+\))?{CONVERSION.format(space=' ' * is_c)}|{OTHERS}"
-    )
-    for is_c, before in ((True, ""), (False, r"(?!(?<=\d)%[a-z]{2})"))
-}
-SPECIAL = regex.compile(r"[%{}$\\]")
-POSITIONAL = regex.compile(r"%(?![A-Z]{3}|\d+\$|\(|\d+$|%)|\{(?:[:!].*)?\}")
-CAN_BE_NUMBERED = regex.compile(r"%[^*m]+")
-COUNTER = regex.compile(r"%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diu]|\{(?:n|count|number|0)?\}")
 
 
-def translate_message(message: str, job: Job, count: int | None = None, is_c: bool = False) -> str | None:
-    """Return None if a placeholder would be lost. With a `count`, the model sees that number, and agrees."""
-    if stored := job.options.memory and as_text(job.options.memory.exact(Segment((message,))) or ()):
-        # A corpus holds no line breaks, so a long message gets about as many as its source has.
-        lines, body = message.strip().split("\n"), stored.strip()
-        is_wrapped = lines[1:] and "\n" not in body and max(map(len, lines)) >= FULL_LINE
-        return stored.replace(body, "\n".join(wrap_lines(body, len(lines)))) if is_wrapped else stored
-    pattern = PLACEHOLDERS[is_c]
-    positional = list(filter(POSITIONAL.match, pattern.findall(message)))
-    # With numbers, the directives may follow the target's order of words.
-    movable = len(positional) > 1 and all(map(CAN_BE_NUMBERED.fullmatch, positional)) and "$" not in message
-    numbers = numbers_from(1)
-    text = pattern.sub(
-        lambda one: f"%{next(numbers)}${one[0][1:]}" if movable and one[0] in positional else one[0], message
-    )
-    counters = COUNTER.findall(text)
-    translation = translate_counted(text, job, counters[0] if len(counters) == 1 else "", count, is_c)
-    if translation is None or not movable:
-        return translation
-    if (order := regex.findall(r"%(\d+)\$", translation)) != sorted(order, key=int):
-        if is_c:
-            return translation
-        job.doubt()  # The values will come in the source's order, at places that were meant for each other.
-    return with_placeholders_of(message, regex.sub(r"%\d+\$", "%", translation), is_c)
+class Stored(NamedTuple):
+    """A finished entry of a catalogue, or one plural form of it."""
+
+    line: int
+    source: Sequence[Part]
+    target: Sequence[Part]
+    languages: tuple[str | None, str | None]  # As the file names them.
+    keys: tuple[str, ...] = ("",)  # The contexts in which it holds.
+    form: Form = NO_FORM
+
+    def reversed(self) -> "Stored":
+        return self._replace(source=self.target, target=self.source, form=NO_FORM)
 
 
-def translate_counted(text: str, job: Job, counter: str, count: int | None, is_c: bool = False) -> str | None:
-    """If the model cannot be shown the number, or does not write it, the form may be the wrong one."""
-    plain = with_placeholders_of(text, translate_lines(text, job), is_c)
-    if count is None:
-        return plain
-    number = regex.compile(rf"(?<![\d%]){count}(?!\d)")
-    if counter and text.count(counter) == 1 and not number.search(text):
-        shown = number.sub(
-            lambda _: counter, translate_lines(text.replace(counter, str(count)), job), count=1
-        )
-        if counter in shown and (translation := with_placeholders_of(text, shown, is_c)):
-            return translation
-    if counter != "#" or "#" in text:
-        job.doubt()
-    return plain
+@dataclass
+class Message:
+    """It translates the forms of one entry, and knows afterwards what a reviewer should be told."""
+
+    job: Job
+    key: str = ""
+    flags: Collection[str] = ()
+    is_doubtful: bool = False
+    failure: str = ""  # Why it was passed over.
+    origins: frozenset[Origin] = frozenset()
+
+    @property
+    def note(self) -> str:
+        is_stored = self.origins - {Origin.COPIED} == {Origin.MEMORY}
+        return DOUBT if self.is_doubtful or self.failure else FROM_MEMORY if is_stored else ""
+
+    def pass_over(self, reason: str) -> None:
+        self.job.pass_over(reason)
+        self.failure = reason
+
+    def translate_text(self, text: str, form: Form = NO_FORM) -> str | None:
+        """The translator gets wrapped lines joined, and directives numbered. Both are undone afterwards."""
+        is_simple = not has_choices(text)
+        groups = unwrapped(text.split("\n")) if is_simple else [[text]]
+        joined = "\n".join(" ".join([first, *map(str.strip, rest)]) for first, *rest in groups)
+        source = numbered(joined) if is_simple else joined
+        parts = self.translate([source], form, syntax_of([text], self.flags))
+        if parts is None:
+            return None
+        translation = as_text(parts) if source == joined else without_numbers(as_text(parts))
+        return text if translation == joined else rewrapped(translation, groups)
+
+    def translate(self, parts: Sequence[Part], form: Form, syntax: Syntax) -> Sequence[Part] | None:
+        """Return None if it is left to a person. The codes among the parts are the file's own."""
+        try:
+            if NOT_TEXT.fullmatch(as_text(parts)):
+                raise UntranslatableError("a setting or a date's pattern")
+            pieces = spelled_out(parts, self.job.options.target_lang)
+            written = [[one] if isinstance(one, str) else self.sentence(one, form, syntax) for one in pieces]
+            if None in written:
+                raise UntranslatableError("the translation would break the message")
+        except UntranslatableError as error:
+            self.pass_over(str(error))
+            return None
+        pairs = zip(pieces, written, strict=True)
+        is_same = all(isinstance(old, str) or as_text(old.parts) == as_text(new or ()) for old, new in pairs)
+        return parts if is_same else merged(part for piece in written for part in piece or ())
+
+    def sentence(self, sentence: Sentence, form: Form, syntax: Syntax) -> Sequence[Part] | None:
+        forms = [form, *sentence.forms]
+        parts = with_sample(merged(syntax.parse(sentence.parts)), forms[-1].sample, sentence)
+        result = self.job.translate(Segment(tuple(parts), sentence.key or self.key, forms[-1].category))
+        codes = [part for part in parts if isinstance(part, Code) and part.kind in VALUES]
+        # Without its number, the model cannot know which form is wanted.
+        is_guess = codes and sum(bool(one.sample) for one in codes) < sum(bool(one.sample) for one in forms)
+        self.is_doubtful |= result.is_doubtful or bool(is_guess and result.origin is Origin.MODEL)
+        self.origins |= {result.origin}
+        own = {part.original for part in sentence.parts if isinstance(part, Code)} - {COUNT.original}
+        end = "}" if sentence.path else ""
+        written = merged(syntax.write(merged(result.parts), own, end, result.origin is Origin.MEMORY))
+        signs = "{}|#" if sentence.path else "{}|"
+        return written if syntax_in(written, signs) == syntax_in(sentence.parts, signs) else None
 
 
-def translate_lines(text: str, job: Job) -> str:
-    lines = []
-    for group in unwrapped(text.split("\n")):
-        segment = " ".join([group[0], *map(str.strip, group[1:])])
-        if (translation := segment and job.translate_text(segment)) == segment:
-            lines += group
-        elif not group[1:] or not translation.strip():
-            lines.append(translation)
-        else:
-            indents = [line[: len(line) - len(line.lstrip())] for line in group]
-            lines += map(str.__add__, indents, wrap_lines(translation.strip(), len(group)))
-    return "\n".join(lines)
+def with_sample(parts: Sequence[Part], sample: str, sentence: Sentence) -> Sequence[Part]:
+    """Give the sample to the placeholder that counts, if it is clear which one that is."""
+    codes = [part for part in parts if isinstance(part, Code) and part.kind in VALUES]
+    names = [re.escape(branch.choice.name) for branch in sentence.path[-1:]]
+    counter = "|".join([COUNTER, *(rf"\{{\s*{name}\b.*" for name in names)])
+    counters = [code for code in codes if re.fullmatch(counter, code.original)] or codes
+    return [replace(counters[0], sample=sample) if [part] == counters else part for part in parts]
 
 
-def with_placeholders_of(source: str, translation: str, is_c: bool) -> str | None:
-    """Undo any placeholder or special sign that the model added, and keep the positional ones in order."""
-    if translation == source or (translation.strip() and not SPECIAL.search(source + translation)):
-        return translation
-    pattern = PLACEHOLDERS[is_c]
-    wanted = pattern.findall(source)
-    left, turns = Counter(wanted), iter(filter(POSITIONAL.match, wanted))
-    left.update(regex.findall(r"[%{}\\]", pattern.sub("", source)))
-    is_printf = is_c or any(regex.match(r"%(?![A-Z]{3}|\d+$)", one) for one in wanted)
+def syntax_in(parts: Sequence[Part], signs: str) -> tuple[object, ...]:
+    """Give what a program would act on. A model must add none of it."""
+    text = as_text(parts)
+    return variables_of(text), *map(text.count, signs), bool(text.strip())
 
-    def checked(found: regex.Match[str]) -> str:
-        left[text := found[0]] -= 1
-        if left[text] >= 0:
-            return next(turns) if text in wanted and POSITIONAL.match(text) else text
-        if text in ("%", "%%") or text.startswith("% "):
-            return "%" * (1 + is_printf) + text.lstrip("%")
-        return SPECIAL.sub("", text)
 
-    repaired = regex.sub(rf"{pattern.pattern}|[%{{}}\\]", checked, translation)
-    if repaired != source:  # In ICU a straight apostrophe there would make the placeholder plain text.
-        repaired = regex.sub(r"(?<=\p{L})'(?=[{#])", "’", repaired)
-    kept = [Counter(one for one in found if one != "%%") for found in (wanted, pattern.findall(repaired))]
-    return repaired if kept[0] == kept[1] and (repaired.strip() or not source.strip()) else None
+def stored_sentences(entry: Stored, language: str) -> Iterator[tuple[str, str, str, str]]:
+    """Give the source, target, key and plural form of each sentence, as a memory will be asked for it."""
+    source, target = as_text(entry.source), as_text(entry.target)
+    yield from ((source, target, key, entry.form.category) for key in entry.keys)
+    if has_choices(source):
+        with suppress(UntranslatableError):
+            sources, targets = (
+                {one.key: one for one in spelled_out(parts, language) if isinstance(one, Sentence)}
+                for parts in (entry.source, entry.target)
+            )
+            for key in sources.keys() & targets.keys():
+                texts = (as_text(side[key].parts) for side in (sources, targets))
+                yield next(texts), next(texts), key, [entry.form, *sources[key].forms][-1].category

@@ -1,27 +1,26 @@
-"""Fill in the empty entries of gettext's catalogues and templates, and read the finished ones as pairs."""
+"""Fill in the empty entries of gettext's catalogues and templates, and read the finished ones."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from .document import DOUBT, DocumentError, Job, spliced
-from .icu import translate_if_sound
-from .plurals import example_counts, plural_rule, translate_form
+from .document import DocumentError, Job, spliced
+from .messages import Message, Stored
+from .plurals import NO_FORM, Form, gettext_forms, plural_rule
 from .po_syntax import Entry, header_of, read_po, text_of, written
 
-NO_MESSAGES = ("", "translator-credits", "translator_credits", "translators-credits")
-CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
+CREDITS = ("translator-credits", "translator_credits", "translators-credits")
 
 
-def pairs(entries: list[Entry]) -> Iterator[tuple[int, str, str]]:
-    """Give each form of each finished entry, with its line."""
-    counts = example_counts(header_of(entries).get("Plural-Forms", "")) or [1, 2]
+def finished(entries: list[Entry], language: str) -> Iterator[Stored]:
+    """Give each form of each finished entry. `language` is the one to take if the file names none."""
+    header = header_of(entries)
+    stated = header.get("Language") or None
+    forms = gettext_forms(completed(header, stated or language)["Plural-Forms"], stated or language)
     for entry in entries:
-        if "fuzzy" in entry.flags or entry.sources[0] in NO_MESSAGES or CONTROL.search(entry.sources[0]):
-            continue
-        for count, target in zip(counts, entry.targets, strict=False):
-            if target.strip():
-                yield entry.line, entry.sources[0 if count in (1, 21, 101) else -1], target
+        if "fuzzy" not in entry.flags and entry.sources[0] not in ("", *CREDITS):
+            for form, target in zip(forms if entry.sources[1:] else [NO_FORM], entry.targets, strict=False):
+                source = entry.sources[form.choose(entry.sources)]
+                yield Stored(entry.line, [source], [target], (None, stated), (entry.context,), form)
 
 
 def convert(content: bytes, job: Job) -> bytes:
@@ -30,26 +29,18 @@ def convert(content: bytes, job: Job) -> bytes:
     stated = header_of(entries)
     job.require_languages(None, stated.get("Language"))
     header = completed(stated, job.options.target_lang)
-    counts, changes = example_counts(header["Plural-Forms"]) or [1, 2], []
-    for entry in entries:
-        sources, old = entry.sources, entry.targets
-        own_counts = counts if sources[1:] else [1]
-        if all(old) and len(old) != len(own_counts) and header["Plural-Forms"] != stated.get("Plural-Forms"):
+    plural_forms, changes = gettext_forms(header["Plural-Forms"], job.options.target_lang), []
+    is_new_rule = header["Plural-Forms"] != stated.get("Plural-Forms")
+    for entry in (entry for entry in entries if entry.sources[0]):
+        forms = plural_forms if entry.sources[1:] else [NO_FORM]
+        if all(entry.targets) and len(entry.targets) != len(forms) and is_new_rule:
             raise DocumentError(f"has a plural at line {entry.line:,}, and no Plural-Forms. Add that header.")
-        if all(old) or sources[0] in NO_MESSAGES:
-            continue
-        old, is_c = (old + [""] * len(counts))[: len(own_counts)], "c-format" in entry.flags
-        if CONTROL.search(sources[0]):
-            new: list[Any] = [None]
-        elif sources[1:] or is_c:
-            new = [
-                own or translate_form(sources, own_counts, form, job, is_c) for form, own in enumerate(old)
-            ]
+        if all(entry.targets):
+            job.pass_over("fuzzy, so waiting for review" if "fuzzy" in entry.flags else "already translated")
+        elif entry.sources[0] in CREDITS:
+            job.pass_over("the translators' credits")
         else:
-            new = [translate_if_sound(sources[0], job)]
-        note = DOUBT if job.had_doubts() or not all(new) else ""
-        filled = entry._replace(targets=new) if all(new) else entry
-        changes.append((*entry.span, written(filled, note, fuzzy=all(new))))
+            changes.append((*entry.span, filled(entry, forms, job)))
     if not changes:
         return content
     if header != stated:
@@ -58,12 +49,23 @@ def convert(content: bytes, job: Job) -> bytes:
     return spliced(text, changes).replace("\n", "\r\n" if is_windows else "\n").encode()
 
 
+def filled(entry: Entry, forms: list[Form], job: Job) -> str:
+    """Write the entry with its empty forms translated, or with a note alone if one cannot be."""
+    message = Message(job, entry.context, entry.flags)
+    old = [*entry.targets, *[""] * len(forms)][: len(forms)]
+    new = [
+        target or message.translate_text(entry.sources[form.choose(entry.sources)], form) or ""
+        for form, target in zip(forms, old, strict=True)
+    ]
+    return written(entry._replace(targets=new if all(new) else old), message.note, fuzzy=all(new))
+
+
 def completed(stated: dict[str, str], language: str) -> dict[str, str]:
     """Give the header with what a template leaves open, and with the charset that is written."""
     header = stated | {"Language": stated.get("Language") or language.replace("-", "_")}
     if not re.search("(?i)charset=utf-?8", stated.get("Content-Type", "")):
         header["Content-Type"] = "text/plain; charset=UTF-8"
-    if not example_counts(stated.get("Plural-Forms", "")):
+    if not gettext_forms(stated.get("Plural-Forms", ""), language):
         header["Plural-Forms"] = plural_rule(language)
     return header
 

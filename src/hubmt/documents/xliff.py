@@ -1,160 +1,236 @@
-"""Read and write XLIFF 1.2 and 2.0."""
+"""Fill in the empty targets of XLIFF 1.2 and 2.0, and read the finished ones."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
-from .document import DOUBT, DocumentError, Job
-from .icu import translate_if_sound
-from .inline import Code, Part, translate_parts
-from .plurals import example_counts, plural_rule, translate_form
+from lxml import etree
+
+from hubmt.text.codes import merged
+from hubmt.text.segment import Code, Kind, Part, as_text
+
+from .document import DocumentError, Job
+from .message_syntax import syntax_of
+from .messages import FROM_MEMORY, Message, Stored
+from .plurals import NO_FORM, Form, gettext_forms, plural_rule
 from .xml import SPACE, append_text, inherited, name_of, parse, serialise, sibling_name
 
 CONTAINERS = ("g", "mrk", "pc")
-OPENING, CLOSING, WORDS = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em"), ("x", "ph", "cp")
-UNTOUCHED = ("new", "needs-translation", "initial")
-FOR_REVIEW = {
-    "trans-unit": {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
-    "segment": {"state": "translated", "subState": "hubmt:needs-review"},
+KINDS = {
+    **dict.fromkeys(("bpt", "bx", "sc", "sm"), Kind.OPENING),
+    **dict.fromkeys(("ept", "ex", "ec", "em"), Kind.CLOSING),
+    **dict.fromkeys(("x", "ph", "cp", *CONTAINERS), Kind.PLACEHOLDER),
 }
-Plural = tuple[
-    list[str], list[int], int
-]  # The two sources, a number for each form, and which form a unit is.
+# Angular writes every tag as an `x`, with an id such as START_BOLD_TEXT.
+STATED_KINDS = {"lb": Kind.BREAK, "START": Kind.OPENING, "CLOSE": Kind.CLOSING}
+COPIED = 'the target is a copy of the source, but its state is not "new"'
+SEGMENTS = "{*}mrk[@mtype='seg']"
+HEADER = "x-gettext-domain-header"
+UNTOUCHED = ("new", "needs-translation", "initial")
 
 
-def open_xliff(content: bytes) -> Any:
-    if name_of(root := parse(content)) != "xliff":
+class Unit(NamedTuple):
+    element: Any  # A trans-unit of 1.2, or a segment of 2.0.
+    source: Any
+    target: Any  # Or None.
+    form: Form
+
+    @property
+    def is_version_2(self) -> bool:
+        return name_of(self.element) == "segment"
+
+    @property
+    def key(self) -> str:
+        return inherited(self.element.getparent() if self.is_version_2 else self.element, "id") or ""
+
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        names = ("srcLang", "trgLang") if self.is_version_2 else ("source-language", "target-language")
+        return inherited(self.element, names[0]), inherited(self.element, names[1])
+
+    @property
+    def is_wanted(self) -> bool:
+        return inherited(self.element, "translate") != "no"
+
+    @property
+    def state(self) -> str:
+        holder = self.element if self.is_version_2 else self.target
+        return holder.get("subState", "").partition("hubmt:")[2] or holder.get("state", "")
+
+
+def units(content: bytes, language: str) -> tuple[Any, list[Unit]]:
+    """Give the root, and its units. `language` is the one to take if the file names none."""
+    root, found = parse(content), []
+    if name_of(root) != "xliff":
         raise DocumentError(f"is XML, but not XLIFF: it opens with <{name_of(root)}>. Check the file.")
-    return root
-
-
-def units(root: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """Give each unit that is to be translated, with its source and any target."""
-    for unit in list(root.iter("{*}trans-unit", "{*}segment")):
-        if name_of(unit) == "segment" and name_of(unit.getparent()) != "unit":
+    plurals = {unit: rest for file in root.iter("{*}file") for unit, *rest in fit_plurals(file, language)}
+    for element in root.iter("{*}trans-unit", "{*}segment"):
+        is_foreign = name_of(element) == "segment" and name_of(element.getparent()) != "unit"
+        if is_foreign or element.get("restype") == HEADER:
             continue
-        if (source := unit.find("{*}source")) is None:
-            raise DocumentError(f"has a unit with no source at line {unit.sourceline:,}. Add one.")
-        if inherited(unit, "translate") != "no":
-            segmented = unit.find("{*}seg-source")
-            yield unit, source if segmented is None else segmented, unit.find("{*}target")
+        sources = element.findall("{*}seg-source") or element.findall("{*}source")
+        if not sources:
+            raise DocumentError(f"has a unit with no source at line {element.sourceline:,}. Add one.")
+        source, form = plurals.get(element, (sources[0], NO_FORM))
+        found.append(Unit(element, source, element.find("{*}target"), form))
+    return root, found
 
 
-def languages(unit: Any) -> tuple[str | None, str | None]:
-    names = ("srcLang", "trgLang") if name_of(unit) == "segment" else ("source-language", "target-language")
-    return inherited(unit, names[0]), inherited(unit, names[1])
+def fit_plurals(file: Any, language: str) -> Iterator[tuple[Any, Any, Form]]:
+    """Give each group from a gettext plural a unit for each form, as OASIS's guide for PO files says."""
+    language = file.get("target-language") or language
+    headers = file.findall(f".//{{*}}trans-unit[@restype='{HEADER}']/*")[::-1] + file.findall("{*}header")
+    stated = "\n".join(text for header in headers for text in header.itertext())
+    forms = gettext_forms(stated, language) or gettext_forms(plural_rule(language), language)
+    for group in file.iterfind(".//{*}group[@restype='x-gettext-plurals']"):
+        members, sources = group.findall("{*}trans-unit"), group.findall("{*}trans-unit/{*}source")[:2]
+        if sources[1:] and not any(map(has_content, group.iter("{*}target"))):
+            while len(members) < len(forms):
+                members[-1].addnext(copy := deepcopy(members[-1]))
+                copy.set("id", f"{members[0].get('id', '').removesuffix('[0]')}[{len(members)}]")
+                members.append(copy)
+            for unit in members[len(forms) :]:
+                unit.set("translate", "no")
+        for unit, form in zip(members, forms, strict=False) if sources else ():
+            yield unit, sources[form.choose([as_text(parts_of(one)) for one in sources])], form
 
 
-def state_of(unit: Any, target: Any) -> str:
-    holder = unit if name_of(unit) == "segment" else target
-    return holder.get("subState", "").partition("hubmt:")[2] or holder.get("state", "")
+def spelling(element: Any) -> str:
+    """Name an inline element so that the source, the target and a memory agree on it."""
+    name = element.get("id") or element.get("mid") or element.get("startRef")
+    return f'<{name_of(element)} id="{name}">' if name else etree.tostring(element, with_tail=False).decode()
+
+
+def is_container(element: Any) -> bool:
+    is_protected = element.get("mtype") == "protected" or element.get("translate") == "no"
+    return name_of(element) in CONTAINERS and not is_protected
+
+
+def kind_of(element: Any) -> Kind:
+    if element.get("canReorder", "yes") != "yes" and name_of(element) == "ph":
+        return Kind.POSITIONAL
+    stated = element.get("ctype") if element.get("ctype") == "lb" else (element.get("id") or "").split("_")[0]
+    return STATED_KINDS.get(stated) or KINDS.get(name_of(element), Kind.MARKER)
 
 
 def parts_of(element: Any) -> Iterator[Part]:
     yield element.text or ""
     for child in element:
-        name, partner = name_of(child), child.get("rid") or child.get("startRef") or child.get("id")
-        protected = child.get("mtype") == "protected" or child.get("translate") == "no"
-        if name in CONTAINERS and not protected:
-            yield from (Code("open", child, child), *parts_of(child), Code("close", child, child))
-        elif name in (*OPENING, *CLOSING):
-            yield Code("open" if name in OPENING else "close", child, partner)
+        if is_container(child):
+            yield Code(Kind.OPENING, spelling(child))
+            yield from parts_of(child)
+            yield Code(Kind.CLOSING, f"</{name_of(child)}>")
         else:
-            moves = name in (*WORDS, *CONTAINERS) and child.get("canReorder", "yes") == "yes"
-            yield Code("word" if moves else "mark", child)
+            yield Code(kind_of(child), spelling(child))
         yield child.tail or ""
 
 
-def plain_text(element: Any, numbers: dict[Any, int]) -> str:
-    """Drop the formatting. A placeholder becomes {1}, by its id, which `numbers` has or gains."""
-    text = ""
-    for at, part in enumerate(parts_of(element)):
-        if isinstance(part, Code) and part.kind == "word":
-            text += f"{{{numbers.setdefault(part.value.get('id', at), len(numbers) + 1)}}}"
-        elif isinstance(part, str):
-            text += part
-    return text
+def has_content(element: Any) -> bool:
+    parts = () if element is None else parts_of(element)
+    return any(part.strip() if isinstance(part, str) else part.kind is Kind.PLACEHOLDER for part in parts)
 
 
-def pairs(root: Any) -> Iterator[tuple[int, str, str, tuple[str | None, str | None]]]:
-    """Give each finished unit with its line, and its languages."""
-    for unit, source, target in units(root):
-        if target is not None and not state_of(unit, target).startswith(("needs-", *UNTOUCHED)):
-            numbers: dict[Any, int] = {}
-            yield unit.sourceline, plain_text(source, numbers), plain_text(target, numbers), languages(unit)
+def finished(content: bytes, language: str) -> Iterator[Stored]:
+    """An id is often no more than a number, so an entry also holds for any other."""
+    for unit in units(content, language)[1]:
+        is_reviewed = has_content(unit.target) and not unit.state.startswith(("needs-", *UNTOUCHED))
+        for source, target in segments(unit.source, unit.target) if is_reviewed and unit.is_wanted else ():
+            parts = merged(parts_of(source)), merged(parts_of(target))
+            yield Stored(unit.element.sourceline, *parts, unit.languages, (unit.key, ""), unit.form)
+
+
+def segments(source: Any, target: Any) -> Iterator[tuple[Any, Any]]:
+    """Pair the segments that a tool has marked, adding any that the target lacks, or else the whole two."""
+    marked = {one.get("mid"): one for one in target.findall(SEGMENTS)}
+    if not marked or source.find(SEGMENTS) is None:
+        yield source, target
+    for at, one in enumerate(source.findall(SEGMENTS) if marked else ()):
+        if one.get("mid") not in marked:
+            marked[one.get("mid")] = added = one.makeelement(one.tag, one.attrib)
+            added.tail = one.tail
+            target.insert(at, added)
+        yield one, marked[one.get("mid")]
 
 
 def convert(content: bytes, job: Job) -> bytes:
-    root, language, filled = open_xliff(content), job.options.target_lang.replace("_", "-"), False
-    plurals = fit_plurals(root, example_counts(plural_rule(language)) or [1, 2])
-    for unit, source, target in units(root):
-        parts = [part for part in parts_of(source) if part]
-        if not parts or (target is not None and is_translated(unit, source, target)):
-            continue
-        job.require_languages(*languages(unit))
-        if not (parts := translated(parts, inherited(source, SPACE) == "preserve", plurals.get(unit), job)):
-            job.had_doubts()
-            add_note(unit)
-            filled = True
-            continue
-        unit.attrib.pop("approved", None)
-        if target is None:
-            target = added_after(source, "target")
-        fill(target, parts)
-        (unit if name_of(unit) == "segment" else target).attrib.update(FOR_REVIEW[name_of(unit)])
-        if job.had_doubts():
-            add_note(unit)
-        if not languages(unit)[1]:
-            holder, name = (
-                (root, "trgLang")
-                if name_of(unit) == "segment"
-                else (next(unit.iterancestors("{*}file"), root), "target-language")
-            )
-            holder.set(name, language)
-        filled = True
-    return serialise(root) if filled else content
+    root, found = units(content, job.options.target_lang)
+    changes = [translate_unit(unit, job) for unit in found if has_content(unit.source)]
+    return serialise(root) if any(changes) else content
 
 
-def translated(parts: list[Part], keep_space: bool, plural: Plural | None, job: Job) -> list[Part]:
-    """Return nothing for a unit that has to be left to a person."""
-    codes = [part for part in parts if isinstance(part, Code)]
-    if not codes:
-        text = translate_form(*plural, job) if plural else translate_if_sound(str(parts[0]), job)
-        return [text] if text else []
-    if any(name_of(code.value) == "sm" and code.value.get("translate") == "no" for code in codes):
-        return []
-    failed = []
+def translate_unit(unit: Unit, job: Job) -> bool:
+    """Work on a draft, so that a unit is filled whole or not at all. Tell whether the file has changed."""
+    is_copy = unit.target is not None and [*parts_of(unit.target)] == [*parts_of(unit.source)]
+    # Some tools fill a new unit's target with a copy of its source.
+    is_new = not has_content(unit.target) or (is_copy and unit.state in UNTOUCHED)
+    draft = deepcopy(unit.source if is_new else unit.target)
+    pairs = segments(unit.source, draft)
+    empty = [(one, other) for one, other in pairs if has_content(one) and (is_new or not has_content(other))]
+    if not empty or not unit.is_wanted:
+        reason = COPIED if is_copy else "already translated"
+        job.pass_over(reason if unit.is_wanted else 'marked translate="no"')
+        return False
+    job.require_languages(*unit.languages)
+    message = Message(job, unit.key, flags_of(unit.element))
+    translations = [translated(source, unit.form, message) for source, _ in empty]
+    if None not in translations:
+        for (source, target), parts in zip(empty, translations, strict=True):
+            fill(target, parts or [], source)
+        set_target(unit, draft, message)
+    if message.note:
+        add_note(unit, message.note)
+    return True
 
-    def as_a_message(segment: str) -> str:
-        failed.append((translation := translate_if_sound(segment, job)) is None)
-        return translation or segment
 
-    parts = translate_parts(parts, as_a_message, keep_space) or parts
-    return [] if any(failed) else parts
-
-
-def is_translated(unit: Any, source: Any, target: Any) -> bool:
-    """Some tools fill a new unit's target with a copy of its source."""
-    is_copy = state_of(unit, target) in UNTOUCHED and plain_text(target, {}) == plain_text(source, {})
-    return bool(plain_text(target, {}).strip()) and not is_copy
+def flags_of(element: Any) -> list[str]:
+    """A unit that came from a PO file has its flags in a note or a context."""
+    is_java = re.match("java(?!script)", inherited(element, "datatype") or "")
+    remarks = " ".join(one.text or "" for one in element.iter("{*}context", "{*}note"))
+    return ["java-format"] if is_java else re.findall(r"[^\s,]+", remarks)
 
 
-def fit_plurals(root: Any, counts: list[int]) -> dict[Any, Plural]:
-    """Give each group from a gettext plural a unit for each form, as OASIS's guide for PO files says."""
-    found: dict[Any, Plural] = {}
-    for group in root.iterfind(".//{*}group[@restype='x-gettext-plurals']"):
-        members = group.findall("{*}trans-unit")
-        texts = [unit.findtext("{*}source") or "" for unit in members]
-        if len(members) < 2 or any(unit.findtext("{*}target") for unit in members):
-            continue
-        while len(members) < len(counts):
-            members[-1].addnext(copy := deepcopy(members[-1]))
-            copy.set("id", f"{members[0].get('id', '').removesuffix('[0]')}[{len(members)}]")
-            members.append(copy)
-        for unit in members[len(counts) :]:
-            unit.set("translate", "no")
-        found |= {unit: (texts[:2], counts, form) for form, unit in enumerate(members)}
-    return found
+def translated(source: Any, form: Form, message: Message) -> Sequence[Part] | None:
+    if not len(source):
+        text = message.translate_text(source.text or "", form)
+        return None if text is None else [text]
+    if source.find(".//{*}sm[@translate='no']") is not None:
+        message.pass_over('partly marked translate="no"')
+        return None
+    spaces = "(?!)" if inherited(source, SPACE) == "preserve" else r"[ \t\r\n]+"
+    parts = [re.sub(spaces, " ", part) if isinstance(part, str) else part for part in parts_of(source)]
+    return message.translate(parts, form, syntax_of(parts, message.flags))
+
+
+def fill(target: Any, parts: Sequence[Part], source: Any) -> None:
+    elements = {spelling(one): one for one in source.iterdescendants()}
+    target[:], target.text, parents = [], None, [target]
+    for part in parts:
+        if isinstance(part, str):
+            append_text(parents[-1], part)
+        elif part.original not in elements:
+            parents = parents[:-1] or parents
+        elif is_container(element := elements[part.original]):
+            parents.append(etree.SubElement(parents[-1], element.tag, element.attrib))
+        else:
+            parents[-1].append(deepcopy(element))
+            parents[-1][-1].tail = None
+
+
+def set_target(unit: Unit, draft: Any, message: Message) -> None:
+    element, target = unit.element, unit.target
+    if target is None:
+        target = added_after([*element.iterchildren("{*}source", "{*}seg-source")][-1], "target")
+    target.text, target[:] = draft.text, list(draft)
+    element.attrib.pop("approved", None)
+    language = message.job.options.language_tag or "und"
+    if unit.is_version_2:
+        element.attrib.update({"state": "translated", "subState": "hubmt:needs-review"})
+        element.getroottree().getroot().set("trgLang", unit.languages[1] or language)
+    else:
+        qualifier = "leveraged-tm" if message.note == FROM_MEMORY else "mt-suggestion"
+        target.attrib.update({"state": "needs-review-translation", "state-qualifier": qualifier})
+        next(element.iterancestors("{*}file"), element).set("target-language", unit.languages[1] or language)
 
 
 def added_after(element: Any, name: str) -> Any:
@@ -167,30 +243,14 @@ def added_after(element: Any, name: str) -> Any:
     return new
 
 
-def fill(target: Any, parts: list[Part]) -> None:
-    target[:], target.text, parents = [], None, [target]
-    for part in parts:
-        if isinstance(part, str):
-            append_text(parents[-1], part)
-        elif part.name is not part.value:
-            parents[-1].append(copy := deepcopy(part.value))
-            copy.tail = None
-        elif part.kind == "open":
-            parents[-1].append(copy := target.makeelement(part.value.tag, part.value.attrib))
-            parents.append(copy)
-        else:
-            parents.pop()
-
-
-def add_note(unit: Any) -> None:
-    if name_of(unit) == "trans-unit":
-        if DOUBT not in unit.itertext():
-            last = [child for child in unit if name_of(child) in ("source", "seg-source", "target")][-1]
-            added_after(last, "note").text = DOUBT
+def add_note(unit: Unit, text: str) -> None:
+    holder = unit.element.getparent() if unit.is_version_2 else unit.element
+    if text in holder.itertext():
         return
-    if (notes := (unit := unit.getparent()).find("{*}notes")) is None:
-        first = next(child for child in unit if name_of(child) in ("originalData", "segment", "ignorable"))
-        first.addprevious(notes := unit.makeelement(sibling_name(unit, "notes")))
-    if DOUBT not in notes.itertext():
-        notes.append(notes.makeelement(sibling_name(unit, "note")))
-        notes[-1].text = DOUBT
+    if not unit.is_version_2:
+        added_after([*holder.iterchildren("{*}source", "{*}seg-source", "{*}target")][-1], "note").text = text
+        return
+    if (notes := holder.find("{*}notes")) is None:
+        first = next(holder.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+        first.addprevious(notes := holder.makeelement(sibling_name(holder, "notes")))
+    etree.SubElement(notes, sibling_name(holder, "note")).text = text

@@ -54,12 +54,16 @@ class LoadedTranslator(Translator):
         return self._others[pair]
 
     def indexed(self, pairs: Any, kind: type) -> Any:
-        """A glossary or a memory may also be given as a corpus."""
-        if isinstance(pairs, str | os.PathLike):
-            from hubmt.corpus.lookups import read_lookup  # Arrow is slow to import.
+        """A glossary may also be given as a corpus, and a memory as one or a list of them."""
+        paths = pairs if isinstance(pairs, list) and kind is not Glossary else [pairs]
+        if all(isinstance(path, str | os.PathLike) for path in paths):
+            from hubmt.corpus.lookups import read_glossary, read_memory  # Arrow is slow to import.
             from hubmt.corpus.options import ReadOptions
 
-            pairs = read_lookup(pairs, ReadOptions(*self.usual_codes), kind is Glossary)
+            options = ReadOptions(*self.usual_codes)
+            if kind is not Glossary:
+                return read_memory(paths, options)
+            pairs = read_glossary(pairs, options)
         return super().indexed(pairs, kind)
 
     def translate_file(
@@ -90,7 +94,7 @@ class LoadedTranslator(Translator):
 def translate_document(
     translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
 ) -> tuple[bytes, documents.Tally]:
-    options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING, request.memory)
+    options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING)
     document = documents.read(name, content, options, kind)
     run = partial(translator.translate_segments, request=request)
     with tqdm(total=1.0, bar_format="Translating {percentage:3.0f}%|{bar}| {remaining} left", delay=3) as bar:

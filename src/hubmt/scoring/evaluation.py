@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from hubmt.corpus.location import lone_side
-from hubmt.corpus.lookups import read_lookup
+from hubmt.corpus.lookups import read_glossary
 from hubmt.corpus.options import ReadOptions
 from hubmt.files import write_text
 from hubmt.loading.records import Config
@@ -62,7 +62,7 @@ def score_file(
     translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
     report, terms = score_lines(translations, test_set, scorer, audit), task.glossary
     if isinstance(terms, str | os.PathLike):
-        terms = read_lookup(terms, ReadOptions(task.language("source", configs), target), is_glossary=True)
+        terms = read_glossary(terms, ReadOptions(task.language("source", configs), target))
     report["terms"] = count_terms(None if terms is None else Glossary(terms), test_set, translations)
     write_page(page, str(hypotheses), report, test_set, translations, scorer)
     return report

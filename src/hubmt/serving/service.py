@@ -20,7 +20,6 @@ from hubmt.text.markup import without_marked
 from hubmt.text.segment import Result, Segment
 from hubmt.translation.batching import require_client
 from hubmt.translation.glossary import Glossary
-from hubmt.translation.memory import TranslationMemory
 from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
 
@@ -41,9 +40,9 @@ class Service:
         translators: Sequence[Translator],
         beams: int,
         glossary: CorpusPath | None,
-        memory: CorpusPath | None,
+        memories: Sequence[CorpusPath] | None,
     ) -> None:
-        self.beams, self.lookups = beams, {Glossary: glossary, TranslationMemory: memory}
+        self.beams, self.glossary, self.memories = beams, glossary, memories or ()
         self.routes = routes_of(translators)
         every_route = chain.from_iterable(targets.values() for targets in self.routes.values())
         self.pairs = list(dict.fromkeys(route.usual for route in every_route))
@@ -51,20 +50,20 @@ class Service:
         if not self.pairs:
             raise HubmtError("the model names no language pair. Fine-tune it on one, with train --init-from.")
         self.request = cache(self._request)
-        for field, path in (("glossary", glossary), ("memory", memory)):
+        for field, path in (("glossary", glossary), ("memory", ", ".join(map(str, self.memories)))):
             tables = [getattr(self.request(*pair), field) for pair in self.pairs[:PAIRS_READ_AT_START]]
             if path and not any(tables) and len(tables) == len(self.pairs):
                 raise HubmtError(f"--{field} {path} has none of the models' pairs of languages. Check it.")
 
     def _request(self, source: str, target: str) -> Request:
-        from hubmt.corpus.lookups import read_lookup  # Arrow is slow to import.
+        """With several pairs of languages, a file need not have them all."""
+        from hubmt.corpus.lookups import read_glossary, read_memory  # Arrow is slow to import.
 
-        found: dict[type, Any] = {}
-        for kind, path in self.lookups.items():
-            with suppress(MissingLanguageError) if self.pairs[1:] else nullcontext():
-                options = (ByLanguage if self.pairs[1:] else ReadOptions)(source, target)
-                found[kind] = path and kind(read_lookup(path, options, kind is Glossary))
-        return Request(self.beams, glossary=found.get(Glossary), memory=found.get(TranslationMemory))
+        options, glossary = (ByLanguage if self.pairs[1:] else ReadOptions)(source, target), None
+        with suppress(MissingLanguageError) if options.by_language else nullcontext():
+            glossary = Glossary(read_glossary(self.glossary, options)) if self.glossary else None
+        memory = read_memory(self.memories, options)
+        return Request(self.beams, glossary=glossary, memory=memory if memory.targets else None)
 
     def languages(self) -> list[dict[str, Any]]:
         """A language that is only written is listed too, as clients look for a target in this list."""
@@ -138,8 +137,7 @@ class Service:
             return document.write(self._results(document.segments, pair))[0], pair[1]
 
     def _options(self, pair: Pair) -> documents.Options:
-        memory = self.request(*pair).memory if pair[1] != UNKNOWN else None
-        return documents.Options(*pair, memory=memory, most_characters=MOST_FILE_CHARACTERS)
+        return documents.Options(*pair, most_characters=MOST_FILE_CHARACTERS)
 
     def _read(self, name: str, content: bytes, pair: Pair) -> documents.Document:
         return documents.read_upload(name, content, self._options(pair), require_client)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import regex
 
+from hubmt.text.variables import PRINTF
+
 # Scripts that put no space between words, and their punctuation.
 UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -26,11 +28,6 @@ ENDINGS = (
     "txt|pdf|html?|csv|json|ya?ml|xml|docx?|xlsx?|zip|jpe?g|png|gif|svg|mp[34]|exe|"
     "cfg|ini|conf|toml|log|bak|tmp|dll|css|scss|jsx|tsx|php|cpp|hpp|java|sql|tar|bz2|rar|iso|dmg|apk|deb|rpm|"
     "jar|bat|cmd|pptx?|od[tsp]|rtf|rst|tex|tsv|srt|vtt|xlf|pot|wav|ogg|mov|avi|mkv|webp|bmp|tiff?|ico|lock|env"
-)
-# A directive of printf's, also as Python and Ruby name it.
-PRINTF = (
-    r"%(?:\d{1,2}\$|\(\w{1,40}\)|<\w{1,40}>(?=[-+#\d.]*[a-z]))?[-+#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
-    r"(?:<PRI\w{1,12}>|(?:hh|ll|[hlLqjzt])?[a-z](?![a-z\d_]))"
 )
 LABEL = r"[A-Za-z\d][A-Za-z\d_-]{0,62}+"
 # Every repeat is bounded or starts only once in a word, which keeps the search linear.
@@ -62,7 +59,7 @@ FORMS = {
         r"[\[(]\p{L}(?:/\p{L}){1,9}[\])]",  # The keys that answer a question: [y/N].
         # Braces may nest. Around nothing but words they are brackets.
         r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
-        rf"(?<!\d){PRINTF}",
+        rf"(?<!\d){PRINTF}(?:(?<=>)|(?<=[a-z])(?![a-z\d_]))",
         r"(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",  # GNU's way to quote a name: `name'.
         r"(?<!\w)`[^`]{1,200}(?<! )`|&#?\w{2,8};|\$\(\w{1,40}\)",
     ),

@@ -1,5 +1,6 @@
 """The record that carries a text from a file to the model, and the record that carries it back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -69,5 +70,5 @@ class Result:
         return self.confidence < DOUBTFUL
 
 
-def as_text(parts: tuple[Part, ...]) -> str:
+def as_text(parts: Iterable[Part]) -> str:
     return "".join(part if isinstance(part, str) else part.original for part in parts)

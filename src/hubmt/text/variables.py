@@ -9,20 +9,21 @@ PRINTF = (  # With Python's and Ruby's names.
     r"%(?:\d++\$|\(\w++\))?[-+#0']*+(?:\d++|\*(?:\d+\$)?)?(?:\.(?:\d++|\*(?:\d+\$)?))?"
     r"(?:<PRI\w++>|(?:<\w++>[-+#\d.]*+|hh|ll|[hlLqjzt])?[A-Za-z@])"
 )
-DIRECTIVE = rf"(?!%[A-Z]{{3}}|(?<=\d)%(?:<|[-']?\p{{L}}{{2}})){PRINTF}"  # Not `%NAME`, nor as in "50%off".
+UNESCAPED = r"(?=%[^%])(?<!(?<!%)(?:%%)*%)"
+# Not `%NAME`, nor as in "50%off".
+DIRECTIVE = rf"{UNESCAPED}(?!%[A-Z]{{3}}|(?<=\d)%(?:<|[-']?\p{{L}}{{2}})){PRINTF}"
 BRACES = r"\{\{\{[^{}]*+\}\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\}"
 VARIABLE = "|".join(
     (
         DIRECTIVE,
-        r"%[A-Z]{3,}\w*%?|%L?\d(?!\d)",  # LibreOffice, Windows and Qt.
+        UNESCAPED + r"(?:%[A-Z]{3,}\w*%?|%L?\d(?!\d))",  # LibreOffice, Windows and Qt.
         rf"[$%#]?(?:{BRACES})",
         r"\$t?\((?:[^()]++|\([^()]*+\))*+\)|\$[A-Za-z_]\w*\$?",  # `$t(…)` is another message of i18next's.
         r"@(?:\.\w+)?:\w++(?:\.\w++)*",  # The same in Vue.
         r"""(?<![^\s("'“„«|]):[A-Za-z]\w+""",  # Laravel.
     )
 )
-UNESCAPED = "%%(*SKIP)(*FAIL)|"
-VARIABLES, DIRECTIVES = regex.compile(UNESCAPED + VARIABLE), regex.compile(UNESCAPED + DIRECTIVE)
+VARIABLES, DIRECTIVES = regex.compile(VARIABLE), regex.compile(DIRECTIVE)
 CANNOT_BE_NUMBERED = regex.compile(r"[$(*]|<(?!PRI)|m$")  # It has a number or a name, or takes no one value.
 
 

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import product
 
-from hubmt.text.segment import Code, Kind, Part, Segment
+from hubmt.text.codes import codes_in
+from hubmt.text.segment import Part, Segment
+from hubmt.text.tags import nesting
 from hubmt.text.variables import numbered, variables_of
 
 ESCAPE = re.compile(r"([%'])\1")  # Of printf, and of ICU and Java.
@@ -43,12 +45,13 @@ class TranslationMemory:
             return None
         if "\n" not in text.strip():
             target = re.sub(r"(?<![ \t])[ \t]*\n\s*", " ", target)
-        codes = {code.original: code for code in segment.parts if isinstance(code, Code)}
+        codes = {code.original: code for code in codes_in(segment.parts)}
         is_numbered = codes and numbered(text) == text
         target = text.replace(text.strip(), numbered(target) if is_numbered else target, 1)
         spellings = "|".join(map(re.escape, sorted(filter(None, codes), key=len, reverse=True))) or "(?!)"
         parts = tuple(codes.get(piece, piece) for piece in re.split(f"({spellings})", target) if piece)
-        return parts if structure(parts) == structure(segment.parts) else None
+        has_its_codes = Counter(codes_in(parts)) == Counter(codes_in(segment.parts))
+        return parts if has_its_codes and nesting(parts) == nesting(segment.parts) else None
 
     def stored_for(self, segment: Segment) -> str | None:
         """Prefer the segment's own plural form and key, and then an entry that has none.
@@ -56,7 +59,7 @@ class TranslationMemory:
         What the segment leaves open may be anything, provided that the entries agree.
         """
         stored = self.targets.get(comparable(segment.text), {})
-        has_sample = any(isinstance(part, Code) and part.sample for part in segment.parts)
+        has_sample = any(code.sample for code in codes_in(segment.parts))
         forms = [segment.plural] if has_sample or segment.plural in COUNTED_FORMS else [segment.plural, ""]
         for place in product(forms, (segment.key, "")):
             if place in stored:
@@ -71,14 +74,3 @@ class TranslationMemory:
 
 def comparable(text: str) -> str:
     return numbered(" ".join(unicodedata.normalize("NFC", text).split()))
-
-
-def structure(parts: Iterable[Part]) -> Counter[tuple[Part, ...]]:
-    """Count the codes. A closing tag counts with the tag that it closes, so that the pairs must nest."""
-    found: Counter[tuple[Part, ...]] = Counter()
-    opened: list[Code] = []
-    for code in (part for part in parts if isinstance(part, Code)):
-        found[(opened.pop(), code) if code.kind is Kind.CLOSING and opened else (code,)] += 1
-        if code.kind is Kind.OPENING:
-            opened.append(code)
-    return found

@@ -1,6 +1,7 @@
 """Read the finished entries of PO, MO and XLIFF files as pairs, and find such files in a folder."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hubmt.corpus.formats.archives import File, unpacked
@@ -9,28 +10,27 @@ from hubmt.corpus.formats.labels import match_score
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.documents.document import DocumentError
+from hubmt.documents.messages import VALUES, Stored
 from hubmt.documents.wrapping import unwrapped
 from hubmt.messages import HubmtError, count
+from hubmt.text.segment import Kind, Part
 
 SUFFIXES = (".po", ".mo", ".gmo", ".xlf", ".xliff")
-Entry = tuple[int, str, str, tuple[str | None, str | None]]  # With the languages that the file gives it.
+CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def entries(file: File) -> Iterator[Entry]:
+def entries(file: File, language: str) -> Iterator[Stored]:
     from hubmt.documents import po, po_syntax, xliff  # Their libraries are slow to import.
 
     with file.open() as stream:
         content, suffix = stream.read(), Path(file.name.lower().removesuffix(".gz")).suffix
     try:
         if suffix in (".xlf", ".xliff"):
-            yield from xliff.pairs(xliff.open_xliff(content))
+            yield from xliff.finished(content, language)
+        elif suffix == ".po":
+            yield from po.finished(po_syntax.read_po(po_syntax.text_of(content)), language)
         else:
-            is_text = suffix == ".po"
-            catalogue = (
-                po_syntax.read_po(po_syntax.text_of(content)) if is_text else [*po_syntax.read_mo(content)]
-            )
-            languages = None, po_syntax.header_of(catalogue).get("Language")
-            yield from ((*entry, languages) for entry in po.pairs(catalogue))
+            yield from po.finished(list(po_syntax.read_mo(content)), language)
     except DocumentError as error:
         raise HubmtError(f"{file.name} {error}") from error
 
@@ -39,18 +39,16 @@ def names(label: str | None, code: str, options: ReadOptions) -> bool:
     return bool(label and match_score(label, code, options.languages))
 
 
-def read_catalogue(
-    file: File, options: ReadOptions, notes: list[str], named: str | None = None
-) -> Iterator[Row]:
+def read_entries(file: File, options: ReadOptions, named: str | None = None) -> Iterator[Stored]:
     """A catalogue serves either way round. `named` is the language to take if it states none."""
     (source, target), other, found = options.languages, None, False
-    for line, one, another, (first, second) in entries(file):
-        second = second or named or (None if options.by_language else target)
-        for pair, texts in (((source, target), (one, another)), ((target, source), (another, one))):
+    for entry in entries(file, named or target):
+        first, stated = entry.languages
+        second = stated or named or (None if options.by_language else target)
+        for pair, turned in (((source, target), entry), ((target, source), entry.reversed())):
             if names(second, pair[1], options) and (first is None or names(first, pair[0], options)):
                 found = True
-                for row in by_line(*texts):
-                    yield line, as_text(row[0], file.name, line), as_text(row[1], file.name, line)
+                yield turned
                 break
         else:
             other = " to ".join(filter(None, (first, second or "a language that it does not name")))
@@ -60,9 +58,32 @@ def read_catalogue(
         )
 
 
+def read_catalogue(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
+    return rows_of(read_entries(file, options), file.name)
+
+
+def rows_of(stored: Iterable[Stored], name: str) -> Iterator[Row]:
+    for entry in stored:
+        numbers: dict[str, int] = {}
+        source, target = plain_text(entry.source, numbers), plain_text(entry.target, numbers)
+        for row in () if CONTROL.search(source + target) else by_line(source, target):
+            yield entry.line, as_text(row[0], name, entry.line), as_text(row[1], name, entry.line)
+
+
+def plain_text(parts: Sequence[Part], numbers: dict[str, int]) -> str:
+    """Drop the formatting. A placeholder becomes {1}, by a number that `numbers` has or gains."""
+    text = ""
+    for part in parts:
+        if isinstance(part, str) or part.kind is Kind.BREAK:
+            text += part if isinstance(part, str) else " "
+        elif part.kind in VALUES:
+            text += f"{{{numbers.setdefault(part.original, len(numbers) + 1)}}}"
+    return text
+
+
 def by_line(source: str, target: str) -> list[tuple[str, str]]:
-    """The translator takes a message's lines one at a time, so they are pairs of their own if they match."""
-    sides = [list(filter(str.strip, map(" ".join, unwrapped(text.split("\n"))))) for text in (source, target)]
+    """A message's lines are pairs of their own if they match. No sentence is cut, however short its lines."""
+    sides = [[*filter(str.strip, map(" ".join, unwrapped(text.split("\n"), 0)))] for text in (source, target)]
     rows = list(zip(*sides, strict=True)) if len(sides[0]) == len(sides[1]) else [(source, target)]
     return [row for row in rows if all(map(str.strip, row))]
 
@@ -84,15 +105,15 @@ def catalogues_in(folder: Path, options: ReadOptions) -> dict[Path, str | None]:
     return found
 
 
-def read_catalogues(
+def read_folder(
     folder: Path, files: dict[Path, str | None], options: ReadOptions, notes: list[str]
-) -> Iterator[Row]:
+) -> Iterator[Stored]:
     """A compiled catalogue beside its PO file says nothing new."""
     used = others = 0
     for path, named in files.items():
         if path.suffix == ".po" or path.with_suffix(".po") not in files:
             try:
-                yield from read_catalogue(unpacked(path), options, notes, named)
+                yield from read_entries(unpacked(path), options, named)
                 used += 1
             except MissingLanguageError:
                 others += 1
