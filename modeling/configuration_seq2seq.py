@@ -15,15 +15,15 @@ class Seq2SeqConfig(PretrainedConfig):
     `training_data` lists every corpus behind the weights with its terms. It lives here so that it
     survives `save_pretrained` and fine-tuning by other tools. `stand_ins` says that the model was taught
     to copy the characters which take the place of URLs and the like. `orthography` says what is a word
-    in the source language (see `text_orthography.py`). `base_langs` are the two languages' shortest codes,
+    in the source language (see `Orthography`). `base_langs` are the two languages' shortest codes,
     such as `de` for `deu_Latn`, by which the rules for sentences and capitals are found.
     """
 
     code: ClassVar[tuple[str, str]]  # The config's and the model's `file.Class`, for `trust_remote_code`.
-    # Only a model with several pairs stores these two. See `text_languages.py`.
+    # Only a model with several pairs stores these two. See `Languages`.
     languages: dict[str, Any] | None = None
     orthographies: dict[str, Any] | None = None  # By "source target".
-    hints: bool = False  # Whether it was taught the forms in `text_hints.py`. Only such a model stores it.
+    hints: bool = False  # Whether it was taught the forms in `with_terms`. Only such a model stores it.
     copies_items: ClassVar[bool] = False  # The translator asks this of every model. See `PretrainedConfig`.
     keys_to_ignore_at_inference = ["cache", "past_key_values"]  # noqa: RUF012
     # `generate` sizes its cache by `num_hidden_layers`, and only the decoder has one.

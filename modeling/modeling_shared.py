@@ -78,7 +78,7 @@ class SharedModel(PreTrainedModel):
         """Return the function `module.name`, and the files of code that belong beside the network's."""
         module, name = reference.split(".")
         if INSTALLED:
-            return getattr(import_module(f".{module}", __package__), name), self._read_code()
+            return getattr(import_module(f"hubmt.{module.replace('_', '.', 1)}"), name), self._read_code()
         self._code = self._code or self._read_code()
         with TemporaryDirectory() as scratch:
             (folder := Path(scratch, "hubmt_saving")).mkdir()

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from hubmt.files import output_file, user_path
+from hubmt.hub.privacy import publishable_test_name
 from hubmt.loading import load
 from hubmt.loading.configs import hub_id_of, read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
-from hubmt.modeling.hub_privacy import publishable_test_name
 from hubmt.scoring.evaluation import score_file, score_model
 from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task

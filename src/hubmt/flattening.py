@@ -6,7 +6,7 @@ from importlib.resources import files
 
 # The files of the first two keep their names, which stored configs point to, and so does the pipeline's.
 PREFIXES = {"modeling": "", "tokenization": "", "text": "text_", "translation": "translation_"}
-PREFIXES |= {"engines": "engines_"}
+PREFIXES |= {"engines": "engines_", "hub": "hub_"}
 RENAMED = {"translation_pipeline": "pipeline_translation"}
 
 

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.image import imread
 
 import hubmt
-from hubmt.scoring.heat_map import align
+from hubmt.scoring.heat_map import align, draw_heat_map
 
 
 def test_a_caption_aligns_its_words_with_their_translations():
@@ -42,11 +42,14 @@ def test_an_rnns_attention_is_drawn_cell_for_cell_and_its_translation_printed(cl
     assert drawn == pytest.approx(colormaps["Blues"](weights), abs=0.02)
 
 
-def test_labels_stay_whole_characters_and_plain_text(cli, reverser, tmp_path):
-    assert cli("align", "--model", reverser, "ant 猫 $<$", "--output", tmp_path / "a.svg").err == ""
+def test_labels_stay_whole_characters_and_plain_text(reverser, tmp_path, capsys):
+    alignment = hubmt.load(reverser).align("ant 猫 $<$", "ant")
+    draw_heat_map(alignment, tmp_path / "a.svg")
     labels = {node.text for node in ElementTree.parse(tmp_path / "a.svg").iter()}
     assert {"ant", "猫", "$", "<", "</s>"} <= labels
-    assert "An .svg shows them" in cli("align", "--model", reverser, "猫", "--output", tmp_path / "a.png").err
+    assert "warning" not in capsys.readouterr().err
+    draw_heat_map(alignment, tmp_path / "a.png")
+    assert "An .svg shows them" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -66,5 +69,6 @@ def test_bad_input_gets_one_clear_line(cli, reversers, tmp_path, model, sentence
 
 
 def test_a_word_stays_whole_so_that_its_script_is_shaped():
-    _, alignment = align(hubmt.load(), "A snowman كلب कुत्ता ที่犬.", beams=1)
+    assert align(hubmt.load(), "A snowman ที่犬.", beams=1)[1].source == ["A", "snowman", "①", ".", "</s>"]
+    alignment = hubmt.load().align("A snowman كلب कुत्ता ที่犬.", "Ein Schneemann.")
     assert alignment.source == ["A", "snowman", "كلب", "कुत्ता", "ที่", "犬", ".", "</s>"]

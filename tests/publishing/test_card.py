@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hubmt
-from hubmt.modeling.hub_card import updated
+from hubmt.hub.card import updated
 from hubmt.publishing.card import update_card, write_card
 from hubmt.publishing.metadata import updated_card
 

@@ -62,7 +62,11 @@ def test_a_quantity_is_written_as_the_target_has_it(text, expected):
             "iOS 17.2 runs it.",
         ),
         *("Get v1.2, 1.2.3, 2.0rc1, 3.x or 2.0-beta.", "It went from version 1.250 to 1.300."),
-        *("Open 192.168.100.200 or http://a.org/1.250/b now.", "Set x=1.5 or `y 1.5`."),
+        *(
+            "Open 192.168.100.200 or http://a.org/1.250/b now.",
+            "Set x=1.5 or `y 1.5`.",
+            "Call f(1.5, 2) or =B6*0.15 in OpenOffice.org 2.0.",
+        ),
         *("See sections 3.1 and 4.2.", "See § 3.100.", "See Fig. 2.1.", "2.1 Installation", "2.1"),
         *("It was on 25.12.2020.", "Come at 7.30 pm.", "Pick 1,2 or 3."),
     ],

@@ -155,6 +155,11 @@ def test_an_accelerator_is_taken_out_and_put_back(embedded, label):
     assert accelerator.subn("", translation) == (embedded.translate(accelerator.sub("", label)), 1)
 
 
+def test_an_accelerator_goes_back_on_a_term_or_a_copied_word(embedded):
+    assert embedded.translate("_dog", glossary={"dog": "Dackel"}) == "_Dackel"
+    assert "_XQZ" in embedded.translate("_XQZ file")
+
+
 @pytest.mark.parametrize(
     "name",
     ["dog_house", "dog_id", "a_b", "MAX_DOG", "R&D", "_exit()", "my_dog.txt", "%s_dog", "&amp;", "~/dog"],

@@ -39,7 +39,7 @@ class Parent(NamedTuple):
     orthography: Orthography
     orthographies: dict[str, Any] | None = None  # As its config has them, if it has several pairs.
     knows_languages: bool = True
-    hints: bool = False  # Whether it reads them. See `text_hints.py`.
+    hints: bool = False  # Whether it reads them. See `text/stand_ins.py`.
 
 
 class Family(Protocol):

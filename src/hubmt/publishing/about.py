@@ -10,12 +10,12 @@ from pydantic import ConfigDict, with_config
 
 from hubmt.engines.backend import Backend
 from hubmt.families.own import MODEL_CLASSES
+from hubmt.hub.privacy import publishable_card
 from hubmt.languages import language_name
 from hubmt.loading import load
 from hubmt.loading.configs import read_config, read_license
 from hubmt.loading.records import Config, PretrainedConfig, adapter, read_json
 from hubmt.modeling.formats import ABOUT_FILE, WEIGHTS_FILE, weights_hash
-from hubmt.modeling.hub_privacy import publishable_card
 from hubmt.text.languages import Language, Languages
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import Validation

@@ -13,14 +13,14 @@ from jinja2 import Environment
 from langcodes import standardize_tag, tag_is_valid
 
 from hubmt.files import read_text, staged
+from hubmt.hub.card import METADATA, plain
+from hubmt.hub.privacy import NO_EXAMPLE
 from hubmt.languages import base_language, matching_code, subtags
 from hubmt.loading.configs import read_config
 from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
-from hubmt.modeling.hub_card import METADATA, plain
-from hubmt.modeling.hub_privacy import NO_EXAMPLE
 from hubmt.publishing.about import About, Score, gather_about, made_publishable, read_about_json
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import describe_cuts

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
-from hubmt.modeling.hub_card import updated, updated_text
+from hubmt.hub.card import updated, updated_text
 
 COMMENT = re.compile(r"(?<!\S)#.*")
 

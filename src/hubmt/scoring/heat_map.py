@@ -21,7 +21,7 @@ def align(translator: Translator, sentence: str, beams: int) -> tuple[str, Align
     [[best]] = translator.run([sentence], translator.request(beams, split_sentences=False))
     if not (best.hypothesis and best.hypothesis.exchange):
         limit = translator.config.max_tokens
-        raise HubmtError(f"a heat map needs one sentence, on one line, of at most {limit} tokens.")
+        raise HubmtError(f"a heat map needs one sentence in the model's language, of at most {limit} tokens.")
     if (alignment := translator.align(*best.hypothesis.exchange)) is None:
         raise HubmtError(
             "this model has no attention to show. Use a Transformer or an RNN with attention=additive, "

@@ -49,6 +49,8 @@ class Item(NamedTuple):
 
 def respelt(text: str) -> str:
     """With each word in plain letters: `caf&eacute;` as `café`, and no soft hyphen inside."""
+    if text.isascii() and "&" not in text:
+        return text
     return INVISIBLE.sub("", ENTITY.sub(lambda entity: letter_of(entity[0]) or entity[0], text))
 
 
@@ -78,7 +80,7 @@ def token_forms(signs: str) -> dict[str, str]:
         "call": rf"(?<!{CODE}){CODE}++\([^\s(),]{{0,40}}+(?:, ?[^\s(),]{{1,40}}+){{0,9}}\)",
         "number": rf"{NUMBER}(?![%$#=+_]\w)",
         "code": rf"(?<!{CODE})(?={CODE_OPENING}|{CODE}{{0,200}}?{stranger}){CODE}++",
-        "letters": rf"{letter}(?:{letter}|\p{{N}})*+|(?:(?=\p{{L}})[{UNSPACED}])++",
+        "letters": rf"{letter}(?:{letter}|\p{{N}})*+|(?:(?=[\p{{L}}\p{{M}}])[{UNSPACED}])++",
         "signs": r"(?P<sign>[^\w\s])(?P=sign){3,}+|-?(?:(?![`´]|%[\d$.*]{0,6}[a-z])[\p{S}\\_%#@§¶†‡•])++",
     }
 
@@ -125,9 +127,7 @@ class ItemFinder:
     def _is_foreign(self, word: str) -> bool:
         """Whether it is in a script, or has a letter, that the model cannot read."""
         scripts = set(map(script_of, filter(str.isalpha, word)))
-        return bool(scripts) and (
-            scripts.isdisjoint(self.scripts) or not self.can_spell(self.typography(word))
-        )
+        return bool(scripts) and (scripts.isdisjoint(self.scripts) or not self.can_spell(word))
 
     def _is_readable(self, word: str, shouted: bool, is_label: bool) -> bool:
         if not any(map(str.isalpha, word)):

@@ -1,5 +1,6 @@
 """Write a quantity in the target language's notation, so that it keeps its value."""
 
+import re
 from typing import NamedTuple
 
 import regex
@@ -8,6 +9,7 @@ from hubmt.text.codes import Parts, rewritten, view_of
 from hubmt.text.markup import UNSPACED, without_marked
 from hubmt.text.number_notations import LOCALES
 
+SEPARATOR = re.compile(r"[.,'’\xa0\u202f]\d")
 # What touches a letter or a sign of code is part of a name, as in "v1.2", "x=1.5" or "2.0rc1".
 NUMBER = regex.compile(
     rf"(?<![^\W{UNSPACED}]|[.,:=#@'’]|\p{{L}}-)(?:\d++(?:[.,'’\xa0\u202f]\d++)++|(?<!\S)\.\d++)"
@@ -23,9 +25,10 @@ LABELS = (
 )
 LABEL = regex.compile(rf"(?ri){LABELS}:? ?(?:\d[\d.]*(?:, | ?[-–] ?|,? (?:and|or|to|through) ))*")
 RANGE = regex.compile(r" ?[-–] ?\d+(?:[.,]\d+)*")
+FORMULA = regex.compile(r"(?<=[A-Za-z\d])\([^()]{1,200}\)|(?<!\S)=\S+")
 PART = regex.compile(r" ?[节節章版절]")
 NAME = regex.compile(
-    r"(?r)(?P<opens>^\W*|[.!?:] )?(?<![\w'’])(?P<name>\w*\p{Lu}\w*) (?:[\d.]+(?:,| and| or| to) )*"
+    r"(?r)(?P<opens>^\W*|[.!?:] )?(?<![\w'’])(?P<name>\w*\p{Lu}\w*) +(?:[\d.]+(?:,| and| or| to) )*"
 )
 UNIT = regex.compile(
     r" ?(?:[%‰°\p{Sc}]|(?:[kmcdµnMGT]?(?:g|m|[lL]|s|W|Wh|V|A|Hz|i?B)|h|t|ft|in\.|lbs?|oz|mph|USD|EUR|GBP)\b"
@@ -77,9 +80,9 @@ def notation_of(code: str, base: str) -> Notation | None:
 
 def localised(parts: Parts, source: Notation | None, target: Notation | None) -> Parts:
     """A number stays as it is if CLDR lacks either language."""
-    if not (source and target) or source == target or not NUMBER.search(view := view_of(parts)):
+    if not (source and target) or source == target or not SEPARATOR.search(view := view_of(parts)):
         return parts
-    text = without_marked(view, lambda marked: " " * len(marked[0]))
+    text = without_marked(FORMULA.sub(blanked, view), blanked)
     changes = {
         number.span(): target.write(*value)
         for number in NUMBER.finditer(text)
@@ -89,6 +92,11 @@ def localised(parts: Parts, source: Notation | None, target: Notation | None) ->
     }
     written = iter(changes.values())
     return rewritten(parts, list(changes), lambda _: [next(written)])
+
+
+def blanked(span: regex.Match[str]) -> str:
+    """An address, a variable and a formula each count as a name."""
+    return (" " if span.lastgroup in ("markup", "symbol") else "X") * len(span[0])
 
 
 def is_quantity(number: regex.Match[str], groups: list[str], fraction: str) -> bool:

@@ -167,4 +167,5 @@ def guess_orthography(vocabulary: Vocabulary) -> Orthography:
         free_marks="",
         full_stop="",
         reduplicates=True,
+        forms=guess_forms(texts),
     )

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import regex
 
 from hubmt.text.codes import Parts, cut, merged, units_of, view_of
-from hubmt.text.markup import KINDS, LETTER, TAG_SIGN, has_words, marked_in, without_marked
+from hubmt.text.markup import KINDS, LETTER, TAG_SIGN, TELLTALE, has_words, marked_in, without_marked
 from hubmt.text.segment import Part
 from hubmt.text.tags import tag_pairs
 
@@ -129,7 +129,9 @@ def core(piece: str, units: Sequence[Part]) -> tuple[int, ...]:
     start, end = after_opening(piece), len(piece)
     if not has_words(piece[start:]):  # "I." is no marker of anything.
         start = len(piece) - len(piece.lstrip())
-    if last := [found for found in DECORATIONS.finditer(piece, start) if found.end() == end]:
+    if not TELLTALE.search(piece):  # Most sentences, and far quicker.
+        end = len(piece.rstrip())
+    elif last := [found for found in DECORATIONS.finditer(piece, start) if found.end() == end]:
         end = last[0].start()
     # What follows the full stop and has no words: an address, or the next sentence's opening quote.
     stop = INNER_STOP.search(piece, 0, end)

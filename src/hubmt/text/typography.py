@@ -1,10 +1,9 @@
 """One sign has several typographic forms. A model is shown the one that it was trained on."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-
-import regex
 
 # The forms of each sign. The first is used if a model knows none of them.
 APOSTROPHES = ("'", "’", "‘", "ʼ", "ʻ", "ꞌ", "´", "`", "′", "ʹ", "‛", "＇")
@@ -13,11 +12,9 @@ DASHES = (" - ", "–", "—", "―", "‒")
 ELLIPSES = ("...", "…")
 SIGNS = (APOSTROPHES, HYPHENS, DASHES, ELLIPSES)
 # Ligatures, and letters in full width or in a mathematical style, are each a form of plain letters.
-STYLED = r"[ﬀ-ﬆĲĳŉſＡ-Ｚａ-ｚ\U0001d400-\U0001d6a3]"
+STYLED = "ﬀ-ﬆĲĳŉſＡ-Ｚａ-ｚ\U0001d400-\U0001d6a3"
 # Elsewhere than between two letters, an accent or a prime is no apostrophe.
-FORM = regex.compile(
-    rf"""{STYLED}|['’‘ʼʻꞌʹ‛＇‐‑–—―‒…-]|(?<=\p{{L}})[´`′](?=\p{{L}})""",
-)
+FORM = re.compile(rf"['’‘ʼʻꞌʹ‛＇‐‑–—―‒…´`′{STYLED}-](?:(?<![´`′])|(?<=[^\W\d_].)(?=[^\W\d_]))")
 RARE_SHARE = 0.1  # Of the usual form's count.
 LETTER_SHARE = 0.001  # Of the words. A rarer form has not been learned, even if it is a letter of its own.
 
@@ -37,7 +34,7 @@ class Typography:
     def in_place(self, text: str) -> str:
         """Change only the forms that keep their length, so that nothing moves. A backtick may close code."""
 
-        def usual(form: regex.Match[str]) -> str:
+        def usual(form: re.Match[str]) -> str:
             return new if len(new := self._usual_form(form[0])) == 1 and form[0] != "`" else form[0]
 
         return FORM.sub(usual, text)
@@ -50,7 +47,7 @@ def known_forms(words: Mapping[str, int], least: int) -> list[str]:
     """Find the forms that are in use, the commonest first, from the counts of a text's words."""
     spelt: dict[str, Counter[str]] = {}
     for word, count in words.items():
-        for form in {*FORM.findall(word), *["..."] * ("..." in word)}:
+        for form in [word] if word == "..." else FORM.findall(word):
             spelt.setdefault(form, Counter())[word] = count
     counts = Counter({form: own.total() for form, own in spelt.items()})
     least_letters = LETTER_SHARE * sum(words.values())
@@ -69,16 +66,16 @@ def known_forms(words: Mapping[str, int], least: int) -> list[str]:
 
 
 def learn_forms(texts: Sequence[str], least: int) -> str:
-    words = Counter(word.strip('.,;:!?"“”()').casefold() or word for text in texts for word in text.split())
-    words["..."] = sum("..." in text for text in texts)
+    words = Counter(word.strip('.,;:!?"“”()').lower() for text in texts for word in text.split())
+    words["..."] = sum(text.count("...") for text in texts)
     return "\t".join(known_forms(words, least))
 
 
 def guess_forms(pieces: Sequence[str]) -> str:
     """Tell from a vocabulary, whose pieces come with the commonest first, but for its alphabet."""
     pieces = [piece.strip() for piece in pieces]
-    first = next((at for at, piece in enumerate(pieces) if regex.fullmatch(r"\p{L}{2,}", piece)), 0)
-    in_words = known_forms({piece: 1 for piece in pieces if regex.search(r"\p{L}", piece) and piece[1:]}, 1)
+    first = next((at for at, piece in enumerate(pieces) if piece[1:] and piece.isalpha()), 0)
+    in_words = known_forms({piece: 1 for piece in pieces if piece[1:] and any(map(str.isalpha, piece))}, 1)
     common = [piece for piece in pieces[first : len(pieces) // 4] if FORM.fullmatch(piece)]
     if not set(in_words).isdisjoint(APOSTROPHES):  # Then the words show which apostrophes are in use.
         common = [form for form in common if form not in APOSTROPHES]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import regex
 
 from hubmt.text.closing import last_stop
-from hubmt.text.codes import SIGNS, Parts, codes_in, cut, enclosed, is_kind, merged, opened, units_of, view_of
+from hubmt.text.codes import SIGNS, Parts, codes_in, cut, is_kind, merged, opened, units_of, view_of
 from hubmt.text.items import Item, ItemFinder, respelt
 from hubmt.text.markup import LETTER, TAG_SIGN, UNSPACED_SIGN, VALUE_SIGN
 from hubmt.text.segment import Code, Kind, Part
@@ -49,9 +49,12 @@ class Slot(NamedTuple):
     def inside(self) -> Parts:
         return merged(units_of(self.parts)[1:-1])
 
-    def holds(self, *kinds: Kind) -> bool:
+    def keeps_turn(self, *kinds: Kind) -> bool:
+        """Whether it has a code of these kinds, or text that may not swap."""
         inner = self.inside if self.is_parenthesis else self.parts
-        return any(code.kind in kinds for code in codes_in(as_codes(inner)))
+        return any(code.kind in kinds for code in codes_in(inner)) or any(
+            ORDERED.search(part) for part in inner if isinstance(part, str)
+        )
 
 
 class Mask:
@@ -164,7 +167,7 @@ class Mask:
                 parts[-1] = parts[-1].removesuffix("-")
             if left and not closes and not alike(left[-1], slot.before):
                 parts.append(" ")
-            parts += units if slot.is_parenthesis else as_codes(slot.parts)
+            parts += units
             left = view_of(units[-1:])
             if right := following.strip(" "):
                 apart = (following.startswith(" ") or right[0].isalnum()) and not opens
@@ -238,22 +241,12 @@ def shown_samples(parts: Parts, view: str) -> dict[int, str]:
     return {at: sample for at, sample in samples.items() if sample and sample not in DIGITS.findall(view)}
 
 
-def as_codes(parts: Parts) -> Parts:
-    """Make a code of each text among them."""
-    return tuple(
-        part
-        if isinstance(part, Code)
-        else enclosed((part,), Kind.POSITIONAL if ORDERED.search(part) else Kind.LITERAL)
-        for part in parts
-    )
-
-
 def in_a_sound_order(given: list[Slot], written: list[Slot]) -> list[Slot]:
     """Hand out the places of codes that may not swap in the source's order. Tags may move if they nest."""
 
     def ordered(*kinds: Kind) -> list[Slot]:
-        turns = (slot for slot in given if slot.holds(*kinds))
-        return [next(turns) if slot.holds(*kinds) else slot for slot in written]
+        turns = (slot for slot in given if slot.keeps_turn(*kinds))
+        return [next(turns) if slot.keeps_turn(*kinds) else slot for slot in written]
 
     free = ordered(Kind.POSITIONAL, Kind.MARKER)
     source, moved = ([part for slot in slots for part in slot.parts] for slots in (given, free))

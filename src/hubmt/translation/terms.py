@@ -1,16 +1,16 @@
 """The step that makes a translation use the glossary's terms."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 from hubmt.text.case import is_shouted, shout
-from hubmt.text.codes import Parts, enclosed, is_kind, rewritten, view_of
+from hubmt.text.codes import Parts, merged, rewritten, view_of
 from hubmt.text.markup import TAG_SIGN
-from hubmt.text.segment import Kind, Origin, Segment, as_text
+from hubmt.text.segment import Code, Kind, Origin, Part, Segment, as_text
 from hubmt.text.tags import tags_around
 from hubmt.translation.glossary import Glossary, Term, uses
-from hubmt.translation.request import Candidate, Candidates, Context, Request, Translate, changed
+from hubmt.translation.request import Candidate, Candidates, Context, Request, Translate
 
 SENTENCE_START = re.compile(r"""["“„«¿¡(\s]*""")
 
@@ -37,8 +37,9 @@ def require_terms(
                 del terms[row]
         again = inner([with_terms_as_codes(sentences[row], forced[row], context) for row in terms])
         for row, (best, *_) in zip(terms, again, strict=True):
-            capital = partial(with_opening_capital, views[row])
-            found[row] = changed([replace(best, origin=Origin.MODEL)], capital)
+            found[row] = [
+                replace(best, parts=with_terms_as_text(views[row], best.parts), origin=Origin.MODEL)
+            ]
     return found
 
 
@@ -60,7 +61,7 @@ def unused(terms: list[Term], candidate: Candidate) -> list[Term]:
     return [term for term in terms if not uses(without_tags(candidate.parts), term.target)]
 
 
-def without_tags(parts: Parts) -> str:
+def without_tags(parts: Iterable[Part]) -> str:
     return as_text(tuple(part for part in parts if view_of([part]) != TAG_SIGN))
 
 
@@ -69,17 +70,19 @@ def with_terms_as_codes(sentence: Segment, terms: list[Term], context: Context) 
     targets = (shout(term.target, context.target_lang) if shouted else term.target for term in terms)
 
     def as_code(term: Parts) -> Parts:
-        return tags_around(term, enclosed((next(targets),), Kind.TERM))
+        return tags_around(term, Code(Kind.TERM, next(targets)))
 
     return replace(sentence, parts=rewritten(sentence.parts, [term[:2] for term in terms], as_code))
 
 
-def with_opening_capital(source: str, parts: Parts) -> Parts:
+def with_terms_as_text(source: str, parts: Parts) -> Parts:
     """A term in lower case that opens the translation gets a capital, if the source opens with one."""
-    at = next((at for at, part in enumerate(parts) if is_kind(part, Kind.TERM)), None)
-    if at is None or not source.lstrip(TAG_SIGN)[:1].isupper():
-        return parts
-    target = as_text(parts[at : at + 1])
-    if SENTENCE_START.fullmatch(without_tags(parts[:at])) and target.split()[0].islower():
-        return *parts[:at], enclosed((target[0].upper() + target[1:],), Kind.TERM), *parts[at + 1 :]
-    return parts
+    written: list[Part] = []
+    for part in parts:
+        if isinstance(part, Code) and part.kind == Kind.TERM:
+            opens = source.lstrip(TAG_SIGN)[:1].isupper() and SENTENCE_START.fullmatch(without_tags(written))
+            part = part.original
+            if opens and part.split()[0].islower():
+                part = part[0].upper() + part[1:]
+        written.append(part)
+    return merged(written)

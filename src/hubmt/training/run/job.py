@@ -15,8 +15,8 @@ from torch import OutOfMemoryError
 
 from hubmt.corpus.overlap import write_sources
 from hubmt.files import set_aside
+from hubmt.hub.saving import publishable_files, write_files
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.hub_saving import publishable_files, write_files
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.prefetch import batches_from, workers_for

@@ -7,9 +7,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .formats import ABOUT_FILE, FORMAT_VERSION, SOURCES_FILE, TOKENIZER_FILES, WEIGHTS_FILE, weights_hash
-from .hub_card import MODEL_INDEX, updated_text
-from .hub_privacy import publishable_card, stored
+from hubmt.hub.card import MODEL_INDEX, updated_text
+from hubmt.hub.privacy import publishable_card, stored
+from hubmt.modeling.formats import (
+    ABOUT_FILE,
+    FORMAT_VERSION,
+    SOURCES_FILE,
+    TOKENIZER_FILES,
+    WEIGHTS_FILE,
+    weights_hash,
+)
 
 Files = dict[str, bytes]
 # The parts of a card that describe one set of weights.

@@ -9,9 +9,9 @@ from typing import Any
 from huggingface_hub import HfApi, metadata_load, metadata_save
 from huggingface_hub.errors import RemoteEntryNotFoundError
 
-from .formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES
-from .hub_card import METADATA
-from .hub_saving import drop_scores_of_other_weights, publishable_files, read_json, write_files
+from hubmt.hub.card import METADATA
+from hubmt.hub.saving import drop_scores_of_other_weights, publishable_files, read_json, write_files
+from hubmt.modeling.formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES
 
 FIRST_CARD = """\
 With `torch`, `transformers` and `sentencex`:

@@ -10,8 +10,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from .formats import PRETRAINED_FILE, publishable_corpora
-from .hub_card import MODEL_INDEX, plain
+from hubmt.hub.card import MODEL_INDEX, plain
+from hubmt.modeling.formats import PRETRAINED_FILE, publishable_corpora
 
 NO_EXAMPLE = "Your text."
 TELLS_NOTHING = re.compile(r"hf:.*|(train|valid|validation|dev|devtest|test)(\.[a-z]{2,4})?")
