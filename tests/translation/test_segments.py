@@ -147,6 +147,7 @@ def test_each_translation_says_where_it_comes_from(translator):
         "Собака бежит по пляжу.",
         "Hello, собака бежит по пляжу и лает.",
         "A dog runs. 犬が走る。",
+        "Look (собака бежит по пляжу).",
         *(
             frame.format("xqz vbnt wrrk plomf")
             for frame in ("{}", "({})", "[{}].", '"{}"!', "See ({}).", "({}, 12)")
@@ -158,7 +159,7 @@ def test_what_the_model_cannot_read_is_doubtful_wherever_it_stands(translator, t
 
 
 def test_a_foreign_name_or_a_copied_address_is_no_cause_for_doubt(translator):
-    texts = ["Two dogs are playing in the snow with a ball from Иван.", "https://example.org", "get_name()"]
+    texts = ["Two dogs are playing in the snow (Иван).", "https://example.org", "get_name()"]
     assert min(one.confidence for one in translator.translate_with_confidence(texts)) > DOUBTFUL
 
 

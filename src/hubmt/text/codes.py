@@ -47,6 +47,11 @@ def cut(parts: Parts, borders: Iterable[int]) -> list[Parts]:
     return [merged(units[start:end]) for start, end in pairwise([0, *borders, len(units)])]
 
 
+def interleaved(kept: list[Parts], pieces: list[Parts]) -> Parts:
+    """Join them in turn. `kept` has one more, so it comes first and last."""
+    return merged(chain(kept[0], *(piece + after for piece, after in zip(pieces, kept[1:], strict=True))))
+
+
 def rewritten(parts: Parts, spans: Sequence[Span], rewrite: Callable[[Parts], Iterable[Part]]) -> Parts:
     """Pass each span through `rewrite`, in turn. The spans are in order, and do not overlap."""
     if not spans:

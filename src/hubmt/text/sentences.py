@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import regex
 
-from hubmt.text.codes import Parts, cut, merged, units_of, view_of
+from hubmt.text.codes import Parts, cut, interleaved, units_of, view_of
 from hubmt.text.markup import KINDS, LETTER, TAG_SIGN, TELLTALE, has_words, marked_in, without_marked
 from hubmt.text.segment import Part
 from hubmt.text.tags import tag_pairs
@@ -54,11 +54,11 @@ RUN_ON_WORDS, PART_WORDS = 40, 14
 REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9})(?: \1){3}")
 
 
-def lay_out(parts: Parts, language: str, split_sentences: bool) -> list[Parts]:
+def lay_out(parts: Parts, language: str, split: bool) -> list[Parts]:
     """Give kept text and sentences in turn, first and last kept text. Joined, they are the line."""
     line, borders = view_of(parts), list[int]()
     units = units_of(parts) if TAG_SIGN in line else line
-    ends = sentence_ends(line, language) if split_sentences else []
+    ends = sentence_ends(line, language) if split else []
     for start, end in pairwise([0, *ends, len(line)]):
         if has_words(piece := line[start:end]):
             borders += [start + border for border in core(piece, units[start:end])]
@@ -75,7 +75,7 @@ def put_together(kept: list[Parts], sentences: list[Parts]) -> Parts:
             gaps[at] = gap or (" ",)
         elif not view_of(gap).strip(f" {QUOTES}{TAG_SIGN}"):
             gaps[at] = tuple(unit for unit in units_of(gap) if unit != " ")
-    return merged(chain(kept[0], *(sentence + gap for sentence, gap in zip(sentences, gaps, strict=True))))
+    return interleaved([kept[0], *gaps], sentences)
 
 
 def sentence_ends(line: str, language: str) -> list[int]:

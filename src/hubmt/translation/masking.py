@@ -32,6 +32,7 @@ LONE_NUMBER = regex.compile(r"(?<![\p{Latin}\d])\d++(?:[.,]\d++)*+(?!\p{Latin})"
 DIGITS = re.compile(r"\d+(?:[.,\xa0\u202f]\d+)*")
 QUOTE = regex.compile(r"""["'\p{Pi}\p{Pf}„‚「」『』]""")  # Each language has its own.
 CODE_SIGN = re.compile(f"[{TAG_SIGN}{VALUE_SIGN}]")
+STANDING_ALONE = {"parenthesis", "sample"}  # These items share no slot.
 ODD_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F], " ")
 
 
@@ -68,7 +69,7 @@ class Mask:
         self.finder, self.stand_ins, self.view = finder, stand_ins, view_of(parts)
         self.items = list(finder(self.view))
         self.numbers: Counter[str] = Counter()  # Those that were left in.
-        self.openings: list[int] = []  # Where the brackets open whose words were left in.
+        self.openings: set[int] = set()  # Where the brackets open whose words were left in.
         self.samples = {} if strict else shown_samples(parts, self.view)
         self.hidden = self._choose(self.items, strict)
         self.slots, self.text = self._masked(parts)
@@ -77,22 +78,19 @@ class Mask:
         """Choose the items to hide, and join those that have no word between them."""
         hidden: list[Item] = []
         for item in items:
-            gap = self.view[hidden[-1].end : item.start] if hidden else "?"
-            number = not strict and SHORT_NUMBER.fullmatch(self.view, item.start, item.end)
-            is_phrase = item.kind == "parenthesis" and PHRASE.fullmatch(
-                self.view, item.start + 1, item.end - 1
-            )
-            if item.end == item.start + 1 and item.start in self.samples:
-                hidden.append(item._replace(kind="sample"))
+            start, end, kind = item
+            gap = self.view[hidden[-1].end : start] if hidden else "?"
+            number = not strict and SHORT_NUMBER.fullmatch(self.view, start, end)
+            is_phrase = kind == "parenthesis" and PHRASE.fullmatch(self.view, start + 1, end - 1)
+            if end == start + 1 and start in self.samples:
+                hidden.append(Item(start, end, "sample"))
             elif number and gap not in ("", "-"):
                 self.numbers[number[1]] += 1
             elif is_phrase and self.stand_ins and not strict:
-                self.openings.append(item.start)
-                hidden += [Item(item.start, item.start + 1, "pair"), Item(item.end - 1, item.end, "pair")]
-            elif not gap.strip(" \xa0-/:,") and {item.kind, hidden[-1].kind}.isdisjoint(
-                ("parenthesis", "sample")
-            ):
-                hidden[-1] = hidden[-1]._replace(end=item.end)
+                self.openings.add(start)
+                hidden += [Item(start, start + 1, "pair"), Item(end - 1, end, "pair")]
+            elif not gap.strip(" \xa0-/:,") and STANDING_ALONE.isdisjoint((kind, hidden[-1].kind)):
+                hidden[-1] = hidden[-1]._replace(end=end)
             else:
                 hidden.append(item)
         return hidden
@@ -131,7 +129,8 @@ class Mask:
     @property
     def readable_share(self) -> float:
         """The share of the words' letters that are in a script which the model can read."""
-        foreign = sum(item.end - item.start for item in self.items if item.kind == "foreign")
+        inside = (self.finder(view_of(parts)) for parts in self.parentheses)
+        foreign = sum(end - start for start, end, kind in chain(self.items, *inside) if kind == "foreign")
         return 1 - foreign / max(1, len(LETTER.findall(self.view)), foreign) if foreign else 1
 
     def accepts(self, output: str) -> bool:

@@ -10,12 +10,12 @@ from hubmt.text.markup import LETTER, UNSPACED_SIGN
 from hubmt.text.sentences import divided, is_run_on
 from hubmt.text.stand_ins import with_terms
 from hubmt.translation.confidence import confidence, gather_evidence
-from hubmt.translation.request import Context, Request, Search, in_groups
+from hubmt.translation.request import Context, Search, in_groups
 
 Hypotheses = list[Hypothesis]  # The best comes first.
 
 
-def restore_case(inner: Search, context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
+def restore_case(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """A model that `copies_items` has met headings and abbreviations, and needs help only with ALL CAPS."""
     if context.items.orthography.has_capitals:
         return inner(texts)
@@ -31,7 +31,7 @@ def restore_case(inner: Search, context: Context, request: Request, texts: list[
     ]
 
 
-def divide_long(inner: Search, context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
+def divide_long(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """What is too long to read or to write is done in parts. A text with no letters stays as it is."""
     worded, limit = [text for text in dict.fromkeys(texts) if LETTER.search(text)], context.max_tokens
     stop = context.items.orthography.full_stop
@@ -44,7 +44,7 @@ def divide_long(inner: Search, context: Context, request: Request, texts: list[s
         if own[0].finished or lengths[text] <= max(8, limit / 4) or len(text) == 1
     }
     if long := [text for text in worded if text not in found]:
-        groups = in_groups(partial(divide_long, inner, context, request), list(map(divided, long)))
+        groups = in_groups(partial(divide_long, inner, context), list(map(divided, long)))
         found |= {
             text: [rejoined([own[0] for own in parts])] for text, parts in zip(long, groups, strict=True)
         }
@@ -61,7 +61,7 @@ def rejoined(parts: Hypotheses) -> Hypothesis:
     )
 
 
-def assess(inner: Search, context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
+def assess(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """The alternatives share the confidence of the best."""
     found = inner(texts)
     outputs = [own[0].text for own in found]
@@ -73,7 +73,7 @@ def assess(inner: Search, context: Context, request: Request, texts: list[str]) 
     return found
 
 
-def close_sentences(inner: Search, context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
+def close_sentences(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """The model reads the marks that it knows. Its output closes as the source does, and loses any loop."""
     orthography = context.items.orthography
 
@@ -87,9 +87,9 @@ def close_sentences(inner: Search, context: Context, request: Request, texts: li
     return [[postprocess(text, one) for one in own] for text, own in zip(texts, found, strict=True)]
 
 
-def show_hints(inner: Search, context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
+def show_hints(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """Show the terms to a model that was taught to read them, if there is room."""
-    if not (context.hints and (glossary := request.glossary)):
+    if not (context.hints and (glossary := context.request.glossary)):
         return inner(texts)
     shown = [
         with_terms(text, [term[:3] for term in glossary.find(text, context.source_lang)]) for text in texts
@@ -98,8 +98,8 @@ def show_hints(inner: Search, context: Context, request: Request, texts: list[st
     return inner([new if room else old for old, new, room in zip(texts, shown, fits, strict=True)])
 
 
-def search_masked(context: Context, request: Request, texts: list[str]) -> list[Hypotheses]:
-    search: Search = partial(context.search, request)
+def search_masked(context: Context, texts: list[str]) -> list[Hypotheses]:
+    search: Search = partial(context.search, context.request)
     for step in reversed((restore_case, divide_long, assess, close_sentences, show_hints)):
-        search = partial(step, search, context, request)
+        search = partial(step, search, context)
     return search(texts) if texts else []

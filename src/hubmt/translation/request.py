@@ -10,7 +10,7 @@ from hubmt.engines.backend import Hypothesis
 from hubmt.text.codes import Parts
 from hubmt.text.items import ItemFinder
 from hubmt.text.numbers import Notation
-from hubmt.text.segment import Origin, Result, Segment
+from hubmt.text.segment import Result, Segment
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
 
@@ -41,8 +41,9 @@ class Request:
 
 @dataclass(frozen=True)
 class Context:
-    """What the steps know of the model."""
+    """What the steps know of the request and of the model."""
 
+    request: Request
     source_lang: str
     target_lang: str
     notations: tuple[Notation | None, Notation | None]  # Of the source's numbers, and of the target's.
@@ -69,13 +70,3 @@ def in_groups(
     """Translate all of the groups in one call, so that the batches are full."""
     found = iter(translate(list(chain.from_iterable(groups))))
     return [list(islice(found, len(group))) for group in groups]
-
-
-def joined(pieces: list[Candidates], join: Callable[[list[Parts]], Parts]) -> Candidates:
-    """Several pieces give one candidate, which has the confidence of the weakest."""
-    if len(pieces) == 1:
-        return changed(pieces[0], lambda parts: join([parts]))
-    best = [candidates[0] for candidates in pieces]
-    origin = min((one.origin for one in best), key=list(Origin).index, default=Origin.COPIED)
-    confidence = min((one.confidence for one in best), default=1.0)
-    return [Candidate(join([one.parts for one in best]), origin, confidence)]

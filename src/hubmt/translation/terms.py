@@ -10,20 +10,18 @@ from hubmt.text.markup import TAG_SIGN
 from hubmt.text.segment import Code, Kind, Origin, Part, Segment, as_text
 from hubmt.text.tags import tags_around
 from hubmt.translation.glossary import Glossary, Term, uses
-from hubmt.translation.request import Candidate, Candidates, Context, Request, Translate
+from hubmt.translation.request import Candidate, Candidates, Context, Translate
 
 SENTENCE_START = re.compile(r"""["“„«¿¡(\s]*""")
 
 
-def require_terms(
-    inner: Translate, context: Context, request: Request, sentences: list[Segment]
-) -> list[Candidates]:
+def require_terms(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
     """A term that the model passes over becomes a code, which holds its translation."""
     found = inner(sentences)
-    if request.glossary is None:
+    if context.request.glossary is None:
         return found
     views = [view_of(sentence.parts) for sentence in sentences]
-    terms = {row: required_terms(context, request.glossary, view) for row, view in enumerate(views)}
+    terms = {row: required_terms(context, context.request.glossary, view) for row, view in enumerate(views)}
     forced: dict[int, list[Term]] = {row: [] for row in terms}
     while terms:  # Forcing one term may cost another.
         for row, own in list(terms.items()):

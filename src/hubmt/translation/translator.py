@@ -97,6 +97,7 @@ class Translator:
         bases = languages.sources[source].base, languages.targets[target].base
         codes = self.usual_codes
         return Context(
+            request=Request(),
             source_lang=bases[0],
             target_lang=bases[1],
             notations=(notation_of(codes[0], bases[0]), notation_of(codes[1], bases[1])),
@@ -186,10 +187,11 @@ class Translator:
 
     def run(self, texts: Iterable[str], request: Request) -> list[Candidates]:
         """Translate plain texts. Each gets as many candidates as the request allows."""
-        return run_steps(STEPS, self._context, request, [Segment((text,) if text else ()) for text in texts])
+        segments = [Segment((text,) if text else ()) for text in texts]
+        return run_steps(STEPS, replace(self._context, request=request), segments)
 
     def translate_segments(self, segments: list[Segment], request: Request) -> list[Result]:
-        found = run_steps(STEPS, self._context, request, segments)
+        found = run_steps(STEPS, replace(self._context, request=request), segments)
         return [Result(best.parts, best.origin, best.confidence) for best, *_ in found]
 
     def sentences(self, text: str) -> list[str]:
