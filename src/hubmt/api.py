@@ -53,13 +53,22 @@ def train(
     folder = output_folder(output_dir)
     if not (corpora := listed(train)) and source_text is None:
         raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
-    given = gather_settings(recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed)
     source, target = (None if column is None else str(column) for column in (source_column, target_column))
-    reader = Reader.of(source_lang, target_lang, source, target, encoding, both_directions=both_directions)
     others = {"back_translated": listed(back_translated), "mix": listed(mix)}
-    others = {kind: paths for kind, paths in others.items() if paths}
-    texts = teacher, listed(source_text), listed(target_text)
-    request = Request(corpora, listed(valid), reader, given, init_from, vocabulary_from, others, *texts)
+    request = Request(
+        train=corpora,
+        valid=listed(valid),
+        settings=gather_settings(
+            recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed
+        ),
+        reader=Reader.of(source_lang, target_lang, source, target, encoding, both_directions),
+        init_from=init_from,
+        vocabulary_from=vocabulary_from,
+        others={kind: paths for kind, paths in others.items() if paths},
+        teacher=teacher,
+        source_text=listed(source_text),
+        target_text=listed(target_text),
+    )
     examples = [example] if isinstance(example, str) else example
     return train_and_push(request, folder, examples, push_to_hub, private)
 

@@ -60,24 +60,25 @@ def evaluate(
 def evaluate_model(
     model: Location, translator: Translator, task: Task, audit: bool, save_to: Path | None, page: Path | None
 ) -> Evaluation:
-    config, folder = translator.config, Path(translator.config.name_or_path)
-    # Scores are kept for weights in a folder of the user's, and only for the model's own languages.
-    own = folder == user_path(model) and (folder / WEIGHTS_FILE).exists() and not hub_id_of(folder)
-    own &= not config.languages or bool(
-        translator.languages.trained
-    )  # A published model's card is its maker's.
-    own &= task.glossary is None and task.memory is None  # The scores would not be the model's alone.
+    folder = Path(translator.config.name_or_path)
     pair = translator.between(task.source_lang, task.target_lang).pair if translator.languages.pairs else None
-    if pair is None:
-        own &= task.source_lang in (None, config.source_lang) and task.target_lang in (
-            None,
-            config.target_lang,
-        )
-    weights = weights_hash(folder) if own else None
+    is_users_folder = (
+        folder == user_path(model) and (folder / WEIGHTS_FILE).exists() and not hub_id_of(folder)
+    )
+    weights = weights_hash(folder) if is_users_folder and belongs_on_card(translator, task) else None
     scores, test_set = score_model(os.fspath(model), translator, task, audit, save_to, page)
     if weights:
         record(folder, weights, task.test, test_set.fingerprint, scores, pair)
     return scores
+
+
+def belongs_on_card(translator: Translator, task: Task) -> bool:
+    """Scores are kept if they are the model's alone, in its own languages. A published card is not ours."""
+    config, languages = translator.config, translator.languages
+    if task.glossary is not None or task.memory is not None or (config.languages and not languages.trained):
+        return False
+    asked = (task.source_lang or config.source_lang, task.target_lang or config.target_lang)
+    return bool(languages.pairs) or asked == (config.source_lang, config.target_lang)
 
 
 def record(

@@ -3,7 +3,11 @@
 import argparse
 from pathlib import Path
 
-from hubmt.cli.options import add_beams_argument, add_choice_of_languages, add_model_argument, chosen_model
+from hubmt.cli.options import (
+    LANGUAGES,
+    add_shared,
+    chosen_model,
+)
 from hubmt.files import output_file
 from hubmt.messages import HubmtError
 
@@ -12,9 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("sentence", metavar="SENTENCE", help="in the source language, in quotes")
     add("--output", required=True, type=Path, metavar="FILE", help="the picture: a .png or an .svg")
-    add_model_argument(parser)
-    add_choice_of_languages(parser)
-    add_beams_argument(parser)
+    add_shared(parser, "--model", *LANGUAGES, "--beams")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -3,7 +3,10 @@
 import argparse
 import json
 
-from hubmt.cli.options import add_test_arguments, task_flags
+from hubmt.cli.options import (
+    add_test_arguments,
+    keywords,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,5 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.scoring.reports import comparison_text
     from hubmt.scoring.task import Task
 
-    report = compare([arguments.baseline, *arguments.others], Task(**task_flags(arguments)))
+    report = compare(
+        [arguments.baseline, *arguments.others], Task(**keywords(arguments, "baseline", "others", "json"))
+    )
     print(json.dumps(report) if arguments.json else comparison_text(report))

@@ -2,16 +2,20 @@
 
 import argparse
 
-from hubmt.cli.options import add_device_arguments, add_model_argument, chosen_model, positive_int
+from hubmt.cli.options import (
+    DEVICE,
+    add_shared,
+    chosen_model,
+    positive_int,
+)
 from hubmt.messages import HubmtError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add_model_argument(parser)
-    add("--port", type=positive_int, metavar="N", help="(default: the first free one from 7860)")
-    add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: this one only)")
-    add_device_arguments(parser)
+    parser.add_argument(
+        "--port", type=positive_int, metavar="N", help="(default: the first free one from 7860)"
+    )
+    add_shared(parser, "--model", "--host", *DEVICE)
 
 
 def run(arguments: argparse.Namespace) -> None:

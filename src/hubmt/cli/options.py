@@ -1,7 +1,6 @@
 """Flags that several commands share."""
 
 import argparse
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -38,76 +37,61 @@ def parse_setting(text: str) -> tuple[str, Any]:
     return key, None if value == "null" else value
 
 
-def add_language_arguments(parser: argparse.ArgumentParser, more: str = "") -> None:
-    for side, example in (("source", "en"), ("target", "de")):
-        parser.add_argument(f"--{side}-lang", required=True, metavar="CODE", help=f"such as {example}{more}")
+COLUMN_HELP = "by name, or by number from 1 (default: by language)"
+SHARED: dict[str, dict[str, Any]] = {
+    "--model": {"help": "a model folder, a Hub id, or en-de, the embedded model (default)"},
+    "--source-lang": {"metavar": "CODE", "help": "needed only if the model has several"},
+    "--target-lang": {"metavar": "CODE", "help": "needed only if the model has several"},
+    "--source-column": {"metavar": "NAME", "help": COLUMN_HELP},
+    "--target-column": {"metavar": "NAME", "help": COLUMN_HELP},
+    "--encoding": {
+        "default": "utf-8",
+        "metavar": "NAME",
+        "help": "such as cp1252 or utf-16 (default: utf-8)",
+    },
+    "--glossary": {
+        "action": Once,
+        "metavar": "FILE",
+        "help": "terms to use: a table with a column a language, or TBX",
+    },
+    "--memory": {
+        "action": "append",
+        "metavar": "CORPUS",
+        "help": "stored translations to reuse, such as a TMX or PO file; repeatable, and the last one wins",
+    },
+    "--example": {
+        "action": "append",
+        "default": [],
+        "metavar": "TEXT",
+        "help": "a sentence for the card and the demo to show; repeatable",
+    },
+    "--beams": {
+        "type": positive_int,
+        "default": BEAMS,
+        "metavar": "N",
+        "help": f"1 is greedy (default: {BEAMS})",
+    },
+    "--batch-size": {
+        "type": positive_int,
+        "default": 128,
+        "metavar": "N",
+        "help": "sentences at a time (default: %(default)s)",
+    },
+    "--device": {"help": "such as cpu or cuda:1 (default: a GPU if there is one)"},
+    "--threads": {"type": positive_int, "metavar": "N", "help": "on a CPU (default: by its cores)"},
+    "--host": {"default": "127.0.0.1", "help": "0.0.0.0 lets other machines in (default: this one only)"},
+    "--json": {"action": "store_true", "help": "print one JSON object"},
+}
+LANGUAGES = ("--source-lang", "--target-lang")
+READING = ("--source-column", "--target-column", "--encoding")
+LOOKUPS = ("--glossary", "--memory")
+DEVICE = ("--device", "--threads")
 
 
-def add_choice_of_languages(parser: argparse.ArgumentParser) -> None:
-    for side in ("source", "target"):
-        parser.add_argument(f"--{side}-lang", metavar="CODE", help="needed only if the model has several")
-
-
-def add_read_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("where a corpus's defaults do not fit")
-    add = group.add_argument
-    for side in ("source", "target"):
-        add(f"--{side}-column", metavar="NAME", help="by name, or by number from 1 (default: by language)")
-    add_encoding_argument(group)
-
-
-def add_encoding_argument(parser: Any) -> None:
-    parser.add_argument(
-        "--encoding", default="utf-8", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)"
-    )
-
-
-def add_model_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="a model folder, a Hub id, or en-de, the embedded model (default)")
-
-
-def add_lookup_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--glossary",
-        action=Once,
-        metavar="FILE",
-        help="terms to use: a table with a column a language, or TBX",
-    )
-    add(
-        "--memory",
-        action="append",
-        metavar="CORPUS",
-        help="stored translations to reuse, such as a TMX or PO file; repeatable, and the last one wins",
-    )
-
-
-def add_example_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--example",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="a sentence for the card and the demo to show; repeatable",
-    )
-
-
-def add_beams_argument(parser: argparse.ArgumentParser, default: int | None = BEAMS) -> None:
-    usual = default or f"{BEAMS}, or 1 under sentence-mean"
-    parser.add_argument(
-        "--beams", type=positive_int, default=default, metavar="N", help=f"1 is greedy (default: {usual})"
-    )
-
-
-def add_batch_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--batch-size", type=positive_int, default=128, metavar="N", help="sentences at a time (default: 128)"
-    )
-
-
-def add_device_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    parser.add_argument("--threads", type=positive_int, metavar="N", help="on a CPU (default: by its cores)")
+def add_shared(parser: argparse.ArgumentParser, *flags: str, **changes: Any) -> None:
+    """Add flags from `SHARED`, with any `changes` that this command needs."""
+    for flag in flags:
+        parser.add_argument(flag, **SHARED[flag] | changes)
 
 
 def add_test_arguments(parser: argparse.ArgumentParser) -> None:
@@ -119,17 +103,15 @@ def add_test_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CORPUS",
         help="a file, the prefix of two (data/test), a dataset, or hf:owner/name",
     )
-    add_beams_argument(parser, default=None)
-    add_batch_argument(parser)
     add("--protocol", choices=PROTOCOLS, default="raw", help="how text is prepared (default: raw)")
     add("--tokenize", metavar="NAME", help="sacreBLEU's BLEU tokenizer (default: by target language)")
     add("--reference", action="append", default=[], type=Path, metavar="FILE", help="a reference; repeatable")
-    add("--source-lang", metavar="CODE", help="the test set's source language (default: the model's)")
-    add("--target-lang", metavar="CODE", help="its target language (default: the model's)")
     add("--samples", type=whole_number, default=3, metavar="N", help="translations to show (default: 3)")
-    add("--json", action="store_true", help="print one JSON object")
-    add_lookup_arguments(parser)
-    add_read_arguments(parser)
+    add_shared(parser, *LANGUAGES, help="in the test set (default: the model's)")
+    add_shared(
+        parser, "--beams", default=None, help=f"1 is greedy (default: {BEAMS}, or 1 under sentence-mean)"
+    )
+    add_shared(parser, "--batch-size", "--json", *LOOKUPS, *READING)
 
 
 def chosen_model(arguments: argparse.Namespace) -> str:
@@ -139,8 +121,6 @@ def chosen_model(arguments: argparse.Namespace) -> str:
     return arguments.model
 
 
-def task_flags(arguments: argparse.Namespace) -> dict[str, Any]:
-    """What `add_test_arguments` adds, as keywords."""
-    from hubmt.scoring.task import Task
-
-    return {field.name: getattr(arguments, field.name) for field in fields(Task)}
+def keywords(arguments: argparse.Namespace, *left_out: str) -> dict[str, Any]:
+    """Return the flags, for a function that takes each by its name."""
+    return {name: value for name, value in vars(arguments).items() if name not in ("run", *left_out)}

@@ -6,8 +6,9 @@ from dataclasses import asdict, fields
 from typing import TYPE_CHECKING
 
 from hubmt.cli.options import (
-    add_language_arguments,
-    add_read_arguments,
+    LANGUAGES,
+    READING,
+    add_shared,
     parse_setting,
     positive_int,
     whole_number,
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("corpora", nargs="+", metavar="CORPUS", help="a file, the prefix of two, a dataset, or hf:owner/name")
-    add_language_arguments(parser)
+    add_shared(parser, *LANGUAGES, required=True, help="such as en or pt-BR")
     add("--output-dir", required=True, metavar="DIR", help="for the prefixes train, valid and test")
     add("--filters", default="default", metavar="NAME", help="default, subtitles or none")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="one filter rule; repeatable")
@@ -34,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--write-all", action="store_true", help="also write every kept pair, to the prefix all")
     add("--write-dropped", action="store_true", help="also write the dropped pairs, to dropped.jsonl")
     add("--unify-spelling", action="store_true", help="write look-alike signs, such as apostrophes, one way")
-    add_read_arguments(parser)
-    add("--json", action="store_true", help="print one JSON object")
+    add_shared(parser, *READING, "--json")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -45,17 +45,17 @@ def run(arguments: argparse.Namespace) -> None:
 
     folder = output_folder(arguments.output_dir)
     options = PrepareOptions(
-        arguments.corpora,
-        arguments.exclude,
-        ReadOptions(*(getattr(arguments, field.name) for field in fields(ReadOptions))),
-        chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
-        arguments.train_size,
-        arguments.valid_size,
-        arguments.test_size,
-        arguments.seed,
-        arguments.write_all,
-        arguments.write_dropped,
-        arguments.unify_spelling,
+        corpora=arguments.corpora,
+        exclude=arguments.exclude,
+        read=ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}),
+        rules=chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
+        train_size=arguments.train_size,
+        valid_size=arguments.valid_size,
+        test_size=arguments.test_size,
+        seed=arguments.seed,
+        write_all=arguments.write_all,
+        write_dropped=arguments.write_dropped,
+        unify_spelling=arguments.unify_spelling,
     )
     report = prepare(options, folder)
     if arguments.json:

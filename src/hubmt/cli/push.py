@@ -2,7 +2,10 @@
 
 import argparse
 
-from hubmt.cli.options import add_example_argument
+from hubmt.cli.options import (
+    add_shared,
+    keywords,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--space", metavar="REPO_ID", help="also publish the demo there")
     add("--private", action="store_true", help="for the model and the Space")
     add("--license", metavar="ID", help="for the card, such as cc-by-4.0 (default: none is stated)")
-    add_example_argument(parser)
+    add_shared(parser, "--example")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.publishing.push import push
 
-    print(*push(**{key: value for key, value in vars(arguments).items() if key != "run"}), sep="\n")
+    print(*push(**keywords(arguments)), sep="\n")

@@ -8,11 +8,10 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from hubmt.cli.options import (
-    add_beams_argument,
-    add_device_arguments,
-    add_lookup_arguments,
+    DEVICE,
+    LOOKUPS,
+    add_shared,
     chosen_model,
-    positive_int,
     whole_number,
 )
 from hubmt.messages import HubmtError, say
@@ -21,7 +20,6 @@ from hubmt.messages import HubmtError, say
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", action="extend", nargs="+", help="folders, Hub ids or en-de (default); repeatable")
-    add("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: this one only)")
     add("--port", type=whole_number, default=5000, metavar="N", help="0 takes a free one (default: 5000)")
     add(
         "--allow-origin",
@@ -31,10 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="let the pages of this site call the server, such as https://example.org; repeatable",
     )
-    add_lookup_arguments(parser)
-    add_beams_argument(parser)
-    add("--batch-size", type=positive_int, default=32, metavar="N", help="sentences at a time (default: 32)")
-    add_device_arguments(parser)
+    add_shared(parser, "--batch-size", default=32)
+    add_shared(parser, "--host", *LOOKUPS, "--beams", *DEVICE)
 
 
 def origin(text: str) -> str:

@@ -5,7 +5,11 @@ import json
 from dataclasses import asdict
 
 from hubmt.cli import train
-from hubmt.cli.options import parse_setting, positive_int
+from hubmt.cli.options import (
+    add_shared,
+    parse_setting,
+    positive_int,
+)
 from hubmt.files import output_folder, will_write
 from hubmt.messages import HubmtError, is_main_process
 
@@ -20,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a recipe key and its values; repeat it to try every combination",
     )
     add("--pairs", type=positive_int, metavar="N", help="train each run on a sample of this many pairs")
-    add("--json", action="store_true", help="print one JSON object")
     train.add_run_arguments(parser, "it gets a model folder for each run, the table, the plot and best.yaml")
+    add_shared(parser, "--json")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hubmt.cli.options import (
+    LANGUAGES,
+    READING,
     Once,
-    add_example_argument,
-    add_language_arguments,
-    add_read_arguments,
+    add_shared,
     parse_setting,
 )
 from hubmt.files import output_folder
@@ -32,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="text for the run to back-translate",
     )
-    add_example_argument(parser)
     add("--push-to-hub", metavar="REPO_ID", help="publish the finished model, as owner/name")
     add("--private", action="store_true", help="publish it privately")
+    add_shared(parser, "--example")
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bool = True) -> None:
@@ -49,7 +49,7 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
     add(
         "--valid", action="append", metavar="CORPUS", help="validation pairs (default: held out from --train)"
     )
-    add_language_arguments(parser, ", or several with commas between them")
+    add_shared(parser, *LANGUAGES, required=True, help="such as en, or several with commas between them")
     add("--both-directions", action="store_true", help="also learn each pair of languages the other way")
     add("--output-dir", required=True, metavar="DIR", help=folder)
     add("--recipe", metavar="NAME_OR_YAML", help="settings (default: picked from corpus, device and budget)")
@@ -65,15 +65,19 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
     add("--mix", action="append", metavar="CORPUS", help="add a fresh sample of these pairs to each epoch")
     add("--back-translated", action="append", metavar="CORPUS", help="pairs whose sources a model wrote")
     add("--vocabulary-from", action=Once, metavar="CORPUS", help="learn the vocabulary on all of this corpus")
-    add_read_arguments(parser)
+    add_shared(parser, *READING)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.api import train_and_push
 
     folder = output_folder(arguments.output_dir)
-    texts = {key: getattr(arguments, key) for key in ("teacher", "source_text", "target_text")}
-    request = replace(chosen_request(arguments), **texts)
+    request = replace(
+        chosen_request(arguments),
+        teacher=arguments.teacher,
+        source_text=arguments.source_text,
+        target_text=arguments.target_text,
+    )
     train_and_push(request, folder, arguments.example, arguments.push_to_hub, arguments.private)
     if is_main_process():
         print(folder)
@@ -86,10 +90,19 @@ def chosen_request(arguments: argparse.Namespace) -> "Request":
     from hubmt.training.run.request import Request
 
     flags = {key: getattr(arguments, key) for key in RECIPE_FLAGS}
-    settings = gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags)
-    options = arguments.source_column, arguments.target_column, arguments.encoding
-    languages = arguments.source_lang, arguments.target_lang
-    reader = Reader.of(*languages, *options, both_directions=arguments.both_directions)
-    others = {kind: paths for kind in KINDS if (paths := getattr(arguments, kind))}
-    origins = arguments.init_from, arguments.vocabulary_from
-    return Request(arguments.train or [], arguments.valid or [], reader, settings, *origins, others)
+    return Request(
+        train=arguments.train or [],
+        valid=arguments.valid or [],
+        settings=gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags),
+        reader=Reader.of(
+            arguments.source_lang,
+            arguments.target_lang,
+            source_column=arguments.source_column,
+            target_column=arguments.target_column,
+            encoding=arguments.encoding,
+            both_directions=arguments.both_directions,
+        ),
+        init_from=arguments.init_from,
+        vocabulary_from=arguments.vocabulary_from,
+        others={kind: paths for kind in KINDS if (paths := getattr(arguments, kind))},
+    )

@@ -13,13 +13,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from hubmt.cli.options import (
-    add_batch_argument,
-    add_beams_argument,
-    add_choice_of_languages,
-    add_device_arguments,
-    add_encoding_argument,
-    add_lookup_arguments,
-    add_model_argument,
+    DEVICE,
+    LANGUAGES,
+    LOOKUPS,
+    add_shared,
     chosen_model,
 )
 from hubmt.corpus.formats.lines import line_blocks
@@ -45,15 +42,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", type=user_path, metavar="FILE", help="where to write the translation (default: stdout)")
     add("--format", choices=FORMATS, help="the file's format (default: by its suffix)")
     add("--json", action="store_true", help="for text: print each line's translation, confidence and origin")
-    add_model_argument(parser)
-    add_choice_of_languages(parser)
-    add_lookup_arguments(parser)
-    add_beams_argument(parser)
-    add_batch_argument(parser)
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
     add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches; repeatable")
-    add_encoding_argument(parser)
-    add_device_arguments(parser)
+    add_shared(parser, "--model", *LANGUAGES, *LOOKUPS, "--beams", "--batch-size", "--encoding", *DEVICE)
 
 
 def input_size(stream: IO[bytes], name: str) -> int:

@@ -22,7 +22,12 @@ class Homoglyphs:
 
     @classmethod
     def of(cls, text: str) -> "Homoglyphs":
-        script = max(SCRIPTS, key=lambda name: sum(map(len, regex.findall(rf"\p{{{name}}}+", text))))
+        script = max(
+            SCRIPTS,
+            key=lambda name: sum(
+                map(len, regex.findall(rf"\p{{{name}}}+", text[:: 1 + len(text) // 100_000]))
+            ),
+        )
         letters = text + unicodedata.normalize("NFD", text)
         twins: dict[str, str] = {}
         for group in TWINS.split():
@@ -33,7 +38,7 @@ class Homoglyphs:
 
     def replaced(self, text: str) -> str:
         """Return `text`, which is in NFC, with the twins in place."""
-        if not self._has_stray(text):
+        if text.isascii() or not self._has_stray(text):
             return text
         text = WORD.sub(lambda word: self._word(word[0]) if self._has_stray(word[0]) else word[0], text)
         return unicodedata.normalize("NFC", text)

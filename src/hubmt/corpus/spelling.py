@@ -64,7 +64,7 @@ def shown(counts: Counter[str], most: int = 8, counted: bool = True) -> str:
 
 def difference(before: str, after: str) -> tuple[Counter[str], Counter[str]]:
     """Count the signs that a text has lost, and those that it has gained."""
-    old, new = Counter(before), Counter(after)
+    old, new = (Counter(text if before != after else "") for text in (before, after))
     return old - new, new - old
 
 

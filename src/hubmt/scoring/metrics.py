@@ -7,7 +7,7 @@ from typing import Any
 
 from sacrebleu.metrics import BLEU, CHRF
 
-from hubmt.languages import base_language
+from hubmt.languages import base_language, shortest_code
 from hubmt.messages import HubmtError
 from hubmt.scoring.protocols import PROTOCOLS, UNSPACED_TOKENIZERS
 from hubmt.scoring.records import Scores
@@ -33,12 +33,11 @@ class Scorer:
     """Scores translations into one language under one protocol."""
 
     def __init__(self, language: str, protocol: str = "raw", tokenize: str | None = None) -> None:
-        self.language, self.protocol_name, self.protocol = (
-            base_language(language),
-            protocol,
-            PROTOCOLS[protocol],
+        self.language = base_language(language)
+        self.protocol_name, self.protocol = protocol, PROTOCOLS[protocol]
+        tokenize = tokenize or UNSPACED_TOKENIZERS.get(
+            shortest_code(self.language), self.protocol.bleu_tokenizer
         )
-        tokenize = tokenize or UNSPACED_TOKENIZERS.get(self.language, self.protocol.bleu_tokenizer)
         if tokenize not in BLEU.TOKENIZERS:
             raise HubmtError(f"no BLEU tokenizer is named {tokenize!r}. Use {', '.join(BLEU.TOKENIZERS)}.")
         lowercase, kind = self.protocol.lowercase, SentenceMeanBLEU if self.protocol.sentence_mean else BLEU

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 BEAMS = 5
 
-# Scripts without spaces between words, by two- and three-letter code. sacreBLEU's own choice for Japanese
+# Scripts without spaces between words, by a language's shortest code. sacreBLEU's own choice for Japanese
 # needs MeCab; characters need nothing and suit the others too.
 UNSPACED_TOKENIZERS = {
-    **dict.fromkeys(["zh", "zho", "cmn", "yue", "wuu", "lzh"], "zh"),
-    **dict.fromkeys(["ja", "jp", "jpn", "km", "khm", "th", "tha", "lo", "lao"], "char"),
-    **dict.fromkeys(["my", "mya", "shn", "bo", "bod", "dz", "dzo"], "char"),
+    **dict.fromkeys(["zh", "yue", "wuu", "lzh"], "zh"),
+    **dict.fromkeys(["ja", "jp", "km", "th", "lo", "my", "shn", "bo", "dz"], "char"),
 }
 
 

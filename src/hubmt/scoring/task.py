@@ -1,7 +1,7 @@
 """What is to be scored and how, as `eval` and `compare` both take it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +60,16 @@ class Task:
         self, translators: Sequence[tuple[str, Translator]]
     ) -> tuple[Scorer, TestSet, list[Translator]]:
         """Set the models to the test's languages. One of our own takes any, perhaps with a warning."""
-        configs, asked = [translator.config for _, translator in translators], self
-        if several := [
-            one for _, one in translators if one.languages.pairs
-        ]:  # One language may tell the other.
-            source, target = several[0].between(self.source_lang, self.target_lang).pair
-            asked = replace(
-                self, source_lang=self.source_lang or source, target_lang=self.target_lang or target
-            )
-        source, target = asked.language("source", configs), asked.language("target", configs)
+        source, target = self.source_lang, self.target_lang
+        multilingual = [translator for _, translator in translators if translator.languages.pairs]
+        if multilingual:  # One language may tell the other.
+            pair = multilingual[0].between(source, target).pair
+            source, target = source or pair[0], target or pair[1]
+        configs = [translator.config for _, translator in translators]
+        source, target = (
+            source or self.language("source", configs),
+            target or self.language("target", configs),
+        )
         chosen = [one.between(source, target) if one.config.languages else one for _, one in translators]
         scorer = Scorer(target, self.protocol, self.tokenize)
         test_set = read_test_set(self.test, self.read_options(source, target), self.reference)
@@ -80,5 +81,6 @@ class Task:
         return scorer, test_set, chosen
 
     def request(self, translator: Translator) -> Request:
-        lookups = {"glossary": self.glossary, "memory": self.memory}
-        return translator.request(self.beam_size, self.batch_size, split_sentences=False, **lookups)
+        return translator.request(
+            self.beam_size, self.batch_size, split_sentences=False, glossary=self.glossary, memory=self.memory
+        )
