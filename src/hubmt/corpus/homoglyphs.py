@@ -59,5 +59,5 @@ class Homoglyphs:
         return new if own.search(word) or is_special else word
 
     def _letter(self, letter: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", letter)
-        return self.twins.get(letter) or self.twins.get(base, base) + "".join(marks)
+        apart = unicodedata.normalize("NFD", letter)
+        return self.twins.get(letter) or self.twins.get(apart[0], apart[0]) + apart[1:]

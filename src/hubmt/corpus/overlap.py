@@ -31,11 +31,8 @@ def read_sources(folder: Path) -> np.ndarray | None:
 def count_seen(sources: Iterable[str], trained: np.ndarray) -> int:
     """Count the sources that have one of the `trained` keys, with any accelerator or with none."""
     trained = np.sort(trained)
-    seen = 0
-    for source in sources:
-        keys = text_keys(spellings(source))
-        seen += (trained.take(trained.searchsorted(keys), mode="clip") == keys).any()
-    return int(seen)
+    keys = (text_keys(spellings(source)) for source in sources)
+    return sum(bool((trained.take(trained.searchsorted(own), mode="clip") == own).any()) for own in keys)
 
 
 def spellings(source: str) -> set[str]:

@@ -32,17 +32,15 @@ def score_model(
     if save_to:
         write_text(save_to, "".join(f"{line}\n" for line in translations))
     translations = composed(translations)
-    report = score_lines(translations, test_set, scorer, audit)
-    report["terms"] = count_terms(request.glossary, test_set, translations)
+    report = score_lines(translations, test_set, scorer, audit, request.glossary)
     report["seen_in_training"] = test_set.seen_in_training(Path(translator.config.name_or_path), scorer)
     report["beams"], report["max_length"] = task.beam_size, translator.backend.max_length
-    for row in test_set.sample_rows(task.samples):
-        report["samples"].append({**test_set.shown(row), "translation": translations[row]})
+    rows = test_set.sample_rows(task.samples)
+    report["samples"] = [{**test_set.shown(row), "translation": translations[row]} for row in rows]
     if translator.backend.gives_logits:
         from hubmt.scoring.likelihood import likelihoods  # It needs torch.
 
-        losses = likelihoods(translator, test_set.sources, test_set.references[0])
-        report = {**report, **losses}
+        report = {**report, **likelihoods(translator, test_set.sources, test_set.references[0])}
     write_page(page, name, report, test_set, translations, scorer)
     return report, test_set
 
@@ -60,10 +58,10 @@ def score_file(
         test_set = read_test_set(task.test, options, task.reference)
     check_page(page, test_set)
     translations = read_beside(hypotheses, test_set.name, len(test_set.lines), system=True)
-    report, terms = score_lines(translations, test_set, scorer, audit), task.glossary
+    terms = task.glossary
     if isinstance(terms, str | os.PathLike):
         terms = read_glossary(terms, ReadOptions(task.language("source", configs), target))
-    report["terms"] = count_terms(None if terms is None else Glossary(terms), test_set, translations)
+    report = score_lines(translations, test_set, scorer, audit, None if terms is None else Glossary(terms))
     write_page(page, str(hypotheses), report, test_set, translations, scorer)
     return report
 
@@ -80,20 +78,26 @@ def write_page(page: Path | None, name: str, *scored: Any) -> None:
         write_text(page, render_report(Path(name).resolve().name, *scored))
 
 
-def count_terms(glossary: Glossary | None, test_set: TestSet, translations: list[str]) -> Terms | None:
-    if glossary is None:
-        return None
+def count_terms(glossary: Glossary, test_set: TestSet, translations: list[str]) -> Terms:
     lines = zip(test_set.sources, translations, strict=True)
     used = [uses(translation, term.target) for source, translation in lines for term in glossary.find(source)]
     return {"found": len(used), "used": sum(used)}
 
 
-def score_lines(translations: list[str], test_set: TestSet, scorer: Scorer, audit: bool) -> Evaluation:
+def score_lines(
+    translations: list[str], test_set: TestSet, scorer: Scorer, audit: bool, glossary: Glossary | None
+) -> Evaluation:
     """Whatever only a model can tell is left empty."""
     audited = None
     if audit:
         from hubmt.scoring.audit import audited_scores  # Its libraries are slow to import.
 
         audited = audited_scores(test_set, translations, scorer)
-    scores = scorer.score(translations, test_set.references)
-    return cast(Evaluation, {**scores, "audit": audited, **dict.fromkeys(NEED_A_MODEL), "samples": []})
+    report = {
+        **scorer.score(translations, test_set.references),
+        "audit": audited,
+        **dict.fromkeys(NEED_A_MODEL),
+        "samples": [],
+        "terms": None if glossary is None else count_terms(glossary, test_set, translations),
+    }
+    return cast(Evaluation, report)

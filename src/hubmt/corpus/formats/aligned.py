@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count as count_from
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
 from hubmt.content import opened_zip
 from hubmt.corpus.formats.archives import File
 from hubmt.corpus.formats.labels import best_matches, names_both
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
-from hubmt.corpus.store import RUN_ROWS, Row
+from hubmt.corpus.store import Row
 from hubmt.files import reading
 from hubmt.messages import HubmtError, count
 
@@ -57,20 +56,13 @@ def side_file(prefix: Path, language: str, languages: tuple[str, ...]) -> Path:
 
 def read_aligned(source: File, target: File, options: ReadOptions) -> Iterator[Row]:
     """Pair the lines. Blank ones at a file's end do not count, or one could hide a missing line."""
-    sides = [map(str.strip, file.lines(options)) for file in (source, target)]
+    sources, targets = (map(str.strip, file.lines(options)) for file in (source, target))
     source_end = target_end = 0
-    for start in count_from(1, RUN_ROWS):
-        sources, targets = (list(islice(side, RUN_ROWS)) for side in sides)
-        if len(sources) == len(targets) == RUN_ROWS and all(sources) and all(targets):  # The usual case.
-            source_end = target_end = start + RUN_ROWS - 1
-            yield from zip(count_from(start), sources, targets)
-            continue
-        for line, pair in enumerate(zip_longest(sources, targets, fillvalue=""), start):
-            source_end, target_end = line if pair[0] else source_end, line if pair[1] else target_end
-            if any(pair):
-                yield line, *pair
-        if not (sources or targets):
-            break
+    for line, (one, other) in enumerate(zip_longest(sources, targets, fillvalue=""), start=1):
+        source_end = line if one else source_end
+        target_end = line if other else target_end
+        if one or other:
+            yield line, one, other
     refuse_unequal({source.name: source_end, target.name: target_end})
 
 

@@ -117,10 +117,11 @@ def without_row_ids(
     `labels` are the two columns' names, or empty where the table has no header.
     """
     head = list(islice(rows, HEAD_ROWS))
+    pairs = [(source, target) for _, source, target in head]
     for side, label in enumerate(labels):
         suspect = bool({*ROW_NUMBERS, "ind"} & set(words(label.rstrip("."))))
         is_id = ROW_ID.fullmatch if suspect or not label else str.isdecimal
-        own, other = ([row[1 + at] for row in head if is_id(row[1 + at])] for at in (side, 1 - side))
+        own, other = ([pair[at] for pair in pairs if is_id(pair[at])] for at in (side, 1 - side))
         is_judged = options.columns[side] is None and (suspect or len(head) > 2)
         if is_judged and len(own) > 0.8 * len(head) >= len(other):
             column = f"the column {label!r}" if label else f"the {('first', 'second')[side]} column"
