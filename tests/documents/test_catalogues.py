@@ -18,7 +18,7 @@ from catalogue_samples import (
     xliff_targets,
     xliff_unit,
 )
-from document_samples import JSON, PO, TEXTS, XLIFF_1
+from document_samples import JSON, PO, TEXTS, XLIFF_1, shown
 from lxml import etree
 
 from hubmt.documents import DocumentError
@@ -122,6 +122,11 @@ def test_inline_elements_go_where_the_translation_puts_them():
         "a.xlf", XLIFF_1, lambda one: saying(2, " <mit> ", 0, "Taste", 1)(one) if one.parts[1:] else "a"
     )
     assert xliff_targets(output)[0] == '<x id="2"/> &lt;mit&gt; <g id="1">Taste</g>'
+
+
+def test_angulars_tags_are_pairs_and_its_values_are_placeholders():
+    source = '<x id="START_LINK"/>see<x id="CLOSE_LINK"/><x id="LINE_BREAK" ctype="lb"/>and <x id="PH"/>'
+    assert shown("a.xlf", xliff_file(xliff_unit(source))) == ["(see)/and *"]
 
 
 def test_a_target_that_copies_its_source_stays_and_the_tally_says_why():

@@ -156,11 +156,13 @@ def test_an_ordinal_is_shown_with_a_number_that_takes_its_form(language, first):
     ("source", "reason"),
     [
         ("{n, plural, one {broken}", "broken"),
+        ("See {0,choice,0#no files|1#one file}", "Java"),
+        ("See $1 {{PLURAL:$1|file|files}}", "MediaWiki"),
         ("{n, plural, other {a}} b}", "broken"),
         ("{n, plural, offset:1 other {# a}} {g, select, other {b}}", "offset"),
         ("".join(f"{{g{at}, select, a {{a}} other {{b}}}}" for at in range(40)), "too many"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_message_that_cannot_be_spelled_out_stays_empty_and_is_counted(source, reason):
     output, tally = run("a.po", po_file(po_entry(source), po_entry("a dog")))

@@ -19,6 +19,7 @@ IN_A_BRANCH = regex.compile(
     rf"(?P<choice>{HEAD})|(?P<end>\}})|(?P<count>#)|(?:''|{QUOTED}|\{{[^{{}}]*+\}}|[^{{}}#])++"
 )
 BETWEEN_BRANCHES = regex.compile(r"\s*+(?:(?P<selector>[^\s{}]++)\s*+\{|(?P<end>\}))")
+OTHER_CHOICES = r"\{\d++,\s*+choice\s*+,|\{\{(?i:plural|gender):"
 COUNT = Code(Kind.PLACEHOLDER, "#")
 BROKEN = "a broken ICU message"
 MOST_PIECES = 1000  # Each choice multiplies them.
@@ -60,6 +61,8 @@ def has_choices(message: str) -> bool:
 
 def spelled_out(parts: Sequence[Part], language: str) -> list[str | Sentence]:
     """Give the sentences, and the syntax between them. The codes among the parts are the file's own."""
+    if regex.search(OTHER_CHOICES, as_text(parts)):
+        raise UntranslatableError("a choice in Java's or MediaWiki's syntax")
     nodes = parse(parts) if has_choices(as_text(parts)) else list(parts)
     pieces = list(islice(expanded(nodes, language, ()), MOST_PIECES))
     if len(pieces) == MOST_PIECES:

@@ -19,7 +19,7 @@ BRACE_FLAGS = {"python-brace-format", "csharp-format", "rust-format", "c++-forma
 
 QUOTED = r"'\{'\w*+'\}'|'[{}#](?:[^']++|'')*+'"  # ICU and Java take this as text.
 # Any of these shows that a message follows their rules.
-SIGN_OF_QUOTING = r"''|'[{}]'|\{[^{},]++,\s*+(?:plural|select|selectordinal|choice)\s*+,"
+SIGN_OF_QUOTING = r"''|'[{}]'|\{[^{},]++,\s*+(?:plural|select|selectordinal)\s*+,"
 COUNT_RANGE = r"(?:\{\d+\}|[\[\]]-?\w+, ?[\w*+]+[\[\]])(?= )"  # Laravel and Symfony put one before a form.
 # It parts plural forms, unless it is inside of `[y|n]` or `--color=always|never`.
 PIPE = r"\|(?<!(?:[\[(<]|(?<!\S)-)[^\s\])>]{1,80})\|*+"
