@@ -43,7 +43,7 @@ FORMATS = {
     "json": ("json_messages", ".json .arb"),
 }
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
-SUBRIP_START = re.compile(r"\d+\n\W{0,5}\d+: ?\d+: ?\d.{0,40}-.{0,10}\d: ?\d")  # A number, and two times.
+SUBTITLES_START = re.compile(r"(?P<vtt>WEBVTT)|(?P<srt>\d+\n\W{0,5}\d+: ?\d+: ?\d.{0,40}-.{0,10}\d: ?\d)")
 MOST_UNPACKED_UPLOAD = 20_000_000
 BLOCK = 2048  # Segments that are translated between two reports of progress.
 
@@ -52,15 +52,8 @@ def format_of(name: str, first_lines: list[str]) -> str:
     """Choose by the suffix. Subtitles are known by how they start, too."""
     first, second, *_ = *filter(None, (line.strip("\ufeff \t\r") for line in first_lines[:20])), "", ""
     by_suffix = SUFFIXES.get(PurePath(name).suffix.lower(), "text")
-    if by_suffix not in ("text", "srt", "vtt"):
-        return by_suffix
-    return (
-        "vtt"
-        if first.startswith("WEBVTT")
-        else "srt"
-        if SUBRIP_START.match(f"{first}\n{second}")
-        else by_suffix
-    )
+    start = SUBTITLES_START.match(f"{first}\n{second}")
+    return str(start.lastgroup) if start and by_suffix in ("text", "srt", "vtt") else by_suffix
 
 
 def translated_name(name: str, language: str) -> str:

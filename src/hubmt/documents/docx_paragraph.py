@@ -12,7 +12,7 @@ from lxml import etree
 from hubmt.text.segment import Code, Kind, Part
 
 from .document import Job
-from .prose import ADDRESS, translate_prose
+from .prose import translate_prose
 from .xml import NOT_IN_XML, SPACE, name_of, sibling_name
 
 CODE_STYLE = re.compile(
@@ -25,7 +25,7 @@ FORGOTTEN = (*PROPERTIES, "proofErr", "lastRenderedPageBreak", "softHyphen")  # 
 UNSEEN = ("lang", "noProof", "spacing", "kern")  # Runs that differ only in these look alike.
 WORDED_FIELD = re.compile(r"\s*(?:HYPERLINK|TOC|REF)\b")  # Any other field shows a value.
 KINDS = dict.fromkeys(("br", "cr", "tab", "ptab"), Kind.BREAK) | dict.fromkeys(
-    ("drawing", "sym", "oMath", "fldSimple", "sdt", "hyperlink", "t"), Kind.PLACEHOLDER
+    ("drawing", "sym", "oMath", "fldSimple", "sdt", "t"), Kind.PLACEHOLDER
 )
 Elements = dict[Code, list[Any]]  # What each code stands for.
 
@@ -47,26 +47,25 @@ def translate_paragraph(paragraph: Any, job: Job) -> bool:
 def parts_of(holder: Any, usual_look: bytes, elements: Elements) -> Iterator[Part]:
     """Neighbouring runs that look alike are one pair of codes. Those with the usual look need none."""
 
-    def code(kind: Kind, *own: Any) -> Code:
-        new = Code(kind, f"<{name_of(own[0])} {len(elements)}>")
-        elements[new] = list(own)
+    def code(kind: Kind, item: list[Any]) -> Code:
+        elements[new := Code(kind, f"<{name_of(item[0])} {len(elements)}>")] = item
         return new
+
+    def pair(item: list[Any], inside: Iterable[Part]) -> list[Part]:
+        return [code(Kind.OPENING, item), *inside, code(Kind.CLOSING, item)]
 
     for look, group in groupby(items_of(holder), lambda item: look_of(item[0]) if text_of(item[0]) else None):
         items = list(group)
-        if look is not None:
-            first, text = items[0][0], "".join(text_of(run) for [run] in items)
-            yield from (
-                [text] if look == usual_look else [code(Kind.OPENING, first), text, code(Kind.CLOSING, first)]
-            )
-            continue
-        for item in items:
-            if is_container(item[0]):
-                yield code(Kind.OPENING, *item)
-                yield from parts_of(item[0], usual_look, elements)
-                yield code(Kind.CLOSING, *item)
-            else:
-                yield code(kind_of(item), *item)
+        if look is None:
+            for item in items:
+                if is_container(item[0]):
+                    yield from pair(item, parts_of(item[0], usual_look, elements))
+                else:
+                    yield code(kind_of(item), item)
+        elif look == usual_look:
+            yield from (text_of(run) for [run] in items)
+        else:
+            yield from pair(items[0], (text_of(run) for [run] in items))
 
 
 def items_of(holder: Any) -> Iterator[list[Any]]:
@@ -142,9 +141,6 @@ def look_of(run: Any) -> bytes:
 
 
 def is_container(element: Any) -> bool:
-    """A link that shows its address is carried whole."""
-    if name_of(element) == "hyperlink":
-        return not ADDRESS.fullmatch("".join(element.itertext("{*}t", with_tail=False)))
     return name_of(element) in CONTAINERS or bool(WORDED_FIELD.match(value_at(element, ".", "instr")))
 
 

@@ -17,11 +17,11 @@ from hubmt.languages import may_be_the_same
 from hubmt.text.segment import Kind
 
 from .document import DocumentError, Job
-from .prose import ADDRESS, has_letters
+from .prose import has_letters
 
 INLINE = re.compile(
     "a|abbr|acronym|b|bd[io]|big|br|cite|code|data|del|dfn|em|font|i|img|input|ins|kbd|mark|math|nobr|picture"
-    "|q|s|samp|small|source|span|strike|strong|su[bp]|svg|time|tt|u|var|wbr"
+    "|q|r[pt]|ruby|s|samp|small|source|span|strike|strong|su[bp]|svg|time|tt|u|var|wbr"
 )
 CONTROL = re.compile(r"button|label|meter|output|progress|\w+-.+")  # It is inline if it is in a sentence.
 VOID = {"br": Kind.BREAK, "img": Kind.PLACEHOLDER, "input": Kind.PLACEHOLDER} | dict.fromkeys(
@@ -35,10 +35,14 @@ ENDED_BY = {"li": "li", "option": "option", "tr": "tr", "dt": "dt dd", "dd": "dt
 LABELS = regex.compile(r"[^<]*(?:\p{Ll}</(\w+)><\1\b[^>]*>|</a>\s*<a\b[^>]*>\s*)\p{Lu}")
 # The reasons to keep an element's content.
 MARKED, FOREIGN, ICONS = "marked as not to be translated", "in another language", "names of icons"
-NOT_PROSE = {"svg": "drawings", "math": "formulas", "textarea": "values of fields"} | dict.fromkeys(
-    ("script", "style", "pre", "code", "kbd", "samp", "tt", "var"), "code"
-)
-ICON = re.compile(r"\b(?:material|google)-(?:icons|symbols)|^(?:mat|md|v)-icon |^i .*icon")  # Tag, classes.
+NOT_PROSE = {
+    "svg": "drawings",
+    "math": "formulas",
+    "textarea": "values of fields",
+    "rt": "ruby readings",
+} | dict.fromkeys(("script", "style", "pre", "code", "kbd", "samp", "tt", "var"), "code")
+# It is matched against "tag classes>text". A font draws the name, or a style fills the empty element.
+ICON = re.compile(r"\bmaterial-(?:icons|symbols)|(?:icon|symbols)[^>]{0,200}>\s*[a-z\d_]+\s*$|^[^>]*>$")
 LANGUAGE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w+)*")
 TEMPLATE = re.compile(r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%.{0,5000}?%>|\{%.{0,1000}?%\}|\{\{.{0,1000}?\}\})")
 # A template's command that writes a value, as opposed to one that opens or closes a block.
@@ -181,13 +185,12 @@ def reason_to_keep(token: Token, tokens: list[Token], source_lang: str) -> str:
     classes, language = token.attributes.get("class", ""), token.attributes.get("lang", "")
     # The page's own language is often a template's default, whatever its text is in.
     names_language = token.tag not in ("html", "body") and LANGUAGE.fullmatch(language)
-    end = token.partner.index if token.partner and token.is_inline else 0
-    content = tokens[token.index : end] if end < token.index + 30 else []  # No address has more tags.
+    size = token.partner.index - token.index - 1 if token.partner else None
+    content = "" if size == 0 else (size == 1 and tokens[token.index + 1].text) or "?"
     reasons = {
-        ICONS: ICON.search(f"{token.tag} {classes}"),
+        ICONS: ICON.search(f"{token.tag} {classes}>{content}"),
         MARKED: token.attributes.get("translate", "").lower() == "no" or "notranslate" in classes.split(),
         NOT_PROSE.get(token.tag, ""): token.tag in NOT_PROSE and token.kind is not Kind.CLOSING,
         FOREIGN: names_language and not may_be_the_same(language, source_lang),
-        "addresses": ADDRESS.fullmatch("".join(inner.text for inner in content).strip()),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")

@@ -4,12 +4,14 @@ import html
 import re
 from collections.abc import Iterable
 
-from hubmt.text.codes import Parts, merged
+from hubmt.text.codes import Parts, enclosed, merged, opened, rewritten, view_of
+from hubmt.text.markup import TAG_SIGN
 from hubmt.text.segment import Code, Kind, Part, Segment, as_text
+from hubmt.text.tags import nesting
 
 from .document import Job
 
-# Tags may divide one of these, as in the links that Mastodon shortens.
+WORD = re.compile(r"""(?<![^\s("“])[^\s("“]\S{0,500}(?<![.,;:!?)"”])""")  # Without the punctuation around it.
 ADDRESS = re.compile(r"[#@]\w\S*|(?:\w+://|www\.)\S+|[^\s@]+@[\w-]+\.\S+|[\w-]+(?:\.[\w-]+)+/\S*")
 REFERENCE = re.compile(r"&#?\w{1,32};")
 
@@ -26,12 +28,24 @@ def translate_prose(parts: Iterable[Part], job: Job) -> Parts | None:
     content = [at for at, piece in enumerate(pieces) if not is_layout(piece)]
     start, end = content[0], content[-1] + 1
     source = merged(on_one_line(piece) if isinstance(piece, str) else piece for piece in pieces[start:end])
-    translation = merged(job.translate(Segment(source, is_prose=True)).parts)
+    words = [word.span() for word in WORD.finditer(view_of(source)) if TAG_SIGN in word[0]]
+    translation = opened(job.translate(Segment(rewritten(source, words, as_address), is_prose=True)).parts)
     return None if translation == source else merged([*pieces[:start], *translation, *pieces[end:]])
 
 
 def translate_string(text: str, job: Job) -> str:
     return as_text(translate_prose([text], job) or (text,))
+
+
+def as_address(word: Parts) -> Parts:
+    """Make one code of an address that tags divide, as they do in the links that Mastodon shortens."""
+    kinds = [part.kind for part in word if isinstance(part, Code)]
+    unclosed = kinds.count(Kind.OPENING) - kinds.count(Kind.CLOSING)  # Such tags enclose other words too.
+    start, end = max(unclosed, 0), len(word) + min(unclosed, 0)
+    text = "".join(part for part in word if isinstance(part, str))
+    if ADDRESS.fullmatch(text) and nesting(word[start:end]) is not None:
+        return *word[:start], enclosed(word[start:end], Kind.LITERAL), *word[end:]
+    return word
 
 
 def has_letters(text: str) -> bool:

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -86,11 +85,10 @@ def cues(lines: list[str], is_webvtt: bool) -> Iterator[Cue]:
 
 def utterances(lines: list[str], found: list[Cue], is_webvtt: bool) -> Iterator[Utterance]:
     """A cue's text reaches to the next cue's name, as players read on past a blank line."""
-    for cue, following in pairwise([*found, None]):
-        end = following.row if following else len(lines)
-        is_named = lines[end - 1].isdecimal() or (not lines[end - 2] and is_webvtt)
+    for cue, end in zip(found, [*(cue.row for cue in found[1:]), len(lines)], strict=False):
+        is_named = end < len(lines) and (lines[end - 1].isdecimal() or (is_webvtt and not lines[end - 2]))
         groups: list[list[int]] = []
-        for row in filter(lines.__getitem__, range(cue.row + 1, end - bool(following and is_named))):
+        for row in (row for row in range(cue.row + 1, end - is_named) if lines[row]):
             follows = groups and lines[row - 1] and not SENTENCE_END.search(lines[row - 1][-200:])
             if not follows or NEW_SPEAKER.match(lines[row]):
                 groups.append([])
