@@ -139,14 +139,6 @@ def in_capitals(segment):
     return "".join(part if at % 2 else part.upper() for at, part in enumerate(CODES.split(segment)))
 
 
-def written(document, translations, doubtful=()):
-    results = {
-        segment: Result((text,), Origin.MODEL, 0.0 if segment.text in doubtful else 1.0)
-        for segment, text in zip(document.segments, translations, strict=True)
-    }
-    return document.write(results)[0]
-
-
 def opened(name, content=None, language="de"):
     content = SAMPLES[name] if content is None else content.encode() if isinstance(content, str) else content
     return read(name, content, Options("en", language))

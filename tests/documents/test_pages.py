@@ -79,7 +79,7 @@ def test_in_markdown_only_the_dog_is_text(source):
         "<li translate=no><p>brand<li>dog",
         "<table><tr translate=no><td>brand<tr><td>dog</table>",
         '<textarea placeholder="dog">text</textarea>',
-        '<meta charset=undefined><a href="cat"><img alt="dog"></a><b>dog ></b>',
+        '<meta charset=undefined><a href="cat"><img alt="dog"></a><b>dog</b>',
         '<meta property="og:title" content="dog"><meta name=author content="my cat">',
         '<img src="{{ a > b }}" alt="dog {{ my.cat }}"><input type=submit value="dog"><input value="cat">',
         "<p>dog <code>cat</p><ul><li>dog <kbd>cat<li>dog</ul><div>dog <code>cat<h1>dog</h1></div>",

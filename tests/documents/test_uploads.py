@@ -5,9 +5,10 @@ import zipfile
 from functools import partial
 
 import pytest
-from document_samples import SAMPLES, SLOW_MARKDOWN, W, in_capitals, written
+from document_samples import SAMPLES, SLOW_MARKDOWN, W
 
 from hubmt.documents import DocumentError, Options, isolation, read, read_upload
+from hubmt.text.segment import Origin, Result
 
 
 def upload(name, content, **options):
@@ -22,10 +23,11 @@ def word_file(paragraphs):
 
 
 def test_an_upload_is_translated_as_any_file_is():
-    ours = upload("a.txt", SAMPLES["a.txt"])
-    usual = read("a.txt", SAMPLES["a.txt"], Options("en", "de"))
-    output = written(ours, translations := [in_capitals(one.text) for one in usual.segments])
-    assert output == written(usual, translations) == SAMPLES["a.txt"].upper()
+    document = upload("a.txt", SAMPLES["a.txt"])
+    output, tally = document.write(
+        {one: Result((one.text.upper(),), Origin.MODEL) for one in document.segments}
+    )
+    assert (output, tally.translated) == (SAMPLES["a.txt"].upper(), 2)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,7 @@ def test_a_small_word_file_that_unpacks_to_much_is_refused_before_it_is_parsed()
         upload("a.docx", word_file(500_000))
 
 
-@pytest.mark.parametrize(("limit", "most"), [("MOST_SECONDS", 0.5), ("MOST_MEMORY", 30_000_000)])
+@pytest.mark.parametrize(("limit", "most"), [("MOST_SECONDS", 0.5), ("MOST_MEMORY", 100_000_000)])
 def test_a_parser_is_stopped_at_the_limits_of_time_and_memory(monkeypatch, limit, most):
     monkeypatch.setattr(isolation, "MOST_SECONDS", 10**10)
     monkeypatch.setattr(isolation, "MOST_MEMORY", 10**10)

@@ -44,7 +44,10 @@ NOT_PROSE = {
 # It is matched against "tag classes>text". A font draws the name, or a style fills the empty element.
 ICON = re.compile(r"\bmaterial-(?:icons|symbols)|(?:icon|symbols)[^>]{0,200}>\s*[a-z\d_]+\s*$|^[^>]*>$")
 LANGUAGE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w+)*")
-TEMPLATE = re.compile(r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%.{0,5000}?%>|\{%.{0,1000}?%\}|\{\{.{0,1000}?\}\})")
+TEMPLATE = re.compile(
+    r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%(?:(?!<%).){0,5000}?%>"
+    r"|\{%.{0,1000}?%\}|\{\{(?:(?!\{\{).){0,1000}?\}\})"
+)
 # A template's command that writes a value, as opposed to one that opens or closes a block.
 VALUE = re.compile(r"<[?%]=|\{\{(?!-? *(?:[#/^<%!>]|(?:if|else|end|range|with|block|define)\b))")
 FAULTS = {

@@ -49,26 +49,16 @@ def watched_output(child: Popen[bytes], work: bytes, check: Callable[[], None]) 
         try:
             child.stdin.write(work)
             child.stdin.flush()
-            child.stdout.read(1)  # It has its work. What that took, as a large memory does, is not counted.
             output, process = reader.submit(child.stdout.read), psutil.Process(child.pid)
             with suppress(psutil.NoSuchProcess):
-                seconds_before, memory_before = usage(process)
                 while not wait([output], WATCH_SECONDS).done:
                     check()
-                    seconds_now, memory_now = usage(process)
-                    if (
-                        seconds_now - seconds_before > MOST_SECONDS
-                        or memory_now - memory_before > MOST_MEMORY
-                    ):
+                    times, memory = process.cpu_times(), process.memory_info().rss
+                    if times.user + times.system > MOST_SECONDS or memory > MOST_MEMORY:
                         raise DocumentError("has too much markup to be read here. Divide it into parts.")
             return output.result()
         finally:
             child.kill()
-
-
-def usage(process: psutil.Process) -> tuple[float, int]:
-    times = process.cpu_times()
-    return times.user + times.system, process.memory_info().rss
 
 
 def answer() -> None:
@@ -80,8 +70,6 @@ def answer() -> None:
 
     work, output = pickle.load(sys.stdin.buffer), sys.stdout.buffer
     Thread(target=end_with_the_parent, daemon=True).start()
-    output.write(b"!")
-    output.flush()
     try:
         output.write(pickle.dumps(work()))
     except DocumentError as error:

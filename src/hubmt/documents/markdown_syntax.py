@@ -15,7 +15,7 @@ MOST_DEPTH = 100  # The parser drops whatever is nested more deeply.
 # Code between two of Liquid's or Hugo's commands. Over several paragraphs, `raw` encloses prose.
 VERBATIM = r"""(?s:
     \{%-?\ *(?P<name>highlight|codeblock|comment)\b .{0,20000}? \{%-?\ *end(?P=name)\ *-?%\}
-  | \{%-?\ *raw\b (?:(?!\n\n).){0,20000}? \{%-?\ *endraw\ *-?%\}
+  | \{%-?\ *raw\b (?:(?!\n\n|\{%-?\ *raw).){0,20000}? \{%-?\ *endraw\ *-?%\}
   | \{\{[<%]\ *(?P<name>highlight|code|mermaid|math|katex)\b .{0,20000}? \{\{[<%]\ */(?P=name)\ *[>%]\}\}
 )"""
 # Lines that are a site generator's commands. Only a `title` is text.
