@@ -23,7 +23,7 @@ class Typography:
     def __init__(self, known: str) -> None:
         """`known` has the forms that the model has learned, the commonest first, with tabs between."""
         self.known = known.split("\t")
-        self.usual = {}
+        self.usual: dict[str, str] = {}
         for forms in SIGNS:
             usual = next((form for form in self.known if form in forms), forms[0])
             self.usual |= dict.fromkeys(forms, usual)

@@ -109,8 +109,10 @@ class Mask:
             read += len(before)
             neighbours = self.view[start - 1 : start], self.view[end : end + 1]
             slots.append(Slot(piece, stand_in, *neighbours, read / length, kind == "parenthesis"))
-            shown = f" {stand_in}" if self.stand_ins or kind == "sample" else ""
-            texts += [before.rstrip(), shown, " " * neighbours[1].isalnum()]
+            if kind == "sample":  # It is read as it stands, with any ending: "3rd".
+                texts += [before, stand_in]
+            else:
+                texts += [before.rstrip(), f" {stand_in}" * self.stand_ins, " " * neighbours[1].isalnum()]
         return slots, "".join([*texts, words[-1]]).translate(ODD_SPACES).strip()
 
     @property
