@@ -9,6 +9,7 @@ import pytest
 from document_samples import HTML, MARKDOWN, counted, shown, translated
 from lxml import etree
 
+import hubmt
 from hubmt.documents import DocumentError
 
 
@@ -216,3 +217,10 @@ def test_a_page_is_read_as_a_browser_would_and_written_as_it_declares(head, enco
 def test_what_stays_is_counted_with_its_reason(name, source, passed_over):
     _, tally = counted(name, source)
     assert (tally.translated, tally.passed_over) == (1, passed_over)
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+def test_with_a_real_model_a_word_stays_whole_and_a_name_is_no_accelerator(tmp_path, name):
+    (tmp_path / name).write_text("<p>The <b>d</b>og sleeps in the garden.</p>\n\nOpen the _posts folder")
+    output = hubmt.load().translate_file(tmp_path / name, tmp_path / "out").read_text(encoding="utf-8")
+    assert "<b>Hund</b>" in output and " _posts" in output and "folder" not in output
