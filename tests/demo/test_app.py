@@ -52,11 +52,11 @@ def model(monkeypatch):
     """It notes what it has `read`, holds `owl` back until it is `released`, and doubts only `pig`."""
     real, model = run_steps, SimpleNamespace(released=Event(), read=[])
 
-    def run(steps, context, request, segments):
+    def run(steps, context, segments):
         model.read += (texts := [segment.text for segment in segments])
         if any("owl" in text for text in texts):
             model.released.wait()
-        results = zip(texts, real(steps, context, request, segments), strict=True)
+        results = zip(texts, real(steps, context, segments), strict=True)
         return [[replace(one, confidence=float("pig" not in text)) for one in own] for text, own in results]
 
     monkeypatch.setattr("hubmt.translation.translator.run_steps", run)
