@@ -14,6 +14,7 @@ from catalogue_samples import (
     xliff_unit,
 )
 
+import hubmt
 from hubmt.corpus.lookups import read_memory
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
@@ -133,3 +134,10 @@ def test_several_memories_add_up_and_the_last_wins(cli, reverser, tmp_path):
     assert cli("translate", "--model", reverser, *flags, stdin=b"ant\nbee\n").out == "Ameise\nBiene\n"
     output = "--output", tmp_path / "po/de.po"
     assert "overwrite" in cli.refusal("translate", "--model", reverser, *flags, *output, stdin=b"ant\n")
+
+
+def test_a_dict_gives_a_file_its_whole_icu_messages(tmp_path):
+    source, target = "{n, plural, one {# dog} other {# dogs}}", "{n, plural, one {# Wau} other {# Waus}}"
+    (tmp_path / "en.json").write_text(f'{{"a": "{source}"}}')
+    hubmt.load().translate_file(tmp_path / "en.json", tmp_path / "de.json", memory={source: target})
+    assert target in (tmp_path / "de.json").read_text()

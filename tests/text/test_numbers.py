@@ -67,7 +67,14 @@ def test_a_quantity_is_written_as_the_target_has_it(text, expected):
             "Set x=1.5 or `y 1.5`.",
             "Call f(1.5, 2) or =B6*0.15 in OpenOffice.org 2.0.",
         ),
-        *("See sections 3.1 and 4.2.", "See § 3.100.", "See Fig. 2.1.", "2.1 Installation", "2.1"),
+        *(
+            "See sections 3.1 and 4.2.",
+            "See § 3.100.",
+            "See Fig. 2.1.",
+            "Room 3.104",
+            "2.1 Installation",
+            "2.1",
+        ),
         *("It was on 25.12.2020.", "Come at 7.30 pm.", "Pick 1,2 or 3."),
     ],
 )

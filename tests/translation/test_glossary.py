@@ -155,8 +155,13 @@ def test_an_accelerator_is_taken_out_and_put_back(embedded, label):
     assert accelerator.subn("", translation) == (embedded.translate(accelerator.sub("", label)), 1)
 
 
+@pytest.mark.parametrize("line", ["_posts", "Put the file in _posts", "Open a _posts folder"])
+def test_in_plain_text_a_folder_such_as_posts_is_no_accelerator(embedded, line):
+    assert "_posts" in embedded.translate(line)
+
+
 def test_an_accelerator_goes_back_on_a_term_or_a_copied_word(embedded):
-    assert embedded.translate("_dog", glossary={"dog": "Dackel"}) == "_Dackel"
+    assert embedded.translate("_Dog", glossary={"dog": "Dackel"}) == "_Dackel"
     assert "_XQZ" in embedded.translate("_XQZ file")
 
 

@@ -76,6 +76,7 @@ ITEMS = [
     ),
     *("5 km", "57 µm", "45 USD", "7:30 PM", "100 km/h", "15 ℃", "=>"),
     *(":thumbs_up:", ":+1:", "setup.cfg", "__name__", "%<count>d", "*.tar.gz", "[y/N]", "_posts"),
+    *("data.parquet", "config.yaml.example", "self.__dict__"),
 ]
 IN_GERMAN = {"1,234.50": "1.234,50", "-3.5%": "-3,5%"}
 CAPTIONS = ["Two dogs are playing in the snow.", "A man in a blue shirt is sitting on a bench."]
@@ -93,7 +94,9 @@ def protected(
     sentence, corpus=("Look at it now, please. 犬を見て。 انظر الآن",), stand_ins=True, strict=True
 ):
     """The sentence as a model would read it that was trained on `corpus`."""
-    finder = ItemFinder(learn_orthography(5 * corpus, 5 * corpus), lambda words: [2] * len(words))
+    finder = ItemFinder(
+        learn_orthography(5 * corpus, 5 * corpus), lambda words: [1 + (word != "then") for word in words]
+    )
     return Mask(with_markup_as_codes((sentence,)), finder, stand_ins, strict)
 
 
@@ -124,6 +127,7 @@ def translator():
         ("| red dog | ♪ black cat ♪ |", ["red dog", "black cat"]),
         ("  -v, --verbose     print it", ["print it"]),
         ("-o FILE, --output=FILE  write there", ["write there"]),
+        ("-(man) A dog runs. TOM: Come in.", ["man", "A dog runs.", "TOM:", "Come in."]),
         ("-[man] A dog runs.", ["man", "A dog runs."]),
         ("Images (*.png);;All files (*)", ["Images (*.png)", "All files (*)"]),
         ("$20 buys 5 €", ["$20 buys 5 €"]),
@@ -413,6 +417,10 @@ def test_brackets_and_quotes_stay_around_their_words(translator, source, expecte
 )
 def test_a_label_in_square_brackets_is_no_part_of_the_sentence_after_it(line, sentences):
     assert laid_out(line, "en", split_sentences=True)[1::2] == sentences
+
+
+def test_single_quotes_may_hold_an_apostrophe():
+    assert protected("‘Don’t look,’ it is.").text == "\x11 Don't look, \x12 it is."
 
 
 def test_brackets_are_never_left_empty(translator):

@@ -1,7 +1,7 @@
 """Read a corpus as a table to look sources up in: a glossary, or a translation memory."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
 
 from hubmt.corpus.formats import catalogues
@@ -39,7 +39,7 @@ def read_glossary(corpus: CorpusPath, options: ReadOptions) -> dict[str, str]:
     return table
 
 
-def read_memory(corpora: Iterable[CorpusPath], options: ReadOptions) -> TranslationMemory:
+def read_memory(corpora: Iterable[CorpusPath | Mapping[str, str]], options: ReadOptions) -> TranslationMemory:
     """Where the corpora disagree, the last one wins."""
     memory = TranslationMemory({})
     for corpus in corpora:
@@ -50,8 +50,10 @@ def read_memory(corpora: Iterable[CorpusPath], options: ReadOptions) -> Translat
     return memory
 
 
-def read_entries(corpus: CorpusPath, options: ReadOptions) -> Iterator[Stored]:
+def read_entries(corpus: CorpusPath | Mapping[str, str], options: ReadOptions) -> Iterator[Stored]:
     """A catalogue gives whole messages, with their contexts, plural forms and inline codes."""
+    if isinstance(corpus, Mapping):
+        return (Stored(0, [source], [target], options.languages) for source, target in corpus.items())
     location = locate(corpus, options)
     protect_inputs(location.files)
     if location.entries:

@@ -94,11 +94,14 @@ class Message:
     def sentence(self, sentence: Sentence, form: Form, syntax: Syntax) -> Sequence[Part] | None:
         forms = [form, *sentence.forms]
         parts = with_sample(merged(syntax.parse(sentence.parts)), forms[-1].sample, sentence)
-        result = self.job.translate(Segment(tuple(parts), sentence.key or self.key, forms[-1].category))
+        segment = Segment(tuple(parts), sentence.key or self.key, forms[-1].category, is_prose=False)
+        result = self.job.translate(segment)
         codes = [part for part in parts if isinstance(part, Code) and part.kind in VALUES]
         # Without its number, the model cannot know which form is wanted.
         is_guess = codes and sum(bool(one.sample) for one in codes) < sum(bool(one.sample) for one in forms)
-        self.is_doubtful |= result.is_doubtful or bool(is_guess and result.origin is Origin.MODEL)
+        is_doubtful = result.is_doubtful or bool(is_guess and result.origin is Origin.MODEL)
+        self.is_doubtful |= is_doubtful
+        self.job.tally.doubted += is_doubtful and not result.is_doubtful
         self.origins |= {result.origin}
         own = {part.original for part in sentence.parts if isinstance(part, Code)} - {COUNT.original}
         end = "}" if sentence.path else ""

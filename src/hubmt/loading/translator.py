@@ -1,6 +1,7 @@
 """The translator that `hubmt.load` returns. Beside what travels with a model, it knows codes and files."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -56,7 +57,8 @@ class LoadedTranslator(Translator):
     def indexed(self, pairs: Any, kind: type) -> Any:
         """A glossary may also be given as a corpus, and a memory as one or a list of them."""
         paths = pairs if isinstance(pairs, list) and kind is not Glossary else [pairs]
-        if all(isinstance(path, str | os.PathLike) for path in paths):
+        kinds = (str, os.PathLike, Mapping) if paths is pairs else (str, os.PathLike)
+        if all(isinstance(path, kinds) for path in paths):
             from hubmt.corpus.lookups import read_glossary, read_memory  # Arrow is slow to import.
             from hubmt.corpus.options import ReadOptions
 
@@ -83,6 +85,8 @@ class LoadedTranslator(Translator):
         with output_file("the output", destination), open_input(user_path(file)) as stream:
             protect_inputs(model_files(Path(self.config.name_or_path)))
             content = stream.read(documents.MOST_BYTES + 1)
+            if isinstance(options.get("memory"), Mapping):  # As a corpus, its ICU messages are spelt out.
+                options["memory"] = [options["memory"]]
             request = translator.request(**options)
         with reading(file):
             translation, tally = translate_document(translator, request, str(file), content, format, encoding)

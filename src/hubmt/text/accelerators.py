@@ -7,6 +7,7 @@ import regex
 
 from hubmt.text.codes import Parts, cut, merged, view_of
 from hubmt.text.markup import without_marked
+from hubmt.text.segment import Segment
 
 # It is the label's only such sign. The start of an entity is none, nor is the "and" of "Find && Replace".
 PLAIN = r"(?:[^_~&]|&&|& )*+"
@@ -20,6 +21,10 @@ MARKED_WORD = regex.compile(
 )
 SENTENCE = regex.compile(r"[^.]\.(?:\s|$)")
 CODE = regex.compile(r"\S*[%$\\{}=/]\S*")
+# Outside a catalogue, a word in lower case after `_` is mostly a name if it stands like this.
+NAME = regex.compile(
+    r"(?:^|\b(?:the|your|in|into|inside|under|from|called|named) )_\p{Ll}|_\p{Ll}+ (?:folder|director|file\b)"
+)
 MOST_PIECES = 3  # Of a word in lower case after the sign. A rarer one is a name, as `_init` is.
 
 
@@ -43,9 +48,11 @@ def inserted(parts: Parts, place: int, text: str) -> Parts:
     return merged([*before, text, *after])
 
 
-def find_accelerator(parts: Parts, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:
+def find_accelerator(segment: Segment, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:
     """The vocabulary tells `Mar_k` from `user_id`: a word has fewer pieces than its two parts have."""
-    line = view_of(parts)
+    line = view_of(segment.parts)
+    if segment.is_prose or (segment.is_prose is None and "_" in line and NAME.search(line)):
+        return None
     if not (label := LABEL.fullmatch(line)) or not (word := MARKED_WORD.search(without_marked(line))):
         return None
     head, tail = word["head"] or "", word["tail"]
@@ -61,7 +68,7 @@ def find_accelerator(parts: Parts, count_pieces: Callable[[list[str]], list[int]
     )
     if two_words or is_rare or (head and whole >= head_pieces + tail_pieces + head[0].isupper()):
         return None
-    before, _, after = cut(parts, label.span("sign"))
+    before, _, after = cut(segment.parts, label.span("sign"))
     return Accelerator(merged(before + after), label["sign"], tail[0])
 
 

@@ -33,7 +33,8 @@ PARENTHESIS = (
 )
 ENDING = r"(?<=\p{L}{3})\(\p{Ll}{1,3}\)"  # As in "dog(s)".
 QUOTES = r"""["“”„«»‹›「」『』()\[\]{}（）]"""
-SINGLE_QUOTES = r"(?<!\S)['‘](?=\w[^'’]{0,200}\S['’](?!\w))|['’](?!\w)(?<=(?<!\S)['‘]\w[^'’]{0,200}\S.)"
+QUOTED = r"\w(?:[^'’]|(?<=\w)['’](?=\w)){0,200}[^\s'’]"  # It may hold an apostrophe.
+SINGLE_QUOTES = rf"(?<!\S)['‘](?={QUOTED}['’](?!\w))|['’](?!\w)(?<=(?<!\S)['‘]{QUOTED}.)"
 # Invisible marks that only steer line breaks. In Khmer or Persian some of them are part of the spelling.
 INVISIBLE = regex.compile(r"\xad|(?<=\p{LC})\p{Cf}+(?=\p{LC})")
 ENTITY = regex.compile(r"&(?<=\p{L}&)#?\w{2,8};|&#?\w{2,8};(?=\p{L})")
@@ -68,7 +69,8 @@ def token_forms(signs: str) -> dict[str, str]:
     pairs = [QUOTES, *[SINGLE_QUOTES] * {"'", "’"}.isdisjoint(signs)]
     if emphasis:
         # Before a small letter, a sign that nothing closes is part of a name, as in `_posts`.
-        opening = rf"(?<!\w)[{emphasis}](?=\p{{L}}++(?![_\d]\w|\())(?=\P{{Ll}}|.{{1,500}}?[{emphasis}](?!\w))"
+        is_closed = rf"(?=\P{{Ll}}|.{{1,500}}?[{emphasis}](?![\w(]))"
+        opening = rf"(?<!\w)[{emphasis}](?=\p{{L}}++(?![_\d]\w|\()){is_closed}"
         pairs += [opening, rf"(?<=[\p{{L}}.!?])[{emphasis}](?!\w)"]
     words = rf"{letter}++(?:[-'’]{letter}++)*+"
     return {
@@ -80,6 +82,7 @@ def token_forms(signs: str) -> dict[str, str]:
         "call": rf"(?<!{CODE}){CODE}++\([^\s(),]{{0,40}}+(?:, ?[^\s(),]{{1,40}}+){{0,9}}\)",
         "number": rf"{NUMBER}(?![%$#=+_]\w)",
         "code": rf"(?<!{CODE})(?={CODE_OPENING}|{CODE}{{0,200}}?{stranger}){CODE}++",
+        "file": r"(?<![\w.-])[A-Za-z][\w-]++\.(?P<ending_of_file>[a-z][a-z\d]{1,6})(?![A-Za-z\d_-])",
         "letters": rf"{letter}(?:{letter}|\p{{N}})*+|(?:(?=[\p{{L}}\p{{M}}])[{UNSPACED}])++",
         "signs": r"(?P<sign>[^\w\s])(?P=sign){3,}+|-?(?:(?![`´]|%[\d$.*]{0,6}[a-z])[\p{S}\\_%#@§¶†‡•])++",
     }
@@ -117,7 +120,9 @@ class ItemFinder:
             if kind == "number" and (unit := UNIT.match(text, end)) and self._is_unit(unit[1], shouted):
                 end = unit.end()
             is_label = capitals or (start == 0 and text.startswith(":", end))
-            if kind not in ("word", "letters"):
+            if kind == "file" and self.count_pieces([found["ending_of_file"]]) == [1]:
+                end = found.start("ending_of_file")  # That is a word, after a full stop that lacks its space.
+            elif kind not in ("word", "letters"):
                 yield Item(start, end, kind)
             elif self._is_foreign(found[0]):
                 yield Item(start, end, "foreign")

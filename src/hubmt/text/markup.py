@@ -48,14 +48,14 @@ FORMS = {
         rf"(?<!{WORDY}){WORDY}(?:{WORDY}|[.+%'-]){{0,63}}+@{WORDY}++(?:[.-]+{WORDY}++)*+",
         # A country's two letters count unless they would make an abbreviation, such as "a.so".
         rf"(?<!{WORDY}|[.-])(?:{LABEL}\.){{1,5}}(?:(?i:{ENDINGS})|(?<=\w\w\.)[a-z]{{2}}|[a-z]{{2}}(?=/))"
-        rf"(?!{WORDY})(?:(?=/|[:?#]\w){PATH})?",
+        rf"(?!{WORDY})(?:\.[a-z\d]++)*+(?:(?=/|[:?#]\w){PATH})?",
         rf"(?<!\S)(?:~|\.{{0,2}})/{LABEL}(?=/){PATH}",
         # A Windows path, as opposed to words around a \n or a \t.
         rf"(?<![\w%.\\:-])(?=(?:[A-Za-z]:|\.\.?|%\w+%|\\)\\|[\w.\\-]{{1,200}}\\[^\WnNrt]){PATH}",
     ),
     "variable": (
         VALUE_SIGN,
-        r"(?<!\w)__[a-z_]++(?<=__)|(?<![\w*])\*(?:\.[A-Za-z\d*]++)++",
+        r"(?<![\w.])(?:\w++\.){0,5}__[a-z_]++(?<=__)|(?<![\w*])\*(?:\.[A-Za-z\d*]++)++",
         r"[\[(]\p{L}(?:/\p{L}){1,9}[\])]",  # The keys that answer a question: [y/N].
         # Braces may nest. Around nothing but words they are brackets.
         r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",

@@ -20,7 +20,8 @@ NUMBER = regex.compile(
 LABELS = (
     r"(?:\b(?:version|versión|versi|ver|v|release|build|firmware|section|sección|subsection|sec|chapter|ch|"
     r"clause|article|art|paragraph|para|figure|figura|fig|table|tabla|step|item|rule|appendix|annex|equation|"
-    r"eq|exercise|example|theorem|lemma|part|lesson|no|bab|seksyen|rajah)s?\.?|"
+    r"eq|exercise|example|theorem|lemma|part|lesson|no|"
+    r"room|flight|route|issue|problem|question|verse|bab|seksyen|rajah)s?\.?|"
     r"[§¶№第図图圖表版제]|版本|バージョン|버전|그림|표|גרסה|סעיף|الإصدار|القسم|संस्करण|धारा|เวอร์ชัน|ข้อ)"
 )
 LABEL = regex.compile(rf"(?ri){LABELS}:? ?(?:\d[\d.]*(?:, | ?[-–] ?|,? (?:and|or|to|through) ))*")

@@ -40,7 +40,8 @@ class Segment:
     parts: tuple[Part, ...]
     key: str = ""  # An entry's id or msgctxt.
     plural: str = ""  # A CLDR category.
-    is_prose: bool = False  # Then it is no label, and a sign as in `&Save` or `_posts` is no accelerator.
+    # In prose a sign as in `&Save` or `_posts` is no accelerator. Plain text may be either, and has None.
+    is_prose: bool | None = None
 
     @property
     def text(self) -> str:

@@ -26,7 +26,7 @@ LEADER = regex.compile(r"(?<![-.=·…])(?:(?P<sign>[-=·…])(?P=sign){3,}+|\.{
 DEGREES = regex.compile(r"\d ?\p{So}")  # The sign of "15 ℃" is no decoration.
 LIST_MARKER = (
     r"(?:[-–—*+>#|]+|\(?(?:\d{1,3}(?:\.\d{1,3}){0,5}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})[.)]|\[[ xX\d]{1,3}\])\s"
-    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?!\p{Ll}\b)(?=[\p{L}\[])|(?:&gt;)+|\d{1,3}、"
+    r"|[•◦‣⁃▪●○■□・①-⑳]|[-–—](?!\p{Ll}\b)(?=[\p{L}\[(])|(?:&gt;)+|\d{1,3}、"
 )
 DECORATION = rf"{KINDS['markup']}|{KINDS['symbol']}|[\s\x1c-\x1f\p{{Bidi_Control}}\u200b\ufeff]"
 OPENING = regex.compile(rf"(?:{OPTIONS}|{LIST_MARKER}|{DECORATION})++")
@@ -34,8 +34,8 @@ DECORATIONS = regex.compile(rf"(?:{DECORATION}|\|)++")
 INNER_STOP = regex.compile(rf"(?r)\p{{Sentence_Terminal}}[{regex.escape(QUOTES)}]*(?=\s)")
 # The one sentence end in Unicode's list that a living script needs and the splitter lacks.
 KHMER_END = regex.compile(r"(?<!។ល)[។៕](?!ល។)")
-# As in "[music] Come in." Left in the sentence, it can be taken for its subject.
-LABEL = regex.compile(r"\[[^\[\]]{1,100}\] +(?=\p{Lu})")
+# As in "[music] Come in." or "TOM: Come in." Left in the sentence, it can be taken for its subject.
+LABEL = regex.compile(r"(?:\[[^\[\]]{1,100}\]|\([^()]{1,100}\)|\p{Lu}{2,30}:(?= +\p{Lu}\P{Lu})) +(?=\p{Lu})")
 
 # Where a sentence is divided, from the best kind of place to the worst. `\X` is a letter with its marks.
 BREAKS = tuple(

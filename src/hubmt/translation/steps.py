@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 
 from hubmt.engines.backend import Hypothesis
-from hubmt.text.accelerators import Accelerator, find_accelerator
+from hubmt.text.accelerators import find_accelerator
 from hubmt.text.codes import Parts, Span, cut, enclosed, interleaved, opened, rewritten, view_of
 from hubmt.text.numbers import localised
 from hubmt.text.segment import DOUBTFUL, Kind, Origin, Segment
@@ -97,11 +97,8 @@ def matches(patterns: Sequence[re.Pattern[str]], text: str) -> list[Span]:
 
 
 def move_accelerators(inner: Translate, context: Context, lines: list[Segment]) -> list[Candidates]:
-    def accelerator(line: Segment) -> Accelerator | None:
-        found = None if line.is_prose else find_accelerator(line.parts, context.items.count_pieces)
-        return found if found and found.sign not in context.items.orthography.signs else None
-
-    found = list(map(accelerator, lines))
+    found = [find_accelerator(line, context.items.count_pieces) for line in lines]
+    found = [one if one and one.sign not in context.items.orthography.signs else None for one in found]
     labels = [replace(line, parts=one.label) if one else line for line, one in zip(lines, found, strict=True)]
     return [changed(own, one.put_back) if one else own for one, own in zip(found, inner(labels), strict=True)]
 
