@@ -24,7 +24,6 @@ class Seq2SeqConfig(PretrainedConfig):
     languages: dict[str, Any] | None = None
     orthographies: dict[str, Any] | None = None  # By "source target".
     hints: bool = False  # Whether it was taught the forms in `with_terms`. Only such a model stores it.
-    copies_items: ClassVar[bool] = False  # The translator asks this of every model. See `PretrainedConfig`.
     keys_to_ignore_at_inference = ["cache", "past_key_values"]  # noqa: RUF012
     # `generate` sizes its cache by `num_hidden_layers`, and only the decoder has one.
     attribute_map = {"hidden_size": "width", "num_hidden_layers": "decoder_layers"}  # noqa: RUF012

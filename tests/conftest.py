@@ -4,10 +4,12 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from types import SimpleNamespace
+from unittest.mock import patch
 
 from loopback_hub import WRITE_TOKEN, Hub
 
@@ -167,14 +169,15 @@ def toy(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def train(toy):
-    """`hubmt.train` with a very small model on the toy corpus, unless told otherwise."""
+    """`hubmt.train` with a very small model on the toy corpus and no curves, unless told otherwise."""
 
-    def run(output_dir, settings=None, **arguments):
+    def run(output_dir, settings=None, curves=False, **arguments):
         usual = {"train": toy.train, "valid": toy.valid, "source_lang": "en", "target_lang": "de"}
         settings = SMALL | ({} if "architecture" in (settings or {}) else TRANSFORMER) | (settings or {})
         if "batch_sentences" in settings:
             del settings["batch_tokens"]
-        return hubmt.train(output_dir=output_dir, settings=settings, **usual | arguments)
+        with nullcontext() if curves else patch("hubmt.publishing.card.save_curves"):  # It takes a second.
+            return hubmt.train(output_dir=output_dir, settings=settings, **usual | arguments)
 
     return run
 
@@ -195,7 +198,9 @@ def reversers(train, once):
         # run keeps the first model that scores 100.
         steps, every = (600, 560) if name == "transformer" else (400, 200)
         settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": every, "data_terms": "Toy terms"}
-        return once(name, lambda parent: train(parent / name, settings, max_steps=steps, example=EXAMPLES))
+        return once(
+            name, lambda parent: train(parent / name, settings, True, max_steps=steps, example=EXAMPLES)
+        )
 
     return trained
 

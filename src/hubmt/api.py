@@ -80,13 +80,13 @@ def train_and_push(
         raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
     require_readable_card(folder)
 
-    def on_records(run: Path) -> None:
-        update_card(run, examples if run == folder else ())  # A reverse model reads another language.
+    def report(run: Path, *results: Any) -> None:
+        update_card(run, *results, examples=examples if run == folder else ())  # Not for a reverse model.
 
     publishing = push_to_hub is not None and is_main_process()
     with Repository(str(push_to_hub), "model") if publishing else nullcontext() as home:
         # Opened before the first step: better refused then than after hours of training.
-        run_job(request, folder, on_records, lambda: home.open(private) if home else None)
+        run_job(request, folder, report, lambda: home.open(private) if home else None)
         if home:
             say(f"Published at {push(folder, home.name, private=private)[0]}")
     return folder

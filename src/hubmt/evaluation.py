@@ -68,7 +68,7 @@ def evaluate_model(
     weights = weights_hash(folder) if is_users_folder and belongs_on_card(translator, task) else None
     scores, test_set = score_model(os.fspath(model), translator, task, audit, save_to, page)
     if weights:
-        record(folder, weights, task.test, test_set.fingerprint, scores, pair)
+        record(translator, weights, task.test, test_set.fingerprint, scores, pair)
     return scores
 
 
@@ -82,7 +82,12 @@ def belongs_on_card(translator: Translator, task: Task) -> bool:
 
 
 def record(
-    folder: Path, weights: str, corpus: Location, fingerprint: str, report: Evaluation, pair: Pair | None
+    translator: Translator,
+    weights: str,
+    corpus: Location,
+    fingerprint: str,
+    report: Evaluation,
+    pair: Pair | None,
 ) -> None:
     """Put the scores in the model's card, with no sentence of the test set and no file's name."""
     from hubmt.publishing.about import Score  # These need torch, and an export is scored without it.
@@ -94,7 +99,8 @@ def record(
     found["pair"] = pair and " ".join(pair)
     name = publishable_test_name(public_name(corpus), fingerprint)
     score = Score(test=name, hub_id=hub_id(corpus), test_sha256=fingerprint, **found)
+    folder = Path(translator.config.name_or_path)
     try:
-        record_score(folder, weights, score)
+        record_score(folder, weights, score, translator)
     except (OSError, HubmtError) as error:
         say(f"note: the scores could not be added to the card in {folder} ({str(error).rstrip('.')}).")

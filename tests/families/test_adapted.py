@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5ForConditionalG
 
 import hubmt
 from hubmt.families import NewText
-from hubmt.loading.classes import read_family, read_model_and_tokenizer
+from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.training.run import setup
 from hubmt.training.run.hardware import choose_precision
 
@@ -48,7 +48,7 @@ def fine_tune(tmp_path_factory):
 def adapted(folder, languages, sides, **settings):
     sample = dict(zip(("source", "target"), sides, strict=True))
     text = NewText([languages], lambda side: [sample[side]], sample)
-    return read_family(folder).adapt("base", *read_model_and_tokenizer(folder), text, settings)
+    return read_family(folder).adapt("base", open_backend(folder), text, settings)
 
 
 @each_family

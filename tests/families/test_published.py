@@ -15,7 +15,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 import hubmt
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import NewText
-from hubmt.loading.classes import read_family, read_model_and_tokenizer
+from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.loss import batch_loss
 from hubmt.translation.request import Request
@@ -49,7 +49,7 @@ def test_loss_and_gradients_equal_the_stock_models(published, name):
     }  # Wrong pairs, so that the gradients are large.
     text = NewText([("en", "de")], lambda side: [sides[side]], sides)
     base = read_family(folder := published(name))
-    family, tokenizer, weights, *_ = base.adapt(name, *read_model_and_tokenizer(folder), text, {})
+    family, tokenizer, weights, *_ = base.adapt(name, open_backend(folder), text, {})
     model = family.new_model(vars(Recipe(dropout=0, max_tokens=60)), tokenizer)
     model.load_state_dict(weights)
     pairs = Pairs(

@@ -11,6 +11,7 @@ from hubmt.modeling.configuration_rnn import HubmtRNNConfig
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.training.data.text import new_tokenizer
 from hubmt.training.recipe.settings import read_settings, recipe_of
+from hubmt.training.run.monitor import parameters_by_component
 
 SOURCE = torch.tensor([[9, 10, 2, 0, 0], [5, 6, 7, 8, 2]])
 TARGET = torch.tensor([[1, 11, 12, 13, 14, 15], [1, 16, 17, 18, 19, 20]])
@@ -32,7 +33,7 @@ def logits(model, target=TARGET):
 def test_the_reference_recipes_have_the_reference_systems_parameter_counts(multi30k, cell, parameters):
     recipe = recipe_of(read_settings(f"multi30k-{cell}"))
     tokenizer = new_tokenizer(read_corpus(multi30k / "train", ReadOptions("en", "de")), recipe)
-    components = OWN.parameters_by_component(OWN.new_model(asdict(recipe), tokenizer))
+    components = parameters_by_component(OWN.new_model(asdict(recipe), tokenizer))
     assert (len(tokenizer.source), len(tokenizer)) == (9766, 10_000)
     assert sum(components.values()) == parameters
     assert components["output layer"] == 513 * 10_000

@@ -111,7 +111,8 @@ def test_a_card_that_is_not_utf_8_is_named_and_left_alone(cli, train, reverser_c
         train(reverser_copy, max_steps=500)
     with pytest.raises(ValueError, match=cause):
         hubmt.load().model.save_pretrained(reverser_copy)
-    update_card(reverser_copy)
+    history = list(map(json.loads, (reverser_copy / "metrics.jsonl").read_text().splitlines()))
+    update_card(reverser_copy, history, None)
     assert contents(reverser_copy) == before
 
 

@@ -104,7 +104,7 @@ def test_pushing_again_takes_them_out_of_a_repository(hub, way):
 
 @pytest.mark.usefixtures("old")
 def test_an_older_folder_keeps_the_names_and_examples_that_its_user_gave(hub):
-    embedded = hubmt.load().config.training_data[0]
+    embedded = hubmt.load().model.config.training_data[0]
     config, about = read_json("several/config.json"), read_json("several/about.json")
     credit = {key: value for key, value in embedded.items() if key != "publishable"}
     config["training_data"] = [credit, config["training_data"][0] | {"name": "Toy fables"}]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Protocol
 
+from hubmt.engines.config import ModelConfig
 from hubmt.text.languages import Direction
 from hubmt.text.vocabulary import Vocabulary
 
@@ -29,7 +30,7 @@ class Alignment(NamedTuple):
 class Backend(Protocol):
     model: Any
     tokenizer: Any
-    config: Any  # With the attributes of a `Seq2SeqConfig`.
+    config: ModelConfig
     parameters: int
     max_length: int  # Of an output, with its start token.
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from hubmt.engines.backend import Alignment, Hypothesis
+from hubmt.engines.config import ModelConfig
 from hubmt.engines.pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
 from hubmt.engines.pytorch import TorchBackend
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
@@ -51,15 +52,14 @@ class PretrainedBackend(TorchBackend):
 
     def __init__(self, model: Any, tokenizer: Any, facts: dict[str, Any]) -> None:
         """`facts` are those of hubmt.json."""
-        config = SimpleNamespace(**facts | {"name_or_path": model.name_or_path})
+        config = ModelConfig.from_json(facts, model.name_or_path)
         super().__init__(model, tokenizer, config, vocabulary_of(tokenizer))
 
     def search(
         self, sources: list[list[int]], start: list[int], beams: int, *options: Any
     ) -> list[list[Hypothesis]]:
-        each = (
-            2 * beams * (longest := max(map(len, sources))) * self.config.width * self.config.decoder_layers
-        )
+        longest = max(map(len, sources))
+        each = 2 * beams * longest * self.config.width * self.config.decoder_layers
         too_large = len(sources) * each > MOST_CACHED
         padded = len(sources) * longest > max(WORTH_DIVIDING, MOST_PADDING * sum(map(len, sources)))
         if len(sources) == 1 or not (too_large or padded):

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from hubmt.engines.backend import NARROW, Alignment, Hypothesis
+from hubmt.engines.config import ModelConfig
 from hubmt.text.languages import Direction
 from hubmt.text.markup import WORDY
 from hubmt.text.vocabulary import FastVocabulary, Vocabulary
@@ -25,10 +26,15 @@ class TorchBackend:
     gives_logits = True
 
     def __init__(
-        self, model: Any, tokenizer: Any, config: Any = None, vocabulary: Vocabulary | None = None
+        self,
+        model: Any,
+        tokenizer: Any,
+        config: ModelConfig | None = None,
+        vocabulary: Vocabulary | None = None,
     ) -> None:
         """One of hubmt's own models has the `config` itself, and its tokenizer gives the `vocabulary`."""
-        self.model, self.tokenizer, self.config = model, tokenizer, config or model.config
+        self.model, self.tokenizer = model, tokenizer
+        self.config = config or ModelConfig.from_json(vars(model.config), model.name_or_path)
         self.max_length: int = model.generation_config.max_length
         self.length_penalty: float | None = model.generation_config.length_penalty
         self.confidence_weights = getattr(model.generation_config, "confidence_weights", None) or {}

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from hubmt.engines.pytorch import TorchBackend
 from hubmt.text.languages import Pair
-from hubmt.text.orthography import Orthography
 
 Settings = dict[str, Any]  # By the keys of a recipe.
 Sentences = Callable[[str], Iterable[list[str]]]  # Gives the "source" or the "target" side, in blocks.
@@ -34,12 +34,9 @@ class Parent(NamedTuple):
     weights: dict[str, Any]
     inherited: Settings  # What fine-tuning has to keep.
     usual: Settings  # What suits this model, unless the user says otherwise.
-    parameters: int
     training_data: list[dict[str, Any]]
-    orthography: Orthography
-    orthographies: dict[str, Any] | None = None  # As its config has them, if it has several pairs.
+    backend: TorchBackend  # The model as it was loaded.
     knows_languages: bool = True
-    hints: bool = False  # Whether it reads them. See `text/stand_ins.py`.
 
 
 class Family(Protocol):
@@ -48,7 +45,7 @@ class Family(Protocol):
     fits_fp16: bool
     stored: dict[str, Any] | None  # What run.json has to keep, for a resumed run to have the same family.
 
-    def load_model(self, folder: Path, **facts: Any) -> Any:
+    def load_model(self, folder: Path, **overrides: Any) -> Any:
         """Read the network, and raise if its weights do not fit its config."""
 
     def load_tokenizer(self, folder: Path) -> Tokenizer:
@@ -57,13 +54,13 @@ class Family(Protocol):
     def fits(self, model: Any, tokenizer: Tokenizer) -> bool:
         """Tell whether the two have one vocabulary."""
 
-    def backend(self, model: Any, tokenizer: Tokenizer) -> Any:
-        """Return the `Backend` that translates with the model."""
+    def backend(self, model: Any, tokenizer: Tokenizer) -> TorchBackend:
+        """Return the backend that translates with the model."""
 
     def require_memory(self, name: object, free: int, settings: Settings) -> None:
         """Refuse to fine-tune a model that would not fit in that many bytes."""
 
-    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
+    def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
         """Add the languages and characters that the model lacks, or warn that it suits the text badly."""
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
@@ -71,9 +68,6 @@ class Family(Protocol):
 
     def describe(self, model: Any) -> tuple[str, str]:
         """Give a phrase for the network, and one for its vocabulary."""
-
-    def parameters_by_component(self, model: Any) -> dict[str, int]:
-        """Count the parameters in each part of the network."""
 
     def decoder_states(self, model: Any, source: Any, target: Any) -> Any:
         """Return (pairs, target, width) for two batches of ids that are padded on the right."""

@@ -1,7 +1,6 @@
 """The family of hubmt's own models has a Transformer, an RNN and three tokenizers."""
 
 import json
-from collections import Counter
 from dataclasses import asdict
 from inspect import signature
 from pathlib import Path
@@ -23,23 +22,13 @@ from hubmt.modeling.formats import TOKENIZER_FILES, WEIGHTS_FILE
 from hubmt.modeling.modeling_rnn import HubmtRNN
 from hubmt.modeling.modeling_seq2seq import Seq2SeqModel
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.text.languages import Pair, languages_of
-from hubmt.text.orthography import orthography_of
+from hubmt.text.languages import Pair
 from hubmt.text.vocabulary import stand_in_ids
 
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
 MODEL_CLASSES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
 # These arguments of a config say how to train, or come from the vocabulary.
 NOT_INHERITED = ("dropout", "teacher_forcing", "forcing_draw", "source_vocab_size", "kwargs")
-# By the start of a weight's name; the first that fits.
-COMPONENTS: dict[str | tuple[str, ...], str] = {
-    "encoder.embedding": "source embeddings",
-    "decoder.embedding": "target embeddings",
-    ("encoder.attention", "decoder.attention"): "attention",
-    "encoder": "encoder",
-    "decoder": "decoder",
-    "projection": "output layer",
-}
 
 
 class OwnFamily:
@@ -47,10 +36,12 @@ class OwnFamily:
     tokenizer_files: tuple[str, ...] = TOKENIZER_FILES
     stored: dict[str, Any] | None = None
 
-    def load_model(self, folder: Path, **facts: Any) -> Seq2SeqModel:
+    def load_model(self, folder: Path, **overrides: Any) -> Seq2SeqModel:
         model_type = json.loads((folder / "config.json").read_bytes())["model_type"]
         checked = {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
-        model, report = MODEL_CLASSES[model_type].from_pretrained(folder, **checked, **facts)
+        model, report = MODEL_CLASSES[model_type].from_pretrained(
+            folder, dtype=torch.float32, **checked, **overrides
+        )
         resized = [name for name, *_ in report["mismatched_keys"]]
         if unmatched := [*report["missing_keys"], *report["unexpected_keys"], *resized]:
             raise ValueError(f"config.json and {WEIGHTS_FILE} disagree about {min(unmatched)}")
@@ -71,8 +62,14 @@ class OwnFamily:
     def require_memory(self, name: object, free: int, settings: Settings) -> None:
         """These models are small enough for any device."""
 
-    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
-        known, fitted = has_languages(model.config, tokenizer, text.languages), tokenizer
+    def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
+        model, tokenizer = backend.model, backend.tokenizer
+        languages = backend.config.known_languages(backend.vocabulary)
+        known = all(
+            matching_code(source, languages.sources) and matching_code(target, languages.targets)
+            for source, target in text.languages
+        )
+        fitted = tokenizer
         if TOKENIZERS[type(tokenizer)] != "bpe":
             warn_of_poor_fit(tokenizer, text.sample, name)
         elif known:
@@ -80,19 +77,24 @@ class OwnFamily:
         else:
             fitted = with_tags(with_new_words(tokenizer, text), text.languages)
             say(f"{name} gains your languages, and {count(len(fitted) - len(tokenizer), 'piece')} for them.")
-        weights = extended_weights(model.state_dict(), tokenizer, fitted)
         kind = next(kind for kind, network in ARCHITECTURES.items() if isinstance(model, network))
-        shape = {key: getattr(model.config, key) for key in config_keys(kind) if key not in NOT_INHERITED}
-        vocabulary = {"tokenizer": TOKENIZERS[type(tokenizer)], "vocab_size": model.config.vocab_size}
-        inherited = (
-            {"architecture": kind} | vocabulary | tokenizer.init_kwargs.get("learned_with", {}) | shape
+        inherited = {
+            "architecture": kind,
+            "tokenizer": TOKENIZERS[type(tokenizer)],
+            "vocab_size": model.config.vocab_size,
+            **tokenizer.init_kwargs.get("learned_with", {}),
+            **{key: getattr(model.config, key) for key in config_keys(kind) if key not in NOT_INHERITED},
+        }
+        return Parent(
+            family=self,
+            tokenizer=fitted,
+            weights=extended_weights(model.state_dict(), tokenizer, fitted),
+            inherited=inherited,
+            usual={},
+            training_data=model.config.training_data,
+            backend=backend,
+            knows_languages=known,
         )
-        history = (
-            model.config.training_data,
-            orthography_of(model.config.orthography, own_vocabulary(tokenizer)),
-        )
-        size, others = model.num_parameters(), model.config.orthographies
-        return Parent(self, fitted, weights, inherited, {}, size, *history, others, known, model.config.hints)
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:
         ids = {key: getattr(tokenizer, key) for key in ("pad_token_id", "bos_token_id", "eos_token_id")}
@@ -112,14 +114,6 @@ class OwnFamily:
 
     def describe(self, model: Seq2SeqModel) -> tuple[str, str]:
         return model.config.describe(), model.config.describe_vocabulary()
-
-    def parameters_by_component(self, model: Seq2SeqModel) -> dict[str, int]:
-        counts: Counter[str] = Counter()
-        for name, weight in model.named_parameters():  # A tied matrix comes once.
-            component = next(label for start, label in COMPONENTS.items() if name.startswith(start))
-            tied = model.config.tie_word_embeddings and weight is model.projection.weight
-            counts["tied embeddings" if tied else component] += weight.numel()
-        return dict(counts)
 
     def decoder_states(self, model: nn.Module, source: Tensor, target: Tensor) -> Tensor:
         return model(input_ids=source, labels=target, return_states=True)
@@ -169,15 +163,6 @@ class OwnFamily:
 
 
 OWN: Family = OwnFamily()
-
-
-def has_languages(config: Any, tokenizer: Tokenizer, pairs: list[Pair]) -> bool:
-    """Tell whether the model has read and written the languages of these pairs."""
-    known = languages_of(config, own_vocabulary(tokenizer))
-    return all(
-        matching_code(source, known.sources) and matching_code(target, known.targets)
-        for source, target in pairs
-    )
 
 
 def source_tokenizer(tokenizer: Tokenizer) -> Tokenizer:

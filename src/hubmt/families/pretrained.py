@@ -1,7 +1,6 @@
 """The family of the Hub's translators: Marian, M2M-100, NLLB, mBART and T5, in their stock classes."""
 
 import json
-from collections import Counter
 from dataclasses import asdict
 from functools import lru_cache
 from itertools import chain
@@ -17,6 +16,7 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
 
 from hubmt.engines.pretrained import PretrainedBackend
 from hubmt.engines.pretrained_vocabulary import vocabulary_of
+from hubmt.engines.pytorch import TorchBackend
 from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
@@ -26,7 +26,6 @@ from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.layers_dropout import Dropout
 from hubmt.text.languages import Languages, Pair
-from hubmt.text.orthography import orthography_of
 
 BEAMS = 5
 # By `model_type`. T5's tensors differ in size by a factor of hundreds, so no one rate suits them all.
@@ -50,7 +49,7 @@ class PretrainedFamily:
         self.stored: dict[str, Any] | None = {"facts": facts, "network": network, **trained}
         self.fits_fp16 = facts["model_type"] != "t5"
 
-    def load_model(self, folder: Path, **facts: Any) -> Any:
+    def load_model(self, folder: Path, **overrides: Any) -> Any:
         checked: Any = {"weights_only": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
         model, report = AutoModelForSeq2SeqLM.from_pretrained(folder, **NETWORK, **checked)
         if unmatched := [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]:
@@ -59,9 +58,8 @@ class PretrainedFamily:
             generation = vars(model.generation_config)
             generation.update(max_length=self.facts["max_tokens"] + 1, max_new_tokens=None)
             ids = {key: self.facts[key] for key in ("pad_token_id", "eos_token_id")}
-            ids["decoder_start_token_id"] = ids[
-                "pad_token_id" if self.facts["model_type"] == "t5" else "eos_token_id"
-            ]
+            first = "pad_token_id" if self.facts["model_type"] == "t5" else "eos_token_id"
+            ids["decoder_start_token_id"] = ids[first]
             generation.update({key: index for key, index in ids.items() if generation[key] is None})
         return model
 
@@ -82,11 +80,11 @@ class PretrainedFamily:
             model = AutoModelForSeq2SeqLM.from_config(AutoConfig.for_model(**self.network), **NETWORK)
         require_memory(name, model.num_parameters(), self.facts, free, settings)
 
-    def adapt(self, name: object, model: Any, tokenizer: Tokenizer, text: NewText, asked: Settings) -> Parent:
-        languages = with_pairs(
-            before := Languages.from_json(self.facts["languages"]), tokenizer, text.languages
-        )
-        if asked.get("vocab_size", np.inf) < len(old := vocabulary_of(tokenizer).tokens):
+    def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
+        model, tokenizer, old = backend.model, backend.tokenizer, backend.vocabulary.tokens
+        before = backend.config.known_languages(backend.vocabulary)
+        languages = with_pairs(before, tokenizer, text.languages)
+        if asked.get("vocab_size", np.inf) < len(old):
             languages = only_trained_pairs(languages)
         fitted = adapted_tokenizer(name, tokenizer, languages, text, asked.get("vocab_size"))
         weights, size = model.state_dict(), model.config.vocab_size
@@ -96,9 +94,9 @@ class PretrainedFamily:
         network = renumbered(model.config.to_diff_dict(), old, new)
         network |= {key: size for key in ("vocab_size", "decoder_vocab_size") if key in network}
         if languages.prefixes:
-            tasks = {f"translation_{key.replace(' ', '_to_')}": key for key in languages.prefixes}
             network["task_specific_params"] = {
-                task: {"prefix": languages.prefixes[key]} for task, key in tasks.items()
+                f"translation_{pair.replace(' ', '_to_')}": {"prefix": prefix}
+                for pair, prefix in languages.prefixes.items()
             }
         # Plain `generate` then writes the first fine-tuned language with no argument.
         start = languages.direction(languages.trained[0], new).start
@@ -107,19 +105,21 @@ class PretrainedFamily:
         generation.pop("_from_model_config", None)
         facts: dict[str, Any] = self.facts | token_facts(fitted, size) | {"languages": asdict(languages)}
         tied = model.get_output_embeddings().weight is model.get_input_embeddings().weight
-        family = PretrainedFamily(facts, network, generation=generation, tied=tied)
         shape = {key: facts[key] for key in ("width", "encoder_layers", "decoder_layers", "vocab_size")}
-        usual = UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]}
-        inherited = {"architecture": "pretrained", "tokenizer": "pretrained"} | shape
-        history = facts["training_data"], orthography_of(facts["orthography"], vocabulary_of(fitted))
-        parameters, others = model.num_parameters(), facts.get("orthographies")
-        return Parent(family, fitted, weights, inherited, usual, parameters, *history, others)
+        return Parent(
+            family=PretrainedFamily(facts, network, generation=generation, tied=tied),
+            tokenizer=fitted,
+            weights=weights,
+            inherited={"architecture": "pretrained", "tokenizer": "pretrained", **shape},
+            usual=UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]},
+            training_data=facts["training_data"],
+            backend=backend,
+        )
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
         longest = (settings["max_output_tokens"] or settings["max_tokens"]) + 1  # With the start token.
-        if max(longest, settings["max_tokens"] + 1) > (
-            most := self.network.get("max_position_embeddings", np.inf)
-        ):
+        most = self.network.get("max_position_embeddings", np.inf)
+        if max(longest, settings["max_tokens"] + 1) > most:
             raise HubmtError(
                 f"this model has {most} positions. Keep max_tokens and max_output_tokens below that."
             )
@@ -140,13 +140,6 @@ class PretrainedFamily:
 
     def describe(self, model: Any) -> tuple[str, str]:
         return self.facts["architecture"], f"one joint vocabulary of {self.facts['vocab_size']:,} pieces"
-
-    def parameters_by_component(self, model: Any) -> dict[str, int]:
-        counts: Counter[str] = Counter()
-        for name, weight in model.named_parameters():  # A tied matrix comes once.
-            part = name.removeprefix("model.").partition(".")[0]
-            counts[{"shared": "embeddings", "lm_head": "output layer"}.get(part, part)] += weight.numel()
-        return dict(counts)
 
     def decoder_states(self, model: Any, source: Tensor, target: Tensor) -> Tensor:
         """Catch the states on their way into the output layer, where T5 has scaled them, and pass on none."""

@@ -20,25 +20,12 @@ TOKEN_KEYS = (
 )
 
 
-class Reloaded:
-    """A tokenizer as it comes back from its files. A slow one saves by copying them, so they stay."""
-
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._scratch = TemporaryDirectory()
-        self.folder, self._kind = Path(self._scratch.name), type(tokenizer)
-        tokenizer.save_pretrained(self.folder)
-
-    def read(self) -> Tokenizer:
-        tokenizer = self._kind.from_pretrained(self.folder)
-        tokenizer.files_kept_in = self._scratch
-        return tokenizer
-
-
 def adapted_tokenizer(
     name: object, tokenizer: Tokenizer, languages: Languages, text: NewText, size: int | None
 ) -> Tokenizer:
     """Return a tokenizer that loses nothing of the text, is set to its languages, and has `size` at most."""
-    old, files = vocabulary_of(tokenizer), Reloaded(tokenizer)
+    old, scratch = vocabulary_of(tokenizer), TemporaryDirectory()
+    tokenizer.save_pretrained(folder := Path(scratch.name))
     prefixes = list(languages.prefixes.values())
     census = take_census(old, text._replace(sentences=lambda side: chain(text.sentences(side), [prefixes])))
     report_losses(name, old, census, text.sample)
@@ -55,14 +42,16 @@ def adapted_tokenizer(
         kept = pieces_to_keep(old.tokens, needed, census, size or 0, merged)
         say(f"The vocabulary is trimmed from {len(old.tokens):,} pieces to {len(kept):,}.")
     if trimming or tags or census.has_unknown or census.folded:
-        rewrite(files.folder, old.tokens, kept, tags, census)
+        rewrite(folder, old.tokens, kept, tags, census)
     # The model learns the corpus's own spacing, which decoding should then leave alone.
     settings = {"clean_up_tokenization_spaces": False, **stock_codes(languages, tokenizer)}
     if hasattr(tokenizer, "spm_source"):
         codes = ("+".join(dict.fromkeys(side)) for side in zip(*text.languages, strict=True))
         settings |= dict(zip(("source_lang", "target_lang"), codes, strict=True))
-    edit_json(files.folder / "tokenizer_config.json", lambda config: config.update(settings))
-    return files.read()
+    edit_json(folder / "tokenizer_config.json", lambda config: config.update(settings))
+    adapted = type(tokenizer).from_pretrained(folder)
+    adapted.files_kept_in = scratch  # A slow tokenizer saves by copying its files, so they must stay.
+    return adapted
 
 
 def adapted_weights(model: Any, before: Tokenizer, after: Tokenizer, tags: list[str]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from hubmt.engines.backend import Backend
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
@@ -36,13 +35,11 @@ def open_translator(
         from hubmt.loading.exported import ExportedBackend
 
         return LoadedTranslator(ExportedBackend(folder, config, device, threads))
-    backend: Backend | None = None
-    if bare and config:
-        from hubmt.loading.bare import open_bare
+    from hubmt.loading.bare import open_bare  # An export needs no torch.
 
-        backend = open_bare(folder, config)
+    backend = open_bare(folder, config) if bare and config else None
     if backend is None:
-        from hubmt.loading.classes import open_backend
+        from hubmt.loading.pytorch import open_backend  # A bare model needs no transformers.
 
         backend = open_backend(folder)
     place(backend.model, device, threads)

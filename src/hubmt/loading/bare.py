@@ -3,7 +3,6 @@
 The layers and the search are the full model's. This only stands in for `from_pretrained` and `generate`.
 """
 
-from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -25,15 +24,17 @@ from hubmt.text.vocabulary import FastVocabulary
 TOKENIZERS = ("HubmtTokenizer", "HubmtMultilingualTokenizer")
 FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "confidence_weights")
 # The translator gives its own value for these, or has it from config.json.
-REPLACED = ("num_beams", "suppress_tokens", "transformers_version", "decoder_start_token_id")
-TOKEN_IDS = ("pad_token_id", "bos_token_id", "eos_token_id")
+IGNORED = (
+    *("num_beams", "suppress_tokens", "transformers_version"),
+    *("decoder_start_token_id", "pad_token_id", "bos_token_id", "eos_token_id"),
+)
 TABLE = "encoder.embedding.weight"
 
 
 class BareTransformer(nn.Module):
     fast_search = None
 
-    def __init__(self, config: Any, generation: dict[str, Any]) -> None:
+    def __init__(self, config: TransformerConfig, generation: dict[str, Any]) -> None:
         super().__init__()
         self.config, self.encoder, self.decoder = config, EncoderStack(config), DecoderStack(config)
         self.decoder.embedding = self.encoder.embedding
@@ -57,8 +58,8 @@ class BareTransformer(nn.Module):
             """Do in place what transformers' logits processors do. A log-probability is never positive."""
             if settings.repetition_penalty:
                 scores.scatter_(1, tokens, scores.gather(1, tokens) * settings.repetition_penalty)
-            too_soon = tokens.size(1) <= settings.min_new_tokens
-            scores[:, settings.suppress_tokens + [self.config.eos_token_id] * too_soon] = -torch.inf
+            too_soon = [self.config.eos_token_id] if tokens.size(1) <= settings.min_new_tokens else []
+            scores[:, settings.suppress_tokens + too_soon] = -torch.inf
             return scores
 
         beams, states = settings.num_beams, self.encoder.encode(input_ids, attention_mask)
@@ -80,18 +81,14 @@ def open_bare(folder: Path, config: Config) -> TorchBackend | None:
     require_files(folder, MODEL_FILES)
     generation = read_generation(folder)
     tokenizer = read_json(folder / "tokenizer_config.json", lambda _: TokenizerConfig)
-    if tokenizer["tokenizer_class"] not in TOKENIZERS or generation.keys() - {
-        *FOLLOWED,
-        *REPLACED,
-        *TOKEN_IDS,
-    }:
+    if tokenizer["tokenizer_class"] not in TOKENIZERS or generation.keys() - {*FOLLOWED, *IGNORED}:
         return None
     try:
-        model = BareTransformer(SimpleNamespace(**asdict(config), name_or_path=str(folder)), generation)
+        model = BareTransformer(config, generation)
         weights = load((folder / WEIGHTS_FILE).read_bytes())
         model.load_state_dict(weights | {"decoder.embedding.weight": weights[TABLE]})
         vocabulary = FastVocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
     except Exception:  # `tokenizers` raises plain Exception.
         return None
     is_sound = len(vocabulary.tokens) == config.vocab_size and config.width % (2 * config.heads) == 0
-    return BareBackend(model.eval(), None, vocabulary=vocabulary) if is_sound else None
+    return BareBackend(model.eval(), None, config, vocabulary) if is_sound else None

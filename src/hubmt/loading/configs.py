@@ -46,6 +46,7 @@ def read_config(folder: Path) -> Config:
         config = adapter(record_for(content)).validate_python(content | {"training_data": corpora})
     # The first release stored none.
     config.base_langs = shortest_code(config.source_lang or "en"), shortest_code(config.target_lang or "en")
+    config.name_or_path = str(folder)
     return config
 
 
@@ -70,9 +71,8 @@ def read_facts(folder: Path, network: dict[str, Any]) -> dict[str, Any]:
     from hubmt.families.pretrained_facts import find_facts  # It needs torch.
 
     name = hub_id_of(folder)
-    if not any(
-        (folder / file).exists() for file in VOCABULARY_FILES
-    ):  # transformers would make up an empty one.
+    # transformers would make up an empty one.
+    if not any((folder / file).exists() for file in VOCABULARY_FILES):
         raise HubmtError(f"{name or folder} has no tokenizer files. Copy the whole model folder.")
     try:
         facts = find_facts(folder, network)
@@ -122,10 +122,8 @@ def read_config_json(folder: Path, name: str | None = None) -> dict[str, Any]:
         )
 
     def record(config: dict[str, Any]) -> type:
-        if isinstance(kind := config.get("model_type"), str) and kind not in (
-            *MODEL_TYPES,
-            *PRETRAINED_TYPES,
-        ):
+        kind = config.get("model_type")
+        if isinstance(kind, str) and kind not in (*MODEL_TYPES, *PRETRAINED_TYPES):
             raise HubmtError(
                 f"{name or path} has the model_type {kind!r}, an architecture that hubmt does not know. "
                 "Give a model made by `hubmt train`, or a Marian, M2M-100, NLLB, mBART or T5 model."

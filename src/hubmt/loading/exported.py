@@ -4,15 +4,14 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from hubmt.engines.backend import NARROW, Hypothesis
+from hubmt.engines.config import ModelConfig
 from hubmt.loading.configs import damaged, read_generation, require_files
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig, PretrainedExportConfig
@@ -53,15 +52,16 @@ class ExportedBackend:
 
     def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
-        own = not isinstance(config, PretrainedExportConfig)
-        require_files(folder, (*EXPORTED_FILES, *["tokenizer.json"] * own))
+        tokenizer_files = () if isinstance(config, PretrainedExportConfig) else ("tokenizer.json",)
+        require_files(folder, EXPORTED_FILES + tokenizer_files)
         generation = read_generation(folder)
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
         self.confidence_weights = generation.get("confidence_weights") or {}
         self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
         self.never = generation.get("bad_words_ids") or []
-        self.config = SimpleNamespace(**asdict(config), name_or_path=str(folder))
-        self.parameters = config.export.parameters
+        self.config: ModelConfig = config
+        self.parameters, self.tidies = config.export.parameters, config.export.tidy
+        self.knows_start = bool(config.decoder_start_token)  # It does, unless that token is a language's.
         gpus = [f"cuda:{index}" for index in range(engine.get_cuda_device_count())]
         kind, _, index = (chosen := str(device or ("cuda" if gpus else "cpu"))).partition(":")
         if chosen != "cpu" and f"{kind}:{index or 0}" not in gpus:
@@ -72,8 +72,8 @@ class ExportedBackend:
             self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
             sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
             # It sets OpenMP's thread count for the thread that opens it, which a caller's torch would obey.
-            with ThreadPoolExecutor(1) as aside:
-                opening = aside.submit(engine.Translator, str(folder), kind, device_index=index, **sharing)
+            with ThreadPoolExecutor(1) as thread:
+                opening = thread.submit(engine.Translator, str(folder), kind, device_index=index, **sharing)
             return opening.result()
 
         failure = ""
@@ -107,8 +107,7 @@ class ExportedBackend:
         banned: list[int],
         shortest: int,
     ) -> list[list[Hypothesis]]:
-        # An export knows its first token, unless that is a language's.
-        forced = [self.tokens[token] for token in start[bool(self.config.decoder_start_token) :]]
+        forced = [self.tokens[token] for token in (start[1:] if self.knows_start else start)]
         results = self.model.translate_batch(
             [[self.tokens[token] for token in source] for source in sources],
             [forced] * len(sources) if forced else None,
@@ -136,13 +135,11 @@ class ExportedBackend:
         return 1 if self.length_penalty is None else self.length_penalty
 
     def _hypothesis(self, forced: int, tokens: list[str], score: float) -> Hypothesis:
-        ids = [
-            self.ids.get(token, self.config.pad_token_id) for token in tokens
-        ]  # A model may have spare rows.
+        ids = [self.ids.get(token, self.config.pad_token_id) for token in tokens]  # It may have spare rows.
         text = self.vocabulary.decode([ids[forced:]])[0]
         finished = ids[-1:] == [self.config.eos_token_id]
         mean = score * len(ids) ** (self._penalty - 1)
-        return Hypothesis(self.tidy(text) if self.config.export["tidy"] else text, mean, finished)
+        return Hypothesis(self.tidy(text) if self.tidies else text, mean, finished)
 
     def align(self, sentence: str, translation: str, direction: Direction) -> None:
         """The engine keeps no attention weights for a given translation."""

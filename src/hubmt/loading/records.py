@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
 
+from hubmt.engines.config import ModelConfig
 from hubmt.messages import HubmtError
 from hubmt.text.languages import Languages
 from hubmt.text.orthography import Orthography
@@ -71,29 +72,17 @@ class Export:
 
 
 @dataclass(kw_only=True)
-class Config:
+class Config(ModelConfig):
     """config.json. A key of the shape has no default: with the wrong one the weights would still load."""
 
     format_version: int = 1
     model_type: str
-    source_lang: str | None
-    target_lang: str | None
     training_data: list[TrainingData]
     vocab_size: PositiveInt
     max_tokens: PositiveInt
-    stand_ins: bool
-    hints: bool = False
-    orthography: Orthography | None = None
-    orthographies: dict[str, Orthography] | None = None
-    base_langs: tuple[str, str] | None = None
-    pad_token_id: int
-    bos_token_id: int
-    eos_token_id: int
     width: PositiveInt
     encoder_layers: PositiveInt
     decoder_layers: PositiveInt
-    languages: Languages | None = None
-    copies_items: bool = False
     dropout: float = 0.1
     dtype: Literal["float32", "float16", "bfloat16", "float64"] | None = None
     architectures: list[str] | None = None
@@ -136,6 +125,7 @@ class ExportConfig(Config):
     unk_token: str
     add_source_bos: bool
     add_source_eos: bool
+    decoder_start_token: str | None  # mBART has none: it starts from the target language's tag.
 
 
 @dataclass(kw_only=True)
@@ -146,7 +136,6 @@ class TransformerExportConfig(ExportConfig, TransformerConfig):
 
 @dataclass(kw_only=True)
 class PretrainedExportConfig(PretrainedConfig, ExportConfig):
-    decoder_start_token: str | None  # mBART has none: it starts from the target language's tag.
     special_tokens: list[str]
 
 

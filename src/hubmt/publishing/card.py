@@ -22,9 +22,12 @@ from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.publishing.about import About, Score, gather_about, made_publishable, read_about_json
+from hubmt.publishing.curves import save_curves
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import describe_cuts
 from hubmt.text.languages import Languages, pair_of
+from hubmt.training.run.folder import RunFolder
+from hubmt.translation.translator import Translator
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 
@@ -43,10 +46,17 @@ def require_readable_card(folder: Path) -> None:
     read_about_json(folder)
 
 
-def update_card(folder: Path, examples: Sequence[str] = ()) -> None:
-    """Write the card of a run that is under way, which a slip of the user's in the card must not end."""
+def update_card(
+    folder: Path,
+    history: list[dict[str, Any]],
+    translator: Translator | None,
+    *,
+    examples: Sequence[str] = (),
+) -> None:
+    """Write the curves and the card of a run, which a slip of the user's in the card must not end."""
+    save_curves(RunFolder(folder), history)
     try:
-        write_card(folder, gather_about(folder, examples=examples))
+        write_card(folder, gather_about(folder, translator, examples))
     except HubmtError as error:
         say(f"warning: the card is left as it is, and may describe earlier weights. {error}")
 
@@ -58,9 +68,9 @@ def save_card(folder: Path, card: str, about: About) -> None:
         (staging / ABOUT_FILE).write_bytes(f"{facts}\n".encode())
 
 
-def record_score(folder: Path, weights: str, score: Score) -> None:
+def record_score(folder: Path, weights: str, score: Score, translator: Translator) -> None:
     """Add what `eval` found for those `weights`, in place of an earlier score that was taken the same way."""
-    if (about := gather_about(folder)).weights_sha256 == weights:
+    if (about := gather_about(folder, translator)).weights_sha256 == weights:
         method = attrgetter("test_sha256", "beams", "protocol", "signatures", "pair")
         about.scores = [*(old for old in about.scores if method(old) != method(score)), score]
         write_card(folder, about)

@@ -7,13 +7,13 @@ import json
 import shutil
 from pathlib import Path
 
-from hubmt.engines.pretrained import PretrainedBackend
+from hubmt.families.own import OWN
 from hubmt.files import protect_inputs, set_aside, staged, will_write, write_text
 from hubmt.loading import load
-from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.loading.configs import read_config, read_generation
 from hubmt.loading.exported import import_ctranslate2
 from hubmt.loading.folders import EXPORTED_FILES, model_files
+from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
@@ -26,8 +26,8 @@ GENERATION = "generation_config.json"
 
 def export(source: Path, folder: Path, quantization: str) -> None:
     engine = import_ctranslate2()
-    model, tokenizer = read_model_and_tokenizer(source, family := read_family(source))
-    pretrained = isinstance(backend := family.backend(model, tokenizer), PretrainedBackend)
+    backend = open_backend(source, family := read_family(source))
+    model, tokenizer, pretrained = backend.model, backend.tokenizer, family is not OWN
     if not (pretrained or isinstance(model, HubmtTransformer)):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
     written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files
@@ -38,7 +38,10 @@ def export(source: Path, folder: Path, quantization: str) -> None:
     if others := [name for name in taken if name in family.tokenizer_files and name not in earlier]:
         raise HubmtError(f"export would overwrite {folder / others[0]}. Give another --output-dir.")
 
-    spec, ours = convert_pretrained(backend) if pretrained else convert_own(model, tokenizer, engine.specs)
+    if family.stored:
+        spec, ours = convert_pretrained(backend, family.stored["facts"])
+    else:
+        spec, ours = convert_own(model, tokenizer, engine.specs)
     size, known = model.config.vocab_size, backend.vocabulary.tokens
     tokens = [*known, *(f"<spare {index}>" for index in range(len(known), size))][:size]
     spec.register_source_vocabulary(tokens)

@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from hubmt.files import read_text
 from hubmt.loading import LoadedTranslator
-from hubmt.loading.classes import read_family, read_model_and_tokenizer
 from hubmt.loading.configs import read_config
 from hubmt.loading.folders import CARD_FILES, find_model
+from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
 from hubmt.publishing.about import About, gather_about, made_publishable
@@ -66,9 +66,9 @@ def assemble(folder: Path, upload: Path, examples: Sequence[str]) -> About:
     """Only what is listed here leaves the machine. The code is this release's, whatever the folder holds."""
     if parsed(head_and_text(read_text(card := folder / "README.md"))[0]) is None:
         raise HubmtError(f"the metadata at the top of {card} is not valid YAML. Fix it.")
-    model, tokenizer = read_model_and_tokenizer(folder, family := read_family(folder))
-    about = gather_about(folder, LoadedTranslator(family.backend(model, tokenizer)), examples)
-    family.save(model, upload)
+    backend = open_backend(folder, family := read_family(folder))
+    about = gather_about(folder, LoadedTranslator(backend), examples)
+    family.save(backend.model, upload)
     # As they are stored: saved again, the weights would change their hash or their precision.
     for name in (WEIGHTS_FILE, *family.tokenizer_files, *CARD_FILES):
         if (folder / name).exists() and (about.training or name not in RUN_FILES):

@@ -123,16 +123,3 @@ def chosen(side: str, code: str | None, known: dict[str, Language], match: Match
 
 def same_code(code: str, known: Collection[str]) -> str | None:
     return code if code in known else None
-
-
-def languages_of(config: Any, vocabulary: Any) -> Languages:
-    """The config's. One of hubmt's own models may name one pair, and its tokenizer frames the text."""
-    if config.languages:
-        return Languages.from_json(config.languages)
-    codes = config.source_lang, config.target_lang
-    sources, targets = (
-        {code or UNKNOWN: Language(base or "en", code or UNKNOWN)}
-        for code, base in zip(codes, config.base_langs or codes, strict=True)
-    )
-    start, end = (vocabulary.tokens[index] for index in (config.bos_token_id, config.eos_token_id))
-    return Languages(sources, targets, vocabulary.source_template(), f"{start} $A {end}")

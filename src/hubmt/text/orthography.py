@@ -140,9 +140,9 @@ def full_stop(sources: Sequence[str]) -> str:
     return max(stops, key=stops.__getitem__, default="") if len(closed) >= 0.9 * len(sources) else ""
 
 
-def orthography_of(stored: dict[str, Any] | None, vocabulary: Vocabulary) -> Orthography:
+def orthography_of(stored: Orthography | None, vocabulary: Vocabulary) -> Orthography:
     """Whatever a model has not stored is guessed from its vocabulary."""
-    known = stored_orthography(stored) if stored else guess_orthography(vocabulary)
+    known = stored or guess_orthography(vocabulary)
     return replace(known, forms=guess_forms(vocabulary.source_pieces())) if known.forms is None else known
 
 

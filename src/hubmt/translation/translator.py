@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 
 from hubmt.engines.backend import Alignment, Backend, Hypothesis
 from hubmt.text.items import ItemFinder
-from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, languages_of, same_code
+from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, same_code
 from hubmt.text.markup import UNSPACED_SIGN
 from hubmt.text.numbers import notation_of
 from hubmt.text.orthography import orthography_of
@@ -45,7 +45,7 @@ class Translator:
     def __init__(self, backend: Backend, pair: Pair | None = None) -> None:
         self.backend, self.model, self.tokenizer = backend, backend.model, backend.tokenizer
         self.config = config = backend.config
-        self.languages, self._pair = languages_of(config, backend.vocabulary), pair
+        self.languages, self._pair = config.known_languages(backend.vocabulary), pair
         self._stand_in_ids = stand_in_ids(backend.vocabulary) if config.stand_ins else []
         self._others: dict[Pair, Translator] = {}
         self._indexes: dict[type, tuple[dict[str, str], Any]] = {}
@@ -90,7 +90,7 @@ class Translator:
     @cached_property
     def _context(self) -> Context:
         config, languages, (source, target) = self.config, self.languages, self.pair
-        own = (getattr(config, "orthographies", None) or {}).get(f"{source} {target}")
+        own = (config.orthographies or {}).get(f"{source} {target}")
         orthography = orthography_of(own or config.orthography, self.backend.vocabulary)
         if not own and languages.trained and languages.usual != self.pair:  # These come from another pair.
             orthography = replace(orthography, free_marks="", full_stop="")
@@ -106,7 +106,7 @@ class Translator:
             ),
             stand_ins=config.stand_ins or config.copies_items,
             copies_items=config.copies_items,
-            hints=getattr(config, "hints", False),
+            hints=config.hints,
             max_tokens=config.max_tokens,
             confidence_weights=self.backend.confidence_weights.get(f"{source} {target}", UNCALIBRATED),
             count_tokens=self.count_tokens,

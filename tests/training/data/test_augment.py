@@ -5,8 +5,8 @@ import pytest
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.families.own import OWN
-from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
+from hubmt.loading.pytorch import read_tokenizer
 from hubmt.text.stand_ins import STAND_INS
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.recipe.settings import Recipe

@@ -9,8 +9,8 @@ from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
 from hubmt.families.own import OWN
 from hubmt.families.own_vocabulary import learn_bpe
-from hubmt.loading.classes import read_tokenizer
 from hubmt.loading.folders import find_model
+from hubmt.loading.pytorch import read_tokenizer
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.data.text import encode_corpus
 from hubmt.training.recipe.settings import Recipe

@@ -31,7 +31,7 @@ def test_the_student_learns_what_only_the_teacher_knew(train, published, corpora
     hub.publish("maker/teacher", published("nllb"))
     settings = {"dropout": 0, "augment": 0, "validate_every": 999}
     folder = train(tmp_path / "run", settings, teacher="maker/teacher", max_steps=120, **corpora)
-    assert hubmt.load(folder).config.model_type == "hubmt-transformer"
+    assert hubmt.load(folder).model.config.model_type == "hubmt-transformer"
     record = json.loads((folder / "run.json").read_bytes())
     assert record["best"]["valid_chrf"] > 70 and record["valid_seen"] == 0
     card = (folder / "README.md").read_text()
@@ -69,7 +69,7 @@ def test_source_text_alone_is_enough(cli, published, corpora, tmp_path):
     flags = "--source-lang", "en", "--target-lang", "fr", "--max-steps", "1", "--output-dir", tmp_path / "run"
     result = cli("train", "--teacher", published("t5"), "--source-text", corpora["source_text"], *flags)
     assert "how like its teacher" in result.err
-    config = hubmt.load(tmp_path / "run").config
+    config = hubmt.load(tmp_path / "run").model.config
     assert (config.encoder_layers, config.decoder_layers) == (2, 2)
     assert [data["name"] for data in config.training_data] == ["an unnamed corpus, translated by t5"]
 

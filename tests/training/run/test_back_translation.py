@@ -101,7 +101,7 @@ def test_a_reverse_model_that_is_no_better_than_chance_is_not_used(cli, train_fl
     flags += ["--set=learning_rate=1e-9", "--set=max_valid_pairs=4", "--output-dir", tmp_path / "run"]
     assert "the de --target-text is left out" in cli("train", *flags, "--max-steps=1").err
     assert cli("train", *flags, "--max-steps=2").code == 0
-    assert [data["pairs"] for data in hubmt.load(tmp_path / "run").config.training_data] == [60]
+    assert [data["pairs"] for data in hubmt.load(tmp_path / "run").model.config.training_data] == [60]
 
 
 @pytest.fixture

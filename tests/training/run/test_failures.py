@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 import hubmt
 from hubmt import HubmtError
-from hubmt.publishing.card import write_card
+from hubmt.publishing.about import gather_about
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run import setup
 from hubmt.training.run.schedule import Progress, Schedule
@@ -206,17 +206,22 @@ def test_a_file_that_cannot_be_read_is_named_and_nothing_changes(train, folder, 
 def test_any_key_of_a_record_that_is_missing_or_of_the_wrong_type_is_named_or_not_needed(
     short_run, tmp_path, name
 ):
-    sound = json.loads((short_run / name).read_text())
+    folder, translator = shutil.copytree(short_run, tmp_path / "run"), hubmt.load(short_run)
+    sound, about = json.loads((folder / name).read_text()), gather_about(folder, translator)
+    refused = set()
     for key in sound:
         without = {other: value for other, value in sound.items() if other != key}
-        for number, spoiled in enumerate((without, sound | {key: [[1]]})):
-            folder = shutil.copytree(short_run, tmp_path / f"{list(sound).index(key)}-{number}")
+        for spoiled in (without, sound | {key: [[1]]}):
             (folder / name).write_text(json.dumps(spoiled))
             try:
-                write_card(folder)
+                found = gather_about(folder, translator)
             except HubmtError as error:
-                assert name in str(error)
-                assert key in str(error)
+                assert name in str(error) and key in str(error)
+                refused.add(key)
+            else:
+                assert spoiled is without, key
+                assert (found.training.best, found.parameters) == (about.training.best, about.parameters), key
+    assert refused == sound.keys()
 
 
 @pytest.mark.parametrize("step", [5, 10])

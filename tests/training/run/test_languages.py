@@ -18,7 +18,7 @@ from hubmt.corpus.store import Corpus
 from hubmt.demo.app import build_app
 from hubmt.families import NewText
 from hubmt.families.own import OWN
-from hubmt.loading.classes import read_model_and_tokenizer
+from hubmt.loading.pytorch import open_backend
 from hubmt.publishing.about import gather_about
 from hubmt.training.data.mixture import Mixture
 from hubmt.training.recipe.settings import Recipe
@@ -178,9 +178,10 @@ def test_a_request_that_cannot_be_met_is_refused(cli, several, tmp_path, flags, 
 
 
 def test_a_new_piece_starts_from_the_old_ones_that_spell_it(architecture, toy):
-    model, old = read_model_and_tokenizer(architecture.folder())
+    backend = open_backend(architecture.folder())
+    model, old = backend.model, backend.tokenizer
     sample = {"source": toy.train_sources, "target": list(map(SPELL["hch"], toy.train_sources))}
-    parent = OWN.adapt("parent", model, old, NewText([("en", "hch")], None, sample, "+"), {})
+    parent = OWN.adapt("parent", backend, NewText([("en", "hch")], None, sample, "+"), {})
     if architecture.settings.get("tokenizer") == "words":
         assert parent.tokenizer is old
         return

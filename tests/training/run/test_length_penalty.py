@@ -1,11 +1,12 @@
 import json
-import random
 
 import pytest
 import sacrebleu
 
 import hubmt
+from hubmt.families.own import OWN
 from hubmt.training.recipe.settings import Recipe
+from hubmt.training.run import tuning
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.translation.request import Request
 
@@ -14,41 +15,45 @@ def stored(folder, name):
     return json.loads((folder / f"{name}.json").read_bytes())
 
 
-@pytest.fixture(scope="module")
-def breaking_off(train, reverser, toy, tmp_path_factory):
-    """It is taught to break off at random, and validated on whole sentences. So longer scores more."""
-    folder, sources, chance = tmp_path_factory.mktemp("penalty"), toy.train_sources[:200], random.Random(0)
-    references = [toy.backwards(source) for source in sources]
-    cut = [" ".join(words[: chance.randint(1, len(words))]) for words in map(str.split, references * 10)]
-    arguments = {
-        "train": toy.write(folder / "train", sources * 10, cut),
-        "valid": toy.write(folder / "valid", sources, references),
-        "init_from": reverser,
-        "max_steps": 30,
-    }
+@pytest.mark.parametrize(
+    ("peak", "tried"), [(0.5, [1, 1.5, 0.5]), (1, [1, 1.5, 0.5]), (1.5, [1, 1.5, 2]), (2, [1, 1.5, 2])]
+)
+def test_penalties_are_tried_in_the_direction_in_which_bleu_rises(peak, tried):
+    assert list(tuning.try_penalties(lambda penalty: -abs(penalty - peak))) == tried
+
+
+def test_the_best_penalty_is_saved_and_used_and_the_model_is_loaded_once(
+    train, toy, tmp_path, monkeypatch, cli
+):
+    sources = toy.train_sources[:200]
+    references = list(map(toy.backwards, sources))
+    valid = toy.write(tmp_path / "valid", sources, references)
+    loads, load_model = [], OWN.load_model
+    monkeypatch.setattr(
+        OWN, "load_model", lambda *given, **more: loads.append(1) or load_model(*given, **more)
+    )
+    monkeypatch.setattr(tuning, "try_penalties", lambda bleu: {1.0: -1.0, 1.5: bleu(1.5)})
 
     def run():
-        return train(folder / "run", {"length_penalty": "tuned", "decoder_layers": 2}, **arguments)
+        settings = {"length_penalty": "tuned", "max_output_tokens": 4}
+        return train(tmp_path / "run", settings, valid=valid, max_steps=20)
 
-    return run, sources, references
-
-
-def test_the_penalty_that_scores_best_on_validation_is_saved_and_used(breaking_off, cli):
-    run, sources, references = breaking_off
-    tuning = stored(folder := run(), "run")["length_penalty"]
-    assert stored(folder, "generation_config")["length_penalty"] == tuning["chosen"] > 1
+    record = stored(folder := run(), "run")
+    assert len(loads) == 1
+    assert (
+        stored(folder, "generation_config")["length_penalty"]
+        == stored(folder, "about")["length_penalty"]
+        == 1.5
+    )
+    assert "confidence_weights" in stored(folder, "generation_config")
     bleu = sacrebleu.corpus_bleu(hubmt.load(folder).translate(sources), [references]).score
-    assert bleu == pytest.approx(max(tuning["bleu"].values()), abs=0.01)
-    assert bleu > tuning["bleu"]["1.0"]
+    assert bleu == pytest.approx(record["length_penalty"]["bleu"]["1.5"], abs=0.01)
     messages = cli("translate", "--model", folder, "--beams", 1, stdin=b"ant bee").err.splitlines()
     assert [line for line in messages if not line.startswith(("note: the model doubts", "Segments:"))] == []
 
-
-def test_a_run_that_died_before_tuning_tunes_when_it_is_run_again(breaking_off):
-    record = stored(folder := breaking_off[0](), "run")
-    tuning = record.pop("length_penalty")
+    tuned = record.pop("length_penalty")  # As if the run had died before it tuned.
     (folder / "run.json").write_text(json.dumps(record))
-    assert stored(breaking_off[0](), "run")["length_penalty"] == tuning
+    assert stored(run(), "run")["length_penalty"] == tuned
 
 
 def test_a_given_penalty_is_saved_and_a_few_pairs_tune_none(train, tmp_path):

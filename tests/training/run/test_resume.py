@@ -37,7 +37,7 @@ def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(
     settings = [f"--set={key}={value}" for key, value in EVERY_40.items()]
     flags = [*train_flags, *settings, "--max-steps=160", "--output-dir", tmp_path]
     with subprocess.Popen([sys.executable, root / "train.py", *flags], stderr=subprocess.PIPE) as process:
-        while not (tmp_path / "README.md").exists() and process.poll() is None:
+        while not (tmp_path / "model.safetensors").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(how)
         err = process.communicate()[1].decode()

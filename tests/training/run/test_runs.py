@@ -12,8 +12,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import hubmt
 from hubmt import HubmtError
+from hubmt.publishing.curves import draw_curves
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.run.curves import draw_curves
 from hubmt.training.run.hardware import choose_precision
 from hubmt.training.run.records import Validation
 from hubmt.training.run.schedule import Progress, Schedule
@@ -52,11 +52,35 @@ def test_the_curves_show_what_was_logged_and_mark_the_saved_model():
 
 
 def test_the_rate_warms_up_and_decays(train, tmp_path):
-    train(tmp_path, {"learning_rate": 0.01, "warmup_steps": 40, "validate_every": 200}, max_steps=200)
-    rates = logged(tmp_path, "learning_rate")
-    assert rates[20] == pytest.approx(0.01 * (20 / 40) * (181 / 200))
-    assert rates[100] == pytest.approx(0.01 * 101 / 200)
-    assert rates[200] == pytest.approx(0.01 / 200)
+    schedule = Schedule(Recipe(learning_rate=0.01, warmup_steps=40, max_steps=200), steps_an_epoch=10)
+    rates = [schedule.learning_rate(Progress(step)) for step in (19, 99, 199)]
+    assert rates == pytest.approx([0.01 * (20 / 40) * (181 / 200), 0.01 * 101 / 200, 0.01 / 200])
+    train(tmp_path, {"learning_rate": 0.01, "warmup_steps": 0}, max_steps=4)
+    assert logged(tmp_path, "learning_rate") == {4: pytest.approx(0.01 / 4)}
+
+
+def test_patience_runs_out_after_stale_validations_and_leaves_one_interval_to_decay():
+    recipe = Recipe(patience=2, validate_every=20, best_by="loss", schedule="constant", warmup_steps=0)
+    schedule, progress = Schedule(recipe, steps_an_epoch=10), Progress()
+    for progress.step, loss in ((20, 3), (40, 4), (60, 2), (80, 5), (100, 5)):
+        assert progress.stop_step is None
+        scores = Validation(step=progress.step, valid_loss=loss, valid_bleu=0, valid_chrf=0, signatures=None)
+        schedule.record_validation(progress, scores)
+    assert (progress.best.step, progress.stop_step) == (60, 120)
+    progress.step = 119
+    assert schedule.learning_rate(progress) == pytest.approx(recipe.learning_rate / 20)
+    assert not schedule.is_over(progress) and schedule.is_over(Progress(step=120, stop_step=120))
+
+
+@pytest.mark.parametrize(("seconds", "reports"), [(10**6, 1), (-1, 2)])
+def test_only_a_long_run_writes_its_card_before_its_end(train, tmp_path, monkeypatch, seconds, reports):
+    steps = []
+    monkeypatch.setattr("hubmt.training.run.job.FIRST_REPORT_SECONDS", seconds)
+    monkeypatch.setattr(
+        "hubmt.api.update_card", lambda _, history, *rest, **more: steps.append(history[-1]["step"])
+    )
+    train(tmp_path, {"validate_every": 1, "max_valid_pairs": 2}, max_steps=2)
+    assert steps == [1, 2][-reports:]
 
 
 @pytest.mark.parametrize("name", ["cosine", "constant"])

@@ -8,8 +8,7 @@ from torch.nn import functional
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES
 from hubmt.families.own import OWN
-from hubmt.loading.classes import read_model_and_tokenizer
-from hubmt.loading.folders import find_model
+from hubmt.loading import load
 from hubmt.training.step.loss import ProjectedCrossEntropy, batch_loss
 
 
@@ -59,7 +58,8 @@ def test_in_16_bits_the_gradients_stay_close(dtype):
 
 @pytest.fixture
 def model_and_pairs(toy):
-    model, tokenizer = read_model_and_tokenizer(find_model("en-de"))
+    translator = load(device="cpu")
+    model, tokenizer = translator.model, translator.tokenizer
     texts = toy.test_sources[:9], toy.train_sources[:9]
     sides = [OWN.encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)]
     return model, Pairs(sides, 0, 128)

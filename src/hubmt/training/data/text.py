@@ -14,7 +14,7 @@ from hubmt.families import Encoded, Family, Sample, Seen, Tokenizer
 from hubmt.families.own import source_tokenizer
 from hubmt.families.own_spellings import Spellings
 from hubmt.families.own_vocabulary import learn_tokenizer, warn_of_poor_fit
-from hubmt.loading.classes import read_tokenizer
+from hubmt.loading.pytorch import read_tokenizer
 from hubmt.messages import HubmtError, count, say
 from hubmt.text.orthography import letter_signs
 from hubmt.training.data.mixture import Mixture, with_tag

@@ -86,7 +86,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
         picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
         if draft.architecture == "transformer" and (
-            planned >= TOKENS_WORTH_HINTS or (parent and parent.hints)
+            planned >= TOKENS_WORTH_HINTS or (parent and parent.backend.config.hints)
         ):
             picked["hints"] = 0.15 if tokens < 15_000_000 else 0.03
         if draft.architecture == "transformer" and not parent:

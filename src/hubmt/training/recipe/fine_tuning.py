@@ -35,7 +35,7 @@ def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: P
         picked["learning_rate"] = OTHER_RATES[settings["optimizer"]]
 
     def planned() -> float:
-        return planned_tokens(recipe_of(picked | settings), tokens, flops, parent.parameters)
+        return planned_tokens(recipe_of(picked | settings), tokens, flops, parent.backend.parameters)
 
     if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
         picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(corpus))

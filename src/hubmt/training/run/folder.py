@@ -17,8 +17,8 @@ from filelock import FileLock, Timeout
 from hubmt.families import Family
 from hubmt.files import set_aside, staged, write_text
 from hubmt.flattening import flat_files
-from hubmt.loading.classes import read_model
 from hubmt.loading.configs import read_config_json, read_facts_json, read_generation
+from hubmt.loading.pytorch import open_backend
 from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, PRETRAINED_FILE, SOURCES_FILE, weights_hash
@@ -78,7 +78,7 @@ class RunFolder:
         configs = self.read_configs()
         if self.weights.exists() and ("config.json" in configs or not self.holds_its_own_weights()):
             try:
-                read_model(self.path)
+                open_backend(self.path)
             except HubmtError as error:
                 advice = "Or move the model's files away, and a checkpoint will take their place."
                 raise HubmtError(f"{error} {advice}") from error

@@ -28,25 +28,23 @@ from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.loop import run_loop
 from hubmt.training.run.monitor import report_end, report_start
 from hubmt.training.run.request import Request
-from hubmt.training.run.saving import Saver
+from hubmt.training.run.saving import FIRST_REPORT_SECONDS, Reporter, Saver
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Run, set_up
 from hubmt.training.run.tuning import tuning_cost
 from hubmt.training.step.trainer import Trainer
 
 
-def run_job(
-    request: Request, path: Path, on_records: Callable[[Path], None], on_set_up: Callable = lambda: None
-) -> None:
+def run_job(request: Request, path: Path, report: Reporter, on_set_up: Callable = lambda: None) -> None:
     """Start, resume or extend the run in `path`.
 
-    `on_set_up` is called once the request has passed and before anything is written, and `on_records`
+    `on_set_up` is called once the request has passed and before anything is written, and `report`
     when the run's records have changed.
     """
     folder, on_set_up = RunFolder(path), cache(on_set_up)  # The run of a reverse model may call it first.
     try:
         started, newest = time.monotonic(), folder.newest_checkpoint()
-        run = set_up(request, folder, partial(run_job, on_records=on_records, on_set_up=on_set_up))
+        run = set_up(request, folder, partial(run_job, report=report, on_set_up=on_set_up))
         # Also a barrier: all have read the folder before one writes to it.
         require_agreement(path, newest, run.record.train_sha256, run.recipe.to_yaml())
         if not run.recipe.budget():
@@ -55,7 +53,7 @@ def run_job(
         with folder.claimed() if run.accelerator.is_main_process else nullcontext():
             if folder.newest_checkpoint() != newest:
                 raise HubmtError(f"another run wrote to {path} while this one was starting. Run it again.")
-            train(run, folder, started + run.teaching_seconds, on_records)
+            train(run, folder, started + run.teaching_seconds, report)
     except (MemoryError, RuntimeError) as error:
         # A CPU's allocator raises a plain RuntimeError, which Accelerate can recognise.
         if not (isinstance(error, MemoryError | OutOfMemoryError) or should_reduce_batch_size(error)):
@@ -73,7 +71,7 @@ def run_job(
         ) from error
 
 
-def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Path], None]) -> None:
+def train(run: Run, folder: RunFolder, started: float, report: Reporter) -> None:
     recipe, accelerator, text = run.recipe, run.accelerator, run.text
     order = BatchOrder(text.pairs, recipe, text.mixture.draw)
     augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe)
@@ -81,7 +79,9 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     last_work = tuning_cost(run.validator) + calibration_cost(run.validator)
     schedule = Schedule(recipe, order.steps_an_epoch, last_work, share)
     trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings)
-    saver = Saver(folder, run.record, trainer, schedule, run.validator, on_records)
+    # The first new weights must not keep the scores that a card has for the old ones.
+    report_due = 0 if run.resumed else started + FIRST_REPORT_SECONDS
+    saver = Saver(folder, run.record, trainer, schedule, run.validator, report, report_due)
     progress = saver.restore() if run.resumed else Progress()
     work_left, other_weights = schedule.reopen(progress), saver.finds_other_weights()
     if work_left and other_weights:
@@ -99,7 +99,6 @@ def train(run: Run, folder: RunFolder, started: float, on_records: Callable[[Pat
     if accelerator.is_main_process:
         store(run, folder, work_left, other_weights)
         saver.update_folder(progress)  # An earlier attempt may have died while it saved.
-        saver.drawing_due = 0  # The first new weights must not keep the old ones' scores.
     if not work_left:
         flags = " and ".join(BUDGET_KEYS[key] for key in recipe.budget())
         say(f"The run in {folder.path} has finished. A larger {flags} extends it.")

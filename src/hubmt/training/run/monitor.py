@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,16 @@ from hubmt.training.step.trainer import Trainer
 RUNAWAY_LINES = 3
 NO_CURVES = ("step", "signatures", "bleu_cuts", "pairs")
 PERCENTILES = (50, 90, 95, 99, 100)
+# By the start of a weight's name; the first that fits.
+COMPONENTS: dict[str | tuple[str, ...], str] = {
+    "shared": "embeddings",
+    "encoder.embedding": "source embeddings",
+    "decoder.embedding": "target embeddings",
+    ("encoder.attention", "decoder.attention"): "attention",
+    "encoder": "encoder",
+    "decoder": "decoder",
+    ("projection", "lm_head"): "output layer",
+}
 
 
 class DivergedError(HubmtError):
@@ -115,6 +126,16 @@ class Monitor:
             for pair, scores in line.get("pairs", {}).items():
                 curves[f"valid_chrf/{pair.replace(' ', '-')}"] = scores["valid_chrf"]
             self.accelerator.log(curves, step=line["step"])
+
+
+def parameters_by_component(model: Any) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for name, weight in model.named_parameters():  # A tied matrix comes once.
+        path = name.removeprefix("model.")
+        component = next(label for start, label in COMPONENTS.items() if path.startswith(start))
+        is_tied = ".embedding." in path and weight is model.get_output_embeddings().weight
+        counts["tied embeddings" if is_tied else component] += weight.numel()
+    return dict(counts)
 
 
 def report_start(

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load
 
-from hubmt.loading.classes import read_model
 from hubmt.loading.configs import read_generation
+from hubmt.loading.pytorch import open_backend
 from hubmt.loading.records import adapter
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash
 from hubmt.training.run.calibration import calibrate, calibration_cost
-from hubmt.training.run.curves import draw_curves
 from hubmt.training.run.folder import GENERATION, RunFolder, write_config
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.records import RunRecord, Validation
@@ -23,8 +23,12 @@ from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.tuning import tune_length_penalty, tuning_cost
 from hubmt.training.run.validation import Validator
 from hubmt.training.step.trainer import Trainer
+from hubmt.translation.translator import Translator
 
-DRAWING_SHARE = 0.02  # Of the time. The card and the curves take longer than a small model's validation.
+FIRST_REPORT_SECONDS = 60  # A shorter run writes its card and its curves only at its end.
+REPORTING_SHARE = 0.02  # Of the time. They take longer than a small model's validation.
+# It writes them, given the folder, the logged lines, and the saved model if that is loaded already.
+Reporter = Callable[[Path, list[dict[str, Any]], Translator | None], None]
 
 
 @dataclass
@@ -34,8 +38,8 @@ class Saver:
     trainer: Trainer
     schedule: Schedule
     validator: Validator
-    on_records: Callable[[Path], None]
-    drawing_due: float = 0.0
+    report: Reporter
+    report_due: float  # On the `time.monotonic` clock.
 
     def save(self, progress: Progress, stopping: bool) -> None:
         """The checkpoint goes first: from it a resumed run can redo the rest."""
@@ -44,9 +48,17 @@ class Saver:
         if self.trainer.accelerator.is_main_process:
             state = {name: part.state_dict() for name, part in self.trainer.stateful.items()}
             self.folder.save_checkpoint(progress.step, state | {"progress": progress.state_dict()})
-            self.update_folder(progress, stopping)
+            self.update_folder(progress)
+            if (
+                progress.best
+                and not progress.finished_budget
+                and (stopping or time.monotonic() > self.report_due)
+            ):
+                started = time.monotonic()
+                self.report(self.folder.path, progress.history, None)
+                self.report_due = started + (time.monotonic() - started) / REPORTING_SHARE
 
-    def update_folder(self, progress: Progress, stopping: bool = False) -> None:
+    def update_folder(self, progress: Progress) -> None:
         """Bring the model and the records in the folder up to this step."""
         folder, record = self.folder, self.record
         if progress.best is None:
@@ -60,15 +72,8 @@ class Saver:
         record.epochs = round(progress.step / self.schedule.steps_an_epoch, 2)
         record.minutes = round(progress.seconds / 60, 2)
         folder.write_record(record)
-        if progress.finished_budget and tuning_cost(self.validator) and not record.length_penalty:
-            self._tune()
-        if progress.finished_budget and calibration_cost(self.validator) and not record.calibrated:
-            self._calibrate()
-        if progress.finished_budget or stopping or (progress.step and time.monotonic() > self.drawing_due):
-            started, curves = time.monotonic(), draw_curves(progress.history, record.best.step)
-            folder.save(lambda staging: curves.savefig(staging / "curves.png", dpi=100))
-            self.on_records(folder.path)
-            self.drawing_due = started + (time.monotonic() - started) / DRAWING_SHARE
+        if progress.finished_budget:
+            self.report(folder.path, progress.history, self._finish())
 
     def _save_model(self) -> None:
         """The two configs stay as the user left them, except for what was tuned for earlier weights."""
@@ -81,22 +86,27 @@ class Saver:
         self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
         self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
 
-    def _tune(self) -> None:
-        folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
-        self.record.length_penalty = tuning = tune_length_penalty(self.validator, model)
-        own = read_generation(folder.path).get("length_penalty")
-        if own in (None, tuning.chosen):
-            folder.save(model.generation_config.save_pretrained)
-        else:
-            say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
-        folder.write_record(self.record)
-
-    def _calibrate(self) -> None:
-        folder, model = self.folder, read_model(self.folder.path).to(self.trainer.accelerator.device)
-        weights = {"confidence_weights": calibrate(self.validator, model)}
-        write_config(folder.path / GENERATION, read_generation(folder.path) | weights)
-        self.record.calibrated = True
-        folder.write_record(self.record)
+    def _finish(self) -> Translator | None:
+        """Fit the search and the confidence to the saved model, and return that if it had to be loaded."""
+        folder, record, validator = self.folder, self.record, self.validator
+        tuning = tuning_cost(validator) and not record.length_penalty
+        calibrating = calibration_cost(validator) and not record.calibrated
+        if not (tuning or calibrating):
+            return None
+        model = open_backend(folder.path).model.to(self.trainer.accelerator.device)
+        stored = read_generation(folder.path)
+        if tuning:
+            record.length_penalty = tune_length_penalty(validator, model)
+            if (own := stored.get("length_penalty")) in (None, record.length_penalty.chosen):
+                stored = model.generation_config.to_diff_dict()
+            else:
+                model.generation_config.length_penalty = own
+                say(f"note: your own length_penalty of {own:g} stays in {folder.path / GENERATION}.")
+        if calibrating:
+            stored["confidence_weights"], record.calibrated = calibrate(validator, model), True
+        write_config(folder.path / GENERATION, stored)
+        folder.write_record(record)
+        return validator.translator(model)
 
     def finds_other_weights(self) -> bool:
         """Tell if the folder's weights come from elsewhere. A run may die before it notes its own."""

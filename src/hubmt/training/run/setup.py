@@ -18,11 +18,11 @@ from hubmt.families.own import OWN
 from hubmt.families.own_languages import with_tags
 from hubmt.families.own_spellings import find_spellings
 from hubmt.languages import shortest_code
-from hubmt.loading.classes import read_family, read_model_and_tokenizer, read_tokenizer, stored_family
 from hubmt.loading.configs import credited, read_generation
 from hubmt.loading.folders import find_model
+from hubmt.loading.pytorch import open_backend, read_family, read_tokenizer, stored_family
 from hubmt.messages import HubmtError, count, say
-from hubmt.text.orthography import learn_orthography, stored_orthography
+from hubmt.text.orthography import learn_orthography, orthography_of
 from hubmt.training.data.meanings import find_meanings
 from hubmt.training.data.mixture import DISTILLED, Mixture
 from hubmt.training.data.provenance import describe_data, describe_distilled
@@ -48,6 +48,7 @@ from hubmt.training.run.back_translation import (
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import claim_cpu_cores, free_memory, make_accelerator, rough_flops
 from hubmt.training.run.identity import require_same_run, unedited_recipe
+from hubmt.training.run.monitor import parameters_by_component
 from hubmt.training.run.records import Identity, RunRecord, as_json
 from hubmt.training.run.request import (
     UNTRANSLATED,
@@ -134,7 +135,7 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     model = build_model(request, start, text, teacher)
     if text.spellings and recipe.architecture == "transformer" and not (resumed or start.parent):
         start_alike(model, text.spellings, find_meanings(text.pairs, len(text.tokenizer), recipe.width))
-    record.parameters, record.components = model.num_parameters(), family.parameters_by_component(model)
+    record.parameters, record.components = model.num_parameters(), parameters_by_component(model)
     return Run(resumed, recipe, record, accelerator, family, model, text, validator, teaching_seconds)
 
 
@@ -179,8 +180,7 @@ def open_parent(request: Request, corpora: Corpora) -> tuple[Parent, np.ndarray 
     pairs = Corpus.joined([corpus for kind, corpus in corpora.items() if kind not in UNTRANSLATED])
     own = corpora["train"]
     text = NewText(list(own.by_languages()), pairs.sentences, sample_text(own), find_signs(own))
-    model, tokenizer = read_model_and_tokenizer(origin, family)
-    return family.adapt(name, model, tokenizer, text, request.settings), read_sources(origin)
+    return family.adapt(name, open_backend(origin, family), text, request.settings), read_sources(origin)
 
 
 def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> TrainingText:
@@ -205,17 +205,16 @@ def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
 def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | None) -> None:
     """A model with several pairs of languages has one for each, since each is written its own way."""
     parts = text.mixture.typical_epoch().by_languages()
+    size = ORTHOGRAPHY_SAMPLE // min(4, len(parts))
     learned = {
-        " ".join(pair): learn_orthography(
-            *sample_text(part, ORTHOGRAPHY_SAMPLE // min(4, len(parts))).values()
-        )
-        for pair, part in parts.items()
+        " ".join(pair): learn_orthography(*sample_text(part, size).values()) for pair, part in parts.items()
     }
-    record.orthography = reduce(or_, [*([parent.orthography] if parent else []), *learned.values()])
-    if (inherited := (parent and parent.orthographies) or {}) or len(parts) > 1:
-        for key in learned.keys() & inherited.keys():
-            learned[key] = stored_orthography(inherited[key]) | learned[key]
-        record.orthographies = inherited | {key: asdict(one) for key, one in learned.items()}
+    before = [orthography_of(parent.backend.config.orthography, parent.backend.vocabulary)] if parent else []
+    record.orthography = reduce(or_, [*before, *learned.values()])
+    by_pair = dict(parent.backend.config.orthographies or {}) if parent else {}
+    if by_pair or len(parts) > 1:
+        by_pair |= {pair: by_pair[pair] | new if pair in by_pair else new for pair, new in learned.items()}
+        record.orthographies = {pair: asdict(one) for pair, one in by_pair.items()}
 
 
 def build_model(request: Request, start: Start, text: TrainingText, teacher: Teacher | None) -> Any:

@@ -1,5 +1,6 @@
 """Choose the settings of a finished model's beam search, on its validation pairs."""
 
+from collections.abc import Callable
 from statistics import fmean
 from typing import Any
 
@@ -24,7 +25,7 @@ def tuning_cost(validator: Validator) -> float:
 
 
 def tune_length_penalty(validator: Validator, model: Any) -> Tuning:
-    """Go one way from the neutral penalty for as long as BLEU rises, and leave the best on the model."""
+    """Leave on the model the penalty that gives the best BLEU."""
     size = max(FEWEST_EACH, MOST_PAIRS // len(validator.sets))
 
     def bleu(penalty: float) -> float:
@@ -36,19 +37,25 @@ def tune_length_penalty(validator: Validator, model: Any) -> Tuning:
             scores.append(valid.scorer.score(output, [targets])["bleu"])
         return fmean(scores)
 
-    best, scores = NEUTRAL, {NEUTRAL: bleu(NEUTRAL)}
-    for direction in (LONGER, SHORTER):
-        for penalty in direction:
-            scores[penalty] = bleu(penalty)
-            if scores[penalty] <= scores[best]:
-                break
-            best = penalty
-        if best != NEUTRAL:
-            break
+    scores = try_penalties(bleu)
+    best = max(scores, key=scores.__getitem__)  # Of equals, the first that was tried.
     set_length_penalty(model.generation_config, best)
     tried = ", ".join(f"{score:.2f} at {penalty:g}" for penalty, score in sorted(scores.items()))
     say(f"Length penalty {best:g}. BLEU on validation with beam 5: {tried}.")
     return Tuning(chosen=best, bleu={str(penalty): score for penalty, score in scores.items()})
+
+
+def try_penalties(bleu: Callable[[float], float]) -> dict[float, float]:
+    """Go one way from the neutral penalty for as long as BLEU rises, and return the score of each."""
+    scores = {NEUTRAL: bleu(NEUTRAL)}
+    for direction in (LONGER, SHORTER):
+        for penalty in direction:
+            best, scores[penalty] = max(scores.values()), bleu(penalty)
+            if scores[penalty] <= best:
+                break
+        if max(scores.values()) > scores[NEUTRAL]:
+            break
+    return scores
 
 
 def set_length_penalty(generation: GenerationConfig, penalty: float) -> None:

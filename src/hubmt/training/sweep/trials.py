@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
@@ -23,6 +22,7 @@ from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.request import Request
+from hubmt.training.run.saving import Reporter
 from hubmt.training.sweep.report import ScoredTrial, SweepReport, Trial, draw_sweep, gain_per_doubling
 
 FORMAT_VERSION = 1
@@ -33,7 +33,7 @@ Grid = dict[str, list[Any]]  # The values to try for each key.
 
 
 def run_sweep(
-    request: Request, grid: Grid, pairs: int | None, folder: Path, on_records: Callable
+    request: Request, grid: Grid, pairs: int | None, folder: Path, reporter: Reporter
 ) -> SweepReport:
     trials = plan_trials(request, grid, pairs)
     refuse_overwriting(folder)
@@ -43,7 +43,7 @@ def run_sweep(
     for number, (values, trial) in enumerate(trials, start=1):
         name = ",".join(f"{key}={quote(str(value), safe='')}" for key, value in values.items())
         say(f"\nRun {number} of {len(trials)}: {name}")
-        runs.append(run_trial(trial, values, folder / name, on_records))
+        runs.append(run_trial(trial, values, folder / name, reporter))
     if not (scored := [run for run in runs if isinstance(run, ScoredTrial)]):
         raise HubmtError("every run of the sweep diverged. Try a lower learning_rate.")
     if len({str(run.signatures) for run in scored}) > 1:
@@ -114,13 +114,13 @@ def marker_text(request: Request) -> str:
     )
 
 
-def run_trial(request: Request, values: Settings, folder: Path, on_records: Callable) -> Trial:
+def run_trial(request: Request, values: Settings, folder: Path, reporter: Reporter) -> Trial:
     """Run it unless it has finished. A rate too high to train with is a result, not a reason to stop."""
     marker, asked = folder / DIVERGED, marker_text(request)
     if marker.exists() and marker.read_bytes() == asked.encode():
         return Trial(values, folder.name, diverged=True)
     try:
-        run_job(request, folder, on_records)
+        run_job(request, folder, reporter)
     except DivergedError:
         say("This run diverged: its loss is not finite.")
         if is_main_process():

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-
 from hubmt.scoring.likelihood import perplexity
+from hubmt.training.run.folder import RunFolder
 
 LOSSES = {"loss": "training", "valid_loss": "validation", "valid_free_loss": "validation, free-running"}
 PANELS = {
@@ -16,7 +14,15 @@ PANELS = {
 }
 
 
-def draw_curves(history: list[dict[str, Any]], best_step: int) -> Figure:
+def save_curves(run: RunFolder, history: list[dict[str, Any]]) -> None:
+    if best := run.read_record().best:
+        run.save(lambda staging: draw_curves(history, best.step).savefig(staging / "curves.png", dpi=100))
+
+
+def draw_curves(history: list[dict[str, Any]], best_step: int) -> Any:
+    from matplotlib.figure import Figure  # `eval` and `push` write a card too, and need not wait for these.
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
     figure = Figure(figsize=(10, 6.4))
     figure.subplots_adjust(0.06, 0.09, 0.98, 0.95, 0.2, 0.18)  # An automatic layout would draw it all twice.
     panels = dict(zip(PANELS, figure.subplots(2, 2, sharex=True).flat, strict=True))

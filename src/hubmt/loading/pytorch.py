@@ -4,12 +4,11 @@ from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from transformers import GenerationConfig
 from transformers.utils import logging as transformers_logging
 
-from hubmt.engines.backend import Backend
+from hubmt.engines.pytorch import TorchBackend
 from hubmt.families import Family, Tokenizer
 from hubmt.families.own import OWN
 from hubmt.loading.configs import (
@@ -32,11 +31,6 @@ from hubmt.modeling.formats import MODEL_FILES, PRETRAINED_FILE, WEIGHTS_FILE
 transformers_logging.disable_progress_bar()
 
 
-def open_backend(folder: Path) -> Backend:
-    family = read_family(folder)
-    return family.backend(*read_model_and_tokenizer(folder, family))
-
-
 def read_family(folder: Path) -> Family:
     if is_pretrained(config := read_config_json(folder)):
         return stored_family({"facts": read_facts(folder, config), "network": config})
@@ -56,26 +50,21 @@ def stored_family(stored: dict[str, Any] | None) -> Family:
     return PretrainedFamily(**stored)
 
 
-def read_model_and_tokenizer(folder: Path, family: Family | None = None) -> tuple[Any, Tokenizer]:
-    family = family or read_family(folder)
-    model, tokenizer = read_model(folder, family), read_tokenizer(folder, family)
-    if not family.fits(model, tokenizer):
-        raise damaged(folder, "its tokenizer is another model's")
-    return model, tokenizer
-
-
-def read_model(folder: Path, family: Family | None = None) -> Any:
-    facts: dict[str, Any] = {}
-    if (family := family or read_family(folder)) is OWN:
+def open_backend(folder: Path, family: Family | None = None) -> TorchBackend:
+    """Read the network and its tokenizer, on the CPU. A caller that has the folder's `family` may give it."""
+    family, overrides = family or read_family(folder), {}
+    if family is OWN:
         require_files(folder, MODEL_FILES)
-        facts = {"dtype": torch.float32, "base_langs": list(read_config(folder).base_langs or ())}
-        facts["training_data"] = credited(read_config_json(folder)["training_data"], folder)
+        overrides = {  # What an older model lacks, or must not pass on.
+            "base_langs": list(read_config(folder).base_langs or ()),
+            "training_data": credited(read_config_json(folder)["training_data"], folder),
+        }
     elif not weight_files(folder):
         raise HubmtError(f"{hub_id_of(folder) or folder} has no PyTorch weights, such as {WEIGHTS_FILE}.")
     # A published model's may be missing or incomplete.
     generation = read_generation(folder) if family is OWN or (folder / PRETRAINED_FILE).exists() else None
     try:
-        model = family.load_model(folder, **facts)
+        model = family.load_model(folder, **overrides)
         if generation:  # transformers passes over a file that only it cannot read, as with a byte-order mark.
             model.generation_config = GenerationConfig.from_dict(generation)
     except SafetensorError as error:
@@ -87,7 +76,9 @@ def read_model(folder: Path, family: Family | None = None) -> Any:
         ) from error
     except Exception as error:  # Each of the libraries underneath has its own kinds.
         raise damaged(folder, error) from error
-    return model
+    if not family.fits(model, tokenizer := read_tokenizer(folder, family)):
+        raise damaged(folder, "its tokenizer is another model's")
+    return family.backend(model, tokenizer)
 
 
 def read_tokenizer(folder: Path, family: Family = OWN) -> Tokenizer:
