@@ -4,13 +4,13 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from hubmt.content import ContentError, decoded
 from hubmt.messages import HubmtError, say
@@ -87,8 +87,7 @@ def copy_permissions(old: Path, new: Path) -> None:
         os.chown(new, old.stat().st_uid, -1)
 
 
-@contextmanager
-def removed_on_signal(scratch: str) -> Iterator[None]:
+def removed_on_signal(scratch: str) -> AbstractContextManager[None]:
     """Python unwinds on Ctrl-C, but not on `kill` or when its terminal closes."""
 
     def stop(number: int, _: object) -> None:
@@ -97,15 +96,19 @@ def removed_on_signal(scratch: str) -> Iterator[None]:
         signal.raise_signal(number)
 
     stops = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    return handling([number for number in stops if signal.getsignal(number) == signal.SIG_DFL], stop)
+
+
+@contextmanager
+def handling(signals: list[signal.Signals], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """Handle these signals within the block. Only the main thread may."""
     on_main_thread = threading.current_thread() is threading.main_thread()
-    unhandled = [number for number in stops if on_main_thread and signal.getsignal(number) == signal.SIG_DFL]
-    for number in unhandled:
-        signal.signal(number, stop)
+    usual = {number: signal.signal(number, handler) for number in signals if on_main_thread}
     try:
         yield
     finally:
-        for number in unhandled:
-            signal.signal(number, signal.SIG_DFL)
+        for number, earlier in usual.items():
+            signal.signal(number, earlier)
 
 
 def remove_unless_locked(folder: Path, lock: Path) -> None:

@@ -6,13 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hubmt.engines.backend import Alignment, Hypothesis
+from hubmt.engines.backend import Hypothesis
 from hubmt.engines.config import ModelConfig
 from hubmt.engines.pretrained_vocabulary import PretrainedVocabulary, cleaned_up, vocabulary_of
 from hubmt.engines.pytorch import TorchBackend
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
 from hubmt.modeling.search_generate import CachedStepDecoder, beam_search
-from hubmt.text.languages import Direction
 
 MOST_CACHED = 2**27  # Numbers that a search may hold for its sources. A larger batch is divided.
 MOST_PADDING, WORTH_DIVIDING = 1.5, 4096  # So is one that padding makes this much longer, from these tokens.
@@ -74,29 +73,14 @@ class PretrainedBackend(TorchBackend):
         texts = self.vocabulary.decode(rows)
         return list(map(cleaned_up, texts)) if self.tokenizer.clean_up_tokenization_spaces else texts
 
-    @torch.inference_mode()
-    def align(self, sentence: str, translation: str, direction: Direction) -> Alignment | None:
-        source, target = (
-            direction.encode(self.vocabulary, [text], side)[0]
-            for side, text in (("source", sentence), ("target", translation))
-        )
-        ids, fed = (
-            torch.tensor([row], device=self.model.device)
-            for row in (source, direction.start[:1] + target[:-1])
-        )
-        layers = self.model(ids, decoder_input_ids=fed, output_attentions=True).cross_attentions
-        (source_names, columns), (target_names, rows) = self._words(source), self._words(target)
-        weights = rows @ layers[-1][0].mean(0).float().cpu() @ columns.T
-        return Alignment(source_names, target_names, (weights / rows.sum(1, keepdim=True)).tolist())
-
-    def _words(self, ids: list[int]) -> tuple[list[str], Tensor]:
-        """Join the pieces of each word. Returns the words, and a 0/1 (words, pieces)."""
-        names: list[str] = []
-        owners = []
+    def words(self, text: str, side: str, ids: list[int], tags: int) -> tuple[list[str], list[int]]:
+        """SentencePiece gives no offsets, so the pieces themselves are joined."""
+        words: list[str] = []
+        places = []
         for token in (self.vocabulary.tokens[index] for index in ids):
-            if names and (names[-1] == "" or (token[0].isalnum() and names[-1][-1].isalnum())):
-                names[-1] += token.strip("▁")
+            if words and (words[-1] == "" or (token[0].isalnum() and words[-1][-1].isalnum())):
+                words[-1] += token.strip("▁")
             else:
-                names.append(token.strip("▁"))
-            owners.append(len(names) - 1)
-        return names, torch.eye(len(names))[owners].T
+                words.append(token.strip("▁"))
+            places.append(len(words) - 1)
+        return words, places

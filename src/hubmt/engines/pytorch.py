@@ -3,13 +3,12 @@
 import ctypes
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from threading import Lock
 from typing import Any
 
 import regex
 import torch
 from tokenizers import Tokenizer
-from torch import Tensor
+from torch.nn.functional import one_hot
 
 from hubmt.engines.backend import NARROW, Alignment, Hypothesis
 from hubmt.engines.config import ModelConfig
@@ -18,7 +17,6 @@ from hubmt.text.markup import WORDY
 from hubmt.text.vocabulary import FastVocabulary, Vocabulary
 
 SAME_WORD = regex.compile(rf"(?<={WORDY}){WORDY}|\p{{M}}")
-TOKENIZING = Lock()  # A call switches the tokenizer between its source and target modes.
 MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search is Python.
 
 
@@ -99,45 +97,49 @@ class TorchBackend:
     @torch.inference_mode()
     def align(self, sentence: str, translation: str, direction: Direction) -> Alignment | None:
         """The last decoder layer's attention to the source, averaged over its heads, if the model has any."""
-        model, tokenizer = self.model, self.tokenizer
-        with TOKENIZING:
-            options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
-            source, target = tokenizer(sentence, **options), tokenizer(text_target=translation, **options)
-        for side, before, after in ((source, direction.before, direction.after), (target, [], direction.end)):
-            side["input_ids"] = [*before, *side.input_ids, *after]
-            side["offset_mapping"] = [*[(0, 0)] * len(before), *side.offset_mapping, *[(0, 0)] * len(after)]
-        ids, labels = (torch.tensor([side.input_ids], device=model.device) for side in (source, target))
-        if (layers := model(ids, labels=labels, output_attentions=True).cross_attentions) is None:
+        [source] = direction.encode(self.vocabulary, [sentence], "source")
+        [target] = direction.encode(self.vocabulary, [translation], "target")
+        ids = torch.tensor([source], device=self.model.device)
+        fed = torch.tensor([direction.start[:1] + target[:-1]], device=self.model.device)
+        if (
+            layers := self.model(ids, decoder_input_ids=fed, output_attentions=True).cross_attentions
+        ) is None:
             return None
-        specials = {at: self.vocabulary.tokens[at] for at in (*direction.before, *direction.after)}
-        source_names, columns = gather(sentence, source.input_ids, source.offset_mapping, specials)
-        target_names, rows = gather(translation, target.input_ids, target.offset_mapping, specials)
-        weights = rows @ layers[-1][0].mean(0).float().cpu() @ columns.T
-        return Alignment(source_names, target_names, (weights / rows.sum(1, keepdim=True)).tolist())
+        source_words, source_places = self.words(sentence, "source", source, len(direction.before))
+        target_words, target_places = self.words(translation, "target", target, 0)
+        columns, rows = (
+            one_hot(torch.tensor(source_places)).float(),
+            one_hot(torch.tensor(target_places)).float(),
+        )
+        weights = rows.T @ layers[-1][0].mean(0).float().cpu() @ columns
+        return Alignment(source_words, target_words, (weights / weights.sum(1, keepdim=True)).tolist())
+
+    def words(self, text: str, side: str, ids: list[int], tags: int) -> tuple[list[str], list[int]]:
+        """Join the pieces of each word, or its script would be misshapen. Give each piece's word as well.
+
+        The `ids` open with that many `tags`.
+        """
+        vocabulary: Any = self.vocabulary
+        spans = dict(enumerate(vocabulary.sides[side].encode(text, add_special_tokens=False).offsets, tags))
+        words: list[str] = []
+        places, reached = [], 0
+        for at, token in enumerate(ids):
+            start, end = spans.get(at, (0, 0))
+            if at not in spans:
+                words.append(vocabulary.tokens[token])
+            elif start < reached or (reached and (words[-1].isspace() or SAME_WORD.match(text, start))):
+                words[-1] += text[reached:end]
+            else:
+                words.append(text[start:end])
+            reached = max(reached, end)
+            places.append(len(words) - 1)
+        return [word.strip() for word in words], places
 
 
 def own_vocabulary(tokenizer: Any) -> FastVocabulary:
     """It holds copies: each call of the tokenizer resets its padding, which threads would fight over."""
     sides = [tokenizer, *([tokenizer.source] if hasattr(tokenizer, "source") else [])]
     return FastVocabulary(*(Tokenizer.from_str(side.backend_tokenizer.to_str()) for side in sides))
-
-
-def gather(
-    text: str, ids: list[int], offsets: list[tuple[int, int]], specials: dict[int, str]
-) -> tuple[list[str], Tensor]:
-    """Join the pieces of each word, or its script would be misshapen. Returns a 0/1 (names, pieces)."""
-    names: list[str] = []
-    owners, reached = [], 0
-    for token, (start, end) in zip(ids, offsets, strict=True):
-        if token in specials:
-            names.append(specials[token])
-        elif start < reached or (names and reached and (names[-1].isspace() or SAME_WORD.match(text, start))):
-            names[-1] += text[reached:end]
-        else:
-            names.append(text[start:end])
-        reached = max(reached, end)
-        owners.append(len(names) - 1)
-    return [name.strip() for name in names], torch.eye(len(names))[owners].T
 
 
 def limit_own_threads(count: int) -> None:

@@ -9,7 +9,7 @@ from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.families import NewText, Tokenizer
 from hubmt.families.embeddings import new_rows
 from hubmt.families.pretrained_languages import stock_codes, trained_tags
-from hubmt.families.pretrained_pieces import pieces_to_keep, relatives, report_losses, take_census
+from hubmt.families.pretrained_pieces import measure_usage, pieces_to_keep, relatives, report_losses
 from hubmt.families.pretrained_tokenizer import edit_json, rewrite
 from hubmt.messages import say
 from hubmt.text.languages import Languages
@@ -27,22 +27,22 @@ def adapted_tokenizer(
     old, scratch = vocabulary_of(tokenizer), TemporaryDirectory()
     tokenizer.save_pretrained(folder := Path(scratch.name))
     prefixes = list(languages.prefixes.values())
-    census = take_census(old, text._replace(sentences=lambda side: chain(text.sentences(side), [prefixes])))
-    report_losses(name, old, census, text.sample)
+    usage = measure_usage(old, text._replace(sentences=lambda side: chain(text.sentences(side), [prefixes])))
+    report_losses(name, old, usage, text.sample)
     # Decoding leaves a tag out only if it is special. Marian's are never written.
     ready = old.tokens if hasattr(tokenizer, "spm_source") else tokenizer.all_special_tokens
     tags = [tag for tag in dict.fromkeys(trained_tags(languages)) if tag and tag not in ready]
-    kept = {*old.tokens, *census.characters, *tags}
+    kept = {*old.tokens, *usage.characters, *tags}
     if trimming := size is not None and size < len(old.tokens):
         prefix_pieces = {old.tokens[index] for row in old.encode(prefixes) for index in row}
         needed = (
             {old.tokens[index] for index in old.special} | prefix_pieces | {*trained_tags(languages)} - {""}
         )
         merged = tokenizer.is_fast and type(tokenizer.backend_tokenizer.model).__name__ == "BPE"
-        kept = pieces_to_keep(old.tokens, needed, census, size or 0, merged)
+        kept = pieces_to_keep(old.tokens, needed, usage, size or 0, merged)
         say(f"The vocabulary is trimmed from {len(old.tokens):,} pieces to {len(kept):,}.")
-    if trimming or tags or census.has_unknown or census.folded:
-        rewrite(folder, old.tokens, kept, tags, census)
+    if trimming or tags or usage.has_unknown or usage.folded:
+        rewrite(folder, old.tokens, kept, tags, usage)
     # The model learns the corpus's own spacing, which decoding should then leave alone.
     settings = {"clean_up_tokenization_spaces": False, **stock_codes(languages, tokenizer)}
     if hasattr(tokenizer, "spm_source"):

@@ -18,15 +18,13 @@ def require_memory(name: object, parameters: int, facts: dict[str, Any], free: i
         kept = parameters - max(0, facts["vocab_size"] - vocab_size) * facts["width"]
         states = micro_batch_tokens * facts["width"] * (facts["encoder_layers"] + facts["decoder_layers"])
         return (
-            kept * (BYTES_A_PARAMETER + 4 * bool(asked.get("average_decay")))
+            kept * (BYTES_A_PARAMETER + (4 if asked.get("average_decay") else 0))
             + states * BYTES_A_STATE
             + SPARE_BYTES
         )
 
-    size, tokens = (
-        asked.get("vocab_size", facts["vocab_size"]),
-        asked.get("micro_batch_tokens") or MICRO_BATCH,
-    )
+    size = asked.get("vocab_size", facts["vocab_size"])
+    tokens = asked.get("micro_batch_tokens") or MICRO_BATCH
     if needed(size, tokens) <= free:
         return
     advice = (
@@ -35,10 +33,8 @@ def require_memory(name: object, parameters: int, facts: dict[str, Any], free: i
     )
     for smaller in (size, *(one for one in TRIMMED if one < size)):
         if (less := needed(smaller, SMALL_MICRO_BATCH)) <= free:
-            flags = (
-                f"--set vocab_size={smaller} " * (smaller < size)
-                + f"--set micro_batch_tokens={SMALL_MICRO_BATCH}"
-            )
+            flags = f"--set vocab_size={smaller} " if smaller < size else ""
+            flags += f"--set micro_batch_tokens={SMALL_MICRO_BATCH}"
             advice = f"With {flags} it would fit, in {less / 1e9:.1f} GB."
             break
     raise HubmtError(

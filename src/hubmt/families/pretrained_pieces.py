@@ -11,21 +11,23 @@ import regex
 from hubmt.engines.pretrained_vocabulary import PretrainedVocabulary
 from hubmt.families import NewText, Sample
 from hubmt.messages import say
+from hubmt.text.languages import SIDES
 from hubmt.text.orthography import USUAL_SHARE, script_of
 
-SIDES = ("source", "target")
 WORDS_AT_ONCE = 100_000
 SHOWN = 12
 
 
-class Census(NamedTuple):
+class Usage(NamedTuple):
+    """This is how a corpus uses a vocabulary."""
+
     pieces: Counter[str]  # How often the corpus uses each.
     characters: set[str]  # As the tokenizer sees them.
     folded: set[str]  # Those that its normaliser would make into others, although they spell words.
     has_unknown: bool
 
 
-def take_census(vocabulary: PretrainedVocabulary, text: NewText) -> Census:
+def measure_usage(vocabulary: PretrainedVocabulary, text: NewText) -> Usage:
     """These tokenizers never look across a space, so each different word is encoded once."""
     pieces: Counter[str] = Counter()
     written: set[str] = set()
@@ -41,7 +43,7 @@ def take_census(vocabulary: PretrainedVocabulary, text: NewText) -> Census:
                     pieces[vocabulary.tokens[index]] += words[word]
     folded = {sign for sign in written if spells_words(sign) and sign not in vocabulary.normalize(sign)}
     characters = {sign for sign in seen | folded if not sign.isspace()}
-    return Census(pieces, characters, folded, "<unk>" in pieces)
+    return Usage(pieces, characters, folded, "<unk>" in pieces)
 
 
 def spells_words(sign: str) -> bool:
@@ -50,50 +52,47 @@ def spells_words(sign: str) -> bool:
     return raised or unicodedata.category(sign) == "Sk" or sign in "\u200c\u200d"
 
 
-def report_losses(name: object, vocabulary: PretrainedVocabulary, census: Census, sample: Sample) -> None:
+def report_losses(name: object, vocabulary: PretrainedVocabulary, usage: Usage, sample: Sample) -> None:
     unknown, shares = vocabulary.tokens.index("<unk>"), []
     for side in SIDES:
         rows = zip(sample[side], vocabulary.encode(sample[side], side), strict=True)
-        harmed = sum(unknown in ids or not census.folded.isdisjoint(text) for text, ids in rows)
+        harmed = sum(unknown in ids or not usage.folded.isdisjoint(text) for text, ids in rows)
         shares.append(f"{harmed / len(sample[side]):.1%} of the {side}s")
-    if not (census.has_unknown or census.folded):
+    if not (usage.has_unknown or usage.folded):
         say(f"The tokenizer of {name} loses none of your text.")
         return
-    lost = census.folded | census.characters - set(vocabulary.tokens)
+    lost = usage.folded | usage.characters - set(vocabulary.tokens)
     counts = Counter("".join(chain(*sample.values())))
     shown = [sign for sign in sorted(lost, key=lambda sign: (-counts[sign], sign)) if sign.isprintable()]
-    examples = f": {' '.join(shown[:SHOWN])}{' …' * (len(shown) > SHOWN)}" if shown else "."
+    examples = f": {' '.join(shown[:SHOWN])}{' …' if len(shown) > SHOWN else ''}" if shown else "."
     say(
         f"The tokenizer of {name} would lose characters in {' and '.join(shares)}. "
         f"So that it loses none, it gains {len(lost):,}{examples}"
     )
 
 
-def pieces_to_keep(tokens: list[str], needed: set[str], census: Census, size: int, merged: bool) -> set[str]:
+def pieces_to_keep(tokens: list[str], needed: set[str], usage: Usage, size: int, merged: bool) -> set[str]:
     """Fill `size` with the corpus's pieces, and then with the commonest others in its scripts.
 
     A piece that is `merged` from smaller ones, as in a BPE, can only be reached through them.
     """
     known, letters = set(tokens), Counter[str]()
-    for piece, count in census.pieces.items():
+    for piece, count in usage.pieces.items():
         letters.update(dict.fromkeys(map(script_of, filter(str.isalpha, piece)), count))
     scripts = {script for script, count in letters.items() if count >= USUAL_SHARE * letters.total()}
     others = (token for token in tokens if scripts.issuperset(map(script_of, regex.findall(r"\p{L}", token))))
     kept = (
-        needed
-        | census.characters
-        | {token for token in tokens if len(token) == 1 and token.isascii()}
-        | {"▁"}
+        needed | usage.characters | {token for token in tokens if len(token) == 1 and token.isascii()} | {"▁"}
     )
     # The ids are in the order of frequency. Single characters come first, so that none becomes unknown.
-    for piece in chain(dict(census.pieces.most_common()), sorted(others, key=lambda token: len(token) > 1)):
+    for piece in chain(dict(usage.pieces.most_common()), sorted(others, key=lambda token: len(token) > 1)):
         new = (known.intersection(substrings(piece)) if merged else {piece}) - kept
         if len(kept) + len(new) <= size:
             kept |= new
         if len(kept) >= size:
             break
-    if cut := sum(count for piece, count in census.pieces.items() if piece not in kept):
-        say(f"note: {cut / census.pieces.total():.1%} of your text's pieces do not fit in this vocab_size.")
+    if cut := sum(count for piece, count in usage.pieces.items() if piece not in kept):
+        say(f"note: {cut / usage.pieces.total():.1%} of your text's pieces do not fit in this vocab_size.")
     return kept
 
 

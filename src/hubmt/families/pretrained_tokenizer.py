@@ -13,7 +13,7 @@ import sentencepiece
 from sentencepiece import SentencePieceNormalizer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, NormalizerSpec  # type: ignore[attr-defined]
 
-from hubmt.families.pretrained_pieces import Census
+from hubmt.families.pretrained_pieces import Usage
 
 # What names or numbers the old pieces, and is not needed beside the rewritten files.
 STALE: tuple[str, ...] = ("added_tokens.json", "special_tokens_map.json")
@@ -24,12 +24,12 @@ SPECIAL: dict[str, Any] = {
 }
 
 
-def rewrite(folder: Path, old: list[str], kept: set[str], tags: list[str], census: Census) -> None:
+def rewrite(folder: Path, old: list[str], kept: set[str], tags: list[str], usage: Usage) -> None:
     """Give the saved tokenizer the `kept` pieces, in their old order. The `tags` become special tokens."""
     new = sorted(kept.difference(old))
     if (folder / "tokenizer.json").exists():
         tokens = [token for token in old if token in kept] + new
-        edit_json(folder / "tokenizer.json", lambda rules: rewrite_fast(rules, tokens, tags, census))
+        edit_json(folder / "tokenizer.json", lambda rules: rewrite_fast(rules, tokens, tags, usage))
         stale = STALE + SENTENCEPIECE
     else:
         # M2M-100 numbers its tags after vocab.json, and other tools expect Marian's <pad> to come last.
@@ -39,7 +39,7 @@ def rewrite(folder: Path, old: list[str], kept: set[str], tags: list[str], censu
         numbered = {token: index for index, token in enumerate(tokens) if token in listed or token in new}
         (folder / "vocab.json").write_text(json.dumps(numbered, indent=2))
         for path in filter(Path.exists, (folder / name for name in SENTENCEPIECE)):
-            path.write_bytes(rewrite_sentencepiece(path.read_bytes(), set(tokens), census))
+            path.write_bytes(rewrite_sentencepiece(path.read_bytes(), set(tokens), usage))
         stale = STALE
     for name in stale:
         (folder / name).unlink(missing_ok=True)
@@ -65,7 +65,7 @@ def rewrite_config(config: dict[str, Any], tokens: list[str], tags: list[str]) -
         config["num_madeup_words"] = 0
 
 
-def rewrite_fast(rules: dict[str, Any], tokens: list[str], tags: list[str], census: Census) -> None:
+def rewrite_fast(rules: dict[str, Any], tokens: list[str], tags: list[str], usage: Usage) -> None:
     model, ids = rules["model"], {token: index for index, token in enumerate(tokens)}
     if model["type"] == "BPE":
         model["vocab"] = ids
@@ -82,19 +82,19 @@ def rewrite_fast(rules: dict[str, Any], tokens: list[str], tags: list[str], cens
     normalizer = rules["normalizer"] or {}
     for step in normalizer.get("normalizers", [normalizer]):
         if table := step.get("precompiled_charsmap"):
-            step["precompiled_charsmap"] = b64encode(without_rules(b64decode(table), census.folded)).decode()
+            step["precompiled_charsmap"] = b64encode(without_rules(b64decode(table), usage.folded)).decode()
 
 
-def rewrite_sentencepiece(content: bytes, tokens: set[str], census: Census) -> bytes:
+def rewrite_sentencepiece(content: bytes, tokens: set[str], usage: Usage) -> bytes:
     model = ModelProto.FromString(content)
     for piece in model.pieces:
         if piece.type in (piece.NORMAL, piece.UNUSED):  # A BPE can still merge its way through an unused one.
             piece.type = piece.NORMAL if piece.piece in tokens else piece.UNUSED
     rare = min(piece.score for piece in model.pieces)
-    for sign in sorted(census.characters - {piece.piece for piece in model.pieces}):
+    for sign in sorted(usage.characters - {piece.piece for piece in model.pieces}):
         model.pieces.add(piece=sign, score=rare)
     spec = model.normalizer_spec
-    spec.precompiled_charsmap = without_rules(spec.precompiled_charsmap, census.folded)
+    spec.precompiled_charsmap = without_rules(spec.precompiled_charsmap, usage.folded)
     return model.SerializeToString()
 
 

@@ -154,7 +154,9 @@ def name_side(code: str | None, known: dict[str, Language]) -> str:
     if code:
         return language_name(code)
     *others, last = names = sorted({language.name for language in known.values()}) or ["no language"]
-    return f"{len(names)} languages" if others[3:] else f"{', '.join(others)} or {last}" if others else last
+    if len(names) > 4:
+        return f"{len(names)} languages"
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def describe(config: Config) -> tuple[str, str]:

@@ -24,7 +24,7 @@ from hubmt.modeling.formats import ABOUT_FILE
 from hubmt.publishing.about import About, Score, gather_about, made_publishable, read_about_json
 from hubmt.publishing.curves import save_curves
 from hubmt.publishing.metadata import updated_card
-from hubmt.scoring.metrics import describe_cuts
+from hubmt.scoring.metrics import METRIC_NAMES, describe_cuts
 from hubmt.text.languages import Languages, pair_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.translation.translator import Translator
@@ -89,7 +89,7 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
         base=config.base_model if isinstance(config, PretrainedConfig) else None,
         prefix=stock_prefix(config),
         pairs=pair_names(config.languages) if config.languages else {},
-        choice=config.languages.trained[0] if config.languages and listed_pairs(config) else None,
+        choice=config.languages.trained[0] if config.languages and config.languages.pairs else None,
         describe_cuts=describe_cuts,
     )
     return f"---\n{metadata(about, config, name)}\n---\n\n{text}"
@@ -103,15 +103,10 @@ def pair_names(languages: Languages) -> dict[str, str]:
     }
 
 
-def listed_pairs(config: Config) -> list[str]:
-    return config.languages.pairs if config.languages else []
-
-
 def stock_prefix(config: Config) -> str | None:
     """Return what goes before a text for the stock tokenizer. It is None without one usual pair."""
-    if not (languages := config.languages) or not (
-        languages.usual or (config.source_lang and config.target_lang)
-    ):
+    languages = config.languages
+    if not (languages and (languages.usual or (config.source_lang and config.target_lang))):
         return None
     source, target = languages.choose(None, None, matching_code)
     tag = f"{languages.targets[target].tag} " if "$target" in languages.source_template else ""
@@ -124,7 +119,8 @@ def metadata(about: About, config: Config, name: str | None) -> str:
     if isinstance(config, PretrainedConfig):
         base = config.base_model
         inherited = {**base.license, "base_model": base.name if base.on_hub else None}
-    codes = " ".join(listed_pairs(config)).split() or [config.source_lang or "", config.target_lang or ""]
+    pairs = config.languages.pairs if config.languages else []
+    codes = " ".join(pairs).split() or [config.source_lang or "", config.target_lang or ""]
     languages = list(dict.fromkeys(map(base_language, codes)))
     varieties = [
         standardize_tag(code) for code in dict.fromkeys(codes) if subtags(code)[1:] and tag_is_valid(code)
@@ -137,14 +133,12 @@ def metadata(about: About, config: Config, name: str | None) -> str:
             dataset_name=score.test,
             dataset_config=score.pair and score.pair.replace(" ", "-"),
             metric_type=metric,
-            metric_name=f"{label} (beam {score.beams}, {score.protocol})",
-            metric_value=round(value, 2),
+            metric_name=f"{METRIC_NAMES[metric]} (beam {score.beams}, {score.protocol})",
+            metric_value=round(getattr(score, metric), 2),
             metric_args={"signature": score.signatures[metric]},
         )
         for score in about.scores
-        for metric, label, value in [("bleu", "BLEU", score.bleu), ("chrf", "chrF", score.chrf)][
-            :: -1 if score.bleu_cuts else 1
-        ]
+        for metric in (("chrf", "bleu") if score.bleu_cuts else ("bleu", "chrf"))
     ]
     return ModelCardData(
         language=[code for code in languages if re.fullmatch("[a-z]{2,3}", code)] or None,

@@ -93,7 +93,7 @@ class Repository:
 
     @property
     def url(self) -> str:
-        return f"{self.api.endpoint}/{'spaces/' * (self.kind == 'space')}{self.name}"
+        return f"{self.api.endpoint}/{'spaces/' if self.kind == 'space' else ''}{self.name}"
 
     def fetch(self, file: str) -> Path | None:
         with self._explained():

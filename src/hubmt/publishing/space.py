@@ -63,7 +63,8 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
         "in this Space's settings, with a token that may read it.\n",
         "app.py": APP.format(model=json.dumps(model), revision=json.dumps(revision), pretrained=pretrained),
         "requirements.txt": "".join(
-            f"{name}=={release(name)}\n" for name in (*REQUIREMENTS, *SENTENCEPIECE * pretrained)
+            f"{name}=={release(name)}\n"
+            for name in (REQUIREMENTS + SENTENCEPIECE if pretrained else REQUIREMENTS)
         ),
     }
     for name, text in files.items():

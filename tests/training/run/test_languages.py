@@ -233,7 +233,7 @@ def test_a_pretrained_model_trains_each_direction_as_it_will_translate_it(publis
         fed = torch.tensor([[translator.direction.start[0], *target[:-1]]])
         expected = run.model(torch.tensor([source]), decoder_input_ids=fed).logits[0]
         assert torch.allclose(logits[row, : len(target)], expected, atol=1e-3)
-    folder = train_and_push(request, tmp_path / "run", None, False)
+    folder = train_and_push(request, tmp_path / "run", (), None, False)
     with pytest.raises(hubmt.HubmtError, match="several source languages"):
         hubmt.load(folder).translate("ant")
     assert "| Guarani → English |" in (folder / "README.md").read_text()

@@ -94,8 +94,9 @@ def encode_pairs(mixture: Mixture, family: Family, tokenizer: Tokenizer, role: s
             "Put one sentence on each line, or raise the limit with --set max_tokens=N."
         )
     if pairs.too_long:
+        where = " of the loss, not the scores" if role == "validation" else ""
         say(
             f"note: {count(pairs.too_long, f'{role} pair')} of {len(pairs.lengths):,} over the limit of "
-            f"{limit} tokens (max_tokens): left out{' of the loss, not the scores' * (role == 'validation')}."
+            f"{limit} tokens (max_tokens): left out{where}."
         )
     return pairs

@@ -59,12 +59,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
         settings = settings | {"max_epochs": min(40, max(5, round(2e8 / tokens)))}
     picked = dict(inherited or pick_shape(settings, tokens, flops))
     picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
-    if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
-        picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(lengths))
-    else:  # Small corpora and short runs need many updates more than they need exact ones.
-        picked["batch_tokens"] = batch_near(3 * math.sqrt(tokens))
-        planned = planned_tokens(recipe_of(picked | settings), tokens, flops)
-        picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned)))
+    picked["batch_tokens"] = pick_batch(recipe_of(picked | settings), tokens, len(corpus), flops)
 
     doubled = recipe_of(picked | settings | {"r_drop": R_DROP})
     long_enough = planned_tokens(doubled, tokens, flops) >= max(R_DROP_EPOCHS * tokens, R_DROP_TOKENS)
@@ -94,6 +89,17 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
+
+
+def pick_batch(
+    draft: Recipe, tokens: int, pairs: int, flops: float, parameters: int = 0, largest: int = 16_384
+) -> int:
+    """Small corpora and short runs need many updates more than they need exact ones."""
+    if draft.batch_sentences:  # Then this is a guess to plan with, and no setting.
+        return math.ceil(draft.batch_sentences * tokens / pairs)
+    by_corpus = min(largest, batch_near(3 * math.sqrt(tokens)))
+    planned = planned_tokens(replace(draft, batch_tokens=by_corpus), tokens, flops, parameters)
+    return min(by_corpus, batch_near(0.8 * math.sqrt(planned)))
 
 
 def pick_validation(corpus: Corpus, epochs: float, steps: float, every: int) -> Settings:
@@ -156,7 +162,7 @@ def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
 
 
 def batch_near(tokens: float) -> int:
-    return min(16_384, max(512, 2 ** round(math.log2(tokens))))
+    return max(512, 2 ** round(math.log2(tokens)))
 
 
 def estimated_lengths(corpus: Corpus) -> np.ndarray:
@@ -191,9 +197,8 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
 
 
 def planned_tokens(recipe: Recipe, tokens: int, flops: float, parameters: int = 0) -> float:
-    operations = (12 if recipe.r_drop else 6) * (
-        parameters or count_parameters(asdict(recipe))
-    )  # For one token.
+    # For one token.
+    operations = (12 if recipe.r_drop else 6) * (parameters or count_parameters(asdict(recipe)))
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,

@@ -1,15 +1,13 @@
 """Pick the recipe for fine-tuning a pretrained model, which is large and knows much already."""
 
-import math
-
 from hubmt.corpus.store import Corpus
 from hubmt.families import Parent, Settings
 from hubmt.families.pretrained_memory import MICRO_BATCH
 from hubmt.training.recipe.defaults import (
     FEWEST_VALID_PAIRS,
     VALIDATION_SHARE,
-    batch_near,
     estimated_lengths,
+    pick_batch,
     planned_tokens,
     refuse_contradictions,
 )
@@ -33,16 +31,12 @@ def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: P
     picked = USUAL | parent.usual | parent.inherited
     if settings.get("optimizer", picked["optimizer"]) != picked["optimizer"]:
         picked["learning_rate"] = OTHER_RATES[settings["optimizer"]]
-
-    def planned() -> float:
-        return planned_tokens(recipe_of(picked | settings), tokens, flops, parent.backend.parameters)
-
-    if settings.get("batch_sentences"):  # Then this is a guess to plan with, and no setting.
-        picked["batch_tokens"] = math.ceil(settings["batch_sentences"] * tokens / len(corpus))
-    else:
-        picked["batch_tokens"] = min(LARGEST_BATCH, batch_near(3 * math.sqrt(tokens)))
-        picked["batch_tokens"] = min(picked["batch_tokens"], batch_near(0.8 * math.sqrt(planned())))
-    epochs, steps = planned() / tokens, planned() / recipe_of(picked | settings).batch_tokens
+    parameters = parent.backend.parameters
+    draft = recipe_of(picked | settings)
+    picked["batch_tokens"] = pick_batch(draft, tokens, len(corpus), flops, parameters, LARGEST_BATCH)
+    draft = recipe_of(picked | settings)
+    planned = planned_tokens(draft, tokens, flops, parameters)
+    epochs, steps = planned / tokens, planned / draft.batch_tokens
     validations = min(8, max(2, round(epochs / 2)))
     picked |= {
         "dropout": 0.0 if epochs < DROPOUT_EPOCHS else 0.1,

@@ -32,10 +32,8 @@ def sample_size(validator: Validator) -> int:
 
 def calibrate(validator: Validator, model: Any) -> dict[str, dict[str, float]]:
     """Return the weights by "source target". The search is greedy, which is far quicker and ranks alike."""
-    translator, size = (
-        validator.translator(model),
-        max(FEWEST_PAIRS, sample_size(validator) // len(validator.sets)),
-    )
+    translator = validator.translator(model)
+    size = max(FEWEST_PAIRS, sample_size(validator) // len(validator.sets))
     weights = {}
     for pair, valid in validator.sets.items():
         if len(valid.corpus) >= FEWEST_PAIRS:

@@ -4,11 +4,11 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import torch
 from torch import distributed
 
+from hubmt.files import handling
 from hubmt.messages import say
 from hubmt.training.data.prefetch import StepBatch
 from hubmt.training.run.monitor import Monitor
@@ -20,11 +20,15 @@ from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
 
 LOG_EVERY_STEPS = 20
-Batches = Iterator[StepBatch]  # From the step that is next.
 
 
 def run_loop(
-    batches: Batches, trainer: Trainer, validator: Validator, saver: Saver, progress: Progress, started: float
+    batches: Iterator[StepBatch],
+    trainer: Trainer,
+    validator: Validator,
+    saver: Saver,
+    progress: Progress,
+    started: float,
 ) -> None:
     """`started` is when this attempt began on the `time.monotonic` clock, so set-up counts as spent."""
     schedule, clock_zero, saved_at = saver.schedule, started - progress.seconds, progress.seconds
@@ -47,9 +51,15 @@ def run_loop(
         progress.validation_seconds = progress.seconds - before
         return scores
 
+    def defer(number: int, _: object) -> None:
+        """The first Ctrl-C or SIGTERM is answered after the step. A second Ctrl-C acts at once."""
+        interrupt.set()
+        if number == signal.SIGINT:  # A launcher may pass a scheduler's SIGTERM on a second time.
+            signal.signal(number, signal.default_int_handler)
+
     read_clock()
-    monitor = Monitor(trainer, saver.folder, schedule, progress)
-    with monitor.bar, recycled_memory(), deferred_interrupts() as interrupt:
+    monitor, interrupt = Monitor(trainer, saver.folder, schedule, progress), threading.Event()
+    with monitor.bar, recycled_memory(), handling([signal.SIGINT, signal.SIGTERM], defer):
         if saver.record.init_from and not progress.history:  # The start is the best model until it is beaten.
             progress.best = validate()
             monitor.log_validation(progress.best)
@@ -80,24 +90,3 @@ def run_loop(
             if interrupted:
                 say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                 raise KeyboardInterrupt
-
-
-@contextmanager
-def deferred_interrupts() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM only sets an event for the loop to answer. A second Ctrl-C acts at once."""
-    received = threading.Event()
-    on_main_thread = threading.current_thread() is threading.main_thread()  # Only it may handle signals.
-    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
-
-    def defer(number: int, _: object) -> None:
-        received.set()
-        if number == signal.SIGINT:  # A launcher may pass a scheduler's SIGTERM on a second time.
-            signal.signal(number, usual[signal.SIGINT])
-
-    for number in usual:
-        signal.signal(number, defer)
-    try:
-        yield received
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)

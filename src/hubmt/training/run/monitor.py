@@ -99,10 +99,10 @@ class Monitor:
         self._require_finite(scores.valid_loss)
         self._log({"step": scores.step} | as_json(scores))
         free = "" if scores.valid_free_loss is None else f" (free-running {scores.valid_free_loss:.3f})"
-        figures = f"BLEU {scores.valid_bleu:.2f}", f"chrF {scores.valid_chrf:.2f}"
+        bleu, chrf = f"BLEU {scores.valid_bleu:.2f}", f"chrF {scores.valid_chrf:.2f}"
         say(
             f"step {scores.step:,} (epoch {scores.step / self.schedule.steps_an_epoch:.1f}): validation loss "
-            f"{scores.valid_loss:.3f}{free}, {', '.join(figures[:: -1 if scores.bleu_cuts else 1])}"
+            f"{scores.valid_loss:.3f}{free}, {', '.join([chrf, bleu] if scores.bleu_cuts else [bleu, chrf])}"
         )
 
     def _require_finite(self, loss: float) -> None:
@@ -185,16 +185,14 @@ def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
     if progress.step == progress.stop_step:
         say("Stopped early: validation had ceased to improve (see `patience`).")
     pace = f" ({progress.seconds / epochs:,.0f} s an epoch, with validation)" if epochs >= 1 else ""
-    figures = [
-        f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}",
-        f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}",
-    ]
+    bleu = f"  BLEU {best.valid_bleu:.2f}  {best.signatures.bleu}"
+    chrf = f"  chrF {best.valid_chrf:.2f}  {best.signatures.chrf}"
     say(
         f"Trained for {epochs:g} epochs in {record.minutes:.1f} minutes{pace}.\n"
         f"Saved the model of step {best.step:,} in {folder}. On validation, greedy"
         f"{', as a mean over the pairs of languages' if best.pairs else ''}:"
     )
-    say("\n".join(figures[:: -1 if best.bleu_cuts else 1]))
+    say(f"{chrf}\n{bleu}" if best.bleu_cuts else f"{bleu}\n{chrf}")
     if best.pairs:
         rows = [
             [f"  {pair.replace(' ', ' to ')}", f"{one.valid_chrf:.2f}", f"{one.valid_bleu:.2f}"]

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
+from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.spelling import report_spelling
 from hubmt.corpus.store import Corpus
@@ -126,17 +127,29 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     if not resumed and not request.corpora:
         report_spelling(own, valid)
     text = prepare_text(Mixture(own, extra_pairs(corpora), recipe, valid), corpora.get("vocabulary"), start)
-    if len(valid) > len(valid := valid.each(lambda part: part.sample(recipe.max_valid_pairs))):
-        say(f"note: to save time, validation uses {count(len(valid), 'pair')} (max_valid_pairs).")
-    validator = Validator(valid, family, text.tokenizer, recipe)
-    record_text(record, text, valid)
+    used = valid.each(lambda part: part.sample(recipe.max_valid_pairs))
+    if len(used) < len(valid):
+        say(f"note: to save time, validation uses {count(len(used), 'pair')} (max_valid_pairs).")
+    validator = Validator(used, family, text.tokenizer, recipe)
+    record.train_pairs, record.too_long = text.count("train"), text.pairs.too_long
+    record.valid_pairs, record.valid_seen = len(used), count_seen(used.column("source"), text.sources)
     if not resumed:
         record_orthography(record, text, start.parent)
     model = build_model(request, start, text, teacher)
     if text.spellings and recipe.architecture == "transformer" and not (resumed or start.parent):
         start_alike(model, text.spellings, find_meanings(text.pairs, len(text.tokenizer), recipe.width))
     record.parameters, record.components = model.num_parameters(), parameters_by_component(model)
-    return Run(resumed, recipe, record, accelerator, family, model, text, validator, teaching_seconds)
+    return Run(
+        resumed=resumed,
+        recipe=recipe,
+        record=record,
+        accelerator=accelerator,
+        family=family,
+        model=model,
+        text=text,
+        validator=validator,
+        teaching_seconds=teaching_seconds,
+    )
 
 
 def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:
@@ -152,9 +165,11 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
     asked = recipe_of(request.settings)
     own = corpora["train"].each(lambda part: part.first(asked.max_pairs).sample(asked.sample_pairs))
     epoch = Mixture(own, extra_pairs(corpora), asked, None).typical_epoch()
-    parent, sources = (None, None) if request.init_from is None else open_parent(request, corpora)
+    parent, sources = (
+        (None, None) if request.init_from is None else open_parent(request.init_from, request, corpora)
+    )
     flops = rough_flops() * (1 - REVERSE_SHARE if request.target_text else 1)
-    if parent and parent.usual:
+    if parent and parent.usual:  # It is a pretrained model.
         recipe = pick_fine_tuning(request.settings, epoch, flops, parent)
     else:
         recipe = pick_recipe(request.settings, epoch, flops, parent)
@@ -173,9 +188,9 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
     return Start(recipe, record, family, parent and parent.tokenizer, sources, parent)
 
 
-def open_parent(request: Request, corpora: Corpora) -> tuple[Parent, np.ndarray | None]:
+def open_parent(name: CorpusPath, request: Request, corpora: Corpora) -> tuple[Parent, np.ndarray | None]:
     """Return the --init-from model as it is adapted to the corpora, and the sources that it has seen."""
-    family = read_family(origin := find_model(name := request.init_from or ""))
+    family = read_family(origin := find_model(name))
     family.require_memory(name, free_memory(), request.settings)
     pairs = Corpus.joined([corpus for kind, corpus in corpora.items() if kind not in UNTRANSLATED])
     own = corpora["train"]
@@ -195,11 +210,6 @@ def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> Traini
     pairs = encode_pairs(mixture, start.family, tokenizer, "training")
     spellings = find_spellings(tokenizer) if start.recipe.piece_sharing else None
     return TrainingText(mixture, tokenizer, pairs, sources, spellings)
-
-
-def record_text(record: RunRecord, text: TrainingText, valid: Corpus) -> None:
-    record.train_pairs, record.too_long = text.count("train"), text.pairs.too_long
-    record.valid_pairs, record.valid_seen = len(valid), count_seen(valid.column("source"), text.sources)
 
 
 def record_orthography(record: RunRecord, text: TrainingText, parent: Parent | None) -> None:

@@ -1,7 +1,6 @@
 """Update the layers' matrices with Muon and the rest with AdamW, and keep a running average of them all."""
 
 from collections import defaultdict
-from operator import attrgetter
 from typing import Any
 
 import torch
@@ -40,9 +39,8 @@ class Optimizer(torch.optim.Optimizer):
         tables.add(output := model.get_output_embeddings().weight)
         self.sharing = spellings and Sharing(output, spellings)
         kinds = defaultdict(list)
-        for weight in filter(
-            attrgetter("requires_grad"), model.parameters()
-        ):  # Marian's positions are fixed.
+        # Marian's positions are fixed.
+        for weight in (weight for weight in model.parameters() if weight.requires_grad):
             muon = recipe.optimizer == "muon" and weight.ndim == 2 and weight not in tables
             shares = spellings is not None and weight is output
             kinds[weight.shape if muon else None, weight.ndim > 1, shares].append(weight)

@@ -67,11 +67,8 @@ class PackedPasses:
         return self.total.clone()
 
     def _pass(self, batch: Tensor) -> None:
-        copies, labels, real = (
-            2 if self.recipe.r_drop else 1,
-            batch[0, 1].flatten(),
-            batch[1, 1].flatten() > 0,
-        )
+        copies = 2 if self.recipe.r_drop else 1
+        labels, real = batch[0, 1].flatten(), batch[1, 1].flatten() > 0
         ids, sentences, positions = batch.repeat(1, 1, copies, 1)
         ids[1] = ids[1].roll(1, -1).masked_fill(positions[1] == 0, self.model.config.bos_token_id)
         with self.accelerator.autocast():

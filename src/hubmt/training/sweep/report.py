@@ -13,8 +13,15 @@ from hubmt.messages import table
 from hubmt.training.run.records import Signatures
 
 SIZE_KEYS = ("sample_pairs", "max_pairs")
-FORMATS = {"pairs": ",", "parameters": ",", "steps": ",", "minutes": ".1f", "loss": ".3f"}
-FORMATS |= {"BLEU": ".2f", "chrF": ".2f"}
+FORMATS = {
+    "pairs": ",",
+    "parameters": ",",
+    "steps": ",",
+    "minutes": ".1f",
+    "loss": ".3f",
+    "BLEU": ".2f",
+    "chrF": ".2f",
+}
 
 
 @dataclass

@@ -129,6 +129,16 @@ def run_trial(request: Request, values: Settings, folder: Path, reporter: Report
     PartialState().wait_for_everyone()
     best = (record := RunFolder(folder).read_record()).best
     assert best is not None  # A run ends with a validation.
-    figures = record.train_pairs, record.parameters, record.steps, record.minutes
-    scores = best.valid_loss, best.valid_bleu, best.valid_chrf, best.signatures
-    return ScoredTrial(values, folder.name, False, *figures, *scores)
+    return ScoredTrial(
+        settings=values,
+        folder=folder.name,
+        diverged=False,
+        pairs=record.train_pairs,
+        parameters=record.parameters,
+        steps=record.steps,
+        minutes=record.minutes,
+        loss=best.valid_loss,
+        bleu=best.valid_bleu,
+        chrf=best.valid_chrf,
+        signatures=best.signatures,
+    )
