@@ -44,7 +44,7 @@ def tens(lines: list[str]) -> list[str]:
 
 def measure(model: str, test: Path) -> None:
     translator, chance = hubmt.load(model), random.Random(1)
-    languages = translator.config.source_lang, translator.config.target_lang
+    languages = translator.pair
     sources, references = (read_lines(Path(f"{test}.{code}")) for code in languages)
     scorer, clean = Scorer(languages[1], "lowercase"), translator.translate(sources)
 

@@ -8,6 +8,7 @@ from huggingface_hub import HfApi, ModelCard, SpaceCard, constants
 from loopback_hub import READ_TOKEN, WRITE_TOKEN
 
 import hubmt
+from hubmt.flattening import flat_files
 
 NUMBERS = count()
 DOCUMENT = "1. ant bee cat www.example.org\n\n  DOG EEL"
@@ -74,7 +75,7 @@ def test_one_commit_holds_the_model_and_nothing_private(cli, reverser_copy, hub,
     assert contents(reverser_copy) == before
 
 
-def test_pushing_an_older_folder_refreshes_its_code(reverser_copy, hub, root, name):
+def test_pushing_an_older_folder_refreshes_its_code(reverser_copy, hub, name):
     (reverser_copy / "modeling_transformer.py").write_text("raise ImportError")
     (reverser_copy / "pipeline_translation.py").unlink()
     config = json.loads((reverser_copy / "config.json").read_text())
@@ -82,7 +83,7 @@ def test_pushing_an_older_folder_refreshes_its_code(reverser_copy, hub, root, na
     (reverser_copy / "config.json").write_text(json.dumps(config))
     hubmt.push(reverser_copy, name)
     for file in ("modeling_transformer.py", "pipeline_translation.py"):
-        assert hub.files(name)[file] == (root / "modeling" / file).read_bytes()
+        assert hub.files(name)[file] == flat_files()[file]
     assert b"custom_pipelines" in hub.files(name)["config.json"]
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from hubmt.text.languages import UNKNOWN, Language, Languages
 from hubmt.text.orthography import Orthography, stored_orthography
-from hubmt.text.vocabulary import Vocabulary
 
 
 @dataclass(kw_only=True)
@@ -42,7 +41,7 @@ class ModelConfig:
         }
         return cls(**keys)
 
-    def known_languages(self, vocabulary: Vocabulary) -> Languages:
+    def known_languages(self, vocabulary: Any) -> Languages:
         """One of hubmt's own models may name only one pair, and then its tokenizer frames the text."""
         if self.languages:
             return self.languages

@@ -96,7 +96,9 @@ def learn_lowercase(sentences: Iterable[str], vocab_size: int) -> PreTrainedToke
 def learn_words(sentences: Sentences, rules: Settings) -> PreTrainedTokenizerFast:
     """Keep each language's most frequent words, `vocab_size` at most with the four reserved ones."""
     backend, size, split = Tokenizer(models.WordLevel()), rules["vocab_size"], rules["word_split"]
-    steps = [normalizers.NFC(), normalizers.Lowercase()] if rules["lowercase"] else [normalizers.NFC()]
+    steps: list[Any] = (
+        [normalizers.NFC(), normalizers.Lowercase()] if rules["lowercase"] else [normalizers.NFC()]
+    )
     if split == "spaces":  # A typed "</s>" would be looked up as the end token. It is an unknown word.
         steps.append(normalizers.Replace(Regex("|".join(SPECIAL_TOKENS.values())), UNKNOWN))
     backend.normalizer = normalizers.Sequence(steps)

@@ -34,7 +34,7 @@ TABLE = "encoder.embedding.weight"
 class BareTransformer(nn.Module):
     fast_search = None
 
-    def __init__(self, config: TransformerConfig, generation: dict[str, Any]) -> None:
+    def __init__(self, config: Any, generation: dict[str, Any]) -> None:
         super().__init__()
         self.config, self.encoder, self.decoder = config, EncoderStack(config), DecoderStack(config)
         self.decoder.embedding = self.encoder.embedding
