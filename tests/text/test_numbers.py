@@ -46,6 +46,12 @@ def test_a_quantity_keeps_its_value_between_any_two_notations():
         ("The mean is 3.75.", "The mean is 3,75."),
         ("It fell to -0.5 in May.", "It fell to -0,5 in May."),
         ("1,250.50", "1.250,50"),
+        ("Dose:1.250 mg, or dose=1.250 mg", "Dose:1,250 mg, or dose=1,250 mg"),
+        ("Take 2x1.250 mg.", "Take 2x1,250 mg."),
+        ("It is 1.250x2.500 m, or 3.125m2.", "It is 1,250x2,500 m, or 3,125m2."),
+        ("Pay EUR1,250, Rs.2,500 or USD 2.5.", "Pay EUR1.250, Rs.2.500 or USD 2,5."),
+        ("Mix it 1:1,000 or 1,000:1.", "Mix it 1:1.000 or 1.000:1."),
+        ("It sold at 10.30 dollars.", "It sold at 10,30 dollars."),
     ],
 )
 def test_a_quantity_is_written_as_the_target_has_it(text, expected):
@@ -76,6 +82,7 @@ def test_a_quantity_is_written_as_the_target_has_it(text, expected):
             "2.1",
         ),
         *("It was on 25.12.2020.", "Come at 7.30 pm.", "Pick 1,2 or 3."),
+        *("We meet at 10.30 on 24.12.", "Upgrade from 2.1 to 2.2.", "Run python:3.11 with timeout=1.5s."),
     ],
 )
 def test_versions_addresses_dates_and_section_numbers_stay(text):
