@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from hubmt.text.markup import UNSPACED_SIGN
+from hubmt.text.markup import LETTER, UNSPACED, UNSPACED_SIGN
 
 MARK = r"[\p{Terminal_Punctuation}…]"
 # Closing quotes, brackets and the stand-ins for tags may come after the mark.
@@ -13,9 +13,16 @@ CLOSING = regex.compile(rf"(?r)(?P<mark>{MARK}*) ?(?P<after>(?:{AFTER} ?)*)")
 ALL_CLOSING = regex.compile(rf"(?r)(?: ?(?:{MARK}|{AFTER}))*")
 NAMES = {"QUESTION": "?", "EXCLAMATION": "!", "SEMICOLON": ";", "COLON": ":", "COMMA": ",", "ELLIPSIS": "…"}
 FULL_WIDTH = str.maketrans(".?!:;,", "。？！：；、")
-GREEK = regex.compile(r"(?r)\p{Greek}{2}\P{L}*")  # Its question mark looks like a semicolon.
-UNMARKED = regex.compile(r"(?r)[\p{Thai}\p{Lao}]\P{L}*")  # These scripts close no sentence with a mark.
+GREEK = r"\p{Greek}"  # Its question mark looks like a semicolon.
+COLON_STOPS = r"\p{Armenian}\p{Ethiopic}"  # Their full stops are often typed as colons.
+UNMARKED = r"\p{Thai}\p{Lao}"  # These scripts close no sentence with a mark.
+ASKING_IN_WORDS = rf"{UNSPACED}\p{{Hangul}}"  # In these a question needs no mark of its own.
 ARABIC = str.maketrans("?;,", "؟؛،")
+
+
+def is_written_in(scripts: str, text: str) -> bool:
+    """It may have a name in Latin letters too, or quote a letter or two of these scripts."""
+    return len(regex.findall(f"[{scripts}]", text)) > max(1, len(LETTER.findall(text)) / 4)
 
 
 def closing_kind(text: str) -> str:
@@ -23,8 +30,10 @@ def closing_kind(text: str) -> str:
     found = CLOSING.match(text)
     if not (mark := found["mark"].strip() if found else ""):
         return " "
-    if "՞" in text or (mark[-1] == ";" and GREEK.match(text)):  # Armenian marks a word in a question.
+    if "՞" in text or (mark[-1] == ";" and is_written_in(GREEK, text)):  # Armenian marks a word.
         return "?"
+    if mark[-1] == ":" and is_written_in(COLON_STOPS, text):
+        return "."
     name = "ELLIPSIS" if mark.endswith("..") else unicodedata.name(mark[-1])
     return next((kind for word, kind in NAMES.items() if word in name), ".")
 
@@ -42,6 +51,18 @@ def with_full_stop(text: str, stop: str) -> str:
     return text
 
 
+def model_decides(output: str, source: str, mark: str) -> bool:
+    """Whether one of the two scripts leaves open what the other must mark. `mark` closes the source."""
+    match closing_kind(source) + closing_kind(output):
+        case ".?" | " ?":  # Where a script has a full stop of its own, a question may end in it too.
+            return not mark.isascii() or is_written_in(ASKING_IN_WORDS, source)
+        case " .":
+            return is_written_in(UNMARKED, source)
+        case "? " | "?.":
+            return is_written_in(UNMARKED, output) or output.endswith("か。")
+    return False
+
+
 def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
     wanted, written = closing_kind(source), closing_kind(output)
     # A missing full stop is not added: the target language may have none.
@@ -49,13 +70,11 @@ def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
         return output
     own, old = CLOSING.match(source), ALL_CLOSING.match(output)
     assert own and old  # Both can match nothing.
-    # Where a script has a full stop of its own, as Japanese has, a question may end in it too.
-    is_open = not own["mark"].isascii() if wanted == "." else wanted == " " and UNMARKED.match(source)
-    if is_open and written in ".?":
+    if model_decides(output, source, own["mark"]):
         return output
     body, mark, after = output[: old.start()], own["mark"].strip(), regex.sub(f" ?{MARK}", "", old[0])
     mark = mark if mark.isascii() and closing_kind(mark) == wanted else wanted
-    if GREEK.match(body):
+    if is_written_in(GREEK, body):
         mark = mark.translate(str.maketrans("?;", ";·"))
     elif regex.match(r"\p{Arabic}", body[-1:]):
         mark = mark.translate(ARABIC)

@@ -8,7 +8,8 @@ from hubmt.text.markup import LETTER
 
 # A word or phrase three times in a row, or one or two signs six times ("Schifffahrt" is a word).
 REPEAT = re.compile(r"(.{1,2}?)\1{5,}|(.{3,120}?)\2{2,}")
-NUMBER = re.compile(r"\d+|(?=.{4}$)\d*\W\d*")  # Digits, or a group of three with its separator.
+# Digits, or a group of them with its separator. India's groups have two.
+NUMBER = re.compile(r"[\d〇]+|(?=.{4}$)\d*\W\d*|(?=.{3}$)\d*[.,]\d*")
 # Many languages say a word three or four times for emphasis. Real text all but never goes beyond these.
 MOST_REPEATS, MOST_CHARACTERS = 5, 30
 
