@@ -16,7 +16,7 @@ def translator():
     return hubmt.load()
 
 
-@pytest.mark.parametrize("apostrophe", "’‘ʼ´`′＇")
+@pytest.mark.parametrize("apostrophe", "’‘ʼ´`′＇՚᾿")
 def test_any_apostrophe_gives_the_same_translation(translator, apostrophe):
     plain = ["Don't touch the wire.", "You shouldn't drink this water.", "I CAN'T SEE THE DOG."]
     expected = translator.translate(plain)
@@ -27,6 +27,8 @@ def test_any_apostrophe_gives_the_same_translation(translator, apostrophe):
 def test_other_forms_that_the_model_has_not_met_are_read_as_the_usual_ones(translator):
     typed = ["The ﬁsh is in the oﬃce.", "A well‑known man sings.", "A ｄｏｇ runs.", "It runs — and sleeps."]
     plain = ["The fish is in the office.", "A well-known man sings.", "A dog runs.", "It runs – and sleeps."]
+    typed += ["Stop，do\u3000not touch it！", "Is it a dog？", "The dogs´ food is here."]
+    plain += ["Stop, do not touch it!", "Is it a dog?", "The dogs' food is here."]
     assert translator.translate(typed) == translator.translate(plain)
     assert "`a’b`" in translator.translate("A dog types `a’b` now.")  # What is copied keeps its form.
 

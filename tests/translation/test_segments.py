@@ -147,6 +147,7 @@ def test_each_translation_says_where_it_comes_from(translator):
         "Собака бежит по пляжу.",
         "Hello, собака бежит по пляжу и лает.",
         "A dog runs. 犬が走る。",
+        *("{Собака бежит}", "<Собака бежит>", "XQZT VBNM PLKJ", "({xqz vbnt, wrrk plomf?})"),
         "Look (собака бежит по пляжу).",
         *(
             frame.format("xqz vbnt wrrk plomf")

@@ -30,13 +30,15 @@ ENDINGS = (
     "jar|bat|cmd|pptx?|od[tsp]|rtf|rst|tex|tsv|srt|vtt|xlf|pot|wav|ogg|mov|avi|mkv|webp|bmp|tiff?|ico|lock|env"
 )
 LABEL = r"[A-Za-z\d][A-Za-z\d_-]{0,62}+"
+FOREIGN_WORDS = r"[^\P{L}\p{Latin}]{1,40}+,? \p{L}"  # No tag or variable opens so.
 # Every repeat is bounded or starts only once in a word, which keeps the search linear.
 FORMS = {
     "markup": (
         TAG_SIGN,
         r"<!--(?:(?!<!--).){0,2000}?-->|<%(?:(?!<%).){0,500}?%>|<\?(?:(?!<\?).){0,500}?\?>",
         # In "a <b and c > d" the space before the end shows that it is no tag.
-        r"""</?>|<[/!]?[\w\[](?:"[^"]{0,500}+"|[^<>]){0,500}+(?<=\S|=[^<>]{1,500})>""",
+        rf"</?>|(?!<{FOREIGN_WORDS})"
+        r"""<[/!]?[\w\[](?:"[^"]{0,500}+"|[^<>]){0,500}+(?<=\S|=[^<>]{1,500})>""",
         r"\{\\[^{}]{1,100}\}|\{%[^{}]{0,300}%\}",  # Subtitles' styles, and a template's statements.
         # Markdown, here and next. `*.txt` and `__name__` are names.
         r"(?!(?<![\w*])\*\.[\w*])\*++(?!\ufe0f?\u20e3)|~~|(?<!\w)(?!__[a-z_]++(?<=__))__++|(?<!_)__++(?!\w)",
@@ -58,7 +60,8 @@ FORMS = {
         r"(?<![\w.])(?:\w++\.){0,5}__[a-z_]++(?<=__)|(?<![\w*])\*(?:\.[A-Za-z\d*]++)++",
         r"[\[(]\p{L}(?:/\p{L}){1,9}[\])]",  # The keys that answer a question: [y/N].
         # Braces may nest. Around nothing but words they are brackets.
-        r"[$%#]?(?!\{(?:\p{L}+[ .]){3,40}\})(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
+        rf"[$%#]?(?!\{{(?:(?:\p{{L}}+(?:,? |[.?!])){{3,40}}\}}|{FOREIGN_WORDS}))"
+        r"(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
         rf"(?<!\d){PRINTF}(?:(?<=>)|(?<=[a-z])(?![a-z\d_]))",
         r"(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",  # GNU's way to quote a name: `name'.
         r"(?<!\w)`[^`]{1,200}(?<! )`|&#?\w{2,8};|\$\(\w{1,40}\)",

@@ -5,16 +5,23 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+import regex
+
 # The forms of each sign. The first is used if a model knows none of them.
-APOSTROPHES = ("'", "’", "‘", "ʼ", "ʻ", "ꞌ", "´", "`", "′", "ʹ", "‛", "＇")
+APOSTROPHES = ("'", "’", "‘", "ʼ", "ʻ", "ꞌ", "´", "`", "′", "ʹ", "‛", "＇", "՚", "᾿", "᾽")
 HYPHENS = ("-", "‐", "‑")
 DASHES = (" - ", "–", "—", "―", "‒")
 ELLIPSES = ("...", "…")
 SIGNS = (APOSTROPHES, HYPHENS, DASHES, ELLIPSES)
 # Ligatures, and letters in full width or in a mathematical style, are each a form of plain letters.
 STYLED = "ﬀ-ﬆĲĳŉſＡ-Ｚａ-ｚ\U0001d400-\U0001d6a3"
-# Elsewhere than between two letters, an accent or a prime is no apostrophe.
-FORM = re.compile(rf"['’‘ʼʻꞌʹ‛＇‐‑–—―‒…´`′{STYLED}-](?:(?<![´`′])|(?<=[^\W\d_].)(?=[^\W\d_]))")
+# Elsewhere than between two letters, or after a plural, an accent or a prime is no apostrophe.
+IN_A_WORD = r"(?<=[^\W\d_].)(?=[^\W\d_])|(?<=s´)"
+FORM = re.compile(rf"['’‘ʼʻꞌʹ‛＇՚᾿᾽‐‑–—―‒…´`′{STYLED}-](?:(?<![´`′՚᾿᾽])|{IN_A_WORD})")
+# An East Asian keyboard types these in any language. A wide mark has its space built in.
+WIDE_MARK = re.compile("[，．！？：；。、] ?|\u3000")
+NARROW = str.maketrans("，．！？：；。、\u3000", ",.!?:;., ")
+WIDE_LETTER = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\p{Yi}]")
 RARE_SHARE = 0.1  # Of the usual form's count.
 LETTER_SHARE = 0.001  # Of the words. A rarer form has not been learned, even if it is a letter of its own.
 
@@ -29,6 +36,8 @@ class Typography:
             self.usual |= dict.fromkeys(forms, usual)
 
     def __call__(self, text: str) -> str:
+        if WIDE_MARK.search(text) and not WIDE_LETTER.search(text):
+            text = WIDE_MARK.sub(lambda mark: f"{mark[0].translate(NARROW).strip()} ", text).strip()
         return FORM.sub(lambda form: self._usual_form(form[0]), text)
 
     def in_place(self, text: str) -> str:

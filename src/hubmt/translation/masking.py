@@ -131,6 +131,9 @@ class Mask:
     @property
     def readable_share(self) -> float:
         """The share of the words' letters that are in a script which the model can read."""
+        names = [item for item in self.items if item.kind == "name"]
+        if len(names) > 2 and not self.has_words:  # So many in a row are a sentence in an unknown language.
+            return 0
         inside = (self.finder(view_of(parts)) for parts in self.parentheses)
         foreign = sum(end - start for start, end, kind in chain(self.items, *inside) if kind == "foreign")
         return 1 - foreign / max(1, len(LETTER.findall(self.view)), foreign) if foreign else 1
