@@ -51,12 +51,10 @@ def train(
     The arguments are the flags of `hubmt train`, with `settings` for `--set`. Bad input raises `HubmtError`.
     """
     folder = output_folder(output_dir)
-    if not (corpora := listed(train)) and source_text is None:
-        raise HubmtError("`train` names no corpus. Give at least one, such as 'data/train'.")
     source, target = (None if column is None else str(column) for column in (source_column, target_column))
     others = {"back_translated": listed(back_translated), "mix": listed(mix)}
     request = Request(
-        train=corpora,
+        train=listed(train),
         valid=listed(valid),
         settings=gather_settings(
             recipe, settings or {}, max_steps=max_steps, max_minutes=max_minutes, seed=seed
@@ -70,12 +68,6 @@ def train(
         target_text=listed(target_text),
     )
     examples = [example] if isinstance(example, str) else example
-    return train_and_push(request, folder, examples, push_to_hub, private)
-
-
-def train_and_push(
-    request: Request, folder: Path, examples: Sequence[str], push_to_hub: str | None, private: bool
-) -> Path:
     if private and push_to_hub is None:
         raise HubmtError("--private applies to --push-to-hub. Name a repository, or leave it out.")
     require_readable_card(folder)

@@ -1,8 +1,6 @@
 """Train a model on a parallel corpus, or resume the run in --output-dir."""
 
 import argparse
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from hubmt.cli.options import (
     LANGUAGES,
@@ -11,11 +9,7 @@ from hubmt.cli.options import (
     add_shared,
     parse_setting,
 )
-from hubmt.files import output_folder
 from hubmt.messages import is_main_process
-
-if TYPE_CHECKING:
-    from hubmt.training.run.request import Request
 
 RECIPE_FLAGS = ("max_steps", "max_minutes", "seed")
 
@@ -69,40 +63,9 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.api import train_and_push
+    from hubmt.api import train
 
-    folder = output_folder(arguments.output_dir)
-    request = replace(
-        chosen_request(arguments),
-        teacher=arguments.teacher,
-        source_text=arguments.source_text,
-        target_text=arguments.target_text,
-    )
-    train_and_push(request, folder, arguments.example, arguments.push_to_hub, arguments.private)
+    flags = {name: value for name, value in vars(arguments).items() if name not in ("run", "set")}
+    folder = train(**flags, settings=dict(map(parse_setting, arguments.set)))
     if is_main_process():
         print(folder)
-
-
-def chosen_request(arguments: argparse.Namespace) -> "Request":
-    from hubmt.corpus.multilingual import Reader
-    from hubmt.training.data.mixture import KINDS
-    from hubmt.training.recipe.settings import gather_settings
-    from hubmt.training.run.request import Request
-
-    flags = {key: getattr(arguments, key) for key in RECIPE_FLAGS}
-    return Request(
-        train=arguments.train or [],
-        valid=arguments.valid or [],
-        settings=gather_settings(arguments.recipe, dict(map(parse_setting, arguments.set)), **flags),
-        reader=Reader.of(
-            arguments.source_lang,
-            arguments.target_lang,
-            source_column=arguments.source_column,
-            target_column=arguments.target_column,
-            encoding=arguments.encoding,
-            both_directions=arguments.both_directions,
-        ),
-        init_from=arguments.init_from,
-        vocabulary_from=arguments.vocabulary_from,
-        others={kind: paths for kind in KINDS if (paths := getattr(arguments, kind))},
-    )

@@ -56,6 +56,7 @@ class ExportedBackend:
         require_files(folder, EXPORTED_FILES + tokenizer_files)
         generation = read_generation(folder)
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
+        self.penalty = 1 if self.length_penalty is None else self.length_penalty
         self.confidence_weights = generation.get("confidence_weights") or {}
         self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
         self.never = generation.get("bad_words_ids") or []
@@ -114,7 +115,7 @@ class ExportedBackend:
             max_batch_size=CPU_BATCH if self.model.device == "cpu" else 0,
             beam_size=beams,
             num_hypotheses=keep,
-            length_penalty=self._penalty,
+            length_penalty=self.penalty,
             max_input_length=0,
             max_decoding_length=self.max_length - 1,
             min_decoding_length=shortest and shortest + len(start) - 1,
@@ -130,15 +131,11 @@ class ExportedBackend:
         with ThreadPoolExecutor(self.workers) as pool:
             return list(pool.map(search, batches))
 
-    @property
-    def _penalty(self) -> float:
-        return 1 if self.length_penalty is None else self.length_penalty
-
     def _hypothesis(self, forced: int, tokens: list[str], score: float) -> Hypothesis:
         ids = [self.ids.get(token, self.config.pad_token_id) for token in tokens]  # It may have spare rows.
         text = self.vocabulary.decode([ids[forced:]])[0]
         finished = ids[-1:] == [self.config.eos_token_id]
-        mean = score * len(ids) ** (self._penalty - 1)
+        mean = score * len(ids) ** (self.penalty - 1)
         return Hypothesis(self.tidy(text) if self.tidies else text, mean, finished)
 
     def align(self, sentence: str, translation: str, direction: Direction) -> None:

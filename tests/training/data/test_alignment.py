@@ -19,7 +19,7 @@ def translation(source):
 def alterations():
     rng = random.Random(0)
     sources = [" ".join(rng.sample([*WORDS, "page break"], rng.randint(2, 7))) for _ in range(1500)]
-    return Alterations(lambda: [(source, translation(source)) for source in sources])
+    return Alterations([(source, translation(source)) for source in sources])
 
 
 def test_matching_phrases_are_found_whatever_their_order(alterations):

@@ -12,7 +12,6 @@ from safetensors.torch import load_file
 
 import hubmt
 from hubmt import documents
-from hubmt.api import train_and_push
 from hubmt.corpus.multilingual import Reader
 from hubmt.corpus.store import Corpus
 from hubmt.demo.app import build_app
@@ -233,7 +232,16 @@ def test_a_pretrained_model_trains_each_direction_as_it_will_translate_it(publis
         fed = torch.tensor([[translator.direction.start[0], *target[:-1]]])
         expected = run.model(torch.tensor([source]), decoder_input_ids=fed).logits[0]
         assert torch.allclose(logits[row, : len(target)], expected, atol=1e-3)
-    folder = train_and_push(request, tmp_path / "run", (), None, False)
+    folder = hubmt.train(
+        train=corpus,
+        valid=corpus,
+        source_lang="en",
+        target_lang="gn",
+        both_directions=True,
+        settings=settings,
+        init_from=published(name),
+        output_dir=tmp_path / "run",
+    )
     with pytest.raises(hubmt.HubmtError, match="several source languages"):
         hubmt.load(folder).translate("ant")
     assert "| Guarani → English |" in (folder / "README.md").read_text()

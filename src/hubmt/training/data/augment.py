@@ -28,12 +28,8 @@ Text = tuple[str, str]
 class Alterations:
     """Each alters one pair, by what a sample of pairs with its target language shows."""
 
-    def __init__(self, sample: Callable[[], list[Text]]) -> None:
-        self._read_sample = sample
-
-    @cached_property
-    def sample(self) -> list[Text]:
-        return self._read_sample()
+    def __init__(self, sample: list[Text]) -> None:
+        self.sample = sample
 
     @cached_property
     def aligner(self) -> Aligner:
@@ -128,13 +124,12 @@ class Augmenter:
         return np.where(openings == self.tokenizer.bos_token_id, 0, openings).max(1)
 
     def _alterations(self, tag: int) -> Alterations:
-        def sample() -> list[Text]:
+        if tag not in self._by_tag:
             rows = self.pairs.rows[self._target_tags(self.pairs.rows) == tag] if tag else self.pairs.rows
             size = min(len(rows), SAMPLE_FOR_HINTS if self.recipe.hints else SAMPLE)
-            return self._text(np.random.default_rng(0).choice(rows, size, replace=False))
-
-        if tag not in self._by_tag:
-            self._by_tag[tag] = Alterations(sample)
+            self._by_tag[tag] = Alterations(
+                self._text(np.random.default_rng(0).choice(rows, size, replace=False))
+            )
         return self._by_tag[tag]
 
 
