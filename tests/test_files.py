@@ -67,6 +67,12 @@ def test_a_command_writes_over_nothing_that_it_reads(cli, project, contents, lin
     assert contents(project) == before
 
 
+def test_a_memory_s_folder_keeps_its_other_languages_too(cli, project):
+    (french := Path("po/fr.po")).write_text("# reviewed")
+    assert "which is an input" in cli.refusal("translate", "--memory", "po", "app.pot", "--output", french)
+    assert french.read_text() == "# reviewed"
+
+
 def test_nor_does_python(project, contents):
     before, translator = contents(project), hubmt.load("model")
     for output in ("app.pot", "po/de.po", "tm.de", "model/generation_config.json"):

@@ -12,6 +12,7 @@ from hubmt.corpus.store import Row
 from hubmt.documents.document import DocumentError
 from hubmt.documents.messages import VALUES, Stored
 from hubmt.documents.wrapping import unwrapped
+from hubmt.files import protect_inputs
 from hubmt.messages import HubmtError, count
 from hubmt.text.segment import Kind, Part
 
@@ -99,6 +100,7 @@ def catalogues_in(folder: Path, options: ReadOptions) -> dict[Path, str | None]:
             labels = (folder.name, *path.parent.relative_to(folder).parts, *path.stem.split("."))
             codes = (code for code in options.languages[::-1] if any(names(x, code, options) for x in labels))
             found[path] = next(codes, None)
+    protect_inputs(found)  # The user gave the whole folder, with its other languages.
     for code in options.languages[::-1]:
         if own := [path for path, named in found.items() if named == code]:
             return dict.fromkeys(own, code)
