@@ -111,6 +111,14 @@ def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, revers
     assert cli(*command, "--format", "text").out == "bee ant\n"
 
 
+def test_a_template_or_a_backup_has_the_format_that_the_rest_of_its_name_shows():
+    for name in ("app.desktop.in", "app.appdata.xml.in.in", "en.yml.example", "a.strings~"):
+        with pytest.raises(DocumentError, match="structure hubmt cannot keep"):
+            read(name, b"a = b", Options("en", "de"))
+    assert read("en.json.bak", b'{"key": "A dog"}', Options("en", "de")).segments[0].text == "A dog"
+    assert read("test.in", b"a = b", Options("en", "de")).segments[0].text == "a = b"
+
+
 def test_a_file_that_is_named_by_its_language_is_plain_text():
     for name in ("train.en", "train.pl", "test.src", "news.sgm.en", "README", "notes.2024"):
         assert read(name, b"a = b", Options("en", "de")).segments[0].text == "a = b"

@@ -12,7 +12,7 @@ from hubmt.text.segment import Result, Segment
 
 from .document import MOST_BYTES, Document, DocumentError, Options, Runner
 from .tally import Tally
-from .unreadable import require_reader
+from .unreadable import require_reader, suffix_of
 
 __all__ = [
     "FORMATS",
@@ -51,7 +51,7 @@ BLOCK = 2048  # Segments that are translated between two reports of progress.
 def format_of(name: str, first_lines: list[str]) -> str:
     """Choose by the suffix. Subtitles are known by how they start, too."""
     first, second, *_ = *filter(None, (line.strip("\ufeff \t\r") for line in first_lines[:20])), "", ""
-    by_suffix = SUFFIXES.get(PurePath(name).suffix.lower(), "text")
+    by_suffix = SUFFIXES.get(suffix_of(name), "text")
     start = SUBTITLES_START.match(f"{first}\n{second}")
     return str(start.lastgroup) if start and by_suffix in ("text", "srt", "vtt") else by_suffix
 
