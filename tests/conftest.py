@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import random
@@ -5,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
@@ -28,9 +30,12 @@ os.environ.update(
     OMP_NUM_THREADS="1",
 )
 
+gc.disable()  # Until the tests are collected. The libraries' million objects are no garbage.
+
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from processes import Python
 
 import hubmt
 from hubmt.cli import main
@@ -42,6 +47,7 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl", "pig", "ram"]
 EXAMPLES = ["ant bee cat", "dog eel fox gnu"]
+SEED = int(os.environ.get("TOY_SEED", "1"))  # The tests must pass with any.
 SMALL = {
     "width": 48,
     "encoder_layers": 2,
@@ -49,6 +55,7 @@ SMALL = {
     "batch_tokens": 384,
     "max_tokens": 16,
     "precision": "fp32",
+    "seed": SEED,
 }
 # Whatever is listed here goes through every test that asks for `architecture`.
 ARCHITECTURES = {
@@ -70,6 +77,11 @@ ARCHITECTURES = {
 TRANSFORMER = {"heads": 4, "feed_forward": 96}
 
 
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
+
+
 def pytest_unconfigure():
     shutil.rmtree(HOME)
 
@@ -79,22 +91,25 @@ def hub():
     return HUB
 
 
-def run_without(module, code, cwd=None):
-    """Runs Python code in a process that cannot import the module, and returns what it prints."""
-    command = [sys.executable, "-c", f"import sys; sys.modules[{module!r}] = None\n{code}"]
-    result = subprocess.run(command, cwd=cwd or HOME, capture_output=True, encoding="utf-8")
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
 @pytest.fixture(scope="session")
 def without_hubmt():
-    return partial(run_without, "hubmt")
+    """Runs Python code in a process that cannot import hubmt, and returns what it prints."""
+
+    def run(code, cwd=HOME):
+        return Python("-c", f"import sys; sys.modules['hubmt'] = None\n{code}", cwd=cwd).output()
+
+    return run
 
 
 @pytest.fixture(scope="session")
 def without_torch():
-    return partial(run_without, "torch")
+    def run(code):
+        command = [sys.executable, "-c", f"import sys; sys.modules['torch'] = None\n{code}"]
+        result = subprocess.run(command, cwd=HOME, capture_output=True, encoding="utf-8")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -119,7 +134,7 @@ def published(once):
     """By a name in `published_models.KINDS`, the folder of such a model. Tests must not change it."""
     from published_models import publish
 
-    return lambda name: once(name, partial(publish, name))
+    return lambda name: once(name, partial(publish, name, seed=SEED))
 
 
 @pytest.fixture(scope="session")
@@ -256,6 +271,28 @@ def cli(capfd, monkeypatch):
 def contents():
     """Every file under a folder with its bytes, to show that nothing changed."""
     return lambda folder: {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="session")
+def seed():
+    return SEED
+
+
+@pytest.fixture
+def worse_after(monkeypatch):
+    """Makes the validation loss fall until a given step and then rise, whatever the model learns."""
+    from hubmt.training.run.validation import Validator
+
+    def bend(best):
+        real = Validator.validate
+
+        def validate(validator, model, step):
+            scores = real(validator, model, step)
+            return replace(scores, valid_loss=scores.valid_loss + 10 * abs(step - best))
+
+        monkeypatch.setattr(Validator, "validate", validate)
+
+    return bend
 
 
 @pytest.fixture(scope="session")

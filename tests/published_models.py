@@ -133,9 +133,9 @@ def make_network(name, tokenizer):
     return model
 
 
-def publish(name, folder):
+def publish(name, folder, seed):
     """Write the model of that name, as the Hub would have it."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     (scratch := folder / "scratch").mkdir()
     tokenizer = make_tokenizer(name, scratch)
     model, targets = make_network(name, tokenizer), [code for code in KINDS[name].codes if code != "en"]

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from processes import Python
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -25,14 +26,16 @@ def listening(process):
 
 
 @contextmanager
-def serving(command, folder, **environment):
-    """Start a server, and give its address and its process once it answers."""
+def serving(arguments, folder, python=None, **environment):
+    """Start a server, and give its address and its process once it answers. A `python` is started afresh."""
     environment = (
         os.environ | {"GRADIO_TEMP_DIR": str(folder / "gradio"), "PYTHONUNBUFFERED": "1"} | environment
     )
     with (
         (log := folder / "log").open("w") as output,
-        subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output) as process,
+        subprocess.Popen([python, *arguments], cwd=folder, env=environment, stdout=output, stderr=output)
+        if python
+        else Python(*arguments, cwd=folder, env=environment, log=log) as process,
     ):
         try:
             deadline = time.monotonic() + 180

@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 import torch
+from processes import Python
 
 
 def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_flags, toy, tmp_path):
@@ -18,9 +19,9 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     if sys.platform == "linux" and min(psutil.cpu_count(logical=False), len(os.sched_getaffinity(0))) > 1:
         assert "1 thread," not in trained.stderr  # The launcher's own default is one thread.
     test = toy.write(tmp_path / "test", ["ant"], ["größer"])
-    command = [sys.executable, root / "eval.py", "--model", tmp_path, "--test", test]
-    result = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
-    assert "reference  größer" in result.stdout.decode()
+    in_ascii = os.environ | {"PYTHONIOENCODING": "ascii"}
+    printed = Python(root / "eval.py", "--model", tmp_path, "--test", test, env=in_ascii).output()
+    assert "reference  größer" in printed
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -64,8 +63,8 @@ def model(monkeypatch):
     model.released.set()
 
 
-def space_command(hub, space, folder):
-    """Fetch a Space's files, and return the command that runs them without hubmt.
+def serving_space(hub, space, folder):
+    """Fetch a Space's files, and run them without hubmt.
 
     With SPACE_PYTHON, a clean environment's interpreter, it first installs the Space's requirements.
     """
@@ -77,7 +76,7 @@ def space_command(hub, space, folder):
             [python, "-m", "pip", "install", "--quiet", "-r", folder / "requirements.txt"], check=True
         )
     code = "import runpy, sys; sys.modules['hubmt'] = None; runpy.run_path('app.py', run_name='__main__')"
-    return [python or sys.executable, "-c", code]
+    return serving(["-c", code], folder, python)
 
 
 def translate(page, text):
@@ -241,7 +240,7 @@ def test_the_limits_hold_for_the_api_too(demo, tmp_path):
 def test_the_space_of_a_pretrained_model_has_language_menus(published, hub, tmp_path):
     hubmt.push(published("nllb"), "me/nllb", space="me/nllb")
     with (
-        serving(space_command(hub, "me/nllb", tmp_path), tmp_path) as (address, _),
+        serving_space(hub, "me/nllb", tmp_path) as (address, _),
         browser_at(address) as page,
     ):
         page.locator("#to input").fill("French")
@@ -264,7 +263,7 @@ def test_a_port_in_use_gets_one_clear_line(cli, reverser):
 def test_a_pushed_space_starts_without_hubmt_and_shows_its_own_revision(reverser, hub, tmp_path):
     hubmt.push(reverser, "me/shown", space="me/shown", private=True)
     hub.add_commit(hub.repos["model", "me/shown"], {"config.json": b"a later, broken revision"})
-    with serving(space_command(hub, "me/shown", tmp_path), tmp_path) as (address, _):
+    with serving_space(hub, "me/shown", tmp_path) as (address, _):
         client = Client(address, verbose=False, analytics_enabled=False, download_files=tmp_path)
         assert client.predict("ant bee cat 😀", api_name="/translate") == "cat bee ant 😀"
         (tmp_path / "film.srt").write_text(SRT.format("dog eel fox"))

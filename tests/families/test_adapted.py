@@ -25,7 +25,7 @@ each_family = pytest.mark.parametrize("name", KINDS)
 
 
 @pytest.fixture(scope="module")
-def fine_tune(tmp_path_factory):
+def fine_tune(tmp_path_factory, seed):
     folder = tmp_path_factory.mktemp("new")
     for part, text in (("train", TRAIN), ("valid", TEST)):
         for code, lines in text.items():
@@ -38,7 +38,7 @@ def fine_tune(tmp_path_factory):
             "source_lang": "en",
             "target_lang": "hch",
         }
-        settings = {"precision": "fp32", "max_output_tokens": 24} | (settings or {})
+        settings = {"precision": "fp32", "max_output_tokens": 24, "seed": seed} | (settings or {})
         return hubmt.train(init_from=base, output_dir=output_dir, settings=settings, **usual | arguments)
 
     run.valid = folder / "valid"

@@ -1,12 +1,10 @@
 """What every architecture must do. `ARCHITECTURES` in conftest.py lists them."""
 
-import os
-import subprocess
-import sys
 from dataclasses import asdict
 
 import pytest
 import torch
+from processes import Python
 from torch import nn
 from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
@@ -110,17 +108,10 @@ def test_saving_and_loading_keeps_the_logits_and_the_tying(random_model, tmp_pat
     assert len(tables) == (1 if model.config.tie_word_embeddings else 3)
 
 
-def test_automodel_translates_as_hubmt_does_where_hubmt_cannot_be_imported(architecture, toy, root, tmp_path):
-    result = subprocess.run(
-        [sys.executable, root / "scripts/translate_without_hubmt.py", architecture.folder(), "auto"],
-        input="\n".join(toy.test_sources),
-        env=os.environ | {"HF_HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.stdout.splitlines() == hubmt.load(architecture.folder()).translate(toy.test_sources), (
-        result.stderr
-    )
+def test_automodel_translates_as_hubmt_does_where_hubmt_cannot_be_imported(architecture, toy, root):
+    script, folder = root / "scripts/translate_without_hubmt.py", architecture.folder()
+    printed = Python(script, folder, "auto", stdin="\n".join(toy.test_sources)).output()
+    assert printed.splitlines() == hubmt.load(folder).translate(toy.test_sources)
 
 
 def test_attention_weights_come_on_request_from_forward_and_from_generate(architecture, random_model):

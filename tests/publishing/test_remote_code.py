@@ -16,10 +16,8 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 
 @pytest.fixture
-def run(without_hubmt, tmp_path, monkeypatch):
-    """Runs code without hubmt, in a folder and with caches of its own."""
-    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "home/hub"))
+def run(without_hubmt, tmp_path):
+    """Runs code without hubmt, in a folder of its own."""
     return lambda code: without_hubmt(IMPORTS + code, tmp_path)
 
 
@@ -29,8 +27,8 @@ def code_in(folder):
 
 def test_a_bare_load_fetches_only_the_network_and_the_search(reverser, run, tmp_path):
     hubmt.push(reverser, "me/bare")
-    run("AutoModel.from_pretrained('me/bare', trust_remote_code=True)")
-    [snapshot] = tmp_path.glob("home/hub/*/snapshots/*")
+    run("AutoModel.from_pretrained('me/bare', trust_remote_code=True, cache_dir='cache')")
+    [snapshot] = tmp_path.glob("cache/*/snapshots/*")
     fetched = code_in(snapshot)
     assert {name.removesuffix(".py") for name in fetched} == {
         *("configuration_seq2seq", "configuration_transformer", "formats"),
@@ -86,13 +84,15 @@ print(pipeline("translation", "tuned", trust_remote_code=True)("ant bee cat")[0]
 
 
 def test_offline_the_weights_are_saved_with_a_warning_and_no_model_is_overwritten(
-    reverser_copy, run, tmp_path, monkeypatch, contents
+    reverser_copy, run, tmp_path, contents
 ):
     hubmt.push(reverser_copy, "me/offline")
     run(load := "model = AutoModel.from_pretrained('me/offline', trust_remote_code=True)")
     before = contents(reverser_copy)
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    printed = run(f"""{load}
+    printed = run(f"""
+import huggingface_hub
+huggingface_hub.constants.HF_HUB_OFFLINE = True
+{load}
 with warnings.catch_warnings(record=True) as caught:
     model.save_pretrained("saved")
 print(*(one.message for one in caught))

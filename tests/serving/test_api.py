@@ -41,14 +41,8 @@ def server(reverser, published, site, tmp_path_factory):
     folder = tmp_path_factory.mktemp("serve")
     (folder / "terms.csv").write_text("en,de\nyak,Grunzochse\n")
     (folder / "memory.csv").write_text("en,de\nGood day.,Guten Tag.\n")
-    command = [
-        Path(sys.executable).parent / "hubmt",
-        "serve",
-        "--model",
-        reverser,
-        "--model",
-        published("nllb"),
-    ]
+    command = [Path(sys.executable).parent / "hubmt", "serve", "--model", reverser]
+    command += ["--model", published("nllb")]
     command += ["--port=0", "--glossary=terms.csv", "--memory=memory.csv"]
     command += ["--allow-origin=HTTPS://Example.org:443/", f"--allow-origin={site}"]
     with (
@@ -196,7 +190,7 @@ def test_an_export_is_served_without_torch_and_sigterm_finishes_the_work_in_hand
 ):
     assert cli("export", reverser, "--format=ctranslate2", "--output-dir", tmp_path / "export").code == 0
     code = "import sys; sys.modules['torch'] = None; from hubmt.cli import main; main()"
-    with serving([sys.executable, "-c", code, "serve", "--model=export", "--port=0"], tmp_path) as (
+    with serving(["-c", code, "serve", "--model=export", "--port=0"], tmp_path, sys.executable) as (
         address,
         process,
     ):

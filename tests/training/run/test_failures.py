@@ -4,18 +4,19 @@ import json
 import os
 import pickle
 import resource
-import runpy
 import shutil
+import signal
 
 import pytest
 import torch
+from processes import ranks
 from safetensors.torch import load_file
 
 import hubmt
 from hubmt import HubmtError
 from hubmt.publishing.about import gather_about
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.run import setup
+from hubmt.training.run import loop, setup
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.step import passes
 
@@ -43,21 +44,42 @@ def spoil(monkeypatch, steps, how):
     monkeypatch.setattr(passes, "batch_loss", spoilt)
 
 
-def test_two_processes_killed_at_random_end_in_the_unbroken_runs_weights(root, toy, tmp_path):
-    survives = runpy.run_path(root / "benchmarks/kills.py")["survives"]
-    assert survives(toy.train, tmp_path, processes=2, kills=2, longest_wait=0.8)
+# The command, in a process that is killed as it is about to rename a file to the name in argv[1].
+KILLED_IN_A_SAVE = """
+import os, signal, sys
+from hubmt.cli import main
+
+def die(event, arguments):
+    if event == "os.rename" and os.path.basename(arguments[1]) == sys.argv[1]:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(die)
+sys.exit(main(sys.argv[2:]))
+"""
 
 
-def test_a_run_that_stops_early_does_so_at_the_same_step_when_resumed(train, toy, tmp_path):
-    corpus = toy.write(tmp_path / "copy", toy.train_sources, toy.train_sources)
-    settings = {"patience": 2, "validate_every": 20, "warmup_steps": 20, "best_by": "loss"}
-    run = train(tmp_path / "run", settings, train=corpus, max_steps=5000)
+def test_two_processes_killed_as_they_save_end_in_the_unbroken_runs_weights(train_flags, tmp_path):
+    def attempt(folder, fatal_name=""):
+        flags = [*train_flags, "--set=validate_every=3", "--set=augment=0.3", "--set=best_by=loss"]
+        flags += ["--set=max_pairs=300", "--max-steps=9", "--output-dir", tmp_path / folder]
+        with ranks(2, "-c", KILLED_IN_A_SAVE, fatal_name, "train", *flags) as (first, _):
+            assert first.wait() == (-signal.SIGKILL if fatal_name else 0), first.stderr
+        return tmp_path / folder / "model.safetensors"
+
+    attempt("broken", "step-000000006.pt")
+    attempt("broken", "model.safetensors")
+    assert attempt("broken").read_bytes() == attempt("whole").read_bytes()
+
+
+def test_a_run_that_stops_early_does_so_at_the_same_step_when_resumed(train, worse_after, tmp_path):
+    worse_after(5)
+    run = train(tmp_path, settings := OFTEN | {"patience": 2}, max_steps=5000)
     last = max(run.glob("checkpoints/*.pt"))
     unbroken = torch.load(last, weights_only=True)
     last.unlink()
-    train(run, settings, train=corpus)
+    train(run, settings)
     resumed = torch.load(max(run.glob("checkpoints/*.pt")), weights_only=True)
-    assert resumed["progress"]["step"] == unbroken["progress"]["step"] < 5000
+    assert resumed["progress"]["step"] == unbroken["progress"]["step"] == 20
     torch.testing.assert_close(resumed["average"], unbroken["average"], rtol=0, atol=0)
 
 
@@ -124,9 +146,12 @@ def test_one_step_that_is_not_finite_is_skipped(train, tmp_path, monkeypatch):
     assert all(weight.isfinite().all() for weight in weights.values())
 
 
-def test_a_loss_that_stays_huge_stops_with_advice(train, tmp_path):
+def test_a_loss_that_stays_huge_stops_with_advice(train, tmp_path, monkeypatch):
+    real = passes.batch_loss
+    monkeypatch.setattr(passes, "batch_loss", lambda *arguments: [100 * one for one in real(*arguments)])
+    monkeypatch.setattr(loop, "LOG_EVERY_STEPS", 2)
     with pytest.raises(HubmtError, match=r"far above a blind guess.*lower learning_rate"):
-        train(tmp_path, {"learning_rate": 5, "weight_decay": 0, "validate_every": 1000}, max_steps=1000)
+        train(tmp_path, {"validate_every": 1000}, max_steps=20)
 
 
 @pytest.fixture
@@ -162,17 +187,15 @@ def test_overflow_at_every_scale_stops_with_advice(train, tmp_path, monkeypatch,
         train(tmp_path, {"validate_every": 1000}, max_steps=1000)
 
 
-def test_missing_weights_are_replaced_from_the_checkpoint(train, toy, tmp_path):
-    # Its best step is an early one.
-    corpus = toy.write(tmp_path / "copy", toy.train_sources, toy.train_sources)
-    settings = {"validate_every": 20, "best_by": "loss", "patience": 1}
-    run = train(tmp_path / "run", settings, train=corpus, max_steps=2000)
+def test_missing_weights_are_replaced_from_the_checkpoint(train, worse_after, tmp_path):
+    worse_after(5)
+    run = train(tmp_path, settings := OFTEN | {"patience": 1}, max_steps=2000)
     best = (run / "model.safetensors").read_bytes()
     (run / "config.json").unlink()
-    assert hubmt.load(train(run, settings, train=corpus)).translate("ant bee")
+    assert hubmt.load(train(run, settings)).translate("ant bee")
     assert (run / "model.safetensors").read_bytes() == best
     (run / "model.safetensors").unlink()
-    record = json.loads((train(run, settings, train=corpus) / "run.json").read_text())
+    record = json.loads((train(run, settings) / "run.json").read_text())
     assert record["best"]["step"] == record["steps"]
     assert hubmt.load(run).translate("ant bee")
 

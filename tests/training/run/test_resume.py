@@ -2,18 +2,16 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
 
 import pytest
 import yaml
+from processes import Python
 
 import hubmt
 from hubmt import HubmtError
 from hubmt.training.run.folder import WRITTEN, RunFolder
 
-EVERY_40 = {"validate_every": 40, "best_by": "loss"}  # The loss falls steadily, so the last model is best.
+EVERY_4 = {"validate_every": 4, "best_by": "loss"}  # The loss falls steadily, so the last model is best.
 
 
 def steps_logged(folder):
@@ -22,7 +20,7 @@ def steps_logged(folder):
 
 @pytest.fixture(scope="module")
 def unbroken(train, tmp_path_factory):
-    return train(tmp_path_factory.mktemp("unbroken"), EVERY_40, max_steps=160)
+    return train(tmp_path_factory.mktemp("unbroken"), EVERY_4, max_steps=16)
 
 
 @pytest.fixture
@@ -30,21 +28,32 @@ def finished(unbroken, tmp_path):
     return shutil.copytree(unbroken, tmp_path / "run")
 
 
+# The command, in a process that gets the signal in argv[1] during its sixth step.
+SIGNALLED = """
+import itertools, os, sys
+from hubmt.cli import main
+from hubmt.training.step.trainer import Trainer
+
+def step(*arguments, real=Trainer.step, steps=itertools.count(1)):
+    if next(steps) == 6:
+        os.kill(os.getpid(), int(sys.argv[1]))
+    return real(*arguments)
+
+Trainer.step = step
+sys.exit(main(sys.argv[2:]))
+"""
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(
-    train, train_flags, unbroken, root, tmp_path, how
-):
-    settings = [f"--set={key}={value}" for key, value in EVERY_40.items()]
-    flags = [*train_flags, *settings, "--max-steps=160", "--output-dir", tmp_path]
-    with subprocess.Popen([sys.executable, root / "train.py", *flags], stderr=subprocess.PIPE) as process:
-        while not (tmp_path / "model.safetensors").exists() and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(how)
-        err = process.communicate()[1].decode()
-    assert 40 <= max(steps_logged(tmp_path)) < 160
+def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(train, train_flags, unbroken, tmp_path, how):
+    settings = [f"--set={key}={value}" for key, value in EVERY_4.items()]
+    flags = [*train_flags, *settings, "--max-steps=16", "--output-dir", tmp_path]
+    process = Python("-c", SIGNALLED, how.value, "train", *flags)
+    assert (process.wait(), max(steps_logged(tmp_path))) == ((130, 6) if how == signal.SIGINT else (-how, 4))
+    err = process.stderr
     assert "Traceback" not in err
     assert ("Stopped and saved" in err) == (how == signal.SIGINT)
-    train(tmp_path, EVERY_40, max_steps=160)
+    train(tmp_path, EVERY_4, max_steps=16)
     assert (tmp_path / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
 
 
@@ -60,14 +69,14 @@ def test_every_architecture_resumes_bit_for_bit(architecture, train, tmp_path):
 
 
 def test_a_truncated_checkpoint_falls_back_to_the_one_before(train, unbroken, finished):
-    os.truncate(finished / "checkpoints/step-000000160.pt", 5000)
+    os.truncate(finished / "checkpoints/step-000000016.pt", 5000)
     (finished / "model.safetensors").unlink()
-    train(finished, EVERY_40, max_steps=160)
+    train(finished, EVERY_4, max_steps=16)
     assert (finished / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
     assert steps_logged(finished) == steps_logged(unbroken)
 
 
-@pytest.mark.parametrize("max_steps", [None, 160, 100])
+@pytest.mark.parametrize("max_steps", [None, 16, 10])
 def test_a_finished_run_is_left_as_it_is(train, finished, contents, capsys, max_steps):
     before = contents(finished)
     train(finished, max_steps=max_steps)
@@ -78,10 +87,10 @@ def test_a_finished_run_is_left_as_it_is(train, finished, contents, capsys, max_
 def test_a_larger_budget_extends_a_run_under_its_stored_recipe(train, unbroken, finished, toy, tmp_path):
     for language in ("en", "de"):  # The same corpus in another place is the same corpus.
         shutil.copy(f"{toy.train}.{language}", tmp_path / f"moved.{language}")
-    train(finished, {"micro_batch_tokens": 200}, train=tmp_path / "moved", max_steps=200)
-    assert steps_logged(finished) == [*steps_logged(unbroken), 180, 200, 200]
+    train(finished, {"micro_batch_tokens": 200}, train=tmp_path / "moved", max_steps=20)
+    assert steps_logged(finished) == [*steps_logged(unbroken), 20, 20]
     old, new = (yaml.safe_load((folder / "recipe.yaml").read_text()) for folder in (unbroken, finished))
-    assert new == old | {"max_steps": 200, "micro_batch_tokens": 200}
+    assert new == old | {"max_steps": 20, "micro_batch_tokens": 200}
 
 
 def test_a_change_to_what_the_run_is_is_refused_by_name(train, finished, toy, contents):
@@ -130,9 +139,7 @@ def test_a_save_that_fails_midway_leaves_the_model_whole(finished, contents):
     assert contents(finished) == before
 
 
-@pytest.mark.parametrize(
-    ("old", "new"), [("heads: 4", "heads: 2"), ("seed: 1", "seed: 2"), ("muon", "adamw")]
-)
+@pytest.mark.parametrize(("old", "new"), [("heads: 4", "heads: 2"), ("seed: ", "seed: 9"), ("muon", "adamw")])
 def test_an_edited_recipe_cannot_change_what_the_run_is(train, finished, contents, old, new):
     path = finished / "recipe.yaml"
     path.write_text(path.read_text().replace(old, new))
@@ -163,7 +170,7 @@ def test_a_spoiled_generation_config_does_not_cost_the_weights(train, finished, 
 
 
 def test_going_back_to_an_older_checkpoint_keeps_the_better_model(train, unbroken, finished):
-    os.truncate(finished / "checkpoints/step-000000160.pt", 5000)
-    train(finished, max_steps=121)
+    os.truncate(finished / "checkpoints/step-000000016.pt", 5000)
+    train(finished, max_steps=13)
     assert (finished / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
-    assert json.loads((finished / "run.json").read_text())["best"]["step"] == 160
+    assert json.loads((finished / "run.json").read_text())["best"]["step"] == 16

@@ -127,19 +127,18 @@ def test_a_run_bounded_by_minutes_ends_with_its_rate_decayed(train, tmp_path, mo
     clock = SimpleNamespace(monotonic=count(0, 0.04).__next__)  # A busy machine must not use up the budget.
     for module in ("job", "loop"):
         monkeypatch.setattr(f"hubmt.training.run.{module}.time", clock)
-    train(tmp_path, {"patience": None, "validate_every": 100_000}, max_minutes=0.1)
+    monkeypatch.setattr("hubmt.training.run.loop.LOG_EVERY_STEPS", 2)
+    train(tmp_path, {"patience": None, "validate_every": 100_000}, max_minutes=0.03)
     rates = list(logged(tmp_path, "learning_rate").values())
     assert rates[-1] < 0.2 * max(rates)
 
 
-def test_it_stops_early_decays_first_and_keeps_the_best_model(train, toy, tmp_path, cli):
-    # Copying is the wrong lesson for a validation set of reversals, so its loss soon rises.
-    corpus = toy.write(tmp_path / "copy", toy.train_sources, toy.train_sources)
-    settings = {"patience": 2, "validate_every": 20, "warmup_steps": 20, "best_by": "loss"}
-    folder = train(tmp_path / "run", settings, train=corpus, max_steps=5000)
+def test_it_stops_early_decays_first_and_keeps_the_best_model(train, toy, worse_after, tmp_path, cli):
+    worse_after(best := 12)
+    settings = {"patience": 2, "validate_every": 12, "warmup_steps": 12, "best_by": "loss"}
+    folder = train(tmp_path / "run", settings, max_steps=5000)
     losses, rates = logged(folder, "valid_loss"), logged(folder, "learning_rate")
-    best = min(losses, key=losses.get)
-    assert max(losses) == best + 3 * 20
+    assert max(losses) == best + 3 * 12
     assert rates[max(rates)] < 0.1 * max(rates.values())
 
     translator = hubmt.load(folder, device="cpu")

@@ -1,12 +1,10 @@
 """However a batch is shared out, the update is the same."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 import torch
+from processes import ranks
 
 # No dropout, whose masks depend on the sharing, and no clipping, which would hide a wrong scale.
 EXACT = {"dropout": 0, "clip_norm": 1e6, "learning_rate": 1e-3}
@@ -58,18 +56,9 @@ def test_two_processes_give_the_same_update_as_one(train, toy, uneven, root, tmp
     # With one sentence to validate on, a process has none of those either.
     valid = toy.write(tmp_path / "v", ["ant bee"], ["bee"]) if "batch_tokens" in sharing else toy.valid
     one = train(tmp_path / "one", EXACT | sharing, train=uneven, valid=valid, max_steps=3)
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=1", "--nproc_per_node=2"]
-    launch += [
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-        root / "train.py",
-    ]
     flags = ["--train", uneven, "--valid", valid, "--source-lang", "en", "--target-lang", "de"]
     flags += ["--recipe", one / "recipe.yaml", "--output-dir", tmp_path / "two"]
-    environment = os.environ | {"ACCELERATE_USE_CPU": "true"}
-    result = subprocess.run([*launch, *flags], env=environment, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    assert result.stderr.count("2 processes") == 1
-    assert result.stdout == f"{tmp_path / 'two'}\n"
+    with ranks(2, root / "train.py", *flags) as (first, second):
+        assert first.output() + second.output() == f"{tmp_path / 'two'}\n"
+    assert (first.stderr + second.stderr).count("2 processes") == 1
     assert_same_run(one, tmp_path / "two")
