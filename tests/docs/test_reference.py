@@ -14,6 +14,7 @@ import yaml
 import hubmt
 from hubmt.cli import build_parser
 from hubmt.corpus.prepare.options import FILTER_SETS, Rules
+from hubmt.families import Family
 from hubmt.training.recipe.settings import Recipe
 
 PAGE = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
@@ -149,3 +150,12 @@ def test_the_json_keys_of_a_sweep_and_its_log_are_those_written(cli, train_flags
     assert documented_keys("sweep --json") == keys_in(report)
     log = (tmp_path / report["best"] / "metrics.jsonl").read_text(encoding="utf-8").splitlines()
     assert documented_keys("metrics.jsonl") == {key for line in log for key in json.loads(line)}
+
+
+def test_the_guide_to_architectures_has_the_methods_of_a_family_and_names_in_their_own_files(root):
+    steps, families = (root / "docs/architectures.md").read_text(encoding="utf-8").split("| job | methods |")
+    methods = {name for name, one in vars(Family).items() if callable(one) and not name.startswith("_")}
+    assert set(re.findall(r"`(\w+)`", families)) == methods
+    for name, file in re.findall(r"`(\w+)` in\s+`([\w/]+\.py)`", steps):
+        [path] = filter(Path.exists, (root / file, root / "src/hubmt" / file))
+        assert re.search(rf"^{name}\b", path.read_text(encoding="utf-8"), re.MULTILINE), (name, file)

@@ -1,4 +1,4 @@
-# Our best model for Multi30k alone. See docs/results.md.
+# Our best model for Multi30k alone. It trains in about two hours on two cores.
 format_version: 1
 
 vocab_size: 6144

@@ -1,4 +1,4 @@
-# German to Upper Sorbian, from the 60,000 pairs of WMT 2020. docs/results.md has the command and the score.
+# German to Upper Sorbian, from the 60,000 pairs of WMT 2020.
 format_version: 1
 vocab_size: 3000
 encoder_layers: 4

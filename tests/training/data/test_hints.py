@@ -16,7 +16,7 @@ def spelt(text, ending):
     return " ".join(word + ending for word in text.split())
 
 
-@pytest.mark.parametrize("hints", [0, 1])
+@pytest.mark.parametrize("hints", [False, True])
 def test_terms_are_shown_in_training_and_in_translating_if_the_run_has_hints(
     train, toy, monkeypatch, tmp_path, hints
 ):
@@ -29,7 +29,7 @@ def test_terms_are_shown_in_training_and_in_translating_if_the_run_has_hints(
 
     monkeypatch.setattr(Trainer, "step", step)
     sides = ([spelt(line, ending) for line in toy.train_sources[:300]] for ending in ("ling", "chen"))
-    settings = {"hints": hints, "augment": 0, "max_tokens": 64, "max_output_tokens": 4}
+    settings = {"hints": 0.9999 * hints, "augment": 0, "max_tokens": 64, "max_output_tokens": 4}
     folder = train(tmp_path / "run", settings, train=toy.write(tmp_path / "c", *sides), max_steps=2)
 
     translator, read = hubmt.load(folder), []
