@@ -36,6 +36,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 from processes import Python
+from toy_weights import SEED, own_toy, published_toy
 
 import hubmt
 from hubmt.cli import main
@@ -47,7 +48,6 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl", "pig", "ram"]
 EXAMPLES = ["ant bee cat", "dog eel fox gnu"]
-SEED = int(os.environ.get("TOY_SEED", "1"))  # The tests must pass with any.
 SMALL = {
     "width": 48,
     "encoder_layers": 2,
@@ -132,9 +132,7 @@ def once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def published(once):
     """By a name in `published_models.KINDS`, the folder of such a model. Tests must not change it."""
-    from published_models import publish
-
-    return lambda name: once(name, partial(publish, name, seed=SEED))
+    return lambda name: once(name, partial(published_toy, name))
 
 
 @pytest.fixture(scope="session")
@@ -213,9 +211,8 @@ def reversers(train, once):
         # run keeps the first model that scores 100.
         steps, every = (600, 560) if name == "transformer" else (400, 200)
         settings = ARCHITECTURES[name] | {"dropout": 0, "validate_every": every, "data_terms": "Toy terms"}
-        return once(
-            name, lambda parent: train(parent / name, settings, True, max_steps=steps, example=EXAMPLES)
-        )
+        arguments = {"max_steps": steps, "example": EXAMPLES, "curves": True}
+        return once(name, lambda parent: own_toy(train, parent / name, settings, **arguments))
 
     return trained
 

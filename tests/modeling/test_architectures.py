@@ -1,6 +1,8 @@
 """What every architecture must do. `ARCHITECTURES` in conftest.py lists them."""
 
+import random
 from dataclasses import asdict
+from itertools import product
 
 import pytest
 import torch
@@ -39,15 +41,22 @@ def test_no_architecture_is_left_out_of_these_tests(architecture_names):
     assert architecture_names == set(ARCHITECTURES)
 
 
-def test_it_learns_to_reverse(architecture, toy):
-    assert exact_share(architecture.folder(), toy.test_sources, map(toy.backwards, toy.test_sources)) >= 0.9
-
-
-def test_it_learns_to_copy(architecture, train, toy, tmp_path):
-    corpus = toy.write(tmp_path / "copy", toy.train_sources, toy.train_sources)
-    settings = architecture.settings | {"dropout": 0, "validate_every": 150}
-    folder = train(tmp_path / "run", settings, train=corpus, valid=None, max_steps=300)
-    assert exact_share(folder, toy.test_sources, toy.test_sources) >= 0.9
+@pytest.mark.parametrize("order", [-1, 1], ids=["reverse", "copy"])
+def test_it_learns_to_reverse_and_to_copy(architecture, train, toy, tmp_path, order):
+    sources = list(map(" ".join, product(["ant", "bee", "cat", "dog", "eel"], repeat=3)))
+    random.Random(0).shuffle(sources)
+    targets = [" ".join(source.split()[::order]) for source in sources]
+    corpora = {
+        name: toy.write(tmp_path / name, sources[rows] * repeats, targets[rows] * repeats)
+        for name, rows, repeats in (("train", slice(10, None), 10), ("valid", slice(2), 1))
+    }
+    settings = architecture.settings | {"dropout": 0, "validate_every": 999, "batch_tokens": 128}
+    settings |= {} if "tokenizer" in settings else {"augment": 0}
+    if "architecture" in settings:  # At the picked rate, an RNN stays long on a plateau.
+        settings |= {"learning_rate": 0.03, "warmup_steps": 5, "weight_decay": 0}
+    folder = train(tmp_path / "run", settings, max_steps=120, **corpora)
+    assert exact_share(folder, sources, targets) >= 0.9
+    assert exact_share(folder, sources[:10], targets[:10]) >= 0.8  # It has not seen these.
 
 
 @pytest.mark.parametrize("depths", [(2, 2), (1, 3), (3, 1)])

@@ -8,6 +8,7 @@ import pytest
 import regex
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from toy_weights import own_toy
 
 import hubmt
 from hubmt.text.closing import follow_closing_mark
@@ -398,7 +399,8 @@ def test_a_model_reads_the_words_of_its_own_language_and_keeps_its_reduplication
     sources, targets = map(spelt, toy.train_sources), map(toy.backwards, toy.train_sources)
     corpus = toy.write(tmp_path / "a", sources, (line.replace("cat", "tsîr tsîr tsîr") for line in targets))
     settings = {"max_tokens": 40, "dropout": 0, "validate_every": 1000, "valid_share": 0.005}
-    own = hubmt.load(train(tmp_path / "run", settings, train=corpus, valid=None, max_steps=600))
+    own_toy(train, tmp_path / "reduplicating", settings, train=corpus, valid=None, max_steps=600)
+    own = hubmt.load(tmp_path / "reduplicating")
     assert own.translate(["ndi4ka2 dog", "dog ne'+k+", "cat dog"]) == [
         "dog ant",
         "bee dog",

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import hubmt
-from hubmt.text.hints import TERM, TERM_END, TERM_TARGET
+from hubmt.text.stand_ins import TERM, TERM_END, TERM_TARGET
 from hubmt.training.step.trainer import Trainer
 
 HINT = re.compile(rf"{TERM} ([\w ]+){TERM_TARGET} ([\w ]+){TERM_END}")

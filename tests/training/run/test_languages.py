@@ -9,6 +9,7 @@ import pytest
 import torch
 from published_models import sentences
 from safetensors.torch import load_file
+from toy_weights import own_toy
 
 import hubmt
 from hubmt import documents
@@ -49,7 +50,7 @@ def several(train, toy, once):
         valid = write(parent / "valid", toy.test_sources[:10], "en", "aym")
         languages = {"target_lang": "aym,gn", "both_directions": True, "valid": valid}
         settings = {"dropout": 0, "validate_every": 999, "max_valid_pairs": 10}
-        train(parent / "several", settings, train=corpora, max_steps=450, **languages)
+        own_toy(train, parent / "several", settings, train=corpora, max_steps=450, **languages)
 
     return once("several", build)
 
