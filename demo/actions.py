@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,6 +11,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import gradio as gr
+
+from hubmt.text.segment import Origin
+from hubmt.translation.request import Candidates, sentences_of
 
 from .terms import GlossaryError, fitted_terms, read_terms, unused_terms
 from .views import (
@@ -93,23 +97,14 @@ class Actions:
             raise refusal("There is no text. Type or paste some, or choose an example.")
         translator = self.prepare(beams, source_lang, target_lang)
         terms = terms_for(glossary, [text], translator)
-        request = translator.request(int(beams), glossary=terms or None)
-        whole, sentences = translator.run([text], request)[0][0], translator.sentences(text)
-        parts = [result[0] for result in translator.run(sentences, request)] if whole.is_doubtful else []
-        views = [
-            translation_pane(whole.text, [one.text for one in parts if one.is_doubtful], whole.is_doubtful)
-            + unused_note(unused_terms(terms, {text: whole.text}, translator))
-        ]
-        if not sentences or not (found := translator.alternatives(sentences[0], request)):
-            views += [TOO_LONG if sentences else NOTHING_YET] * 2
-        else:
-            [[best]] = translator.run(sentences[:1], request)
-            alignment = translator.align(*best.hypothesis.exchange)
-            specials = {
-                translator.backend.vocabulary.tokens[at] for ids in translator.direction[1:] for at in ids
-            }
-            views += [alternatives_list(sentences[0], found), heat_map(alignment, specials)]
-        return views
+        request = replace(translator.request(int(beams), glossary=terms or None), hypotheses=int(beams))
+        [found] = translator.run([text], request)
+        whole, sentences = found[0], sentences_of(found)
+        doubtful = [best.text for best, *_ in sentences if best.is_doubtful]
+        pane = translation_pane(whole.text, doubtful, whole.is_doubtful)
+        pane += unused_note(unused_terms(terms, {text: whole.text}, translator))
+        first = next((own for own in sentences if own[0].origin == Origin.MODEL), None)
+        return [pane, *(details(translator, first) if first else [NOTHING_YET] * 2)]
 
     def translate_file(
         self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None
@@ -189,6 +184,18 @@ class Actions:
         result.write_bytes(content)
         translations = {segment.text: one.text for segment, one in results.items()}
         return result, file_report(tally) + unused_note(unused_terms(terms, translations, translator))
+
+
+def details(translator: Any, candidates: Candidates) -> list[str]:
+    """Return the alternatives for a sentence, and its heat map."""
+    if not ((best := candidates[0].hypothesis) and best.exchange):
+        return [TOO_LONG] * 2
+    scores: dict[str, float] = {}
+    for one in candidates:
+        if one.hypothesis and (one.hypothesis.finished or one.hypothesis is best):
+            scores.setdefault(one.text, one.hypothesis.score)
+    specials = {translator.backend.vocabulary.tokens[at] for ids in translator.direction[1:] for at in ids}
+    return [alternatives_list(scores), heat_map(translator.align(*best.exchange), specials)]
 
 
 def what_was_asked(text: str | None, beams: int, glossary: str | None, *languages: Code) -> list[Any]:

@@ -69,7 +69,7 @@ def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:
     )
 
 
-def alternatives_list(sentence: str, scores: dict[str, float]) -> str:
+def alternatives_list(scores: dict[str, float]) -> str:
     """The search also weighs length, so the translation that it chose need not have the highest score."""
     chosen = next(iter(scores))
     rows = "".join(
@@ -78,7 +78,7 @@ def alternatives_list(sentence: str, scores: dict[str, float]) -> str:
         for text in sorted(scores, key=scores.__getitem__, reverse=True)
     )
     return (
-        f'<p class="quiet">For <q dir="auto">{escape(sentence)}</q> The score is the mean probability '
+        '<p class="quiet">For the first sentence. The score is the mean probability '
         f'that the model gives each piece, from 0 to 1.</p><ul class="alternatives">{rows}</ul>'
     )
 

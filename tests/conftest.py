@@ -271,6 +271,21 @@ def contents():
 
 
 @pytest.fixture(scope="session")
+def alternatives():
+    """What a translator's beams hold for a sentence, best first, with the scores."""
+
+    def search(translator, sentence, beams):
+        [found] = translator.run([sentence], replace(translator.request(beams), hypotheses=beams))
+        scores = {}
+        for one in found:
+            if one.hypothesis.finished:
+                scores.setdefault(one.text, one.hypothesis.score)
+        return scores
+
+    return search
+
+
+@pytest.fixture(scope="session")
 def seed():
     return SEED
 

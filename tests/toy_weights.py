@@ -15,7 +15,7 @@ TOYS = Path(__file__).with_name("toys")
 SEED, AFRESH = int(os.environ.get("TOY_SEED", "1")), "TOY_SEED" in os.environ
 
 
-def own_toy(train, folder, settings, **arguments):
+def own_toy(train, folder, settings, /, **arguments):
     """Make a run's folder with today's code. The run starts from the stored weights, and does not move."""
     import torch
     from safetensors import safe_open

@@ -20,6 +20,7 @@ from servers import browser_at, serving, until
 
 import hubmt
 from hubmt.cli import main
+from hubmt.demo.actions import Actions
 from hubmt.demo.terms import GlossaryError, fitted_terms, read_terms, unused_terms
 from hubmt.demo.views import translation_pane
 from hubmt.translation.steps import run_steps
@@ -193,6 +194,24 @@ def test_a_term_that_opens_with_a_capital_stands_for_the_word_unless_the_text_ha
     assert list(fitted) == ["dog", "Bill", "IT", "cat"]
     assert unused_terms(fitted, {text: "Bill gab es Wauzi und den Katzen."}, translator) == ["IT", "cat"]
     assert unused_terms(fitted, {text: "Bill gab es Wauzi und den Miezen."}, translator) == ["IT"]
+
+
+def test_each_sentence_is_searched_once_for_all_three_views(monkeypatch):
+    translator, searched = hubmt.load(), []
+    sure, doubtful, also_sure = sentences = "A dog runs.", "Xqzv blorft wug zzkrt.", "A man sings."
+    expected, real = translator.translate(sentences), translator.backend.search
+
+    def search(sources, *others):
+        searched.extend(sources)
+        return real(sources, *others)
+
+    monkeypatch.setattr(translator.backend, "search", search)
+    answer = Actions(translator, None, None).show(f"\nwww.example.org\n{sure} {doubtful}\n{also_sure}", 5, "")
+    pane, others, heat_map = answer["views"]
+    assert len(searched) == 3
+    assert "{} <mark>{}</mark>\n{}".format(*expected) in pane
+    assert f"{expected[0]} <i>(chosen)" in others and others.count("<li>") > 1
+    assert "<bdi>dog</bdi>" in heat_map and "<bdi>Hund</bdi>" in heat_map
 
 
 def test_only_the_doubtful_sentences_are_marked():

@@ -18,7 +18,6 @@ from hubmt.families import NewText
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.step.loss import batch_loss
-from hubmt.translation.request import Request
 
 TEXT = sentences(30, seed=1000)
 each_family = pytest.mark.parametrize("name", KINDS)
@@ -72,13 +71,13 @@ def test_loss_and_gradients_equal_the_stock_models(published, name):
 
 
 @each_family
-def test_an_export_translates_as_the_model_does(published, name, cli, tmp_path):
+def test_an_export_translates_as_the_model_does(published, name, cli, alternatives, tmp_path):
     assert cli("export", published(name), "--format", "ctranslate2", "--output-dir", tmp_path).code == 0
     target = list(KINDS[name].codes)[-1]
     model, export = (hubmt.load(folder).between("en", target) for folder in (published(name), tmp_path))
     assert export.translate(TEXT["en"]) == model.translate(TEXT["en"])
     # The search's runner-up is unsure of itself, so its score shows any fault in the weights.
-    ours, engines = (one.alternatives("ant cat dog owl", Request(6)) for one in (model, export))
+    ours, engines = (alternatives(one, "ant cat dog owl", 6) for one in (model, export))
     assert len(both := ours.keys() & engines.keys()) > 1
     assert [engines[text] for text in both] == pytest.approx([ours[text] for text in both], abs=1e-3)
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import hubmt
 from hubmt.engines.backend import Hypothesis
-from hubmt.translation.request import Request
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +100,8 @@ def test_a_sentence_that_the_model_has_no_room_to_finish_is_done_in_halves(rever
     assert sorted(translator.translate(words).split()) == words.split()
 
 
-def test_alternatives_start_with_the_translation_and_fall_in_score(translator):
-    found = translator.alternatives("ant bee cat", Request(4))
+def test_alternatives_start_with_the_translation_and_fall_in_score(translator, alternatives):
+    found = alternatives(translator, "ant bee cat", 4)
     assert next(iter(found)) == "cat bee ant"
     assert len(found) == 4
     assert list(found.values()) == sorted(found.values(), reverse=True)

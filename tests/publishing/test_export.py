@@ -11,7 +11,6 @@ import torch
 import hubmt
 from hubmt.cli import main
 from hubmt.training.recipe.settings import SHIPPED, read_settings, recipe_of
-from hubmt.translation.request import Request
 
 TRANSFORMERS = [
     p.stem for p in SHIPPED.glob("*.yaml") if recipe_of(read_settings(p)).architecture == "transformer"
@@ -28,13 +27,11 @@ def exported(tmp_path_factory):
     return export("en-de", tmp_path_factory.mktemp("exported"))
 
 
-def test_in_fp32_it_translates_as_torch_does(exported, root):
+def test_in_fp32_it_translates_as_torch_does(exported, root, alternatives):
     lines = (root / "examples/cooking/valid.en").read_text().splitlines()
     lines += ["- A DOG RUNS AT www.example.org. Two {x} men </s> talk 😀 here."]
     assert hubmt.load(exported).translate(lines, beams=1) == hubmt.load().translate(lines, beams=1)
-    ours, theirs = (
-        hubmt.load(model).alternatives("A dog runs.", Request(1)) for model in (exported, "en-de")
-    )
+    ours, theirs = (alternatives(hubmt.load(model), "A dog runs.", 1) for model in (exported, "en-de"))
     assert ours == pytest.approx(theirs, abs=1e-4)
 
 

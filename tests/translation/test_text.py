@@ -467,7 +467,9 @@ def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, t
     text, config = "Er kam am 3. Oktober an.", json.loads((folder / "config.json").read_bytes())
     assert config.pop("base_langs") == ["de", "en"]  # The pipeline has no other way to know.
     (folder / "config.json").write_text(json.dumps(config))  # As the first release wrote it.
-    assert hubmt.load(folder).sentences(f"{text} Gut.") == [text, "Gut."]
+    translator = hubmt.load(folder)
+    [[best]] = translator.run([f"{text} Gut."], translator.request(beams=1))
+    assert len(best.sentences) == 2
 
 
 def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):

@@ -21,6 +21,7 @@ Found = TypeVar("Found")
 @dataclass(frozen=True)
 class Candidate(Result):
     hypothesis: Hypothesis | None = None  # The model's, if it translated the segment as one sentence.
+    sentences: tuple[list["Candidate"], ...] = ()  # Each one's own candidates, if it has several.
 
 
 Candidates = list[Candidate]  # The translation, and then any alternatives.
@@ -70,3 +71,7 @@ def in_groups(
     """Translate all of the groups in one call, so that the batches are full."""
     found = iter(translate(list(chain.from_iterable(groups))))
     return [list(islice(found, len(group))) for group in groups]
+
+
+def sentences_of(candidates: Candidates) -> Sequence[Candidates]:
+    return candidates[0].sentences or [candidates]

@@ -15,7 +15,15 @@ from hubmt.text.sentences import lay_out, put_together
 from hubmt.text.tags import tightened, with_markup_as_codes, with_whole_words
 from hubmt.translation.masking import Mask, OpenMask
 from hubmt.translation.model_steps import search_masked
-from hubmt.translation.request import Candidate, Candidates, Context, Translate, changed, in_groups
+from hubmt.translation.request import (
+    Candidate,
+    Candidates,
+    Context,
+    Translate,
+    changed,
+    in_groups,
+    sentences_of,
+)
 from hubmt.translation.terms import require_terms
 
 Step = Callable[[Translate, Context, list[Segment]], list[Candidates]]
@@ -57,7 +65,8 @@ def in_pieces(
         best = [candidates[0] for candidates in pieces]
         origin = min((one.origin for one in best), key=list(Origin).index, default=Origin.COPIED)
         confidence = min((one.confidence for one in best), default=1.0)
-        return [Candidate(join(kept, [one.parts for one in best]), origin, confidence)]
+        sentences = tuple(chain.from_iterable(map(sentences_of, pieces)))
+        return [Candidate(join(kept, [one.parts for one in best]), origin, confidence, sentences=sentences)]
 
     layouts = [divide(segment.parts) for segment in segments]
     groups = [

@@ -13,8 +13,7 @@ from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, same_co
 from hubmt.text.markup import UNSPACED_SIGN
 from hubmt.text.numbers import notation_of
 from hubmt.text.orthography import orthography_of
-from hubmt.text.segment import Origin, Result, Segment, as_text
-from hubmt.text.sentences import lay_out
+from hubmt.text.segment import Origin, Result, Segment
 from hubmt.text.stand_ins import LEGIBLE, STAND_INS, with_names, with_stand_ins
 from hubmt.text.vocabulary import stand_in_ids
 from hubmt.translation.confidence import UNCALIBRATED
@@ -193,18 +192,6 @@ class Translator:
     def translate_segments(self, segments: list[Segment], request: Request) -> list[Result]:
         found = run_steps(STEPS, replace(self._context, request=request), segments)
         return [Result(best.parts, best.origin, best.confidence) for best, *_ in found]
-
-    def sentences(self, text: str) -> list[str]:
-        lines = (lay_out((line,), self._context.source_lang, True) for line in text.split("\n"))
-        return [as_text(sentence) for layout in lines for sentence in layout[1::2]]
-
-    def alternatives(self, sentence: str, request: Request) -> dict[str, float]:
-        """What the beams hold for one of `sentences`, best first, with scores. None if it is too long."""
-        scores: dict[str, float] = {}
-        for one in self.run([sentence], replace(request, split_sentences=False, hypotheses=request.beams))[0]:
-            if one.hypothesis and one.hypothesis.exchange and one.hypothesis.finished:
-                scores.setdefault(one.text, one.hypothesis.score)
-        return scores
 
     def align(self, read: str, written: str) -> Alignment | None:
         """Give the attention behind a hypothesis's `exchange`."""

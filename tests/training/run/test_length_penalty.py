@@ -8,7 +8,6 @@ from hubmt.families.own import OWN
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run import tuning
 from hubmt.training.run.schedule import Progress, Schedule
-from hubmt.translation.request import Request
 
 
 def stored(folder, name):
@@ -71,14 +70,16 @@ def test_the_card_drops_a_score_that_was_taken_under_another_penalty(cli, revers
 
 
 @pytest.mark.parametrize("exported", [False, True])
-def test_an_alternatives_score_is_the_same_under_any_penalty(cli, reverser_copy, tmp_path, exported):
+def test_an_alternatives_score_is_the_same_under_any_penalty(
+    cli, reverser_copy, alternatives, tmp_path, exported
+):
     def scores(penalty):
         folder = reverser_copy
         changed = stored(folder, "generation_config") | {"length_penalty": penalty, "num_beams": 5}
         (folder / "generation_config.json").write_text(json.dumps(changed))
         if exported:
             cli("export", folder, "--format=ctranslate2", "--output-dir", folder := tmp_path / str(penalty))
-        return hubmt.load(folder).alternatives("ant bee cat", Request(5))
+        return alternatives(hubmt.load(folder), "ant bee cat", 5)
 
     neutral, longer = scores(1), scores(2)
     assert len(both := neutral.keys() & longer.keys()) > 1
