@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from types import SimpleNamespace
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 from loopback_hub import WRITE_TOKEN, Hub
 
@@ -36,7 +36,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 from processes import Python
-from toy_weights import SEED, own_toy, published_toy
+from toy_weights import AFRESH, SEED, own_toy, published_toy
 
 import hubmt
 from hubmt.cli import main
@@ -55,8 +55,7 @@ SMALL = {
     "batch_tokens": 384,
     "max_tokens": 16,
     "precision": "fp32",
-    "seed": SEED,
-}
+} | ({"seed": SEED} if AFRESH else {})
 # Whatever is listed here goes through every test that asks for `architecture`.
 ARCHITECTURES = {
     "transformer": {"heads": 4, "feed_forward": 96, "decoder_layers": 2},
@@ -240,7 +239,8 @@ def reverser_copy(reverser, tmp_path):
 
 @pytest.fixture
 def cli(capfd, monkeypatch):
-    """Runs the command in this process. `refusal` also checks that it ends in one clear line."""
+    """Runs the command in this process, with no curves. `refusal` checks that it ends in one clear line."""
+    monkeypatch.setattr("hubmt.publishing.card.save_curves", Mock())
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))

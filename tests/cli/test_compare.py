@@ -4,15 +4,15 @@ import subprocess
 import sys
 
 import pytest
+from toy_weights import own_toy
 
 import hubmt
 
 
 @pytest.fixture(scope="module")
-def weak(train, tmp_path_factory):
-    return train(
-        tmp_path_factory.mktemp("weak"), {"architecture": "rnn", "embedding_width": 16}, max_steps=100
-    )
+def weak(train, once):
+    settings = {"architecture": "rnn", "embedding_width": 16}
+    return once("weak", lambda parent: own_toy(train, parent / "weak", settings, max_steps=100))
 
 
 def test_intervals_and_p_values_equal_sacrebleus_own_command_line(cli, weak, reverser, toy, tmp_path):

@@ -7,7 +7,7 @@ from hubmt.training.sweep.report import ScoredTrial, SweepReport, Trial, draw_sw
 
 
 def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, tmp_path):
-    command = ["sweep", *train_flags, "--output-dir", tmp_path, "--max-steps=40", "--vary"]
+    command = ["sweep", *train_flags, "--output-dir", tmp_path, "--max-steps=12", "--vary"]
     small = json.loads(cli(*command, "sample_pairs=8", "--json").out)
     weights = tmp_path / "sample_pairs=8/model.safetensors"
     written = weights.stat().st_mtime_ns
@@ -15,7 +15,7 @@ def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, t
     first, second = report["runs"]
     assert (first, weights.stat().st_mtime_ns) == (small["runs"][0], written)
     assert (first["pairs"], second["pairs"]) == (8, 2048)
-    assert report["chrf_per_doubling"] == pytest.approx((second["chrf"] - first["chrf"]) / 8)
+    assert report["chrf_per_doubling"] == pytest.approx((second["chrf"] - first["chrf"]) / 8) != 0
     assert report["best"] == max(report["runs"], key=lambda run: run["chrf"])["folder"]
     assert f"changes chrF by {report['chrf_per_doubling']:+.2f}" in cli(*command, "sample_pairs=8,2048").out
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")

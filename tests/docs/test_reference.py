@@ -145,7 +145,7 @@ def test_the_json_keys_of_scores_are_those_printed(cli, toy, tmp_path, line):
 
 
 def test_the_json_keys_of_a_sweep_and_its_log_are_those_written(cli, train_flags, tmp_path):
-    flags = "--vary", "seed=1,2", "--max-steps", 1, "--set", "best_by=free_loss", "--json"
+    flags = "--vary", "dropout=0,0.1", "--max-steps", 1, "--set", "best_by=free_loss", "--json"
     report = json.loads(cli("sweep", *train_flags, "--output-dir", tmp_path, *flags).out)
     assert documented_keys("sweep --json") == keys_in(report)
     log = (tmp_path / report["best"] / "metrics.jsonl").read_text(encoding="utf-8").splitlines()

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shutil
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -39,7 +40,8 @@ def fine_tune(tmp_path_factory, seed):
             "target_lang": "hch",
         }
         settings = {"precision": "fp32", "max_output_tokens": 24, "seed": seed} | (settings or {})
-        return hubmt.train(init_from=base, output_dir=output_dir, settings=settings, **usual | arguments)
+        with patch("hubmt.publishing.card.save_curves"):
+            return hubmt.train(init_from=base, output_dir=output_dir, settings=settings, **usual | arguments)
 
     run.valid = folder / "valid"
     return run

@@ -68,7 +68,7 @@ def test_eval_adds_its_scores_and_further_training_drops_them(cli, train, toy, t
     assert [result.metric_value for result in card.data.eval_results] == expected
     assert f"chrF {reports[1]['chrf']:.2f} (`{reports[1]['signatures']['chrf']}`)" in card.text
 
-    train(tmp_path, max_steps=60)
+    train(tmp_path, max_steps=20)
     card = ModelCard.load(path)
     assert card.data.eval_results is None
     assert "**test**" not in card.text

@@ -90,7 +90,7 @@ def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, arc
     assert [(data["name"], data["pairs"], data["terms"]) for data in config["training_data"]] == [
         ("an unnamed corpus (back-translated)", 200, None),
         ("an unnamed corpus (mixed-in)", 300, None),
-        ("own", 20, "Mine"),
+        ("an unnamed corpus", 20, "Mine"),
     ]
     with pytest.raises(HubmtError, match="holds a run with --mix"):
         run(3, back_translated=corpora["made"])

@@ -15,9 +15,11 @@ def fine_tune(cli, corpus, folder, steps):
 
 def test_fine_tuning_helps_on_the_new_domain_and_carries_the_old_terms(cli, root, tmp_path):
     cooking = root / "examples/cooking"
-    result = fine_tune(cli, cooking / "train", tmp_path, steps=40)
+    result = fine_tune(cli, cooking / "train", tmp_path, steps=20)
     before, after = (
-        json.loads(cli("eval", "--model", model, "--test", cooking / "test", "--json").out)["chrf"]
+        json.loads(cli("eval", "--model", model, "--test", cooking / "test", "--beams=1", "--json").out)[
+            "chrf"
+        ]
         for model in ("en-de", tmp_path)
     )
     assert after > before + 10

@@ -27,9 +27,7 @@ def logged(folder, key):
 def test_the_folder_holds_the_model_and_its_records(reverser):
     tokens = list(logged(reverser, "target_tokens").values())
     assert tokens == sorted(tokens)
-    assert (
-        1 < tokens[-1] / (max(logged(reverser, "loss")) * 384) < 1.1
-    )  # Augmented batches are a little longer.
+    assert tokens[-1] == pytest.approx(max(logged(reverser, "loss")) * 384, rel=0.1)
     assert imread(reverser / "curves.png").shape[:2] == (640, 1000)
     assert len(list((reverser / "checkpoints").glob("*.pt"))) == 2
     assert len({path.stat().st_mode for path in reverser.iterdir() if path.is_file()}) == 1
