@@ -85,3 +85,23 @@ def test_text_like_the_training_text_reaches_the_model_and_the_reader_as_it_is(t
     own._context = replace(own._context, items=items, search=search, max_tokens=1000)
     assert set(own.translate(corpus)) == {"The dog is here."}
     assert set(read) == set(corpus)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "typed", "expected"),
+    [
+        (["țara și marea"] * 500 + ["ţara şi marea"] * 8, "Ţara şi", "Țara și"),
+        (["ţara şi marea"] * 50, "Țara și", "Ţara şi"),
+        (["یک سگ"] * 50, "يك", "یک"),
+        (["في كتاب"] * 50, "في كتاب", "في كتاب"),
+        (["سړی سړي"] * 50, "سړی سړي", "سړی سړي"),  # Pashto has both.
+        (["a dog"] * 50, "Şahin, Ștefan", "Şahin, Ștefan"),
+        (["イヌ"] * 50, "ｲﾇ", "イヌ"),
+    ],
+)
+def test_a_letter_from_another_keyboard_is_read_as_the_corpus_has_it(corpus, typed, expected):
+    assert Typography(learn_forms(corpus, 5))(typed) == expected
+
+
+def test_quoted_words_that_the_model_cannot_read_are_copied(translator):
+    assert "«Война и мир»" in translator.translate("«Война и мир» is a book.")

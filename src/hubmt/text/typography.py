@@ -12,12 +12,16 @@ APOSTROPHES = ("'", "’", "‘", "ʼ", "ʻ", "ꞌ", "´", "`", "′", "ʹ", "�
 HYPHENS = ("-", "‐", "‑")
 DASHES = (" - ", "–", "—", "―", "‒")
 ELLIPSES = ("...", "…")
-SIGNS = (APOSTROPHES, HYPHENS, DASHES, ELLIPSES)
-# Ligatures, and letters in full width or in a mathematical style, are each a form of plain letters.
-STYLED = "ﬀ-ﬆĲĳŉſＡ-Ｚａ-ｚ\U0001d400-\U0001d6a3"
+# Older keyboards for Romanian, and Arabic ones for Persian, type the second. Each is some language's letter.
+LETTERS = (("ș", "ş"), ("Ș", "Ş"), ("ț", "ţ"), ("Ț", "Ţ"), ("ی", "ي"), ("ک", "ك"))
+SIGNS = (APOSTROPHES, HYPHENS, DASHES, ELLIPSES, *LETTERS)
+# Ligatures, and letters in full or half width or in a mathematical style, are forms of plain ones.
+STYLED = "ﬀ-ﬆĲĳŉſＡ-Ｚａ-ｚｦ-ﾟ\U0001d400-\U0001d6a3"
 # Elsewhere than between two letters, or after a plural, an accent or a prime is no apostrophe.
-IN_A_WORD = r"(?<=[^\W\d_].)(?=[^\W\d_])|(?<=s´)"
-FORM = re.compile(rf"['’‘ʼʻꞌʹ‛＇՚᾿᾽‐‑–—―‒…´`′{STYLED}-](?:(?<![´`′՚᾿᾽])|{IN_A_WORD})")
+FORM = re.compile(
+    rf"[{re.escape(''.join(form for forms in SIGNS for form in forms if not form[1:]))}{STYLED}]"
+    r"(?:(?<![´`′՚᾿᾽])|(?<=[^\W\d_].)(?=[^\W\d_])|(?<=s´))"
+)
 # An East Asian keyboard types these in any language. A wide mark has its space built in.
 WIDE_MARK = re.compile("[，．！？：；。、] ?|\u3000")
 NARROW = str.maketrans("，．！？：；。、\u3000", ",.!?:;., ")
@@ -29,11 +33,12 @@ LETTER_SHARE = 0.001  # Of the words. A rarer form has not been learned, even if
 class Typography:
     def __init__(self, known: str) -> None:
         """`known` has the forms that the model has learned, the commonest first, with tabs between."""
-        self.known = known.split("\t")
-        self.usual: dict[str, str] = {}
-        for forms in SIGNS:
-            usual = next((form for form in self.known if form in forms), forms[0])
-            self.usual |= dict.fromkeys(forms, usual)
+        self.known = f"{known}\t{known.upper()}".split("\t")
+        self.usual = {
+            form: next((one for one in self.known if one in forms), form if forms in LETTERS else forms[0])
+            for forms in SIGNS
+            for form in forms
+        }
 
     def __call__(self, text: str) -> str:
         if WIDE_MARK.search(text) and not WIDE_LETTER.search(text):
@@ -69,7 +74,11 @@ def known_forms(words: Mapping[str, int], least: int) -> list[str]:
         # A rare form is a letter of its own if its words are not also spelt the usual way.
         plain = usual or unicodedata.normalize("NFKC", form)
         respelt = sum(count for word, count in spelt[form].items() if word.replace(form, plain) in words)
-        return forms in (APOSTROPHES, ()) and counts[form] >= least_letters and respelt < counts[form] / 3
+        return (
+            forms in (APOSTROPHES, *LETTERS, ())
+            and counts[form] >= least_letters
+            and respelt < counts[form] / 3
+        )
 
     return [form for form, count in counts.most_common() if count >= least and is_known(form)]
 

@@ -81,12 +81,12 @@ class Mask:
             start, end, kind = item
             gap = self.view[hidden[-1].end : start] if hidden else "?"
             number = not strict and SHORT_NUMBER.fullmatch(self.view, start, end)
-            is_phrase = kind == "parenthesis" and PHRASE.fullmatch(self.view, start + 1, end - 1)
+            phrase = kind == "parenthesis" and PHRASE.fullmatch(self.view, start + 1, end - 1)
             if end == start + 1 and start in self.samples:
                 hidden.append(Item(start, end, "sample"))
             elif number and gap not in ("", "-"):
                 self.numbers[number[1]] += 1
-            elif is_phrase and self.stand_ins and not strict:
+            elif phrase and self.stand_ins and not strict and not any(self.finder(phrase[0])):
                 self.openings.add(start)
                 hidden += [Item(start, start + 1, "pair"), Item(end - 1, end, "pair")]
             elif not gap.strip(" \xa0-/:,") and STANDING_ALONE.isdisjoint((kind, hidden[-1].kind)):
@@ -131,9 +131,8 @@ class Mask:
     @property
     def readable_share(self) -> float:
         """The share of the words' letters that are in a script which the model can read."""
-        names = [item for item in self.items if item.kind == "name"]
-        if len(names) > 2 and not self.has_words:  # So many in a row are a sentence in an unknown language.
-            return 0
+        if not self.has_words and sum(item.kind == "name" for item in self.items) > 2:
+            return 0  # So many in a row are a sentence in an unknown language.
         inside = (self.finder(view_of(parts)) for parts in self.parentheses)
         foreign = sum(end - start for start, end, kind in chain(self.items, *inside) if kind == "foreign")
         return 1 - foreign / max(1, len(LETTER.findall(self.view)), foreign) if foreign else 1
