@@ -168,3 +168,10 @@ def test_the_heat_map_is_of_what_the_model_read(translator):
     [[best]] = translator.run(["DON’T OPEN www.example.org NOW."], translator.request())
     source = translator.align(*best.hypothesis.exchange).source
     assert [word.lower() for word in source[:4]] == ["don't", "open", "①", "now"]
+
+
+def test_a_translation_of_unknown_words_is_doubtful_however_sure_the_model_is(translator):
+    def sure_of(output):
+        return translated(with_model(translator, lambda _: output), "A dog runs on the grass.").confidence
+
+    assert sure_of("Ein <unk> <unk> auf <unk>.") < DOUBTFUL < sure_of("Ein Hund rennt auf Gras.")
