@@ -1,13 +1,12 @@
 """`hubmt.train` is the command of that name, as a function."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from hubmt.corpus.multilingual import Reader
-from hubmt.files import output_folder
+from hubmt.files import Location, listed, output_folder
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.publishing.card import require_readable_card, update_card
 from hubmt.publishing.hub import Repository
@@ -15,8 +14,6 @@ from hubmt.publishing.push import push
 from hubmt.training.recipe.settings import gather_settings
 from hubmt.training.run.job import run_job
 from hubmt.training.run.request import Request
-
-Location = str | os.PathLike[str]
 
 
 def train(
@@ -82,7 +79,3 @@ def train(
         if home:
             say(f"Published at {push(folder, home.name, private=private)[0]}")
     return folder
-
-
-def listed(corpora: Location | Sequence[Location] | None) -> list[Location]:
-    return [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora or [])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hubmt.files import output_file, user_path
+from hubmt.files import Location, listed, output_file, user_path
 from hubmt.hub.privacy import publishable_test_name
 from hubmt.loading import load
 from hubmt.loading.configs import hub_id_of, read_config
@@ -17,8 +17,6 @@ from hubmt.scoring.records import Evaluation
 from hubmt.scoring.task import Task
 from hubmt.text.languages import Pair
 from hubmt.translation.translator import Translator
-
-Location = str | os.PathLike[str]
 
 
 def evaluate(
@@ -40,8 +38,7 @@ def evaluate(
     `samples`, `glossary`, `memory`, `source_lang`, `target_lang`, `source_column`, `target_column` and
     `encoding`.
     """
-    references = [reference] if isinstance(reference, str | os.PathLike) else reference
-    task = Task(test=test, reference=list(map(user_path, references)), **options)
+    task = Task(test=test, reference=list(map(user_path, listed(reference))), **options)
     page = None if report is None else user_path(report)
     save_to = None if save_translations is None else user_path(save_translations)
     with output_file("--report", page), output_file("--save-translations", save_to):

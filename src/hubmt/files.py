@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
@@ -15,6 +15,7 @@ from typing import IO, Any
 from hubmt.content import ContentError, decoded
 from hubmt.messages import HubmtError, say
 
+Location = str | os.PathLike[str]
 STAGING_PREFIX = ".staging-hubmt-"
 # The files that the command under way will replace, each after the flag that names it.
 OUTPUTS: ContextVar[tuple[tuple[str, Path], ...]] = ContextVar("outputs", default=())
@@ -178,11 +179,15 @@ def set_aside(path: Path, reason: str, *, copy: bool = False) -> None:
     say(f"note: {path} {reason}, so it is kept as {kept.name}.")
 
 
-def user_path(name: str | os.PathLike[str]) -> Path:
+def user_path(name: Location) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111 (`Path`'s own raises for a mistyped ~name)
 
 
-def output_folder(name: str | os.PathLike[str]) -> Path:
+def listed(names: Location | Sequence[Location] | None) -> list[Location]:
+    return [names] if isinstance(names, str | os.PathLike) else list(names or [])
+
+
+def output_folder(name: Location) -> Path:
     if name == "":
         raise HubmtError("--output-dir is empty. Name a folder.")
     if (folder := user_path(name)).exists() and not folder.is_dir():

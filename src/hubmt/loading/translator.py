@@ -12,6 +12,7 @@ from tqdm import tqdm
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
 from hubmt.files import (
+    Location,
     check_encoding,
     open_input,
     output_file,
@@ -27,8 +28,6 @@ from hubmt.text.languages import UNKNOWN, Language
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
-
-Location = str | os.PathLike[str]
 
 
 class LanguageError(HubmtError, ValueError):

@@ -16,7 +16,7 @@ FULL_WIDTH = str.maketrans(".?!:;,", "。？！：；、")
 GREEK = r"\p{Greek}"  # Its question mark looks like a semicolon.
 COLON_STOPS = r"\p{Armenian}\p{Ethiopic}"  # Their full stops are often typed as colons.
 UNMARKED = r"\p{Thai}\p{Lao}"  # These scripts close no sentence with a mark.
-ASKING_IN_WORDS = rf"{UNSPACED}\p{{Hangul}}"  # In these a question needs no mark of its own.
+ASKING = rf"{UNSPACED}\p{{Hangul}}"  # In these a word can ask, with no mark.
 ARABIC = str.maketrans("?;,", "؟؛،")
 
 
@@ -27,8 +27,7 @@ def is_written_in(scripts: str, text: str) -> bool:
 
 def closing_kind(text: str) -> str:
     """The Latin mark that has the job of the text's last one, or a space if it has none."""
-    found = CLOSING.match(text)
-    if not (mark := found["mark"].strip() if found else ""):
+    if not (found := CLOSING.match(text)) or not (mark := found["mark"]):
         return " "
     if "՞" in text or (mark[-1] == ";" and is_written_in(GREEK, text)):  # Armenian marks a word.
         return "?"
@@ -51,26 +50,19 @@ def with_full_stop(text: str, stop: str) -> str:
     return text
 
 
-def model_decides(output: str, source: str, mark: str) -> bool:
-    """Whether one of the two scripts leaves open what the other must mark. `mark` closes the source."""
-    match closing_kind(source) + closing_kind(output):
-        case ".?" | " ?":  # Where a script has a full stop of its own, a question may end in it too.
-            return not mark.isascii() or is_written_in(ASKING_IN_WORDS, source)
-        case " .":
-            return is_written_in(UNMARKED, source)
-        case "? " | "?.":
-            return is_written_in(UNMARKED, output) or output.endswith("か。")
-    return False
-
-
 def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
     wanted, written = closing_kind(source), closing_kind(output)
-    # A missing full stop is not added: the target language may have none.
-    if wanted in (written, *free_marks) or (wanted, written) == (".", " "):
-        return output
     own, old = CLOSING.match(source), ALL_CLOSING.match(output)
     assert own and old  # Both can match nothing.
-    if model_decides(output, source, own["mark"]):
+    marks = wanted + written
+    if (
+        wanted in (written, *free_marks)
+        or marks == ". "  # The target language may have no full stop.
+        # Where a script has a full stop of its own, a question may end in it too.
+        or (marks in (".?", " ?") and (not own["mark"].isascii() or is_written_in(ASKING, source)))
+        or (marks == " ." and is_written_in(UNMARKED, source))
+        or (marks in ("?.", "? ") and (is_written_in(UNMARKED, output) or output.endswith("か。")))
+    ):
         return output
     body, mark, after = output[: old.start()], own["mark"].strip(), regex.sub(f" ?{MARK}", "", old[0])
     mark = mark if mark.isascii() and closing_kind(mark) == wanted else wanted

@@ -132,7 +132,7 @@ class Mask:
     def readable_share(self) -> float:
         """The share of the words' letters that are in a script which the model can read."""
         if not self.has_words and sum(item.kind == "name" for item in self.items) > 2:
-            return 0  # So many in a row are a sentence in an unknown language.
+            return 0.0  # So many in a row are a sentence in an unknown language.
         inside = (self.finder(view_of(parts)) for parts in self.parentheses)
         foreign = sum(end - start for start, end, kind in chain(self.items, *inside) if kind == "foreign")
         return 1 - foreign / max(1, len(LETTER.findall(self.view)), foreign) if foreign else 1
