@@ -95,6 +95,7 @@ def test_an_icu_message_is_found_with_each_of_its_forms(stored):
     [
         *(("%d dogs", "%s Hunde"), ("hello {name}", "Hallo {Name}"), ("%s has %d", "%d hat %s")),
         *(("%d dogs", "Hunde"), ("dogs", "%d Hunde"), ("%1 dogs", "%2 Hunde"), ("{a} dogs", "{a} {a}")),
+        *(("see <0>dogs</0>", "<1>Hunde</1>"), ("<b>dogs</b>", "Hunde"), ("hello @name", "Hallo @Name")),
     ],
 )
 def test_a_translation_with_other_placeholders_is_not_used(source, target):

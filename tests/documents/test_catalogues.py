@@ -124,6 +124,17 @@ def test_inline_elements_go_where_the_translation_puts_them():
     assert xliff_targets(output)[0] == '<x id="2"/> &lt;mit&gt; <g id="1">Taste</g>'
 
 
+def test_inline_elements_that_share_an_id_keep_their_own_content_which_is_counted():
+    source = '<ph id="1">a</ph> or <ph id="1"><sub>b</sub></ph>'
+    output, tally = run("a.xlf", xliff_file(xliff_unit(source)))
+    assert (xliff_targets(output), tally.passed_over.total()) == ([source.replace("or", "OR")], 1)
+
+
+@pytest.mark.parametrize(("space", "segment"), [("default", "a dog"), ("preserve", "a\n  dog")])
+def test_the_indentation_of_xml_divides_no_sentence(space, segment):
+    assert shown("a.xlf", xliff_file(xliff_unit("a\n  dog"), f'xml:space="{space}"')) == [segment]
+
+
 def test_angulars_tags_are_pairs_and_its_values_are_placeholders():
     source = '<x id="START_LINK"/>see<x id="CLOSE_LINK"/><x id="LINE_BREAK" ctype="lb"/>and <x id="PH"/>'
     assert shown("a.xlf", xliff_file(xliff_unit(source))) == ["(see)/and *"]
@@ -186,6 +197,12 @@ def test_in_json_only_the_messages_change():
     assert run("a.json", JSON, capitals)[0].partition('"count"')[0] == expected.partition('"count"')[0]
     extension = '{"hi": {"message": "hi $NAME$", "description": "a", "placeholders": {"name": {"b": "c"}}}}'
     assert run("a.json", extension)[0] == extension.replace("hi $", "HI $")
+
+
+def test_notes_for_translators_and_the_names_of_icons_stay_and_are_counted():
+    source = '{"a": {"string": "dog", "context": "a cat"}, "icon": "arrow-left", "b": {"context": "dog"}}'
+    output, tally = run("a.json", source)
+    assert (output, tally.passed_over) == (source.replace("dog", "DOG"), {"notes and ids": 2})
 
 
 def test_an_id_stays_and_a_label_under_that_key_does_not():

@@ -47,7 +47,8 @@ def segments(message, language="de"):
             "{0} open|{1} open as|[2,*] :count open",
             "open | as",
         ),
-        *(),
+        *("open %title as !link", "open %name% as ~A", "open @:(my.file) as @name", "%sopen as%s"),
+        *("open |name| as *|name|*", "open <code>my file</code>"),
         *("open {n, number, percent}", "open 100%% as %s"),
     ],
 )
@@ -63,7 +64,20 @@ def test_words_beside_a_sign_are_no_code(text):
     assert [one.parts for one in segments(text)] == [(text,)]
 
 
-@pytest.mark.parametrize("value", ["ltr", "dd/MM/yyyy", "dd MMM yyyy", "h:mm a", "MMMM Do, YYYY", "#ffeedd"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "ltr",
+        "dd/MM/yyyy",
+        "dd MMM yyyy",
+        "h:mm a",
+        "MMMM Do, YYYY",
+        "#ffeedd",
+        "Y-m-d H:i:s",
+        "true",
+        "Arial, sans-serif",
+    ],
+)
 def test_a_setting_stays_and_is_counted(value):
     output, tally = run("a.json", json.dumps([value, "Add my day", "[Address]"]))
     assert (json.loads(output), tally.passed_over.total()) == ([value, "ADD MY DAY", "[ADDRESS]"], 1)

@@ -63,6 +63,12 @@ def test_in_markdown_only_the_text_changes():
         "---\n\n# dog\n\ndog\n\n---\n\ndog",
         "---\n\nI: dog\n\n---\n\ndog",
         '+++\ntitle = "dog"  # my cat\n[extra]\ntitle = "cat"\n+++\ndog',
+        "```{note} dog\n:class: tip\n\ndog\n```\n\n(my-cat)=\n# dog\n\n```{code-block} go\ncat\n```",
+        ":::{admonition} dog\n:class: tip\n\ndog\n:::\n\n!!! note 'dog'\n\n    dog\n\n::video[dog]{#cat}",
+        '> [!div class="cat"]\n> dog\n\n[!INCLUDE [my cat](cat.md)]\n\nimport Tabs from "@theme/Tabs";',
+        "dog \\(x + y\\) dog\n\n\\[\na = cat\n\\]\n\n\\begin{align}\ncat\n\n\\end{align}",
+        "dog %%my cat%% ==dog== [dog](my cat.md) ![dog](cat.png =10x20)",
+        "Title: dog\nSlug: my-cat\nSummary: dog\n\ndog",
         "## 1. dog\n\n| 1. dog |\n|---|",
         "dog {{ &lt;img src=x onerror=alert(1)&gt; }} dog &lt;I dog &#123;{ dog }}",
     ],
@@ -91,6 +97,11 @@ def test_in_markdown_only_the_dog_is_text(source):
         "<em>dog <b>big.cat</b>@a.org</em>, dog (www.a.org/<wbr>my-<i>cat</i>). dog",
         'dog <a href="x"><span>https://</span><span>a.org/big-red-</span>house</a> dog <a>@<b>cat</b></a>',
         "dog <span lang=fr>le chat</span>",
+        '+++\ntitle = "dog"\nlayout = "cat"\n+++\n<p>dog',
+        "{# my <b>cat</b> #}dog{% comment %}<p>cat{% endcomment %} {{!-- {{ a }} cat --}} {!! $cat !!}",
+        "@if ($cat->is(a) > b)\ndog\n@else\ndog\n@endif <#if cat??>dog</#if>",
+        "@for (cat of cats; track cat) {\n<p>dog</p>\n} @empty {\ndog\n}\n",
+        '<a data-tooltip="dog dog" data-confirm="true" aria-valuetext="dog"></a><table summary="dog">',
         "<svg><title>cat</title></svg><script/>dog",
     ],
 )
@@ -110,6 +121,9 @@ def test_in_html_only_the_dog_is_text(source):
         ),
         ("<span>Dear </span><span>John</span>, see <a>a</a>, <a>B</a>", ["(Dear )(John), see (a), (B)"]),
         ('The <i class="fa-dog"></i> chil<a id=a></a>dren', ["The | chil|dren"]),
+        ("{% if a %}Log in{% else %}Log out{% endif %}{# a #}", ["Log in", "Log out"]),
+        ("Two dog{% if n > 1 %}s{% endif %} <?php echo $a ?> in {{ list }}", ["Two dog* * in *"]),
+        ("A <del>red</del><ins>blue</ins> <st1:place>house</st1:place>", ["A (red) (blue) (house)"]),
         ("<!-- a -->The\n  gar&shy;den<br>of <code>x</code> <b>is<br>\n", ["The garden/of * |is"]),
     ],
 )
@@ -164,6 +178,11 @@ def test_front_matter_stays_valid_and_names_the_new_language():
         translated("a.md", "+++\na = 1\nb = \n+++\n")
 
 
+def test_a_fault_below_front_matter_has_its_own_line():
+    with pytest.raises(DocumentError, match="never ends, at line 5"):
+        translated("a.html", "---\nlayout: a\n---\n<p>dog\n<!-- a")
+
+
 def test_a_page_names_its_new_language_except_where_the_text_stays():
     page = '<html lang="{0}" xml:lang="{0}"><meta http-equiv=Content-Language content="{0}"><p lang="{0}">1'
     kept = '<p lang=en translate=no>cat<p lang=fr>chat<p lang="{{ page.lang }}"><pre lang=en>'
@@ -202,6 +221,9 @@ def test_a_page_is_read_as_a_browser_would_and_written_as_it_declares(head, enco
             "<p>dog <code>a</code><pre><code>b</code></pre><p translate=no>c <b>d</b><p lang=fr>e",
             {"code": 2, "marked as not to be translated": 1, "in another language": 1},
         ),
+        ("a.xhtml", '<p>dog</p><![CDATA[a]]>{% trans "My cat" %}{% url "a" %}', {"text inside a command": 2}),
+        ("a.md", 'dog [[a|b]] [[c]] {{< a caption="my cat" >}}', {"text inside a command": 2}),
+        ("a.html", "dog {n, plural, =1 {a cat} other {{{n}} cats}}", {"text inside a command": 1}),
         (
             "a.md",
             '---\nlayout: a\n---\ndog `a`\n\n    b\n\n<div\n\n[a]: b "c"',

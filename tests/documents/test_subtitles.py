@@ -97,9 +97,8 @@ def test_the_slips_that_players_accept_are_accepted(cli, reverser, tmp_path, sli
         ("a.srt", SRT.replace("00:00:00,500 -->", "00: 00: 00,500 -->"), "at line 7"),
         ("a.srt", SRT.replace("00:00:00,500 -->", "00:00:00,500"), "at line 7"),
         ("a.vtt", VTT.replace("00:01.000", "1.0"), "at line 10"),
-        ("a.srt", SRT + "ant bee\n" * 700_000, "longer than 5,000,000"),
     ],
-    ids=["text", "a short arrow", "a bad time", "a spaced time", "no arrow", "a bad WebVTT time", "too long"],
+    ids=["text", "a short arrow", "a bad time", "a spaced time", "no arrow", "a bad WebVTT time"],
 )
 def test_a_broken_file_gets_one_clear_line(cli, reverser, tmp_path, name, file, cause):
     (tmp_path / name).write_text(file)

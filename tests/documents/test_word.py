@@ -76,6 +76,26 @@ def test_a_paragraph_is_one_segment_whatever_its_runs_are(paragraph, segment, te
     assert opened(translated("a.docx", content)).paragraphs[0].text == text
 
 
+@pytest.mark.parametrize(
+    ("setting", "segments"),
+    [("<w:text/>", ["the ((red)) dog"]), ("<w:showingPlcHdr/>", ["red", "the * dog"])],
+)
+def test_a_content_control_is_part_of_its_sentence_unless_it_asks_for_a_value(setting, segments):
+    control = f"<w:sdt><w:sdtPr>{setting}</w:sdtPr><w:sdtContent>{run('red')}</w:sdtContent></w:sdt>"
+    content = word_file(run("the ") + control + run(" dog"))
+    assert shown("a.docx", content) == segments
+    [control] = opened(translated("a.docx", content)).element.xpath("//w:sdt")
+    assert (len(control[0]), control[1].findtext(".//{*}t")) == (1, "RED")
+
+
+def test_a_fields_words_are_counted_and_a_links_tip_is_translated():
+    field = "".join(map(run, [BEGIN, "<w:instrText>FORMTEXT</w:instrText>", SEPARATE, "a cat", END]))
+    link = f'<w:hyperlink w:tooltip="a tip">{run("dog")}</w:hyperlink>'
+    output, tally = counted("a.docx", word_file(field + link))
+    assert opened(output).element.xpath("//@w:tooltip") == ["A TIP"]
+    assert tally.passed_over == {"values of fields, code and moved text": 1}
+
+
 def test_code_and_comments_stay_and_are_counted():
     document = opened(word_file('<w:pPr><w:pStyle w:val="SourceCode"/></w:pPr>' + run("make all")))
     document.add_comment(document.add_paragraph("a dog").runs, "a remark")

@@ -119,9 +119,9 @@ def test_only_the_pages_of_a_named_origin_may_read_an_answer(server, site):
 
 def test_a_file_is_translated_and_fetched_under_its_own_name(server):
     upload = {"file": ("../é x.md", b"# ant bee\r\n")}
-    download = server.get(
-        server.post("/translate_file", data=ASKED, files=upload).json()["translatedFileUrl"]
-    )
+    answer = server.post("/translate_file", data=ASKED, files=upload).json()
+    assert answer["count"].startswith("Segments: translated 1,")
+    download = server.get(answer["translatedFileUrl"])
     assert download.content == b"# bee ant\r\n"
     assert download.headers["content-disposition"] == "attachment; filename*=UTF-8''%C3%A9%20x.de.md"
     assert server.get("/download_file/other.md").status_code == 400

@@ -72,17 +72,16 @@ def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with output_file("--output", arguments.output):
-        translate_input(arguments)
-
-
-def translate_input(arguments: argparse.Namespace) -> None:
     from hubmt.loading import open_translator
 
     check_encoding(arguments.encoding)
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
-    with nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream, reading(name):
+    with (
+        output_file("--output", arguments.output),
+        nullcontext(sys.stdin.buffer) if from_stdin else open_input(Path(name)) as stream,
+        reading(name),
+    ):
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
         check_output(arguments, name, kind, stream if size else None)
         model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)

@@ -4,6 +4,7 @@ Reading runs it to collect the segments, and writing runs it again to put their 
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,6 +19,7 @@ from hubmt.text.segment import Origin, Result, Segment
 from .tally import Tally
 
 MOST_BYTES = 50_000_000
+LANGUAGE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w+)*")
 DocumentError = ContentError
 
 
@@ -54,9 +56,9 @@ class Job:
         self.tally.add(segment, result)
         return result
 
-    def pass_over(self, reason: str) -> None:
-        """Record a text that is left untranslated. The reason is a few words: "already translated"."""
-        self.tally.passed_over[reason] += 1
+    def pass_over(self, reason: str, number: int = 1) -> None:
+        """Record texts that are left untranslated. The reason is a few words: "already translated"."""
+        self.tally.passed_over.update([reason] * number)
 
     def require_languages(self, source: str | None, target: str | None) -> None:
         sides = ("reads", self.options.source_lang, source), ("writes", self.options.target_lang, target)
@@ -68,7 +70,6 @@ class Job:
                 )
 
 
-Format = Callable[[bytes, Job], bytes]
 Runner = Callable[[Callable[[], Any]], Any]  # It calls a function, here or in another process.
 
 
@@ -100,7 +101,7 @@ def line_at(text: str, offset: int | None = None) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def as_text(convert: Callable[[str, Job], str]) -> Format:
+def as_text(convert: Callable[[str, Job], str]) -> Callable[[bytes, Job], bytes]:
     """Make a format of a function on text with LF line ends. A BOM and CRLF line ends are put back."""
 
     def on_bytes(content: bytes, job: Job) -> bytes:

@@ -10,14 +10,20 @@ from langcodes import Language, tag_is_valid
 from hubmt.content import opened_zip
 
 from .document import DocumentError, Job
-from .docx_paragraph import translate_paragraph
+from .docx_paragraph import is_container, translate_paragraph
 from .prose import translate_string
 from .xml import NOT_IN_XML, name_of, parse, serialise, sibling_name
 
 TEXT_PARTS = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 LANGUAGE_PARTS = re.compile(r"word/(styles\w*|settings)\.xml|docProps/core\.xml")
 KEPT_PARTS = re.compile(r"word/(comments|charts/chart\d*|diagrams/data\d*)\.xml")
-DESCRIPTIONS = {"docPr": ("descr", "title"), "cNvPr": ("descr", "title"), "shape": ("alt", "title")}
+DESCRIPTIONS = {
+    "docPr": ("descr", "title"),
+    "cNvPr": ("descr", "title"),
+    "shape": ("alt", "title"),
+    "textpath": ("string",),
+    "hyperlink": ("tooltip",),
+}
 
 
 def convert(content: bytes, job: Job) -> bytes:
@@ -25,11 +31,13 @@ def convert(content: bytes, job: Job) -> bytes:
         if not (texts := parsed(archive, TEXT_PARTS)):
             raise DocumentError("is not a Word document. Save it again as .docx.")
         for root in parsed(archive, KEPT_PARTS).values():
-            for _ in root.xpath("//*[local-name() = 'p'][normalize-space()]"):
-                job.pass_over("comments, charts and diagrams")
-        settings = parsed(archive, LANGUAGE_PARTS)
-        changes = [translate_part(root, job) for root in texts.values()]
-        return rewritten(archive, texts | settings, job) if any(changes) else content
+            job.pass_over(
+                "comments, charts and diagrams", len(root.xpath("//*[local-name() = 'p'][normalize-space()]"))
+            )
+        for root in texts.values():
+            translate_part(root, job)
+        has_changed = job.tally.reused or job.tally.translated > job.tally.unchanged
+        return rewritten(archive, texts | parsed(archive, LANGUAGE_PARTS), job) if has_changed else content
 
 
 def parsed(archive: ZipFile, names: re.Pattern[str]) -> dict[str, Any]:
@@ -38,18 +46,15 @@ def parsed(archive: ZipFile, names: re.Pattern[str]) -> dict[str, Any]:
     }
 
 
-def translate_part(root: Any, job: Job) -> bool:
-    """Tell whether anything has changed."""
-    changed = False
-    for picture in root.iter(*(f"{{*}}{name}" for name in DESCRIPTIONS)):
-        for attribute in filter(picture.get, DESCRIPTIONS[name_of(picture)]):
-            old = picture.get(attribute)
-            picture.set(attribute, NOT_IN_XML.sub("", translate_string(old, job)))
-            changed |= picture.get(attribute) != old
+def translate_part(root: Any, job: Job) -> None:
+    for element in root.iter(*(f"{{*}}{name}" for name in DESCRIPTIONS)):
+        for name, text in element.items():
+            if name.rpartition("}")[2] in DESCRIPTIONS[name_of(element)]:
+                element.set(name, NOT_IN_XML.sub("", translate_string(text, job)))
     # Last first, so that a text box is done before the paragraph that holds it is rebuilt.
-    for holder in reversed(list(root.iter(sibling_name(root, "p"), sibling_name(root, "sdtContent")))):
-        changed |= translate_paragraph(holder, job)
-    return changed
+    holders = root.iter(sibling_name(root, "p"), sibling_name(root, "sdtContent"))
+    for holder in reversed([holder for holder in holders if not is_container(holder)]):
+        translate_paragraph(holder, job)
 
 
 def rewritten(archive: ZipFile, parts: dict[str, Any], job: Job) -> bytes:

@@ -13,35 +13,39 @@ from hubmt.text.segment import Code, Kind, Part
 
 from .document import Job
 from .prose import translate_prose
-from .xml import NOT_IN_XML, SPACE, name_of, sibling_name
+from .xml import SPACE, append_text, name_of, sibling_name
 
 CODE_STYLE = re.compile(
     r"(?i)(?:html|source|inline|program)?code(?:block|listing|sample|snippet|example|text|inline)?(?:char)?\d*"
     r"|verbatim.*|.*preformatted.*|sourcetext|macrotext"
 )
 CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo")
-PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr")
+VALUE_CONTROLS = {"showingPlcHdr", "dataBinding", "date", "dropDownList", "comboBox", "checkbox", "citation"}
+PROPERTIES = ("pPr", "rPr", "smartTagPr", "customXmlPr", "sdtPr", "sdtEndPr")
 FORGOTTEN = (*PROPERTIES, "proofErr", "lastRenderedPageBreak", "softHyphen")  # These go with the old words.
 UNSEEN = ("lang", "noProof", "spacing", "kern")  # Runs that differ only in these look alike.
-WORDED_FIELD = re.compile(r"\s*(?:HYPERLINK|TOC|REF)\b")  # Any other field shows a value.
+WORDED_FIELD = re.compile(r"(?i)\s*(?:HYPERLINK|TOC|REF)\b")  # Any other field shows a value.
 KINDS = dict.fromkeys(("br", "cr", "tab", "ptab"), Kind.BREAK) | dict.fromkeys(
     ("drawing", "sym", "oMath", "fldSimple", "sdt", "t"), Kind.PLACEHOLDER
 )
 Elements = dict[Code, list[Any]]  # What each code stands for.
 
 
-def translate_paragraph(paragraph: Any, job: Job) -> bool:
-    """Tell whether it has changed."""
+def translate_paragraph(paragraph: Any, job: Job) -> None:
     if CODE_STYLE.fullmatch(value_at(paragraph, "{*}pPr/{*}pStyle")):
         job.pass_over("code")
-        return False
+        return
     runs = [run for run in paragraph.iterfind("{*}r") if text_of(run)]
     sizes = Counter(look for run in runs for look in [look_of(run)] * len(text_of(run)))
     usual = max(runs, key=lambda run: (not look_of(run), sizes[look_of(run)]), default=None)
     elements: Elements = {}
     if parts := translate_prose(parts_of(paragraph, look_of(usual), elements), job):
         rebuild(paragraph, parts, usual, elements)
-    return bool(parts)
+    kept = (item for code, item in elements.items() if code.kind not in (Kind.OPENING, Kind.CLOSING))
+    texts = (
+        "".join(one.findtext(path, "") for one in item for path in ("{*}t", "{*}r/{*}t")) for item in kept
+    )
+    job.pass_over("values of fields, code and moved text", sum(any(map(str.isalpha, text)) for text in texts))
 
 
 def parts_of(holder: Any, usual_look: bytes, elements: Elements) -> Iterator[Part]:
@@ -81,16 +85,11 @@ def items_of(holder: Any) -> Iterator[list[Any]]:
         yield item
 
 
-def divided(child: Any) -> Iterator[Any]:
+def divided(child: Any) -> list[Any]:
     """One run may hold a text, a tab and a whole field. Give a run for each."""
     contents = [inner for inner in child if name_of(inner) not in FORGOTTEN]
-    if name_of(child) != "r" or len(contents) == 1:
-        yield child
-        return
-    for inner in contents:
-        run = new_run(child, child)
-        run.append(deepcopy(inner))
-        yield run
+    is_whole = name_of(child) != "r" or len(contents) == 1
+    return [child] if is_whole else [new_run(child, child, deepcopy(inner)) for inner in contents]
 
 
 def kind_of(item: list[Any]) -> Kind:
@@ -109,8 +108,10 @@ def rebuild(paragraph: Any, parts: Iterable[Part], usual: Any, elements: Element
     parents, models = [paragraph], [usual]
     for part in parts:
         if isinstance(part, str):
-            parents[-1].append(run := new_run(paragraph, models[-1]))
-            etree.SubElement(run, sibling_name(run, "t"), {SPACE: "preserve"}).text = NOT_IN_XML.sub("", part)
+            append_text(
+                text := paragraph.makeelement(sibling_name(paragraph, "t"), {SPACE: "preserve"}), part
+            )
+            parents[-1].append(new_run(paragraph, models[-1], text))
         elif not text_of(first := elements[part][0]) and not is_container(first):
             parents[-1].extend(elements[part])
         elif part.kind is Kind.CLOSING:
@@ -122,9 +123,9 @@ def rebuild(paragraph: Any, parts: Iterable[Part], usual: Any, elements: Element
             parents[-1].extend(child for child in list(first) if name_of(child) in PROPERTIES)
 
 
-def new_run(neighbour: Any, model: Any) -> Any:
+def new_run(neighbour: Any, model: Any, content: Any) -> Any:
     run = neighbour.makeelement(sibling_name(neighbour, "r"), nsmap=neighbour.nsmap)
-    run.extend([] if model is None else map(deepcopy, model.iterfind("{*}rPr")))
+    run.extend([*map(deepcopy, () if model is None else model.iterfind("{*}rPr")), content])
     return run
 
 
@@ -141,11 +142,16 @@ def look_of(run: Any) -> bytes:
 
 
 def is_container(element: Any) -> bool:
+    """A content control is one, unless it shows a value or asks for one."""
+    if name_of(element) in ("sdt", "sdtContent"):
+        control = element if name_of(element) == "sdt" else element.getparent()
+        return not {name_of(setting) for setting in control.iterfind("{*}sdtPr/*")} & VALUE_CONTROLS
     return name_of(element) in CONTAINERS or bool(WORDED_FIELD.match(value_at(element, ".", "instr")))
 
 
 def instruction(field: list[Any]) -> str:
-    return "".join(run.findtext("{*}instrText") or "" for run in field)
+    """Give its start, which names the field."""
+    return "".join(run.findtext("{*}instrText") or "" for run in field[:20])
 
 
 def field_sign(run: Any) -> str:

@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import webencodings
 
 from hubmt.text.segment import Code, Kind, Part
 
-from .document import Job, as_text, spliced
+from .document import LANGUAGE, Job, as_text, spliced
+from .front_matter import translate_front_matter
 from .html_tokens import (
     FOREIGN,
     ICONS,
-    LANGUAGE,
     MARKED,
     Token,
     find_elements,
@@ -26,7 +26,11 @@ from .html_tokens import (
 from .prose import translate_prose, with_references
 
 ATTRIBUTE = re.compile(r"""([^\s"'<>/=]++)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))?""")
-TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "label", "abbr", "aria-label", "aria-description")
+# It is matched against "name=value". With no capital or space, a `data-` attribute is rather a setting.
+TEXT_ATTRIBUTES = re.compile(
+    r"(?:alt|title|abbr|summary|(?:aria-)?(?:label|placeholder)|aria-(?:(?:role)?description|valuetext))="
+    r"|data-(?:(?:bs-|original-)?title|label|placeholder|tooltip|confirm|caption)=.*[\sA-Z]"
+)
 TEXT_METADATA = re.compile(r"(?:og:|twitter:)?(?:description|title|keywords|image:alt)")
 UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 XML_ENCODING = re.compile(rb"""<\?xml[^>]+encoding\s*=\s*["']([\w-]+)""")
@@ -59,9 +63,10 @@ def declared_encoding(content: bytes) -> str | None:
 
 @as_text
 def translate_page(text: str, job: Job) -> str:
-    tokens = list(tokenize(text))
+    front, body = translate_front_matter(text, job)
+    tokens = list(tokenize(body, text.removesuffix(body).count("\n")))
     find_elements(tokens, job)
-    return translate_tokens(tokens, job)
+    return front + translate_tokens(tokens, job)
 
 
 def translate_tokens(tokens: list[Token], job: Job) -> str:
@@ -91,6 +96,9 @@ def translate_run(tokens: list[Token], job: Job) -> list[Part]:
 
 def parts_of(tokens: list[Token]) -> Iterator[tuple[Part, str]]:
     """Give each part with how it is to be written. An element that is kept is one code."""
+    replaced = {
+        one for one, following in pairwise(tokens) if (one.source, following.tag) == ("</del>", "ins")
+    }
     for first, group in groupby(tokens, lambda token: token.keeper or token):
         own, kind = list(group), first.kind
         if first.reason:  # Only a whole element may move.
@@ -99,6 +107,8 @@ def parts_of(tokens: list[Token]) -> Iterator[tuple[Part, str]]:
         elif kind in (Kind.OPENING, Kind.CLOSING) and not first.partner:
             kind = Kind.MARKER
         yield Code(kind, "".join(token.source for token in own)) if kind else first.text, written(own)
+        if first in replaced:  # It would make one word with the text that replaces it.
+            yield " ", " "
 
 
 def translate_attributes(token: Token, job: Job) -> None:
@@ -125,7 +135,7 @@ def holds_text(token: Token, name: str) -> bool:
         return bool(TEXT_METADATA.fullmatch(attributes.get("name", attributes.get("property", "")).lower()))
     if (token.tag, name) == ("input", "value"):
         return attributes.get("type", "").lower() in ("submit", "button", "reset")
-    return name in TEXT_ATTRIBUTES
+    return bool(TEXT_ATTRIBUTES.match(f"{name}={attributes.get(name)}"))
 
 
 def holds_language(token: Token, name: str) -> bool:

@@ -14,16 +14,16 @@ from itertools import accumulate, pairwise
 import regex
 
 from hubmt.languages import may_be_the_same
+from hubmt.text.markup import LETTER
 from hubmt.text.segment import Kind
 
-from .document import DocumentError, Job
-from .prose import has_letters
+from .document import LANGUAGE, DocumentError, Job
 
 INLINE = re.compile(
     "a|abbr|acronym|b|bd[io]|big|br|cite|code|data|del|dfn|em|font|i|img|input|ins|kbd|mark|math|nobr|picture"
-    "|q|r[pt]|ruby|s|samp|small|source|span|strike|strong|su[bp]|svg|time|tt|u|var|wbr"
+    "|q|r[pt]|ruby|s|samp|small|source|span|strike|strong|su[bp]|svg|time|tt|u|var|wbr|o:p|st\\d:.+"
 )
-CONTROL = re.compile(r"button|label|meter|output|progress|\w+-.+")  # It is inline if it is in a sentence.
+CONTROL = re.compile(r"button|label|meter|output|progress|\w+[-:].+")  # It is inline if it is in a sentence.
 VOID = {"br": Kind.BREAK, "img": Kind.PLACEHOLDER, "input": Kind.PLACEHOLDER} | dict.fromkeys(
     ("area", "base", "col", "embed", "hr", "link", "meta", "source", "track", "wbr"), Kind.MARKER
 )
@@ -43,13 +43,40 @@ NOT_PROSE = {
 } | dict.fromkeys(("script", "style", "pre", "code", "kbd", "samp", "tt", "var"), "code")
 # It is matched against "tag classes>text". A font draws the name, or a style fills the empty element.
 ICON = re.compile(r"\bmaterial-(?:icons|symbols)|(?:icon|symbols)[^>]{0,200}>\s*[a-z\d_]+\s*$|^[^>]*>$")
-LANGUAGE = re.compile(r"(?i)[a-z]{2,3}(?:[-_]\w+)*")
-TEMPLATE = re.compile(
-    r"(?s)(<\?(?:php|=).{0,5000}?\?>|<%(?:(?!<%).){0,5000}?%>"
-    r"|\{%.{0,1000}?%\}|\{\{(?:(?!\{\{).){0,1000}?\}\})"
+TEMPLATE = regex.compile(
+    r"""(?sx)(
+    <\?(?:php|=).{0,5000}?\?> | <%(?:(?!<%).){0,5000}?%> | </?[\#@]\w[^<>]{0,1000}>  # PHP, ERB, FreeMarker.
+  | \{%-?\ *comment\b (?:(?!\{%-?\ *comment).){0,5000}? endcomment\ *-?%\}             # Comments.
+  | \{\#[\s-](?:(?!\{\#).){0,1000}?\#\} | \{\{!?--(?:(?!\{\{!?--).){0,1000}?--\}\}
+  | \{%\ if[^%]{1,200}%\}[a-z]{1,3}\{%\ endif\ %\}(?<=\w\{%.{1,230})                   # A word's ending.
+  | \{%(?:(?!\{%).){0,1000}?%\} | \{\{(?:(?!\{\{).){0,1000}?\}\}\}? | \{!!(?:(?!\{!!).){0,1000}?!!\}
+  | (?:\}\s*+)? (?<![\w@.])@ (?:                                                     # Blade, Razor, Angular.
+      (?:(?:else\ ?)?if|unless|for\w*+|while|switch|case|defer|[\w.]++(?=\()) \ ?
+      \((?:[^()]|\((?:[^()]|\([^()]{0,200}+\)){0,200}+\)){0,500}+\)
+    | (?:end[a-z]++|else|empty|default|auth|guest|csrf)(?![\w@.])
+    ) (?:\s*+\{(?![{!%]))?
+  | \{[^{},]{1,80},\s*+(?:plural|select)\s*+,                                        # Angular's ICU.
+    (?:[^{}]|\{(?:[^{}]|\{\{?[^{}]{0,200}+\}\}?){0,500}+\}){1,500}+\}
+  | \}(?=\n)(?<=\n[\ \t]*\})
+)"""
 )
-# A template's command that writes a value, as opposed to one that opens or closes a block.
-VALUE = re.compile(r"<[?%]=|\{\{(?!-? *(?:[#/^<%!>]|(?:if|else|end|range|with|block|define)\b))")
+# No word may cross a command that decides what is shown. A comment, say, is neither that nor a value.
+COMMANDS = regex.compile(
+    r"""(?x)
+    (?P<placeholder>\{%[^%]*%\}[a-z]{1,3}\{% | \{\w)
+  | (?P<break>\} | \{\{[\#/^] | (?:\{[{%]|<%|<\?php|</?\#|@) [-~\s]* (?:\}|(?:end)?(?:
+      if|unless|else\w*|elsif|elif|when|case|switch|default|empty|plural|for(?:each|else)?|while|range|list
+    | with|block\w*|trans(?=\ *-?%)|section|capture|macro|auth|guest|end)\b
+      (?!\.|\ *[|}](?<!(?:else|end)\ *.))))                          # `{{ list }}` is a variable.
+  | (?P<placeholder><[?%]= | <\?php\s+(?:echo|print|_e|esc_html_e)\b | \{!! | @[\w.]+\(
+    | \{%-?\ *(?:trans|translate|t)\  | \{\{(?!--|-?\ *[<%!>]))
+  | (?P<marker>)"""
+)
+# CDATA, a wiki's link or a command that holds what looks like prose.
+WORDED = regex.compile(
+    r"""(?sx) <!\[CDATA\[\P{L}*+\p{L} | !?\[\[[^|]*+\| | \{%[^%]*%\}[a-z]{1,3}\{% | \{\w
+  | (?!<!|\{\#|\{\{!) [<{@] .*? ["'](?:\p{Lu}\p{Ll}|\p{L}++\ \p{L})"""
+)
 FAULTS = {
     AssertionError: "a tag or comment that never ends",
     ValueError: "a character's number that is too long",  # Python refuses to read thousands of digits.
@@ -97,7 +124,7 @@ class Tokenizer(HTMLParser):
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
 
-def tokenize(source: str) -> Iterator[Token]:
+def tokenize(source: str, lines_before: int = 0) -> Iterator[Token]:
     tokenizer = Tokenizer()
     tokenizer.tokens = [((1, 0), Token(None, ""))]  # For whatever the parser skips at the start.
     try:
@@ -107,8 +134,8 @@ def tokenize(source: str) -> Iterator[Token]:
             raise AssertionError
         tokenizer.close()
     except (AssertionError, ValueError) as error:
-        fault = FAULTS[type(error)]
-        raise DocumentError(f"has {fault}, at line {tokenizer.getpos()[0]:,}. Correct it.") from error
+        fault, line = FAULTS[type(error)], lines_before + tokenizer.getpos()[0]
+        raise DocumentError(f"has {fault}, at line {line:,}. Correct it.") from error
     line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
     starts = [line_starts[line - 1] + column for (line, column), _ in tokenizer.tokens]
     for (_, token), (start, end) in zip(tokenizer.tokens, pairwise([*starts, len(source)]), strict=True):
@@ -130,7 +157,7 @@ def text_tokens(source: str) -> list[Token]:
 
 
 def command_token(source: str) -> Token:
-    return Token(Kind.PLACEHOLDER if VALUE.match(source) else Kind.MARKER, source)
+    return Token(Kind(str(next(COMMANDS.finditer(source)).lastgroup)), source)
 
 
 def find_elements(tokens: list[Token], job: Job) -> None:
@@ -147,14 +174,21 @@ def find_elements(tokens: list[Token], job: Job) -> None:
         token.keeper = outer or (token if token.reason else None)
         if token.kind is Kind.OPENING:
             opened.append(token)
-    for keeper in dict.fromkeys(token.keeper for token in tokens if token.keeper and has_letters(token.text)):
+        elif token.kind and not (token.tag or token.keeper) and WORDED.match(token.source):
+            job.pass_over("text inside a command")
+    for keeper in dict.fromkeys(
+        token.keeper for token in tokens if token.keeper and LETTER.search(token.text)
+    ):
         job.pass_over(keeper.reason)
 
 
 def pair_tags(tokens: list[Token]) -> None:
     unpaired = defaultdict[str, list[Token]](list)
     for index, token in enumerate(tokens):
-        token.index, token.is_inline = index, not token.tag or bool(INLINE.fullmatch(token.tag))
+        token.index, token.is_inline = (
+            index,
+            bool(INLINE.fullmatch(token.tag) if token.tag else token.kind is not Kind.BREAK),
+        )
         if token.kind is Kind.OPENING:
             unpaired[token.tag].append(token)
         elif token.kind is Kind.CLOSING and unpaired[token.tag]:
@@ -165,12 +199,12 @@ def pair_tags(tokens: list[Token]) -> None:
 
 def is_in_sentence(start: Token, end: Token, tokens: list[Token]) -> bool:
     """A control is, if the texts beside it have words, and none that touches it."""
-    if not CONTROL.fullmatch(start.tag):
+    if start.is_inline or not CONTROL.fullmatch(start.tag):
         following = "".join(token.source for token in tokens[end.index - 1 : end.index + 4])
         return start.is_inline and not LABELS.match(following)
     before = tokens[max(start.index - 1, 0)].text
     after = tokens[min(end.index + 1, len(tokens) - 1)].text
-    return has_letters(before + after) and not has_letters(before[-1:] + after[:1])
+    return bool(LETTER.search(before + after) and not LETTER.search(before[-1:] + after[:1]))
 
 
 def ends_before(start: Token, token: Token) -> bool:

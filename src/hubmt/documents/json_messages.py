@@ -7,16 +7,21 @@ from typing import Any
 
 from hubmt.languages import may_be_the_same
 
-from .document import DocumentError, Job, as_text, line_at
+from .document import LANGUAGE, DocumentError, Job, as_text, line_at
 from .icu import BROKEN
 from .messages import Message
 
 STRING = re.compile(r"""("(?:[^"\\]|\\.)*+")(\s*:)?""")  # A key has the colon.
 NO_MESSAGE = re.compile(r"(?i)@(?!@locale$)|\$schema$|_+comment|//")
+ID = re.compile(r"id=(?![A-Z]+$)\S*|icon=(?!icon$)[a-z\d_-]+")  # A key with its value.
 LOCALE_KEY = re.compile(r"(?i)[@_]*(?:locale|lang|language|culture)(?:_?code)?")
-LOCALE = re.compile(r"[a-z]{2,3}(?:[-_]\w+)*")
-# A browser extension's or FormatJS's file gives each message in an object, with notes for translators.
-TEXT_KEYS, NOTE_KEYS = {"message", "defaultMessage"}, {"description", "placeholders", "id"}
+# Browser extensions, FormatJS, Lingui and Transifex put each message in an object, with notes on it.
+NOTES = {
+    "message": {"description", "placeholders", "id"},
+    "defaultMessage": {"description", "id", "file", "start", "end"},
+    "string": {"context", "developer_comment", "character_limit"},
+    "translation": {"message", "comments", "placeholders", "origin"},
+}
 
 
 class Members(list[tuple[str, Any]]):
@@ -34,8 +39,8 @@ def convert(text: str, job: Job) -> str:
     keys = message_keys(tree, "", 0)
 
     def translated(found: re.Match[str]) -> str:
-        key = None if found[2] else next(keys)
-        if key is None:
+        if found[2] or (key := next(keys)) is None:
+            job.pass_over("notes and ids", not found[2])
             return found[0]
         source, message = json.loads(found[1]), Message(job)
         translation = new_locale(key, source, job) or message.translate_text(source) or source
@@ -50,7 +55,7 @@ def new_locale(key: str, value: str, job: Job) -> str | None:
     """Give the target's code if this value names the file's language."""
     is_arb = key == "@@locale"
     job.require_languages(value if is_arb else None, None)
-    is_locale = LOCALE_KEY.fullmatch(key) and LOCALE.fullmatch(value)
+    is_locale = LOCALE_KEY.fullmatch(key) and LANGUAGE.fullmatch(value) and value[:2].islower()
     code = job.options.language_tag.replace("-", "_" if is_arb or "_" in value else "-")
     return code if is_locale and may_be_the_same(value, job.options.source_lang) else None
 
@@ -60,11 +65,11 @@ def message_keys(value: Any, key: str | None, depth: int) -> Iterator[str | None
     if isinstance(value, str):
         yield key
     elif isinstance(value, Members):
-        texts = {name for name, _ in value} - NOTE_KEYS
-        has_notes = depth == 1 and texts and texts <= TEXT_KEYS
+        names = {name for name, _ in value}
+        notes = next((own for text, own in NOTES.items() if depth == 1 and names - own == {text}), set())
         for name, inner in value:
-            is_id = name == "id" and isinstance(inner, str) and " " not in inner and not inner.isupper()
-            is_note = key is None or NO_MESSAGE.match(name) or is_id or (has_notes and name in NOTE_KEYS)
+            is_id = isinstance(inner, str) and ID.fullmatch(f"{name}={inner}")
+            is_note = key is None or NO_MESSAGE.match(name) or is_id or name in notes
             yield from message_keys(inner, None if is_note else name, depth + 1)
     elif isinstance(value, list):
         for inner in value:

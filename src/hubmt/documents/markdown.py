@@ -1,6 +1,5 @@
 """Translate Markdown in place: each paragraph, heading and table cell, and the texts in its front matter."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
@@ -9,72 +8,26 @@ from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
 
-import tomlkit
-import yaml
 from markdown_it.token import Token as Node
 
 from hubmt.text.segment import Kind
 
 from .document import DocumentError, Job, as_text, spliced
+from .front_matter import translate_front_matter
 from .html import translate_tokens
-from .html_tokens import LANGUAGE, Token, find_elements, tokenize
+from .html_tokens import Token, find_elements, tokenize
 from .markdown_inline import token_of, translate_inline
-from .markdown_syntax import MOST_DEPTH, PARSER
-from .prose import translate_string
+from .markdown_syntax import FENCED_PROSE, MOST_DEPTH, PARSER
 
-# YAML opens with a key. After a blank line, "Note: ..." is rather a paragraph below a rule.
-FRONT_MATTER = re.compile(
-    r"""(\+\+\+|---(?=[ \t]*\n(?:(?:#.*\n)*+[\w"'][^\n:]*:|(?:#.*\n|[ \t]*\n)*+[a-z_][\w-]*:)))[ \t]*\n"""
-    r"((?s:.)*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|$)"
-)
-FRONT_TEXTS = ("title", "subtitle", "description", "summary", "excerpt", "linkTitle", "sidebar_label")
 FRAGMENT = re.compile(r"""(?:[(<"']|\]: *|\.md|\.html|/)#([\w-]+)""")
 
 
 @as_text
 def convert(text: str, job: Job) -> str:
-    if not (front := FRONT_MATTER.match(text)):
-        return translate_body(text, job)
-    try:
-        new = translate_yaml(front[2], job) if front[1] == "---" else translate_toml(front[2], job)
-    except (yaml.YAMLError, tomlkit.exceptions.TOMLKitError) as error:
-        mark = getattr(error, "problem_mark", None)
-        line = mark.line + 2 if mark else getattr(error, "line", 1) + 1
-        raise DocumentError(f"has front matter that cannot be read, at line {line:,}. Correct it.") from error
-    return spliced(front[0], [(*front.span(2), new)]) + translate_body(text[front.end() :], job)
-
-
-def translate_yaml(source: str, job: Job) -> str:
-    tree, changes = yaml.compose(source, yaml.SafeLoader), []
-    for key, value in tree.value if isinstance(tree, yaml.MappingNode) else ():
-        start, end = value.start_mark.index, len(source[: value.end_mark.index].rstrip())
-        is_text = value.tag.endswith(":str") and not source.startswith(("&", "!"), start)  # No anchor or tag.
-        if new := front_value(key.value, value.value if is_text else None, job):
-            changes.append((start, end, json.dumps(new, ensure_ascii=False)))
-    return spliced(source, changes)
-
-
-def translate_toml(source: str, job: Job) -> str:
-    table = tomlkit.parse(source)
-    table.update({key: new for key, value in table.unwrap().items() if (new := front_value(key, value, job))})
-    return table.as_string()
-
-
-def front_value(key: str, value: Any, job: Job) -> str | None:
-    """Return the new value, if it changes."""
-    text = new = value.strip() if isinstance(value, str) else ""
-    if key in FRONT_TEXTS and text:
-        new = translate_string(text, job)
-    elif key in ("lang", "language") and LANGUAGE.fullmatch(text):
-        new = job.options.language_tag
-    else:
-        job.pass_over("settings in the front matter")
-    return None if new == text else new
-
-
-def translate_body(text: str, job: Job) -> str:
-    references: dict[str, Any] = {}
-    seen = text.replace("\r", " ")  # The parser would end a line at a lone CR.
+    front, text = translate_front_matter(text, job)
+    references: dict[str, Any] = {"references": {}}
+    # All keeps its place in what the parser sees. It would end a line at a lone CR.
+    seen = FENCED_PROSE.sub(lambda one: one[2].join([":" * len(one[1])] * 2), text.replace("\r", " "))
     blocks = PARSER.parse(seen, references)
     if any(block.level >= MOST_DEPTH - 1 for block in blocks):
         raise RecursionError
@@ -95,9 +48,11 @@ def translate_body(text: str, job: Job) -> str:
         if written := translate_inline(block.children or [], tokens, references, job, opening):
             written = written.replace("|", "\\|") if holder.tag in ("td", "th") else written
             changes.append((start, end, anchors.get(at, "") + written.replace("\n", f"\n{indent}")))
-    for _ in filter(lambda definition: definition["title"], references.get("references", {}).values()):
-        job.pass_over("titles in definitions of links")
-    return spliced(text, changes)
+    job.pass_over(
+        "titles in definitions of links",
+        sum(bool(link["title"]) for link in references["references"].values()),
+    )
+    return front + spliced(text, changes)
 
 
 def tokens_of(block: Node, job: Job) -> list[Token]:

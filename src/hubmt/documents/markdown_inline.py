@@ -22,7 +22,15 @@ AS_HTML: dict[Part, Part] = {
     for signs, tag in EMPHASIS.items()
     for kind, slash in ((Kind.OPENING, ""), (Kind.CLOSING, "/"))
 }
-KINDS = {1: Kind.OPENING, 0: Kind.MARKER, -1: Kind.CLOSING}  # By a node's nesting.
+# By a node's nesting, or by its type.
+KINDS = {
+    1: Kind.OPENING,
+    0: Kind.MARKER,
+    -1: Kind.CLOSING,
+    "link_start": Kind.OPENING,
+    "link_end": Kind.CLOSING,
+    "literal": Kind.LITERAL,
+}
 TITLE = re.compile(r"""(?s)(?<=\s)(["'])(.+)\1(?=\s*\)$)""")
 # These would start a tag, a reference or a template's command. Not every renderer takes a backslash there.
 REFERENCES = {"<": "&lt;", "&": "&amp;", "{": "&#123;"}
@@ -49,19 +57,17 @@ def token_of(node: Node) -> Token:
             return Token(Kind.LITERAL, node.markup + node.content + node.markup, node.content, "math")
         case "image":
             return Token(Kind.PLACEHOLDER, f"![{node.content}{source}")
-        case "link_open" | "link_start":
-            return Token(Kind.OPENING, source or "[", tag="a")
-        case "link_close" | "link_end":
-            return Token(Kind.CLOSING, source, tag="a")
+        case "link_open" | "link_close" | "link_start" | "link_end":
+            return Token(KINDS[node.nesting or node.type], source or "[", tag="a")
         case "footnote_ref":
             return Token(Kind.MARKER, f"[^{node.meta['label']}]")
         case "html_inline" if re.match(r"</?\w", node.content):
             return next(tokenize(node.content))
         case "command":
             return command_token(source)
-        case "literal":
-            return Token(Kind.LITERAL, source)
-    return Token(KINDS[node.nesting], source or node.markup or node.content, tag=node.tag)
+    return Token(
+        KINDS.get(node.type) or KINDS[node.nesting], source or node.markup or node.content, tag=node.tag
+    )
 
 
 def translate_inline(

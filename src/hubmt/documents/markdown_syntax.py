@@ -18,33 +18,52 @@ VERBATIM = r"""(?s:
   | \{%-?\ *raw\b (?:(?!\n\n|\{%-?\ *raw).){0,20000}? \{%-?\ *endraw\ *-?%\}
   | \{\{[<%]\ *(?P<name>highlight|code|mermaid|math|katex)\b .{0,20000}? \{\{[<%]\ */(?P=name)\ *[>%]\}\}
 )"""
+ADMONITION = (
+    "(?:note|tip|info|warning|danger|caution|important|details|admonition|attention|error|hint|seealso"
+    "|success|dropdown|tab-item|card|topic|sidebar|margin)"
+)
+# MyST writes an admonition between backticks or between colons.
+FENCED_PROSE = regex.compile(
+    rf"(?m)(?<=^[ \t]*)(`{{3,}}+)(\{{{ADMONITION}\}}.*+(?:\n(?![ \t]*\1).*+){{0,500}}+\n[ \t]*)\1$"
+)
 # Lines that are a site generator's commands. Only a `title` is text.
 DIRECTIVE = regex.compile(
     rf"""(?mx)(?:
     {VERBATIM}
   | \{{%(?s:(?!%\}}).){{0,1000}}%\}} | \{{\{{[<%](?s:(?!\}}\}}).){{0,1000}}\}}\}}      # Liquid and Hugo.
-  | (?P<indents>(?:!!!|\?\?\?\+?)[\w\ -]+|===[+!]*\ +(?=")) (?:"(?P<title>.*)")?       # MkDocs.
+  | (?P<indents>(?:!!!|\?\?\?\+?)[\w\ -]+|===[+!]*\ +(?=")) (?:["'](?P<title>.*)["'])? # MkDocs.
   | -+8<-+ (?:\ .+|\n(?s:.){{0,5000}}?8<-+) | \{{[:!].*\}} | <<<\ .+ | \[TOC\]          # Included files.
   | /{{3,}} (?:\ *html\b.*|\ *[\w-]+(?:\ *\|\ *(?P<title>.+))?)?                       # PyMdown's blocks.
-  | :{{3,}}\ *[\w-]+\[(?P<title>.+)\].*                                                # Docusaurus.
-  | :{{3,}}\ *(?:note|tip|info|warning|danger|caution|important|details)\ +(?P<title>[^{{\n]+)
+  | :{{2,}}\ *[\w-]+\[(?P<title>.+)\].* | import\ (?:.+\ from\ )?["'][^\s"']+["'];?    # Docusaurus.
+  | :{{3,}}\ *\{{(?:{ADMONITION}\}}\ +(?P<title>.+)|[\w:-]+\}}.*) (?:\n[\ \t]*:[\w-]+:.*)*  # MyST.
+  | \([\w:.-]+\)=
+  | \[!(?i:div|include|video|code)\b.*\]                                               # DocFX.
+  | \\begin\{{(?P<name>\w+\*?)\}} (?s:(?!\\begin\{{(?P=name)).){{0,5000}}? \\end\{{(?P=name)\}}  # LaTeX.
+  | :{{3,}}\ *{ADMONITION}\ +(?P<title>[^{{\n]+)
   | :{{3,}} (?:\ *[\w{{].*)?
   | \[![\w-]+\][-+]? (?:\ (?P<title>.+))?                                              # GitHub's alerts.
   | \*\[[^\]\n]+\]:\ *(?P<title>.+)                                                    # An abbreviation.
   | \[[^\]\n^]+\]:\ *\S*\{{[{{%].*                                                     # A template's address.
 )[\ \t]*$"""
 )
-# The end of a link that CommonMark does not see: a template makes its address, or another file defines it.
-LINK_END = r"\](?:\([^()\n]{0,200}\{[{%][^()\n]{0,200}\)|\[[^\[\]\n^]{1,100}\])"
+# The end of a link that CommonMark does not see: its address has a template's command or a space, or another
+# file defines it.
+LINK_END = (
+    r"\](?:\([^()\n]{0,200}(?:\{[{%]|\w\.[a-z]{2,4}(?=[)#?]|\ [^\w]))[^()\n]{0,200}\)|\[[^\[\]\n^]{1,100}\])"
+)
+MATHS = r"(?:[=^+_]|\\[A-Za-z])"  # Without one of these, `\(` is an escaped bracket.
 # By the type of their tokens.
 INLINE_COMMANDS = regex.compile(
     rf"""(?x)
     (?P<literal>{VERBATIM} | !?\[\[[^\[\]\n]{{1,300}}\]\]                              # A wiki's link.
+      | \\\( (?:\w|(?=(?:[^\\]|\\[^()]){{0,300}}?{MATHS})(?:[^\\]|\\[^()]){{1,300}}+) \\\)  # LaTeX.
+      | \\\[ (?=(?:[^\\]|\\[^][]){{0,1000}}?{MATHS}) (?:[^\\]|\\[^][]){{1,1000}}+ \\\]
       | <[A-Za-z][\w+.-]{{1,31}}:[^\s<>]*> | <[^\s<>@]{{1,100}}@[^\s<>]+>)             # An address.
   | (?P<command>(?s:\{{\{{.{{0,1000}}?\}}\}}|\{{%.{{0,1000}}?%\}}))
-  | (?P<marker>^\[[\ xX]\](?=\ ) | \{{\ ?(?:[\#:.]|\w+=)[^{{}}]{{1,200}}\}})           # A task; attributes.
-  | (?P<link_start>!?\[(?=[^\[\]]{{1,300}}{LINK_END}))
-  | (?P<link_end>{LINK_END})"""
+  | (?P<marker>^\[[\ xX]\](?=\ ) | \{{\ ?(?:[\#:.]|\w+=)[^{{}}]{{1,200}}\}}            # A task; attributes.
+      | (?<!\S)%%[^%]{{1,1000}}%%)                                                     # Obsidian's comment.
+  | (?P<link_start>!?\[(?=[^\[\]]{{1,300}}{LINK_END}) | (?<!\S)==(?=\w[^=]{{0,300}}+(?<!\s)==))
+  | (?P<link_end>{LINK_END} | ==(?<=(?<!\S)==\w[^=]{{0,300}}(?<!\s)==))"""  # `==` highlights.
 )
 
 
@@ -101,6 +120,9 @@ PARSER.disable(["text_join", "autolink"]).use(deflist_plugin)
 PARSER.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
 PARSER.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
 PARSER.block.ruler.before("fence", "directive", directive, {"alt": ["paragraph", "blockquote", "list"]})
+PARSER.inline.ruler.before(
+    "escape", "formula", lambda state, silent: state.src[state.pos] == "\\" and inline_command(state, silent)
+)
 PARSER.inline.ruler.after("image", "command", inline_command)
 for name, rule in (
     ("link", rules_inline.link),

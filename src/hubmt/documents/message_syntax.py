@@ -24,8 +24,17 @@ COUNT_RANGE = r"(?:\{\d+\}|[\[\]]-?\w+, ?[\w*+]+[\[\]])(?= )"  # Laravel and Sym
 # It parts plural forms, unless it is inside of `[y|n]` or `--color=always|never`.
 PIPE = r"\|(?<!(?:[\[(<]|(?<!\S)-)[^\s\])>]{1,80})\|*+"
 GRAMMAR = {
+    # Code, and a name between bars, as in reST and Mailchimp.
+    Kind.LITERAL: (
+        r"<(?P<tag>code|kbd|tt|samp)>[^<>%{}$]++</(?P=tag)>",
+        r"\*\|[\w:]++\|\*|(?<![^\s(])\|[\w-]++\|(?![\w|])",
+    ),
     Kind.BREAK: (rf"^{COUNT_RANGE}(?=.*\|)|(?<=\| ?){COUNT_RANGE}", PIPE),
-    Kind.POSITIONAL: (rf"(?!%(?:\(|[-\d.]*<(?!PRI))){DIRECTIVE}", r"\{(?:[:!][^{}]*+)?\}"),
+    Kind.POSITIONAL: (
+        rf"(?!%(?:\(|[-\d.]*<(?!PRI))){DIRECTIVE}",
+        r"\{(?:[:!][^{}]*+)?\}",
+        r"(?<!\w)~[ADS]\b",
+    ),
     Kind.PLACEHOLDER: (VARIABLE, r"%\d++|\$\d++(?![.,]\d)"),
 }
 CODES = "|".join(f"(?P<{kind}>{'|'.join(forms)})" for kind, forms in GRAMMAR.items())
@@ -75,6 +84,11 @@ def syntax_of(parts: Sequence[Part], flags: Collection[str]) -> Syntax:
         first.append(f"(?P<literal>{QUOTED})")
     if "c-format" in flags:  # Only here is a space a flag, and not as in "100 % of".
         first.append(rf"(?P<positional>(?!%[A-Z]{{3}}){PRINTF}|% [\d.]*l*[diefg])")
+    elif not PRINTF_FLAGS & {*flags}:  # Drupal's `%title` and Symfony's `%name%` start as directives do.
+        first.append(
+            rf"(?P<positional>(?!%[(<]|%[\d$]*s.{{1,200}}%[\d$]*s\b)"  # But not `%slinks%s`.
+            rf"{DIRECTIVE}(?<=[a-z])[a-z_]{{2,}}+%?)"
+        )
     if not may_quote or "'" in doubled or (not quotes and "'{" in message):
         quoting = "(?!)"
     else:  # Java, which numbers its arguments, takes any apostrophe as a quotation mark.

@@ -22,10 +22,12 @@ DOUBT, FROM_MEMORY = "hubmt: doubtful translation", "hubmt: from the translation
 VALUES = (Kind.PLACEHOLDER, Kind.POSITIONAL)
 COUNTER = r"#|%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diun]|\W+(?:n|num|count|number)\b.*"
 DATE_FIELD = r"\b(?:(?:([dDMyYEHhmsSL])\1++T?)++|[dDMyYEHhmsaAzZ]|Do)\b"
-# A date's pattern, a direction of writing, or a colour.
+# A date's pattern, also as PHP writes it, a direction of writing, a switch, a colour, or a list of fonts.
 NOT_TEXT = regex.compile(
     rf"(?=.*?(?:\b(?:dd|DD|MM|yy|YY|[dy]/)|:mm|mm:))(?:{DATE_FIELD}|'[^']*+'|\[[^][]*+\]|[^\w%{{])++"
-    r"|(?i:ltr|rtl|default:(?:ltr|rtl|mm|inch))|#[\da-fA-F]{3,8}"
+    r"|(?i:ltr|rtl|default:(?:ltr|rtl|mm|inch))|true|false|#[\da-fA-F]{3,8}"
+    r"|(?=.*?\b[YHisjmd]\b)(?:(?:[dDjlFmMnYyaAgGhHisT]|jS)(?:[-/.:, ]++|$)){3,}+"
+    r"|.*, ?(?:(?:sans-)?serif|monospace)"
 )
 
 
@@ -135,6 +137,5 @@ def stored_sentences(entry: Stored, language: str) -> Iterator[tuple[str, str, s
                 {one.key: one for one in spelled_out(parts, language) if isinstance(one, Sentence)}
                 for parts in (entry.source, entry.target)
             )
-            for key in sources.keys() & targets.keys():
-                texts = (as_text(side[key].parts) for side in (sources, targets))
-                yield next(texts), next(texts), key, [entry.form, *sources[key].forms][-1].category
+            for key, one, other in ((key, sources[key], targets[key]) for key in sources.keys() & targets):
+                yield as_text(one.parts), as_text(other.parts), key, [entry.form, *one.forms][-1].category

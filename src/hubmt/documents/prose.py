@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from hubmt.text.codes import Parts, enclosed, merged, opened, rewritten, view_of
-from hubmt.text.markup import TAG_SIGN
+from hubmt.text.markup import LETTER, TAG_SIGN
 from hubmt.text.segment import Code, Kind, Part, Segment, as_text
 from hubmt.text.tags import nesting
 
@@ -23,7 +23,7 @@ def translate_prose(parts: Iterable[Part], job: Job) -> Parts | None:
         for part in merged(parts)
         for piece in (re.findall(r"\s+|\S+", part) if isinstance(part, str) else [part])
     ]
-    if not any(isinstance(piece, str) and has_letters(piece) for piece in pieces):
+    if not any(isinstance(piece, str) and LETTER.search(piece) for piece in pieces):
         return None
     content = [at for at, piece in enumerate(pieces) if not is_layout(piece)]
     start, end = content[0], content[-1] + 1
@@ -46,10 +46,6 @@ def as_address(word: Parts) -> Parts:
     if ADDRESS.fullmatch(text) and nesting(word[start:end]) is not None:
         return *word[:start], enclosed(word[start:end], Kind.LITERAL), *word[end:]
     return word
-
-
-def has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
 
 
 def is_layout(piece: Part) -> bool:

@@ -12,7 +12,6 @@ from .document import DocumentError, Job, as_text
 from .prose import REFERENCE, translate_prose, translate_string, with_references
 from .wrapping import shared_out, wrap_lines
 
-MOST_CHARACTERS = 5_000_000
 MOST_CUES, LONGEST_PAUSE = 5, 3  # For one sentence, and in seconds between two of its cues.
 TIME = r"(?=\d+:\d+[:.,]\d)(?:(\d{1,9}):)?(\d{1,9}):(\d{1,9})(?:[.,:]\d*)?"
 TIMES = regex.compile(rf"[\s\p{{Bidi_Control}}]*+{TIME} *+-[ -] *+> *+{TIME}")
@@ -23,7 +22,6 @@ TIMING = regex.compile(
 MILLISECONDS = regex.compile(r"\W{0,5}\d.{0,25}:\d\d[.,:]\d{3}")
 COMMENT = regex.compile(r"(?<=\n[ \t]*\n)(?:NOTE|STYLE|REGION)(?!\S).*(?:\n.*\S.*)*")  # In WebVTT.
 TAG = regex.compile(r"(</?\w[^<>]*>|\{\\[^{}]*\})")
-TAG_NAME = regex.compile(r"<(/)?(\w+)")
 TAGS = r"(?:<[^<>]*>|\{\\[^{}]*\}|\s)*+"
 LABEL = r"\p{Lu}[\p{Lu}\p{M}.'’-]{1,20}(?: [\p{Lu}\p{M}\d#'’-]{1,20})?"
 # What comes before a label such as JOHN or WARNING, the label, its colon, and what is said.
@@ -47,8 +45,6 @@ class Utterance(NamedTuple):
 
 @as_text
 def convert(text: str, job: Job) -> str:
-    if len(text) > MOST_CHARACTERS:
-        raise DocumentError(f"is longer than {MOST_CHARACTERS:,} characters. Divide it into parts.")
     is_webvtt = text.lstrip().startswith("WEBVTT")
     shown = COMMENT.sub(lambda block: "\n" * block[0].count("\n"), text) if is_webvtt else text
     lines = [line.strip() for line in shown.split("\n")]
@@ -142,7 +138,7 @@ def parts_of(text: str, is_webvtt: bool) -> Iterator[Part]:
     for at, piece in enumerate(TAG.split(text)):
         if at % 2 == 0:
             yield REFERENCE.sub(lambda reference: html.unescape(reference[0]), piece) if is_webvtt else piece
-        elif (tag := TAG_NAME.match(piece)) and tag[2] in paired:
+        elif (tag := regex.match(r"<(/)?(\w+)", piece)) and tag[2] in paired:
             yield Code(Kind.CLOSING if tag[1] else Kind.OPENING, piece)
         else:
             yield Code(Kind.MARKER, piece)

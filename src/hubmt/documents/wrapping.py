@@ -34,8 +34,6 @@ def rewrapped(text: str, groups: list[list[str]]) -> str:
 
 def shared_out(text: str, sizes: list[int]) -> list[str]:
     """Cut the text into parts of about these proportions. If it has too few words, cues repeat it."""
-    if len(sizes) == 1:
-        return [text]
     words = regex.findall(r"\S+\s*" if " " in text.strip() else r"&#?\w+;|\p{Latin}+|\X\p{P}*", text)
     if len(words) < len(sizes):
         return [text] * len(sizes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import cycle, groupby
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -27,6 +28,7 @@ STATED_KINDS = {"lb": Kind.BREAK, "START": Kind.OPENING, "CLOSE": Kind.CLOSING}
 COPIED = 'the target is a copy of the source, but its state is not "new"'
 SEGMENTS = "{*}mrk[@mtype='seg']"
 HEADER = "x-gettext-domain-header"
+WRAP = re.compile(r"(?<=[\w,]) ?\n[ \t]++(?=\w)")  # An editor has wrapped and indented the XML.
 UNTOUCHED = ("new", "needs-translation", "initial")
 
 
@@ -191,26 +193,32 @@ def flags_of(element: Any) -> list[str]:
 
 
 def translated(source: Any, form: Form, message: Message) -> Sequence[Part] | None:
+    is_preserved = inherited(source, SPACE) == "preserve"
     if not len(source):
-        text = message.translate_text(source.text or "", form)
+        text = message.translate_text(source.text if is_preserved else WRAP.sub(" ", source.text), form)
         return None if text is None else [text]
     if source.find(".//{*}sm[@translate='no']") is not None:
         message.pass_over('partly marked translate="no"')
         return None
-    spaces = "(?!)" if inherited(source, SPACE) == "preserve" else r"[ \t\r\n]+"
+    message.job.pass_over("text inside an inline code", len(source.findall(".//{*}sub")))
+    spaces = "(?!)" if is_preserved else r"[ \t\r\n]+"
     parts = [re.sub(spaces, " ", part) if isinstance(part, str) else part for part in parts_of(source)]
     return message.translate(parts, form, syntax_of(parts, message.flags))
 
 
 def fill(target: Any, parts: Sequence[Part], source: Any) -> None:
-    elements = {spelling(one): one for one in source.iterdescendants()}
+    """Elements that share an id, as Angular's may, are taken in turn."""
+    elements = {
+        name: cycle(list(same))
+        for name, same in groupby(sorted(source.iterdescendants(), key=spelling), spelling)
+    }
     target[:], target.text, parents = [], None, [target]
     for part in parts:
         if isinstance(part, str):
             append_text(parents[-1], part)
         elif part.original not in elements:
             parents = parents[:-1] or parents
-        elif is_container(element := elements[part.original]):
+        elif is_container(element := next(elements[part.original])):
             parents.append(etree.SubElement(parents[-1], element.tag, element.attrib))
         else:
             parents[-1].append(deepcopy(element))
@@ -247,10 +255,10 @@ def add_note(unit: Unit, text: str) -> None:
     holder = unit.element.getparent() if unit.is_version_2 else unit.element
     if text in holder.itertext():
         return
-    if not unit.is_version_2:
+    if unit.is_version_2:
+        if (notes := holder.find("{*}notes")) is None:
+            first = next(holder.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+            first.addprevious(notes := holder.makeelement(sibling_name(holder, "notes")))
+        etree.SubElement(notes, sibling_name(holder, "note")).text = text
+    else:
         added_after([*holder.iterchildren("{*}source", "{*}seg-source", "{*}target")][-1], "note").text = text
-        return
-    if (notes := holder.find("{*}notes")) is None:
-        first = next(holder.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
-        first.addprevious(notes := holder.makeelement(sibling_name(holder, "notes")))
-    etree.SubElement(notes, sibling_name(holder, "note")).text = text

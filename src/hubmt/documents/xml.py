@@ -1,7 +1,6 @@
 """Parse XML safely, and rebuild an element's content from text and codes."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from lxml import etree
@@ -43,12 +42,11 @@ def sibling_name(element: Any, name: str) -> Any:
 
 
 def inherited(element: Any, attribute: str) -> str | None:
-    values: Iterable[str | None] = (one.get(attribute) for one in (element, *element.iterancestors()))
-    return next(filter(None, values), None)
+    return next(
+        (one.get(attribute) for one in (element, *element.iterancestors()) if one.get(attribute)), None
+    )
 
 
 def append_text(parent: Any, text: str) -> None:
-    if len(parent):
-        parent[-1].tail = (parent[-1].tail or "") + NOT_IN_XML.sub("", text)
-    else:
-        parent.text = (parent.text or "") + NOT_IN_XML.sub("", text)
+    holder, place = (parent[-1], "tail") if next(iter(parent), None) is not None else (parent, "text")
+    setattr(holder, place, (getattr(holder, place) or "") + NOT_IN_XML.sub("", text))

@@ -141,13 +141,18 @@ def build_app(service: Service, api_key: str = "", origins: Sequence[str] = ()) 
 
     @app.post("/translate_file", openapi_extra=described(FileTranslation, "multipart/form-data"))
     async def translate_file(request: Request) -> Response:
-        """Answer `translatedFileUrl`, where the translation waits for a while."""
+        """Answer `translatedFileUrl`, where the translation waits for a while, and a `count` of its texts."""
 
         def work(asked: FileTranslation) -> dict[str, str]:
-            content, language = service.translate_file(asked.filename, asked.file, asked.source, asked.target)
+            content, tally, language = service.translate_file(
+                asked.filename, asked.file, asked.source, asked.target
+            )
             path = PurePosixPath(asked.filename.replace("\\", "/"))
             token = downloads.add(translated_name(path.name[-100:], language), content)
-            return {"translatedFileUrl": str(request.url_for("download_file", token=token))}
+            return {
+                "translatedFileUrl": str(request.url_for("download_file", token=token)),
+                "count": str(tally),
+            }
 
         # Nobody could fetch a file from a server that has stopped, so that does not wait for one.
         return await gate(request, FileTranslation, work, until=app.state.stopping)

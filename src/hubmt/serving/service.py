@@ -123,8 +123,10 @@ class Service:
             for text, (pair, detected) in zip(texts, resolved, strict=True)
         ]
 
-    def translate_file(self, name: str, content: bytes, source: str, target: str) -> tuple[bytes, str]:
-        """Return the translated file, and its language."""
+    def translate_file(
+        self, name: str, content: bytes, source: str, target: str
+    ) -> tuple[bytes, documents.Tally, str]:
+        """Return the translated file, its count and its language."""
         if PurePath(name).suffix.lower() not in documents.SUFFIXES:
             raise HubmtError(f"the file's name must end in one of {', '.join(documents.SUFFIXES)}.")
         with reading("the file"):
@@ -134,7 +136,7 @@ class Service:
             if pair[0] == pair[1]:
                 raise HubmtError(f"the file is in {pair[1]} already. Choose another target.")
             document = self._read(name, content, pair)
-            return document.write(self._results(document.segments, pair))[0], pair[1]
+            return *document.write(self._results(document.segments, pair)), pair[1]
 
     def _options(self, pair: Pair) -> documents.Options:
         return documents.Options(*pair, most_characters=MOST_FILE_CHARACTERS)

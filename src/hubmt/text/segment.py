@@ -34,18 +34,22 @@ Part = str | Code
 
 
 @dataclass(frozen=True)
-class Segment:
-    """The text in `parts` has no escapes. A line feed in it is kept, and ends a sentence."""
-
+class CodedText:
     parts: tuple[Part, ...]
-    key: str = ""  # An entry's id or msgctxt.
-    plural: str = ""  # A CLDR category.
-    # In prose a sign as in `&Save` or `_posts` is no accelerator. Plain text may be either, and has None.
-    is_prose: bool | None = None
 
     @property
     def text(self) -> str:
         return as_text(self.parts)
+
+
+@dataclass(frozen=True)
+class Segment(CodedText):
+    """The text in `parts` has no escapes. A line feed in it is kept, and ends a sentence."""
+
+    key: str = ""  # An entry's id or msgctxt.
+    plural: str = ""  # A CLDR category.
+    # In prose a sign as in `&Save` or `_posts` is no accelerator. Plain text may be either, and has None.
+    is_prose: bool | None = None
 
 
 class Origin(StrEnum):
@@ -55,16 +59,11 @@ class Origin(StrEnum):
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(CodedText):
     """It has each code of its segment once, with the tags nested as they were. All else is text."""
 
-    parts: tuple[Part, ...]
     origin: Origin
     confidence: float = 1.0  # From 0 to 1. For several sentences it is the weakest one's.
-
-    @property
-    def text(self) -> str:
-        return as_text(self.parts)
 
     @property
     def is_doubtful(self) -> bool:

@@ -19,8 +19,8 @@ VARIABLE = "|".join(
         UNESCAPED + r"(?:%[A-Z]{3,}\w*%?|%L?\d(?!\d))",  # LibreOffice, Windows and Qt.
         rf"[$%#]?(?:{BRACES})",
         r"\$t?\((?:[^()]++|\([^()]*+\))*+\)|\$[A-Za-z_]\w*\$?",  # `$t(…)` is another message of i18next's.
-        r"@(?:\.\w+)?:\w++(?:\.\w++)*",  # The same in Vue.
-        r"""(?<![^\s("'“„«|]):[A-Za-z]\w+""",  # Laravel.
+        r"@(?:\.\w+)?:(?:\w++(?:\.\w++)*|\([^()]*+\))",  # The same in Vue.
+        r"""(?<![^\s("'“„«|])(?::[A-Za-z]\w+|[!@][a-z]\w++(?![@.-]\w))""",  # Laravel and Drupal.
     )
 )
 VARIABLES, DIRECTIVES = regex.compile(VARIABLE), regex.compile(DIRECTIVE)

@@ -41,8 +41,6 @@ class Glossary:
     """A term in lower case matches in any case. One with a capital has to be written so, or in capitals."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
-        if not isinstance(terms, Mapping) or not all(isinstance(x, str) for x in (*terms, *terms.values())):
-            raise TypeError('Give a glossary as a dict of texts, such as {"slide": "Folie"}.')
         self.entries: dict[tuple[str, ...], dict[tuple[str, ...], str]] = {}  # By folded and by exact words.
         self.longest: dict[str, int] = {}  # By a term's first word.
         for source, target in terms.items():

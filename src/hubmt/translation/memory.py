@@ -12,21 +12,14 @@ from hubmt.text.tags import nesting
 from hubmt.text.variables import numbered, variables_of
 
 ESCAPE = re.compile(r"([%'])\1")  # Of printf, and of ICU and Java.
-COUNTED_FORMS = (
-    "zero",
-    "two",
-    "few",
-    "many",
-)  # English has none of them, so its text cannot tell them apart.
+# English has none of these, so its text cannot tell them apart.
+COUNTED_FORMS = ("zero", "two", "few", "many")
 
 
 class TranslationMemory:
     def __init__(self, pairs: Mapping[str, str]) -> None:
-        if not isinstance(pairs, Mapping) or not all(isinstance(x, str) for x in (*pairs, *pairs.values())):
-            raise TypeError('Give a memory as a dict of texts, such as {"Open": "Öffnen"}.')
-        self.targets: dict[
-            str, dict[tuple[str, str], str]
-        ] = {}  # By the source, then by plural form and key.
+        # By the source, then by plural form and key.
+        self.targets: dict[str, dict[tuple[str, str], str]] = {}
         for source, target in pairs.items():
             self.add(source, target)
 
@@ -41,7 +34,7 @@ class TranslationMemory:
     def exact(self, segment: Segment) -> tuple[Part, ...] | None:
         """Only the spacing may differ. The translation must have the segment's codes, and no others."""
         text, target = segment.text, self.stored_for(segment)
-        if target is None or variables_of(target) != variables_of(text):
+        if target is None or written_codes(target) != written_codes(text):
             return None
         if "\n" not in text.strip():
             target = re.sub(r"(?<![ \t])[ \t]*\n\s*", " ", target)
@@ -70,6 +63,11 @@ class TranslationMemory:
             if segment.plural in ("", plural) and segment.key in ("", key)
         }
         return fitting.pop() if len(fitting) == 1 else None
+
+
+def written_codes(text: str) -> Counter[str]:
+    """Give the variables, and the tags that are surely tags: `<file>` may be a word in brackets."""
+    return variables_of(text) + Counter(re.findall(r"</\w+>|<\d+/>", text))
 
 
 def comparable(text: str) -> str:

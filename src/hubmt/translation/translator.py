@@ -138,8 +138,17 @@ class Translator:
         has several. `glossary` and `memory` map sources to their translations.
         """
         translator = self.between(source_lang, target_lang)
-        options = {"split_sentences": split_sentences, "keep": keep, "glossary": glossary, "memory": memory}
-        results = translator.run(listed(text), translator.request(beams, batch_size, **options))
+        results = translator.run(
+            listed(text),
+            translator.request(
+                beams,
+                batch_size,
+                split_sentences=split_sentences,
+                keep=keep,
+                glossary=glossary,
+                memory=memory,
+            ),
+        )
         return results[0][0].text if isinstance(text, str) else [result[0].text for result in results]
 
     def translate_with_confidence(
@@ -180,6 +189,10 @@ class Translator:
         """A caller may give one large glossary with every sentence, so the last index is kept."""
         given, index = self._indexes.get(kind, (None, None))
         if given != pairs:
+            if not isinstance(pairs, Mapping) or not all(
+                isinstance(x, str) for x in (*pairs, *pairs.values())
+            ):
+                raise TypeError('Give a glossary or a memory as a dict of texts, such as {"slide": "Folie"}.')
             index = kind(pairs)
             self._indexes[kind] = dict(pairs), index
         return index

@@ -9,11 +9,10 @@ from hubmt.corpus.formats.columns import as_text
 from hubmt.corpus.formats.labels import match_score
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.documents.document import DocumentError
 from hubmt.documents.messages import VALUES, Stored
 from hubmt.documents.wrapping import unwrapped
-from hubmt.files import protect_inputs
-from hubmt.messages import HubmtError, count
+from hubmt.files import protect_inputs, reading
+from hubmt.messages import count
 from hubmt.text.segment import Kind, Part
 
 SUFFIXES = (".po", ".mo", ".gmo", ".xlf", ".xliff")
@@ -23,17 +22,14 @@ CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 def entries(file: File, language: str) -> Iterator[Stored]:
     from hubmt.documents import po, po_syntax, xliff  # Their libraries are slow to import.
 
-    with file.open() as stream:
+    with file.open() as stream, reading(file.name):
         content, suffix = stream.read(), Path(file.name.lower().removesuffix(".gz")).suffix
-    try:
         if suffix in (".xlf", ".xliff"):
             yield from xliff.finished(content, language)
         elif suffix == ".po":
             yield from po.finished(po_syntax.read_po(po_syntax.text_of(content)), language)
         else:
             yield from po.finished(list(po_syntax.read_mo(content)), language)
-    except DocumentError as error:
-        raise HubmtError(f"{file.name} {error}") from error
 
 
 def names(label: str | None, code: str, options: ReadOptions) -> bool:
