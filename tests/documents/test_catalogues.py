@@ -98,6 +98,11 @@ def test_a_catalogue_in_an_older_charset_keeps_its_translations(charset, word):
     assert run("a.po", content)[0] == run("a.po", PO)[0].replace("Öffnen", word)
 
 
+def test_in_a_po_file_with_old_mac_line_ends_a_comment_hides_no_entry():
+    catalogue = po_file(po_entry("dog", flag="c-format"))
+    assert run("a.po", catalogue.replace("\n", "\r")) == run("a.po", catalogue)
+
+
 def test_a_po_file_may_mix_its_line_ends():
     assert run("a.po", PO.replace("\n\n", "\r\n\r\n"))[0] == run("a.po", PO)[0]
 

@@ -51,7 +51,7 @@ def translate_toml(source: str, job: Job) -> str:
 
 def translate_bare(source: str, job: Job) -> str:
     return regex.sub(
-        r"(?m)(?<=^([\w-]+): *)\S.*(?:\n {4}.*)*",
+        r"(?m)(?<=^([\w-]+):[^\S\n]*)\S.*(?:\n {4}.*)*",
         lambda value: front_value(value[1].lower(), value[0], job) or value[0],
         source,
     )

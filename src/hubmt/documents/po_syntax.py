@@ -57,7 +57,7 @@ def charset_of(content: bytes) -> str:
 def text_of(content: bytes) -> str:
     """Decode a PO file as its header says. gettext allows no BOM."""
     text = decoded(content, charset_of(content), "Correct the charset in its Content-Type.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def read_po(text: str) -> list[Entry]:
