@@ -183,6 +183,11 @@ def test_a_fault_below_front_matter_has_its_own_line():
         translated("a.html", "---\nlayout: a\n---\n<p>dog\n<!-- a")
 
 
+def test_a_pages_preview_and_a_subtitles_header_name_the_new_language():
+    assert '"pt_BR"' in translated("a.html", '<meta property="og:locale" content="en_US">', language="pt-BR")
+    assert "Language: de\n" in translated("a.vtt", "WEBVTT\nLanguage: en\n\n00:01.000 --> 00:02.000\ndog\n")
+
+
 def test_a_page_names_its_new_language_except_where_the_text_stays():
     page = '<html lang="{0}" xml:lang="{0}"><meta http-equiv=Content-Language content="{0}"><p lang="{0}">1'
     kept = '<p lang=en translate=no>cat<p lang=fr>chat<p lang="{{ page.lang }}"><pre lang=en>'

@@ -95,6 +95,14 @@ def test_formatting_never_divides_a_word_and_holds_no_outer_space(translator, pa
     assert translated(translator, *parts).text == expected
 
 
+def test_two_elements_that_touch_hold_one_word_or_two_as_the_vocabulary_shows(translator):
+    two, one = (
+        translated(translator, BOLD, first, UNBOLD, ITALIC, second, UNITALIC).text
+        for first, second in (("The dog", "runs"), ("The child", "ren play"))
+    )
+    assert ("Hund" in two, "rennt" in two, "Kinder" in one) == (True, True, True)
+
+
 def test_an_address_stays_whole_where_formatting_runs_through_it(translator):
     parts = BOLD, "https://", UNBOLD, ITALIC, "example.org/big-red-", UNITALIC, "house/garden"
     assert (

@@ -123,7 +123,7 @@ def translate_attributes(token: Token, job: Job) -> None:
         if holds_text(token, name):
             new = translate_to_html(text_tokens(value), job, quote or '"')
         elif holds_language(token, name) and LANGUAGE.fullmatch(value):
-            new = job.options.language_tag or value
+            new = job.options.language_tag.replace("-", "_" if "_" in value else "-") or value
         if new != value:
             changes.append((start, end, f"{quote}{new}{quote}" if quote else f'"{new}"'))
     token.rewritten = spliced(token.source, changes)
@@ -139,5 +139,7 @@ def holds_text(token: Token, name: str) -> bool:
 
 
 def holds_language(token: Token, name: str) -> bool:
-    is_header = name == "content" and token.attributes.get("http-equiv", "").lower() == "content-language"
-    return is_header or (name in ("lang", "xml:lang") and not token.keeper)
+    about = token.attributes.get("http-equiv", token.attributes.get("property", "")).lower()
+    return (name == "content" and about in ("content-language", "og:locale")) or (
+        name in ("lang", "xml:lang") and not token.keeper
+    )

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
@@ -52,6 +53,9 @@ def convert(text: str, job: Job) -> str:
         raise DocumentError("holds no subtitles: no line gives two times with --> between them.")
     names = {name.upper() for name in ADDRESSED.findall(text)}
     replaced: dict[int, list[str]] = {}
+    for row, line in enumerate(takewhile(bool, lines) if is_webvtt and job.options.language_tag else ()):
+        if line.startswith("Language:"):  # In the header.
+            replaced[row] = [f"Language: {job.options.language_tag}"]
     for sentence in sentences(list(utterances(lines, found, is_webvtt))):
         for (_, rows, _), new in zip(
             sentence, translate_sentence(sentence, names, is_webvtt, job), strict=False

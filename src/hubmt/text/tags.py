@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 
@@ -31,13 +31,19 @@ def with_markup_as_codes(parts: Parts) -> Parts:
     return rewritten(parts, [one.span() for one in marked if one["markup"] and one[0] != TAG_SIGN], as_code)
 
 
-def with_whole_words(parts: Parts) -> Parts:
+def with_whole_words(parts: Parts, count_pieces: Callable[[list[str]], list[int]]) -> Parts:
     """Move any tag inside a word to the word's edge: `<b>d</b>og` becomes `<b>dog</b>`."""
 
     def joined(word: Parts) -> Parts:
         if any(tag.parts and not FORMATTING.match(tag.original) for tag in word if isinstance(tag, Code)):
             return word
-        return tags_around(word, as_text(tuple(part for part in word if isinstance(part, str))))
+        texts = [part for part in word if isinstance(part, str)]
+        kinds = [part.kind for part in word if isinstance(part, Code)]
+        # Where two elements touch and each holds a word that the model knows, a style sheet parts them.
+        are_words = kinds == [Kind.CLOSING, Kind.OPENING] and min(map(len, texts)) > 1
+        if are_words and count_pieces(texts) == [1, 1] and count_pieces(["".join(texts)]) != [1]:
+            return word
+        return tags_around(word, "".join(texts))
 
     words = WORD_WITH_TAGS.finditer(view_of(parts)) if parts[1:] else ()
     return rewritten(parts, [word.span() for word in words], joined)

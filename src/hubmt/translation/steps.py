@@ -86,7 +86,7 @@ def find_codes(inner: Translate, context: Context, lines: list[Segment]) -> list
     def coded(parts: Parts) -> Parts:
         kept = matches(context.request.keep, view_of(parts)) if context.request.keep else []
         parts = rewritten(parts, kept, lambda match: [enclosed(match, Kind.LITERAL)])
-        return with_whole_words(with_markup_as_codes(parts))
+        return with_whole_words(with_markup_as_codes(parts), context.items.count_pieces)
 
     def uncoded(line: Segment, candidates: Candidates) -> Candidates:
         best = candidates[0]
