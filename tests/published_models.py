@@ -139,7 +139,7 @@ def publish(name, folder, seed):
     (scratch := folder / "scratch").mkdir()
     tokenizer = make_tokenizer(name, scratch)
     model, targets = make_network(name, tokenizer), [code for code in KINDS[name].codes if code != "en"]
-    optimizer, steps = torch.optim.Adam(model.parameters(), fused=True), 160
+    optimizer, steps = torch.optim.Adam(model.parameters(), fused=True), 400
     for step in range(steps):
         text, target = sentences(24, step), targets[step % len(targets)]
         optimizer.param_groups[0]["lr"] = 0.012 * min((step + 1) / 20, 1, 2 - 2 * step / steps)

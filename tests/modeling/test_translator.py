@@ -100,9 +100,9 @@ def test_a_sentence_that_the_model_has_no_room_to_finish_is_done_in_halves(rever
     assert sorted(translator.translate(words).split()) == words.split()
 
 
-def test_alternatives_start_with_the_translation_and_fall_in_score(translator, alternatives):
-    found = alternatives(translator, "ant bee cat", 4)
-    assert next(iter(found)) == "cat bee ant"
+def test_alternatives_start_with_the_translation_and_fall_in_score(alternatives):
+    found = alternatives(hubmt.load(), "Two dogs are playing in the snow.", 4)
+    assert next(iter(found)) == "Zwei Hunde spielen im Schnee."
     assert len(found) == 4
     assert list(found.values()) == sorted(found.values(), reverse=True)
 

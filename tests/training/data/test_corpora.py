@@ -39,7 +39,7 @@ def test_the_vocabulary_can_come_from_a_larger_corpus_and_then_belongs_to_the_ru
         train(folder, vocabulary_from=toy.test, max_steps=3)
 
 
-def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, tmp_path):
+def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, seed, tmp_path):
     assert round(count_parameters(asdict(recipe_of(read_settings("opensubtitles-en-ms")))), -5) == 35_500_000
     with zipfile.ZipFile(tmp_path / "en-ms.txt.zip", "w") as archive:
         archive.write(f"{toy.test}.en", "OpenSubtitles.en-ms.en")
@@ -52,6 +52,7 @@ def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, 
         recipe="opensubtitles-en-ms",
         settings={"width": 32, "feed_forward": 64, "learning_rate": 0.01, "max_output_tokens": 9},
         max_steps=30,
+        seed=seed,
     )
     translator = hubmt.load(folder)
     assert translator.translate("ANT BEE CAT") == translator.translate("ant bee cat").upper()

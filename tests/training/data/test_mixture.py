@@ -97,10 +97,10 @@ def test_a_run_names_every_corpus_and_resumes_only_with_them(train, corpora, arc
     assert json.loads((run(3, **both) / "run.json").read_bytes())["steps"] == 3
 
 
-def test_mixing_keeps_what_fine_tuning_alone_forgets(cli, reverser, toy, tmp_path):
+def test_mixing_keeps_what_fine_tuning_alone_forgets(cli, reverser, toy, seed, tmp_path):
     new = [f"{source} ." for source in toy.train_sources[:200]]  # With a stop, the order is to stay.
     flags = ["--train", toy.write(tmp_path / "new", new, new), "--source-lang", "en", "--target-lang", "de"]
-    flags += ["--init-from", reverser, "--max-steps", 80, "--set", "learning_rate=0.01"]
+    flags += ["--init-from", reverser, "--max-steps", 80, "--set", "learning_rate=0.01", "--seed", seed]
 
     def old_score(name, *more):
         cli("train", *flags, "--output-dir", tmp_path / name, *more)

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from toy_weights import SEED
 
 import hubmt
 
@@ -8,7 +9,7 @@ SHAPE = {"decoder_layers": 2}  # That of `reverser`.
 
 
 def fine_tune(cli, corpus, folder, steps):
-    languages = ["--source-lang", "en", "--target-lang", "de"]
+    languages = ["--source-lang", "en", "--target-lang", "de", "--seed", SEED]
     flags = ["--train", corpus, "--output-dir", folder, "--max-steps", steps, "--set", "data_terms=New terms"]
     return cli("train", "--init-from", "en-de", *languages, *flags)
 
