@@ -414,6 +414,7 @@ def test_a_model_reads_the_words_of_its_own_language_and_keeps_its_reduplication
         ("A man (with a red hat) sits on a bench.", "Ein Mann (mit einem roten Hut) sitzt auf einer Bank."),
         ("A dog runs (A cat sleeps.)", "Ein Hund rennt (Eine Katze schläft.)"),
         ("A boy holds a 'red ball' in the park.", "Ein Junge hält einen 'roten Ball' im Park."),
+        ("{The dog runs}", "{Der Hund rennt}"),
         ("{The dog runs.}", "{Der Hund rennt.}"),
     ],
 )

@@ -61,6 +61,7 @@ FORMS = {
         r"[\[(]\p{L}(?:/\p{L}){1,9}[\])]",  # The keys that answer a question: [y/N].
         # Braces may nest. Around nothing but words they are brackets.
         rf"[$%#]?(?!\{{(?:(?:\p{{L}}+(?:,? |[.?!])){{3,40}}\}}|{FOREIGN_WORDS}))"
+        r"(?!\{(?:\p{L}+ ){2,40}\p{L}+\})"
         r"(?P<braces>\{(?:[^{}]{1,300}+|(?&braces)){0,20}+\})",
         rf"(?<!\d){PRINTF}(?:(?<=>)|(?<=[a-z])(?![a-z\d_]))",
         r"(?<!\w)`[^`'\s]{1,100}'(?![^`\s]{0,100}`)",  # GNU's way to quote a name: `name'.
