@@ -149,7 +149,8 @@ def test_init_from_goes_on_from_the_same_model(architecture, toy, tmp_path, caps
         max_steps=1,
     )
     assert "badly" not in capsys.readouterr().err
-    assert exact_share(tmp_path, toy.test_sources, map(toy.backwards, toy.test_sources)) >= 0.9
+    before = hubmt.load(architecture.folder()).translate(toy.test_sources)
+    assert exact_share(tmp_path, toy.test_sources, before) >= 0.9
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])

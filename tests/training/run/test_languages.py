@@ -180,6 +180,8 @@ def test_a_request_that_cannot_be_met_is_refused(cli, several, tmp_path, flags, 
 def test_a_new_piece_starts_from_the_old_ones_that_spell_it(architecture, toy):
     backend = open_backend(architecture.folder())
     model, old = backend.model, backend.tokenizer
+    torch.manual_seed(0)
+    torch.nn.init.normal_(model.get_input_embeddings().weight)  # Trained, the unused pieces are all alike.
     sample = {"source": toy.train_sources, "target": list(map(SPELL["hch"], toy.train_sources))}
     parent = OWN.adapt("parent", backend, NewText([("en", "hch")], None, sample, "+"), {})
     if architecture.settings.get("tokenizer") == "words":
