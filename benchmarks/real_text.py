@@ -8,6 +8,7 @@ import random
 from pathlib import Path
 
 import regex
+from babel.numbers import get_decimal_symbol, get_group_symbol
 
 import hubmt
 from hubmt.corpus.formats.lines import read_lines
@@ -63,6 +64,9 @@ def measure(model: str, test: Path) -> None:
         for item, words in zip(put, map(str.split, sources), strict=True):
             words.insert(chance.randrange(len(words) + 1), item)
             lines.append(" ".join(words))
+        if kind == "number":  # It is written as in English, and has to come back in the target's notation.
+            marks = {",": get_group_symbol(languages[1]), ".": get_decimal_symbol(languages[1])}
+            put = [item.translate(str.maketrans(marks)) for item in put]
         # Intact means whole, and not as part of a longer word or number.
         found = [
             regex.subn(rf"(?<!\w){regex.escape(item)}(?!\w)", "", output, count=1)

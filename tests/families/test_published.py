@@ -77,9 +77,13 @@ def test_an_export_translates_as_the_model_does(published, name, cli, alternativ
     model, export = (hubmt.load(folder).between("en", target) for folder in (published(name), tmp_path))
     assert export.translate(TEXT["en"]) == model.translate(TEXT["en"])
     # The search's runner-up is unsure of itself, so its score shows any fault in the weights.
-    ours, engines = (alternatives(one, "ant cat dog owl", 6) for one in (model, export))
-    assert len(both := ours.keys() & engines.keys()) > 1
-    assert [engines[text] for text in both] == pytest.approx([ours[text] for text in both], abs=1e-3)
+    sources = list(dict.fromkeys(TEXT["en"]))[:5]
+    ours, engines = (
+        {(text, found): score for text in sources for found, score in alternatives(one, text, 6).items()}
+        for one in (model, export)
+    )
+    assert len(both := ours.keys() & engines.keys()) > len(sources)
+    assert [engines[key] for key in both] == pytest.approx([ours[key] for key in both], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["marian", "nllb"])
