@@ -78,6 +78,7 @@ TRANSFORMER = {"heads": 4, "feed_forward": 96}
 
 def pytest_collection_finish():
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
 
 

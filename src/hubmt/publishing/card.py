@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import EvalResult, ModelCardData
-from jinja2 import Environment
+from jinja2 import Environment, Template
 from langcodes import standardize_tag, tag_is_valid
 
 from hubmt.files import read_text, staged
@@ -76,10 +76,15 @@ def record_score(folder: Path, weights: str, score: Score, translator: Translato
         write_card(folder, about)
 
 
-def card_text(about: About, config: Config, name: str | None, has_curves: bool) -> str:
+@cache
+def card_template() -> Template:
     jinja = Environment(trim_blocks=True)
     jinja.filters.update(plain=plain, number="{:,}".format, literal=partial(json.dumps, ensure_ascii=False))
-    text = jinja.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
+    return jinja.from_string(TEMPLATE.read_text(encoding="utf-8"))
+
+
+def card_text(about: About, config: Config, name: str | None, has_curves: bool) -> str:
+    text = card_template().render(
         about=about,
         example=next(iter(about.examples), NO_EXAMPLE),
         corpora=config.training_data,
