@@ -6,6 +6,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,8 @@ def rewrite_fast(rules: dict[str, Any], tokens: list[str], tags: list[str], usag
     normalizer = rules["normalizer"] or {}
     for step in normalizer.get("normalizers", [normalizer]):
         if table := step.get("precompiled_charsmap"):
-            step["precompiled_charsmap"] = b64encode(without_rules(b64decode(table), usage.folded)).decode()
+            table = without_rules(b64decode(table), frozenset(usage.folded))
+            step["precompiled_charsmap"] = b64encode(table).decode()
 
 
 def rewrite_sentencepiece(content: bytes, tokens: set[str], usage: Usage) -> bytes:
@@ -94,11 +96,12 @@ def rewrite_sentencepiece(content: bytes, tokens: set[str], usage: Usage) -> byt
     for sign in sorted(usage.characters - {piece.piece for piece in model.pieces}):
         model.pieces.add(piece=sign, score=rare)
     spec = model.normalizer_spec
-    spec.precompiled_charsmap = without_rules(spec.precompiled_charsmap, usage.folded)
+    spec.precompiled_charsmap = without_rules(spec.precompiled_charsmap, frozenset(usage.folded))
     return model.SerializeToString()
 
 
-def without_rules(table: bytes, signs: set[str]) -> bytes:
+@cache  # It takes a second, and a tokenizer has the table in two files.
+def without_rules(table: bytes, signs: frozenset[str]) -> bytes:
     """Make SentencePiece's table of normalisations leave these signs as they are."""
     if not (table and signs):
         return table
