@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import regex
 
-from hubmt.text.codes import Parts, Span, codes_in, enclosed, is_kind, merged, rewritten, units_of, view_of
+from hubmt.text.codes import Parts, Span, codes_in, enclosed, is_kind, rewritten, units_of, view_of
 from hubmt.text.markup import TAG_SIGN, UNSPACED, marked_in
 from hubmt.text.segment import Code, Kind, Part, as_text
 
@@ -69,7 +69,7 @@ def tightened(parts: Parts) -> Parts:
     signs = {Kind.OPENING: "<", Kind.CLOSING: ">"}
     shape = "".join(
         signs.get(unit.kind, "x") if isinstance(unit, Code) else " " if unit == " " else "x"
-        for unit in units_of(merged(parts))
+        for unit in units_of(parts)
     )
     runs = re.finditer("[ <>]+", shape)
     return rewritten(parts, [run.span() for run in runs if "< " in run[0] or " >" in run[0]], respaced)

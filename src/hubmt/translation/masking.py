@@ -139,7 +139,7 @@ class Mask:
 
     def accepts(self, output: str) -> bool:
         """Whether each number came back whole and once, and each pair of brackets around a word."""
-        written = Counter(LONE_NUMBER.findall(output))
+        written = Counter(LONE_NUMBER.findall(output) if self.numbers else ())
         if any(written[number] != count for number, count in self.numbers.items()):
             return False
         return all(
@@ -205,9 +205,7 @@ class OpenMask(Mask):
     """
 
     def __init__(self, parts: Parts, finder: ItemFinder) -> None:
-        shown = (
-            opened([part]) if isinstance(part, Code) and part.kind in SIGNS else [part] for part in parts
-        )
+        shown = (opened([part]) if is_kind(part, *SIGNS) else [part] for part in parts)
         super().__init__(merged(chain.from_iterable(shown)), finder, stand_ins=True, strict=False)
 
     def _choose(self, items: list[Item], strict: bool) -> list[Item]:
@@ -217,8 +215,8 @@ class OpenMask(Mask):
         """Whether every item came back as it was."""
         if respelt(self.view) != self.view:  # Such a model misreads a word such as "caf&eacute;".
             return False
-        numbers = (Counter(DIGITS.findall(text.translate(ODD_SPACES))) for text in (self.view, output))
-        if not next(numbers) <= next(numbers) or not super().accepts(output):
+        given, written = (Counter(DIGITS.findall(text.translate(ODD_SPACES))) for text in (self.view, output))
+        if not given <= written or not super().accepts(output):
             return False
         required = chain.from_iterable(map(CODE_SIGN.split, self._required(self.view, self.items)))
         return all(output.count(item) == self.view.count(item) for item in required if item.strip())

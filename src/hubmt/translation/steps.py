@@ -133,9 +133,9 @@ def mask_codes(context: Context, sentences: list[Segment]) -> list[Candidates]:
         masks = {parts: attempt(parts) for parts in lenient if parts not in found}
         inside = translate_parentheses(context, masks.values())
         searched = search_masked(context, [mask.text for mask in masks.values()])
-        for (parts, mask), hypotheses in zip(masks.items(), searched, strict=True):
-            if mask.accepts(hypotheses[0].text):
-                accepted = (one for one in hypotheses if mask.accepts(one.text))
+        for (parts, mask), (best, *others) in zip(masks.items(), searched, strict=True):
+            if mask.accepts(best.text):
+                accepted = [best, *(one for one in others if mask.accepts(one.text))]
                 found[parts] = [restored(parts, mask, one, inside) for one in accepted]
     return [found[sentence.parts] for sentence in sentences]
 
