@@ -4,6 +4,7 @@ import codecs
 import re
 import tomllib
 
+import docx
 import markdown
 import pytest
 from document_samples import HTML, MARKDOWN, counted, shown, translated
@@ -251,3 +252,19 @@ def test_with_a_real_model_a_word_stays_whole_and_a_name_is_no_accelerator(tmp_p
     (tmp_path / name).write_text("<p>The <b>d</b>og sleeps in the garden.</p>\n\nOpen the _posts folder")
     output = hubmt.load().translate_file(tmp_path / name, tmp_path / "out").read_text(encoding="utf-8")
     assert "<b>Hund</b>" in output and " _posts" in output and "folder" not in output
+
+
+def test_a_quantity_alone_in_a_cell_keeps_its_value(tmp_path):
+    translator, document = hubmt.load(), docx.Document()
+    for name, text in {
+        "a.html": "<table><tr><td>{0}<td><b>{1}</b><td>2.1</table>",
+        "a.md": "| {0} | 2.1 |\n|---|---|\n| **{1}** | 7 |\n",
+        "a.srt": "1\n00:00:01,000 --> 00:00:02,000\n{0}\n",
+    }.items():
+        (tmp_path / name).write_text(text.format("1.250", "12,500"))
+        output = translator.translate_file(tmp_path / name, tmp_path / "out")
+        assert output.read_text() == text.format("1,250", "12.500")
+    document.add_table(1, 1).cell(0, 0).text = "1.250"
+    document.save(tmp_path / "a.docx")
+    output = translator.translate_file(tmp_path / "a.docx", tmp_path / "out.docx")
+    assert docx.Document(output).tables[0].cell(0, 0).text == "1,250"

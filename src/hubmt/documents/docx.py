@@ -36,7 +36,9 @@ def convert(content: bytes, job: Job) -> bytes:
             )
         for root in texts.values():
             translate_part(root, job)
-        has_changed = job.tally.reused or job.tally.translated > job.tally.unchanged
+        has_changed = job.results and (
+            job.tally.reused or any(job.results[one].text != one.text for one in job.segments)
+        )
         return rewritten(archive, texts | parsed(archive, LANGUAGE_PARTS), job) if has_changed else content
 
 

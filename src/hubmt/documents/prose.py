@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from hubmt.text.codes import Parts, enclosed, merged, opened, rewritten, view_of
 from hubmt.text.markup import LETTER, TAG_SIGN
+from hubmt.text.numbers import SEPARATOR
 from hubmt.text.segment import Code, Kind, Part, Segment, as_text
 from hubmt.text.tags import nesting
 
@@ -23,7 +24,8 @@ def translate_prose(parts: Iterable[Part], job: Job) -> Parts | None:
         for part in merged(parts)
         for piece in (re.findall(r"\s+|\S+", part) if isinstance(part, str) else [part])
     ]
-    if not any(isinstance(piece, str) and LETTER.search(piece) for piece in pieces):
+    # A number alone, as in a table's cell, may need the target's notation.
+    if not any(isinstance(one, str) and (LETTER.search(one) or SEPARATOR.search(one)) for one in pieces):
         return None
     content = [at for at, piece in enumerate(pieces) if not is_layout(piece)]
     start, end = content[0], content[-1] + 1
