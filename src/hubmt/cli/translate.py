@@ -31,7 +31,7 @@ from hubmt.files import (
     whole_file,
 )
 from hubmt.messages import HubmtError, say
-from hubmt.text.segment import Result, Segment
+from hubmt.text.segment import Result, Segment, as_rows
 
 MANY_DOUBTS = 0.25  # Of the translations.
 
@@ -41,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", default="-", metavar="FILE", help="what to translate (default: stdin)")
     add("--output", type=user_path, metavar="FILE", help="where to write the translation (default: stdout)")
     add("--format", choices=FORMATS, help="the file's format (default: by its suffix)")
-    add("--json", action="store_true", help="for text: print each line's translation, confidence and origin")
+    add(
+        "--json", action="store_true", help="for text: print each line's translation, confidence and problems"
+    )
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
     add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches; repeatable")
     add_shared(parser, "--model", *LANGUAGES, *LOOKUPS, "--beams", "--batch-size", "--encoding", *DEVICE)
@@ -151,6 +153,7 @@ def as_json(source: str, result: Result) -> str:
         "translation": result.text,
         "confidence": round(result.confidence, 3),
         "origin": result.origin,
+        "problems": as_rows(result.problems),
     }
     # Some readers end a line at these too.
     return json.dumps(row, ensure_ascii=False).translate(

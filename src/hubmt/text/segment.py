@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 DOUBTFUL = 0.4  # A confidence under this is pointed out.
 
@@ -58,12 +59,47 @@ class Origin(StrEnum):
     COPIED = "copied"
 
 
+class ProblemKind(StrEnum):
+    NAME = "name"
+    NUMBER = "number"
+    PLACEHOLDER = "placeholder"
+    TERM = "term"
+    MISSING = "missing"
+    ADDED = "added"
+    UNTRANSLATED = "untranslated"
+    SYNTAX = "syntax"
+    PLURAL = "plural"
+
+
+class Problem(NamedTuple):
+    kind: ProblemKind
+    text: str  # The words concerned: the source's if they were lost or changed, or else the translation's.
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text}"
+
+    @property
+    def breaks_a_program(self) -> bool:
+        return self.kind in (ProblemKind.PLACEHOLDER, ProblemKind.SYNTAX, ProblemKind.PLURAL)
+
+
+def as_rows(problems: Iterable[Problem]) -> list[dict[str, str]]:
+    """Give them as JSON has them."""
+    return [{"kind": str(kind), "text": text} for kind, text in problems]
+
+
+def described(problems: Iterable[Problem]) -> str:
+    """Give them on one line, for a person."""
+    return " ".join("; ".join(map(str, problems)).split())
+
+
 @dataclass(frozen=True)
 class Result(CodedText):
     """It has each code of its segment once, with the tags nested as they were. All else is text."""
 
     origin: Origin
     confidence: float = 1.0  # From 0 to 1. For several sentences it is the weakest one's.
+    problems: tuple[Problem, ...] = ()
 
     @property
     def is_doubtful(self) -> bool:

@@ -11,6 +11,7 @@ from hubmt.text.codes import Parts
 from hubmt.text.items import ItemFinder
 from hubmt.text.numbers import Notation
 from hubmt.text.segment import Result, Segment
+from hubmt.translation.checks import Checker
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
 
@@ -49,6 +50,7 @@ class Context:
     target_lang: str
     notations: tuple[Notation | None, Notation | None]  # Of the source's numbers, and of the target's.
     items: ItemFinder
+    checker: Checker
     stand_ins: bool
     copies_items: bool  # Whether it is first shown a sentence as it is.
     hints: bool

@@ -24,6 +24,7 @@ from hubmt.translation.request import (
     in_groups,
     sentences_of,
 )
+from hubmt.translation.review import review
 from hubmt.translation.terms import require_terms
 
 Step = Callable[[Translate, Context, list[Segment]], list[Candidates]]
@@ -66,7 +67,9 @@ def in_pieces(
         origin = min((one.origin for one in best), key=list(Origin).index, default=Origin.COPIED)
         confidence = min((one.confidence for one in best), default=1.0)
         sentences = tuple(chain.from_iterable(map(sentences_of, pieces)))
-        return [Candidate(join(kept, [one.parts for one in best]), origin, confidence, sentences=sentences)]
+        problems = tuple(dict.fromkeys(chain.from_iterable(one.problems for one in best)))
+        parts = join(kept, [one.parts for one in best])
+        return [Candidate(parts, origin, confidence, problems, sentences=sentences)]
 
     layouts = [divide(segment.parts) for segment in segments]
     groups = [
@@ -155,7 +158,7 @@ def restored(source: Parts, mask: Mask, hypothesis: Hypothesis, inside: dict[Par
     limits = [one.confidence for one in own.values() if one.origin == Origin.MODEL]
     limits += [WRONG_FORM] * mask.hides_sample
     confidence = min([hypothesis.confidence * mask.readable_share**2, *limits])
-    return Candidate(parts or source, Origin.MODEL, confidence, hypothesis)
+    return Candidate(parts or source, Origin.MODEL, confidence, hypothesis=hypothesis)
 
 
 def run_steps(steps: Sequence[Step], context: Context, segments: list[Segment]) -> list[Candidates]:
@@ -174,6 +177,7 @@ STEPS = (
     move_accelerators,
     split_sentences,
     recall,
+    review,
     localise_numbers,
     require_terms,
 )

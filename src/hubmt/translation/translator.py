@@ -13,9 +13,10 @@ from hubmt.text.languages import SIDES, Direction, Match, Pair, Shorten, same_co
 from hubmt.text.markup import UNSPACED_SIGN
 from hubmt.text.numbers import notation_of
 from hubmt.text.orthography import orthography_of
-from hubmt.text.segment import Origin, Result, Segment
+from hubmt.text.segment import Origin, Problem, Result, Segment
 from hubmt.text.stand_ins import LEGIBLE, STAND_INS, with_names, with_stand_ins
 from hubmt.text.vocabulary import stand_in_ids
+from hubmt.translation.checks import Checker
 from hubmt.translation.confidence import UNCALIBRATED
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.memory import TranslationMemory
@@ -33,6 +34,7 @@ class Translation(TranslationFields):
     """It unpacks into its three fields, and has the rest as attributes."""
 
     origin = Origin.MODEL
+    problems: tuple[Problem, ...] = ()
 
 
 class Translator:
@@ -103,6 +105,7 @@ class Translator:
             items=ItemFinder(
                 orthography, self._count_pieces, self._can_spell if config.copies_items else bool
             ),
+            checker=Checker(*bases),
             stand_ins=config.stand_ins or config.copies_items,
             copies_items=config.copies_items,
             hints=config.hints,
@@ -112,6 +115,10 @@ class Translator:
             count_target_pieces=partial(self._count_pieces, side="target"),
             search=self._search,
         )
+
+    @property
+    def checker(self) -> Checker:
+        return self._context.checker
 
     @overload
     def translate(self, text: str, *args: Any, **options: Any) -> str: ...
@@ -163,7 +170,7 @@ class Translator:
         translations = []
         for text, (best, *_) in zip(texts, translator.run(texts, translator.request(**options)), strict=True):
             translations.append(Translation(text, best.text, best.confidence))
-            translations[-1].origin = best.origin
+            translations[-1].origin, translations[-1].problems = best.origin, best.problems
         return translations
 
     def request(
@@ -204,7 +211,7 @@ class Translator:
 
     def translate_segments(self, segments: list[Segment], request: Request) -> list[Result]:
         found = run_steps(STEPS, replace(self._context, request=request), segments)
-        return [Result(best.parts, best.origin, best.confidence) for best, *_ in found]
+        return [Result(best.parts, best.origin, best.confidence, best.problems) for best, *_ in found]
 
     def align(self, read: str, written: str) -> Alignment | None:
         """Give the attention behind a hypothesis's `exchange`."""
