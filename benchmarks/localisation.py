@@ -19,7 +19,7 @@ from lxml import etree
 from sacrebleu.metrics import BLEU, CHRF
 
 import hubmt
-from hubmt.documents.po_syntax import Entry, quoted, read_po, text_of, written
+from hubmt.documents.po_syntax import Unit, quoted, read_po, text_of, written
 from hubmt.training.data.alignment import WORD, Aligner
 from hubmt.translation.glossary import Glossary, uses
 
@@ -103,12 +103,12 @@ def glossary() -> None:
     print(f"  an irrelevant glossary changes nothing: {unchanged}")
 
 
-def looks_like_c(entry: Entry) -> bool:
+def looks_like_c(entry: Unit) -> bool:
     source = entry.sources[0]
     return bool(re.search(r"%[\d.$l]*[sdu]", source)) and not re.search(r"%[ {<]|%$", source)
 
 
-def saved(name: str, entries: list[Entry]) -> Path:
+def saved(name: str, entries: list[Unit]) -> Path:
     text = re.sub(r"charset=[\w-]+", "charset=UTF-8", "\n\n".join(map(written, entries)), count=1)
     (path := SCRATCH / f"{name}.po").write_text(text + "\n", encoding="utf-8")
     return path
@@ -143,7 +143,7 @@ def catalogues() -> None:
 
 def speed() -> None:
     sentences = list(dict(pairs("menus/train")))[:10_000]
-    saved("big", [Entry(0, "", [one], [""], head=f"msgid {quoted(one)}") for one in sentences])
+    saved("big", [Unit(0, "", [one], [""], head=f"msgid {quoted(one)}") for one in sentences])
     TRANSLATOR.translate(sentences[:100])
     started = time.perf_counter()
     TRANSLATOR.translate(sentences)

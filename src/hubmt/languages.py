@@ -4,14 +4,16 @@ This travels to a Space, so it imports nothing from hubmt.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from itertools import product, takewhile
 from typing import Any, NamedTuple
 
+from babel import localedata
 from babel.core import Locale, get_global
 
 CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+LOCALE = re.compile(r"([a-z]{2,3})((?:[-_][A-Za-z]{4})?(?:[-_](?:r?[A-Za-z]{2}|\d{3}|CH[ST]))?)(?:@\w+)?")
 PLACEHOLDERS = ("src", "tgt", "trg")  # Each is a language's code too, but corpora use them for any.
 # A model may have the usual variety where a user names the whole language. CLDR's aliases cover the others.
 MACROLANGUAGES = {"nb": "no", "pbt": "ps", "quy": "qu", "fuv": "ff"}
@@ -69,6 +71,30 @@ def variety_of(code: str) -> Variety:
         elif found := re.fullmatch(r"r?([a-z]{2})|(\d{3})", part):  # Android writes `zh-rTW`.
             region = (found[1] or found[2]).upper().replace("UK", "GB")
     return Variety(language_of(code), script, region)
+
+
+@lru_cache(10_000)
+def is_locale(name: str) -> bool:
+    """Tell whether a name is the code of a locale that CLDR knows, as `de`, `pt_BR` and `sr@latin` are."""
+    found = LOCALE.fullmatch(name)
+    if not found or not (localedata.exists(shortest_code(name)) or found[1] in Locale("en").languages):
+        return False
+    return not found[2] or bool(
+        variety_of(name).script or variety_of(name).region in Locale("en").territories
+    )
+
+
+def same_locale(code: str, known: Iterable[str]) -> str | None:
+    """Find another spelling of a locale: `de_DE` or `de-DE` for `de`, but not `de-AT`."""
+
+    def in_full(variety: Variety) -> Variety:
+        likely = get_global("likely_subtags")
+        usual = likely.get(f"{variety.language}_{variety.script}") or likely.get(variety.language, "")
+        return Variety(variety.language, variety.likely_script, variety.region or usual.split("_")[-1])
+
+    wanted = variety_of(code)
+    same = [one for one in sorted(known) if in_full(variety_of(one)) == in_full(wanted)]
+    return max(same, key=lambda one: (subtags(one) == subtags(code), variety_of(one) == wanted), default=None)
 
 
 def may_be_the_same(one: str, other: str) -> bool:

@@ -41,7 +41,7 @@ def test_in_a_po_file_only_the_empty_entries_change_and_they_become_fuzzy():
     assert output == run("a.po", expected)[0] == expected
     assert (tally.translated, tally.passed_over) == (
         3,
-        {"already translated": 1, "fuzzy, so waiting for review": 1},
+        {"already translated": 1, "waiting for review": 1},
     )
 
 
@@ -104,7 +104,8 @@ def test_in_a_po_file_with_old_mac_line_ends_a_comment_hides_no_entry():
 
 
 def test_a_po_file_may_mix_its_line_ends():
-    assert run("a.po", PO.replace("\n\n", "\r\n\r\n"))[0] == run("a.po", PO)[0]
+    mixed = run("a.po", PO.replace('"Öffnen"\n', '"Öffnen"\r\n'))[0]
+    assert mixed == run("a.po", PO)[0].replace('"Öffnen"\n', '"Öffnen"\r\n') != run("a.po", PO)[0]
 
 
 @pytest.mark.parametrize(

@@ -6,18 +6,23 @@ A parser other than ours reads each result, which must have every code, and the 
 import html
 import io
 import json
+import plistlib
 import random
 import re
 from collections import Counter
 
 import docx
+import javaproperties
 import lxml.html
 import pytest
 import srt
 import webvtt
+import yaml
 from babel.messages import pofile
 from document_samples import W, translated
 from docx.oxml import parse_xml
+from fluent.syntax import FluentParser
+from fluent.syntax.visitor import Visitor
 from lxml import etree
 from markdown_it import MarkdownIt
 from pyicumessageformat import Parser
@@ -250,6 +255,117 @@ def flattened(message):
             yield from (piece for branch in node.get("options", {}).values() for piece in flattened(branch))
 
 
+def write_yaml(writer):
+    blocks = ["a@N: TEXT", "a@N: 'TEXT' # keep@N", 'a@N:\n    - "TEXT"', "a@N: |\n    TEXT\n    TEXT"]
+    blocks += ["a@N: >-\n    TEXT\n\n    TEXT", "a@N: {one: TEXT, other: TEXT}"]
+    return "en:\n  " + writer.blocks(blocks, "\n  ") + "\n"
+
+
+def strings_in(data):
+    if isinstance(data, str):
+        return [data]
+    return [text for one in (data.values() if isinstance(data, dict) else data) for text in strings_in(one)]
+
+
+def read_yaml(text):
+    [messages] = yaml.safe_load(text).values()
+    return " ".join(strings_in(messages)), list(messages)
+
+
+def write_android(writer):
+    blocks = ['<string name="a@N">TEXT</string>', '<string name="a@N">"TEXT"</string><!-- keep@N -->']
+    blocks += ['<string-array name="a@N"><item>TEXT</item><item>@string/keep@N</item></string-array>']
+    body = writer.blocks(blocks, "\n", ["<b>TEXT</b>"], ["<x:g>keep@N</x:g>"])
+    return f'<resources xmlns:x="urn:oasis:names:tc:xliff:document:1.2">{body}</resources>'
+
+
+def read_android(text):
+    root = etree.fromstring(text.encode())
+    assert not re.search(r"(?<!\\)'", "".join(root.itertext()))
+    words = re.sub(r'\\(.)|"', lambda found: found[1] or "", " ".join(root.itertext()))
+    return words, sorted(one.tag for one in root.iter("*"))
+
+
+def write_strings(writer):
+    return writer.blocks(['/* keep@N */\n"a@N" = "TEXT";', 'a@N="TEXT"; // keep@N'], "\n", (), ["%@N$@"])
+
+
+def read_strings(text):
+    values = [json.loads(value) for value in re.findall(r'= ?(".*");', text)]
+    return " ".join(values), [sorted(re.findall(r"%\d+\$@", value)) for value in values]
+
+
+def write_stringsdict(writer):
+    forms = "<key>one</key><string>TEXT</string><key>other</key><string>TEXT</string>"
+    block = "<key>a@N</key><dict><key>NSStringLocalizedFormatKey</key><string>TEXT %#@keep@N@</string>"
+    body = writer.blocks([f"{block}<key>keep@N</key><dict>{forms}</dict></dict>"], "\n")
+    return f"<plist><dict>{body}</dict></plist>"
+
+
+def read_stringsdict(text):
+    messages = plistlib.loads(text.encode())
+    return " ".join(strings_in(messages)), [list(message) for message in messages.values()]
+
+
+def write_xcstrings(writer):
+    blocks = ['"TEXT @N": {}', '"a@N": {"localizations": {"en": {"stringUnit": {"value": "TEXT"}}}}']
+    return f'{{"sourceLanguage": "en", "strings": {{{writer.blocks(blocks, ", ")}}}}}'
+
+
+def read_xcstrings(text):
+    items = {key: item.get("localizations", {}) for key, item in json.loads(text)["strings"].items()}
+    units = [own.get("de") or own.get("en") or key for key, own in items.items()]
+    return " ".join(strings_in(units)), list(items)
+
+
+def write_qt(writer):
+    blocks = ['<message><source>TEXT</source><translation type="unfinished"/></message>']
+    blocks += ["<message><source>TEXT</source><comment>@N</comment></message>"]
+    return f"<TS><context><name>a</name>{writer.blocks(blocks, chr(10), (), ['%1'])}</context></TS>"
+
+
+def read_qt(text):
+    messages = etree.fromstring(text.encode()).iter("message")
+    texts = [one.findtext("translation") or one.findtext("source") for one in messages]
+    return " ".join(texts), [one.count("%1") for one in texts]
+
+
+def write_properties(writer):
+    return writer.blocks(["a@N=TEXT", "# keep@N\na@N : TEXT \\\n    TEXT", "a@N TEXT"], "\n")
+
+
+def read_properties(text):
+    assert text.isascii()
+    messages = javaproperties.loads(text)
+    return " ".join(messages.values()), list(messages)
+
+
+def write_fluent(writer):
+    blocks = ["a@N = TEXT", "# keep@N\na@N =\n    TEXT\n    TEXT\n    .title = TEXT"]
+    blocks += ["a@N =\n    { $keep@N ->\n        [male] TEXT\n       *[none] TEXT\n    }"]
+    return writer.blocks(blocks, "\n", (), ["{ $keep@N }", "{ -keep@N }"]) + "\n"
+
+
+def read_fluent(text):
+    texts, resource = [], FluentParser().parse(text)
+    visitor = Visitor()
+    visitor.visit_TextElement = lambda node: texts.append(node.value)
+    visitor.visit_StringLiteral = lambda node: texts.append(node.value + "\0")
+    visitor.visit(resource)
+    return " ".join(texts).replace("\0 ", ""), [entry.id.name for entry in resource.body]
+
+
+def write_mdx(writer):
+    blocks = ["TEXT", "## TEXT", "import keep@N from 'keep@N'", "<Tab a={keep@N > 1}>\n\nTEXT\n\n</Tab>"]
+    return writer.blocks(blocks, "\n\n", ["<Link to={keep@N}>TEXT</Link>"], ["{keep@N}", "`keep@N`"]) + "\n"
+
+
+def read_mdx(text):
+    """All that MDX would take for a tag or an expression is the source's."""
+    syntax = re.findall(r"</?\w*|\{\w*", re.sub(r"\\.", "", text))
+    return html.unescape(re.sub(r"\\(.)", r"\1", text)), sorted(syntax)
+
+
 def write_text(writer):
     return writer.blocks(["TEXT", ""], "\n") + "\ndog"
 
@@ -268,6 +384,15 @@ CASES = {
     "xliff": ("a.xlf", write_xliff, read_xliff, PLAIN),
     "xliff 2": ("a.xlf", write_xliff_2, read_xliff, PLAIN),
     "json": ("a.json", write_json, read_json, PLAIN),
+    "yaml": ("a.yml", write_yaml, read_yaml, PLAIN | {"dog": "#Hund:", "cat": "[Katze,"}),
+    "android": ("a.xml", write_android, read_android, PLAIN | {"dog": "@Hund", "cat": "<Katze\\"}),
+    "strings": ("a.strings", write_strings, read_strings, PLAIN | {"cat": "Katze\\"}),
+    "stringsdict": ("a.stringsdict", write_stringsdict, read_stringsdict, PLAIN),
+    "xcstrings": ("a.xcstrings", write_xcstrings, read_xcstrings, PLAIN),
+    "qt": ("a.ts", write_qt, read_qt, PLAIN),
+    "properties": ("a.properties", write_properties, read_properties, PLAIN | {"cat": "=Katze\\"}),
+    "fluent": ("a.ftl", write_fluent, read_fluent, PLAIN | {"dog": "*Hund", "cat": "[Katze]"}),
+    "mdx": ("a.mdx", write_mdx, read_mdx, HOSTILE | {"red": "{rot"}),
     "text": ("a.txt", write_text, read_text, HOSTILE),
 }
 

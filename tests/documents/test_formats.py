@@ -98,7 +98,7 @@ def test_a_malformed_file_is_refused_with_its_line_and_nothing_is_written(
 
 @pytest.mark.parametrize(
     "name",
-    ["strings.xml", "a.STRINGS", "app.ts", "en.yml", "a.properties", "a.rst", "a.mdx", "a.sdlxliff", "a.csv"],
+    ["a.RESX", "a.rst", "a.sdlxliff", "a.csv"],
 )
 def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, reverser, tmp_path, name):
     (source := tmp_path / name).write_text("ant bee\n")
@@ -112,7 +112,7 @@ def test_a_format_with_no_reader_is_refused_unless_it_is_called_text(cli, revers
 
 
 def test_a_template_or_a_backup_has_the_format_that_the_rest_of_its_name_shows():
-    for name in ("app.desktop.in", "app.appdata.xml.in.in", "en.yml.example", "a.strings~"):
+    for name in ("app.desktop.in", "app.ui.in.in", "en.toml.example", "a.rst~"):
         with pytest.raises(DocumentError, match="structure hubmt cannot keep"):
             read(name, b"a = b", Options("en", "de"))
     assert read("en.json.bak", b'{"key": "A dog"}', Options("en", "de")).segments[0].text == "A dog"
@@ -124,8 +124,7 @@ def test_a_file_that_is_named_by_its_language_is_plain_text():
         assert read(name, b"a = b", Options("en", "de")).segments[0].text == "a = b"
     for name, language in (("train.ts", "tso_Latn"), ("train.mdx", "mdx"), ("train.hbs", "sr")):
         assert read(name, b"a = b", Options(language, "de")).segments[0].text == "a = b"
-    with pytest.raises(DocumentError, match=r"is a \.ts file"):  # Qt's, for all that the model reads Tsonga.
-        read("app.ts", b'<?xml version="1.0"?>\n<TS/>', Options("ts", "de"))
+    assert not read("app.ts", b'<?xml version="1.0"?>\n<TS/>', Options("ts", "de")).segments  # It is Qt's.
     assert not {f".{suffix}" for suffix in CONVERSIONS} & SUFFIXES.keys()
 
 

@@ -165,7 +165,7 @@ def test_two_published_clients_work_unchanged(server):
             "",
         ),
         ("/translate_file", {"data": ASKED, "files": {"file": ("a.exe", b"a")}}, 400, "must end in"),
-        ("/translate_file", {"data": ASKED, "files": {"file": ("en.yml", b"a: b")}}, 400, "must end in"),
+        ("/translate_file", {"data": ASKED, "files": {"file": ("en.rst", b"a: b")}}, 400, "must end in"),
         ("/translate_file", {"data": ASKED, "files": {"file": ("a.txt", b"ant\n" * 10**6)}}, 400, "500,000"),
         ("/translate_file", {"data": ASKED, "files": {"file": ("a.json", b"{")}}, 400, "line 1"),
     ],

@@ -20,7 +20,7 @@ from hubmt.cli.options import (
     chosen_model,
 )
 from hubmt.corpus.formats.lines import line_blocks
-from hubmt.documents import FORMATS, MOST_BYTES, Tally, format_of, require_reader
+from hubmt.documents import FORMATS, MOST_BYTES, Tally, format_of, is_named_by_language, require_reader
 from hubmt.files import (
     check_encoding,
     open_input,
@@ -85,11 +85,14 @@ def run(arguments: argparse.Namespace) -> None:
         reading(name),
     ):
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
-        check_output(arguments, name, kind, stream if size else None)
         model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)
         translator = model.between(arguments.source_lang, arguments.target_lang)
         if not arguments.format and not from_stdin:
-            require_reader(name, stream.peek(), translator.usual_codes[0])  # type: ignore[union-attr]
+            if is_named_by_language(name, stream.peek(), translator.usual_codes[0]):  # type: ignore[union-attr]
+                arguments.format = kind = "text"
+            else:
+                require_reader(name)
+        check_output(arguments, name, kind, stream if size else None)
         options = {
             key: getattr(arguments, key) for key in ("beams", "batch_size", "keep", "glossary", "memory")
         }

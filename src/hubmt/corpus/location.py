@@ -44,7 +44,7 @@ class CorpusLocation:
     cache_key: str = ""  # Whatever decides the content besides the files.
     line_aligned: bool = False
     # A folder of catalogues also has these, which keep the contexts, plural forms and inline codes.
-    entries: Callable[[list[str]], Iterator[catalogues.Stored]] | None = None
+    entries: Callable[[list[str]], Iterator[catalogues.Entry]] | None = None
 
 
 def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> CorpusLocation:

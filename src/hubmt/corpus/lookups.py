@@ -10,7 +10,8 @@ from hubmt.corpus.location import ending, locate
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.store import Row
-from hubmt.documents.messages import Stored, stored_sentences
+from hubmt.documents.entries import Entry
+from hubmt.documents.messages import stored_sentences
 from hubmt.files import protect_inputs
 from hubmt.messages import HubmtError, clipped, count, say
 from hubmt.translation.memory import TranslationMemory
@@ -50,17 +51,14 @@ def read_memory(corpora: Iterable[CorpusPath | Mapping[str, str]], options: Read
     return memory
 
 
-def read_entries(corpus: CorpusPath | Mapping[str, str], options: ReadOptions) -> Iterator[Stored]:
+def read_entries(corpus: CorpusPath | Mapping[str, str], options: ReadOptions) -> Iterator[Entry]:
     """A catalogue gives whole messages, with their contexts, plural forms and inline codes."""
     if isinstance(corpus, Mapping):
-        return (Stored(0, [source], [target], options.languages) for source, target in corpus.items())
+        return (Entry("", 0, (source,), (target,)) for source, target in corpus.items())
     location = locate(corpus, options)
     protect_inputs(location.files)
     if location.entries:
         return location.entries([])
     if len(location.files) == 1 and ending(location.files[0]) in catalogues.SUFFIXES:
         return catalogues.read_entries(unpacked(location.files[0]), options)
-    return (
-        Stored(line, [source], [target], options.languages)
-        for line, source, target in read_pairs(corpus, options)
-    )
+    return (Entry("", line, (source,), (target,)) for line, source, target in read_pairs(corpus, options))

@@ -4,26 +4,34 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from itertools import accumulate
 from operator import call
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from hubmt.text.segment import Result, Segment
 
-from .document import MOST_BYTES, Document, DocumentError, Options, Runner
+from .document import MOST_BYTES, Document, DocumentError, Options, Runner, refuse_size, refusing_depth
 from .tally import Tally
-from .unreadable import require_reader, suffix_of
+from .unreadable import is_named_by_language, require_reader, suffix_of
+
+if TYPE_CHECKING:
+    from .resource import Resource
 
 __all__ = [
     "FORMATS",
     "MOST_BYTES",
+    "RESOURCES",
     "SUFFIXES",
     "Document",
     "DocumentError",
     "Options",
     "Tally",
     "format_of",
+    "is_named_by_language",
     "read",
+    "read_resource",
     "read_upload",
     "require_reader",
     "translate",
@@ -39,10 +47,21 @@ FORMATS = {
     "xliff": ("xliff", ".xlf .xliff"),
     "html": ("html", ".html .htm .xhtml"),
     "markdown": ("markdown", ".md .markdown"),
+    "mdx": ("mdx", ".mdx"),
     "docx": ("docx", ".docx"),
     "json": ("json_messages", ".json .arb"),
+    "yaml": ("yaml_messages", ".yml .yaml"),
+    "android": ("android", ".xml"),
+    "strings": ("apple_strings", ".strings"),
+    "stringsdict": ("stringsdict", ".stringsdict"),
+    "xcstrings": ("xcstrings", ".xcstrings"),
+    "qt": ("qt", ".ts"),
+    "properties": ("properties", ".properties"),
+    "fluent": ("fluent", ".ftl"),
 }
+DOCUMENTS = ("text", "srt", "vtt", "html", "markdown", "mdx", "docx")  # The others have entries with keys.
 SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+RESOURCES = {suffix for suffix, name in SUFFIXES.items() if name not in DOCUMENTS}
 SUBTITLES_START = re.compile(r"(?P<vtt>WEBVTT)|(?P<srt>\d+\n\W{0,5}\d+: ?\d+: ?\d.{0,40}-.{0,10}\d: ?\d)")
 MOST_UNPACKED_UPLOAD = 20_000_000
 BLOCK = 2048  # Segments that are translated between two reports of progress.
@@ -65,12 +84,21 @@ def translated_name(name: str, language: str) -> str:
 def read(
     name: str, content: bytes, options: Options, kind: str | None = None, run: Runner = call
 ) -> Document:
-    if kind is None:
-        require_reader(name, content, options.source_lang)
+    if kind is None and is_named_by_language(name, content, options.source_lang):
+        kind = "text"
+    elif kind is None:
+        require_reader(name)
     kind = kind or format_of(name, content[:4000].decode(options.encoding, "ignore").split("\n"))
     if kind not in FORMATS:
         raise DocumentError(f"cannot be read as {kind!r}. The formats are {', '.join(FORMATS)}.")
     return Document(FORMATS[kind][0], content, options, run)
+
+
+def read_resource(name: str, content: bytes, options: Options) -> "Resource":
+    """Parse a file whose suffix is one of `RESOURCES`. Its `pair` gives the entries."""
+    refuse_size(content)
+    with refusing_depth():
+        return import_module(f".{FORMATS[SUFFIXES[suffix_of(name)]][0]}", __package__).File(content, options)
 
 
 def read_upload(name: str, content: bytes, options: Options, check: Callable[[], None]) -> Document:

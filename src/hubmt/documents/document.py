@@ -5,7 +5,8 @@ Reading runs it to collect the segments, and writing runs it again to put their 
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
@@ -76,8 +77,7 @@ Runner = Callable[[Callable[[], Any]], Any]  # It calls a function, here or in a
 class Document:
     def __init__(self, module: str, content: bytes, options: Options, run: Runner = call) -> None:
         """`module` is the name of the format's."""
-        if len(content) > MOST_BYTES:
-            raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
+        refuse_size(content)
         self.convert, self.run = partial(converted, module, content, options), run
         self.segments: list[Segment] = run(self.convert)[0]  # Each different one, once.
 
@@ -90,11 +90,23 @@ def converted(
     module: str, content: bytes, options: Options, results: Mapping[Segment, Result] | None = None
 ) -> tuple[list[Segment], bytes, Tally]:
     job = Job(options, results)
+    with refusing_depth():
+        own = import_module(f".{module}", __package__)
+        output = getattr(own, "File", own).convert(content, job)
+    return list(dict.fromkeys(job.segments)), output, job.tally
+
+
+def refuse_size(content: bytes) -> None:
+    if len(content) > MOST_BYTES:
+        raise DocumentError(f"is larger than {MOST_BYTES // 10**6} MB. Divide it into parts.")
+
+
+@contextmanager
+def refusing_depth() -> Iterator[None]:
     try:
-        output = import_module(f".{module}", __package__).convert(content, job)
+        yield
     except RecursionError as error:
         raise DocumentError("is nested too deeply. Check that it is whole.") from error
-    return list(dict.fromkeys(job.segments)), output, job.tally
 
 
 def line_at(text: str, offset: int | None = None) -> int:
@@ -102,23 +114,38 @@ def line_at(text: str, offset: int | None = None) -> int:
 
 
 def as_text(convert: Callable[[str, Job], str]) -> Callable[[bytes, Job], bytes]:
-    """Make a format of a function on text with LF line ends. A BOM and CRLF line ends are put back."""
+    """Make a format of a function on text with LF line ends."""
 
     def on_bytes(content: bytes, job: Job) -> bytes:
-        text = decoded(content, job.options.encoding, job.options.encoding_advice)
-        body, windows = text.removeprefix("\ufeff"), 2 * text.count("\r\n") > text.count("\n")
-        if "\n" not in body and "\r" in body.strip():
-            raise DocumentError("ends its lines with CR alone. Save it with LF or CRLF line ends.")
-        if (output := convert(plain := body.replace("\r\n", "\n"), job)) != plain:
-            text = text[: len(text) - len(body)] + (output.replace("\n", "\r\n") if windows else output)
-        return text.encode(errors="backslashreplace")  # JSON can spell half of a character.
+        saved = decoded(content, job.options.encoding, job.options.encoding_advice)
+        return as_saved(convert(plain(saved), job), saved).encode(errors="backslashreplace")
 
     return on_bytes
 
 
+def plain(saved: str) -> str:
+    """Give a file's text with no BOM, and with LF line ends."""
+    if "\n" not in saved and "\r" in saved.strip():
+        raise DocumentError("ends its lines with CR alone. Save it with LF or CRLF line ends.")
+    return saved.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def as_saved(text: str, saved: str) -> str:
+    """Undo `plain`. Where a file mixes its line ends, each line that stays keeps its own."""
+    mark, windows, lines = "\ufeff" * saved.startswith("\ufeff"), saved.count("\r\n"), saved.count("\n")
+    usual = "\r\n" if 2 * windows > lines else "\n"
+    if windows in (0, lines):
+        return mark + text.replace("\n", usual)
+    ends: dict[str, list[str]] = {}
+    for line, end in reversed(re.findall(r"(.*?)(\r?\n)", saved.removeprefix(mark))):
+        ends.setdefault(line, []).append(end)
+    *whole, last = text.split("\n")
+    return mark + "".join(line + (ends.get(line) or [usual]).pop() for line in whole) + last
+
+
 def spliced(text: str, changes: list[tuple[int, int, str]]) -> str:
     parts, done = [], 0
-    for start, end, new in sorted(changes):
+    for start, end, new in sorted(changes, key=lambda change: change[:2]):
         parts += [text[done:start], new]
         done = end
     return "".join(parts) + text[done:]

@@ -59,6 +59,13 @@ def has_choices(message: str) -> bool:
     return bool(regex.search(HEAD, message))
 
 
+def is_broken(parts: Sequence[Part]) -> bool:
+    try:
+        return has_choices(as_text(parts)) and not parse(parts)
+    except UntranslatableError:
+        return True
+
+
 def spelled_out(parts: Sequence[Part], language: str) -> list[str | Sentence]:
     """Give the sentences, and the syntax between them. The codes among the parts are the file's own."""
     if regex.search(OTHER_CHOICES, as_text(parts)):

@@ -1,76 +1,53 @@
-"""Translate the values of a JSON file of messages, however deeply they are nested. Its layout stays."""
+"""A JSON file of messages, however deeply they are nested."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
-from hubmt.languages import may_be_the_same
+from hubmt.text.codes import Parts
+from hubmt.text.segment import as_text
 
-from .document import LANGUAGE, DocumentError, Job, as_text, line_at
-from .icu import BROKEN
-from .messages import Message
+from .data_messages import Data
+from .document import DocumentError
+from .outline import Node
 
-STRING = re.compile(r"""("(?:[^"\\]|\\.)*+")(\s*:)?""")  # A key has the colon.
-NO_MESSAGE = re.compile(r"(?i)@(?!@locale$)|\$schema$|_+comment|//")
-ID = re.compile(r"id=(?![A-Z]+$)\S*|icon=(?!icon$)[a-z\d_-]+")  # A key with its value.
-LOCALE_KEY = re.compile(r"(?i)[@_]*(?:locale|lang|language|culture)(?:_?code)?")
-# Browser extensions, FormatJS, Lingui and Transifex put each message in an object, with notes on it.
-NOTES = {
-    "message": {"description", "placeholders", "id"},
-    "defaultMessage": {"description", "id", "file", "start", "end"},
-    "string": {"context", "developer_comment", "character_limit"},
-    "translation": {"message", "comments", "placeholders", "origin"},
-}
+TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{}\s,:]++')
 
 
-class Members(list[tuple[str, Any]]):
-    """An object's keys and values in their order, with any key that comes twice."""
+class File(Data):
+    def parse(self) -> Node:
+        return self.marked(outline_of(self.text))
+
+    def spell(self, parts: Parts, node: Node) -> str:
+        return json.dumps(as_text(parts), ensure_ascii=False)
 
 
-@as_text
-def convert(text: str, job: Job) -> str:
+def outline_of(text: str) -> Node:
+    """Python's parser checks the text, but cannot say where a value lies."""
     try:
-        tree = json.loads(text, object_pairs_hook=Members, parse_int=float)
+        json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:
         raise DocumentError(
             f"is not valid JSON at line {error.lineno:,}: {error.msg}. Correct it."
         ) from error
-    keys = message_keys(tree, "", 0)
-
-    def translated(found: re.Match[str]) -> str:
-        if found[2] or (key := next(keys)) is None:
-            job.pass_over("notes and ids", not found[2])
-            return found[0]
-        source, message = json.loads(found[1]), Message(job)
-        translation = new_locale(key, source, job) or message.translate_text(source) or source
-        if message.failure == BROKEN:
-            raise DocumentError(f"has {BROKEN} at line {line_at(text, found.start()):,}. Check its braces.")
-        return found[0] if translation == source else json.dumps(translation, ensure_ascii=False)
-
-    return STRING.sub(translated, text)
+    tokens = TOKEN.finditer(text)
+    first = next(tokens)
+    return node_of(first, first.start(), tokens)
 
 
-def new_locale(key: str, value: str, job: Job) -> str | None:
-    """Give the target's code if this value names the file's language."""
-    is_arb = key == "@@locale"
-    job.require_languages(value if is_arb else None, None)
-    is_locale = LOCALE_KEY.fullmatch(key) and LANGUAGE.fullmatch(value) and value[:2].islower()
-    code = job.options.language_tag.replace("-", "_" if is_arb or "_" in value else "-")
-    return code if is_locale and may_be_the_same(value, job.options.source_lang) else None
+def node_of(token: re.Match[str], start: int, tokens: Iterator[re.Match[str]]) -> Node:
+    """`token` is the first of the value, and `start` is where its key is."""
+    first = token[0]
+    if first not in "[{":
+        parts = (string(first),) if first[0] == '"' else () if first == "null" else None
+        return Node(start, token.end(), token.span(), parts)
+    node = Node(start, start, separator=",", is_list=first == "[")
+    while (key := next(tokens))[0] not in "]}":
+        name = str(len(node.children)) if node.is_list else string(key[0])
+        node.add(name, node_of(key if node.is_list else next(tokens), key.start(), tokens))
+    node.end, node.value = key.end(), (token.start(), key.end())
+    return node
 
 
-def message_keys(value: Any, key: str | None, depth: int) -> Iterator[str | None]:
-    """Give the key of each string that is no key, in the file's order, or None if it is no message."""
-    if isinstance(value, str):
-        yield key
-    elif isinstance(value, Members):
-        names = {name for name, _ in value}
-        notes = next((own for text, own in NOTES.items() if depth == 1 and names - own == {text}), set())
-        for name, inner in value:
-            is_id = isinstance(inner, str) and ID.fullmatch(f"{name}={inner}")
-            is_note = key is None or NO_MESSAGE.match(name) or is_id or name in notes
-            yield from message_keys(inner, None if is_note else name, depth + 1)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from message_keys(inner, key, depth + 1)
+def string(token: str) -> str:
+    return json.loads(token) if "\\" in token else token[1:-1]

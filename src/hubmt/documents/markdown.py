@@ -25,10 +25,15 @@ FRAGMENT = re.compile(r"""(?:[(<"']|\]: *|\.md|\.html|/)#([\w-]+)""")
 @as_text
 def convert(text: str, job: Job) -> str:
     front, text = translate_front_matter(text, job)
-    references: dict[str, Any] = {"references": {}}
+    return front + spliced(text, translate_body(text, {"parser": PARSER}, job))
+
+
+def translate_body(text: str, references: dict[str, Any], job: Job) -> list[tuple[int, int, str]]:
+    """Give the changes. `references` names the parser, and gains what that learns of the whole file."""
+    references["references"] = {}
     # All keeps its place in what the parser sees. It would end a line at a lone CR.
     seen = FENCED_PROSE.sub(lambda one: one[2].join([":" * len(one[1])] * 2), text.replace("\r", " "))
-    blocks = PARSER.parse(seen, references)
+    blocks = references["parser"].parse(seen, references)
     if any(block.level >= MOST_DEPTH - 1 for block in blocks):
         raise RecursionError
     contents = [tokens_of(block, job) for block in blocks]
@@ -52,7 +57,7 @@ def convert(text: str, job: Job) -> str:
         "titles in definitions of links",
         sum(bool(link["title"]) for link in references["references"].values()),
     )
-    return front + spliced(text, changes)
+    return changes
 
 
 def tokens_of(block: Node, job: Job) -> list[Token]:

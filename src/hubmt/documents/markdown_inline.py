@@ -29,12 +29,15 @@ KINDS = {
     -1: Kind.CLOSING,
     "link_start": Kind.OPENING,
     "link_end": Kind.CLOSING,
+    "component_start": Kind.OPENING,
+    "component_end": Kind.CLOSING,
     "literal": Kind.LITERAL,
 }
 TITLE = re.compile(r"""(?s)(?<=\s)(["'])(.+)\1(?=\s*\)$)""")
 # These would start a tag, a reference or a template's command. Not every renderer takes a backslash there.
 REFERENCES = {"<": "&lt;", "&": "&amp;", "{": "&#123;"}
 ALWAYS_ESCAPED = re.compile(r"<(?=[A-Za-z/!?])|&(?=#?\w+;)|\{(?=[{%])")
+ESCAPED_IN_MDX = re.compile(r"[<{]|&(?=#?\w+;)")
 # GitHub links a bare address, which a backslash would break.
 SYNTAX = re.compile(
     r"((?:https?://|www\.)[\w./?=&;#%~:+-]+)|[\\`*_\[\]~${]|[!<]$|^ ?(?:[-+#>=:/!?]|\d+[.)](?!\S))"
@@ -102,12 +105,15 @@ def with_descriptions(node: Node, job: Job) -> str:
 
 def as_markdown(parts: list[Part], references: dict[str, Any], job: Job, opening: str) -> str:
     """Text gets backslashes, and emphasis becomes HTML, only where it would otherwise parse differently."""
+    signs = ALWAYS_ESCAPED if (parser := references["parser"]) is PARSER else ESCAPED_IN_MDX
     for in_html, with_backslashes in product((False, True), repeat=2):
         spelled = [AS_HTML.get(part, part) if in_html else part for part in parts]
         text = as_text(
-            tuple(escaped(part, with_backslashes) if isinstance(part, str) else part for part in spelled)
+            escaped(part, with_backslashes, signs) if isinstance(part, str) else part for part in spelled
         ).strip(" ")
-        blocks = PARSER.parse(opening + text, references | {"footnotes": {"refs": {}, "list": {}}})
+        blocks = parser.parse(
+            opening + text, references | {"footnotes": {"refs": {}, "list": {}}, "tags": []}
+        )
         if len(blocks) == 3 and blocks[0].type == ("heading_open" if opening else "paragraph_open"):
             tokens = list(map(token_of, blocks[1].children or []))
             find_elements(tokens, Job(job.options))  # What it keeps has been counted already.
@@ -116,8 +122,8 @@ def as_markdown(parts: list[Part], references: dict[str, Any], job: Job, opening
     return text
 
 
-def escaped(text: str, with_backslashes: bool) -> str:
-    text = ALWAYS_ESCAPED.sub(lambda sign: REFERENCES[sign[0]], text)
+def escaped(text: str, with_backslashes: bool, signs: re.Pattern[str] = ALWAYS_ESCAPED) -> str:
+    text = signs.sub(lambda sign: REFERENCES[sign[0]], text)
     return (
         SYNTAX.sub(lambda one: one[1] or f"{one[0][:-1]}\\{one[0][-1]}", text) if with_backslashes else text
     )

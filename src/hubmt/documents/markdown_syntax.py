@@ -114,19 +114,26 @@ def keeping_source(rule: Callable[[Any, bool], bool]) -> Callable[[Any, bool], b
     return noting
 
 
-# Without `text_join`, an escaped sign stays a token of its own, with its source.
-PARSER = MarkdownIt("commonmark", {"maxNesting": MOST_DEPTH}).enable(["table", "strikethrough"])
-PARSER.disable(["text_join", "autolink"]).use(deflist_plugin)
-PARSER.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-PARSER.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-PARSER.block.ruler.before("fence", "directive", directive, {"alt": ["paragraph", "blockquote", "list"]})
-PARSER.inline.ruler.before(
-    "escape", "formula", lambda state, silent: state.src[state.pos] == "\\" and inline_command(state, silent)
-)
-PARSER.inline.ruler.after("image", "command", inline_command)
-for name, rule in (
-    ("link", rules_inline.link),
-    ("image", rules_inline.image),
-    ("backticks", rules_inline.backtick),
-):
-    PARSER.inline.ruler.at(name, keeping_source(rule))
+def new_parser() -> MarkdownIt:
+    # Without `text_join`, an escaped sign stays a token of its own, with its source.
+    parser = MarkdownIt("commonmark", {"maxNesting": MOST_DEPTH}).enable(["table", "strikethrough"])
+    parser.disable(["text_join", "autolink"]).use(deflist_plugin)
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.block.ruler.before("fence", "directive", directive, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.inline.ruler.before(
+        "escape",
+        "formula",
+        lambda state, silent: state.src[state.pos] == "\\" and inline_command(state, silent),
+    )
+    parser.inline.ruler.after("image", "command", inline_command)
+    for name, rule in (
+        ("link", rules_inline.link),
+        ("image", rules_inline.image),
+        ("backticks", rules_inline.backtick),
+    ):
+        parser.inline.ruler.at(name, keeping_source(rule))
+    return parser
+
+
+PARSER = new_parser()

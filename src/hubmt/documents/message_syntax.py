@@ -97,6 +97,11 @@ def syntax_of(parts: Sequence[Part], flags: Collection[str]) -> Syntax:
     return Syntax(regex.compile("|".join([*first, CODES])), doubled, quoting, is_movable)
 
 
+def printf_flags(parts: Sequence[Part]) -> tuple[str, ...]:
+    """On Android and Apple's systems, a message with a directive may have its directives numbered."""
+    return ("objc-format",) if "%" in (text := as_text(parts)) and DIRECTIVES.search(text) else ()
+
+
 def without_numbers(message: str) -> str:
     """Undo `numbered`, unless the directives have changed places."""
     numbers = [

@@ -4,21 +4,22 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import regex
 
-from hubmt.text.codes import merged
+from hubmt.text.codes import Parts, merged
 from hubmt.text.segment import Code, Kind, Origin, Part, Segment, as_text
 from hubmt.text.variables import numbered, variables_of
 
 from .document import Job
+from .entries import Draft, Entry
 from .icu import COUNT, Sentence, UntranslatableError, has_choices, spelled_out
 from .message_syntax import Syntax, syntax_of, without_numbers
 from .plurals import NO_FORM, Form
 from .wrapping import rewrapped, unwrapped
 
 DOUBT, FROM_MEMORY = "hubmt: doubtful translation", "hubmt: from the translation memory"
+TERM = "term"  # The flag of a message that a translation needs, but that only a person should change.
 VALUES = (Kind.PLACEHOLDER, Kind.POSITIONAL)
 COUNTER = r"#|%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diun]|\W+(?:n|num|count|number)\b.*"
 DATE_FIELD = r"\b(?:(?:([dDMyYEHhmsSL])\1++T?)++|[dDMyYEHhmsaAzZ]|Do)\b"
@@ -29,20 +30,6 @@ NOT_TEXT = regex.compile(
     r"|(?=.*?\b[YHisjmd]\b)(?:(?:[dDjlFmMnYyaAgGhHisT]|jS)(?:[-/.:, ]++|$)){3,}+"
     r"|.*, ?(?:(?:sans-)?serif|monospace)"
 )
-
-
-class Stored(NamedTuple):
-    """A finished entry of a catalogue, or one plural form of it."""
-
-    line: int
-    source: Sequence[Part]
-    target: Sequence[Part]
-    languages: tuple[str | None, str | None]  # As the file names them.
-    keys: tuple[str, ...] = ("",)  # The contexts in which it holds.
-    form: Form = NO_FORM
-
-    def reversed(self) -> "Stored":
-        return self._replace(source=self.target, target=self.source, form=NO_FORM)
 
 
 @dataclass
@@ -64,6 +51,14 @@ class Message:
     def pass_over(self, reason: str) -> None:
         self.job.pass_over(reason)
         self.failure = reason
+
+    def translate_entry(self, entry: Entry) -> Parts:
+        if TERM in self.flags:
+            self.pass_over("a term, such as the product's name")
+            return ()
+        if len(entry.source) == 1 and isinstance(text := entry.source[0], str):
+            return merged([self.translate_text(text, entry.form) or ""])
+        return merged(self.translate(entry.source, entry.form, syntax_of(entry.source, self.flags)) or ())
 
     def translate_text(self, text: str, form: Form = NO_FORM) -> str | None:
         """The translator gets wrapped lines joined, and directives numbered. Both are undone afterwards."""
@@ -112,6 +107,17 @@ class Message:
         return written if syntax_in(written, signs) == syntax_in(sentence.parts, signs) else None
 
 
+def drafted(entries: Sequence[Entry], job: Job) -> dict[str, Draft]:
+    """Translate the forms of one message, all or none."""
+    message = Message(job, entries[0].context, entries[0].flags)
+    found = [message.translate_entry(entry) for entry in entries]
+    notes = (message.note,) if message.note else ()
+    return {
+        entry.key: Draft(() if message.failure else parts, notes, message.note == FROM_MEMORY)
+        for entry, parts in zip(entries, found, strict=True)
+    }
+
+
 def with_sample(parts: Sequence[Part], sample: str, sentence: Sentence) -> Sequence[Part]:
     """Give the sample to the placeholder that counts, if it is clear which one that is."""
     codes = [part for part in parts if isinstance(part, Code) and part.kind in VALUES]
@@ -127,10 +133,11 @@ def syntax_in(parts: Sequence[Part], signs: str) -> tuple[object, ...]:
     return variables_of(text), *map(text.count, signs), bool(text.strip())
 
 
-def stored_sentences(entry: Stored, language: str) -> Iterator[tuple[str, str, str, str]]:
+def stored_sentences(entry: Entry, language: str) -> Iterator[tuple[str, str, str, str]]:
     """Give the source, target, key and plural form of each sentence, as a memory will be asked for it."""
     source, target = as_text(entry.source), as_text(entry.target)
-    yield from ((source, target, key, entry.form.category) for key in entry.keys)
+    for key in {entry.context, ""} if entry.has_id else [entry.context]:
+        yield source, target, key, entry.form.category
     if has_choices(source):
         with suppress(UntranslatableError):
             sources, targets = (

@@ -15,6 +15,7 @@ from hubmt.text.variables import variables_of
 
 RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;\n]+)")
 NUMBERS = (*range(2, 1000), 1, 0)  # So a form gets 1 only if it is no plural too, as it is for 21.
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 MILLION = 1_000_000  # French and Spanish have a form for it alone.
 
 
@@ -59,6 +60,16 @@ def cldr_forms(code: str) -> dict[str, Form]:
     category_of = locale_of(code).plural_form
     firsts = {category_of(number): number for number in reversed(NUMBERS)}
     return {form.category: form for form in forms_for(sorted(firsts.values()), code)}
+
+
+@lru_cache(100)
+def named_forms(code: str, is_ordinal: bool = False) -> dict[str, Form]:
+    """Give every category. One for fractions or millions, which no count shows, is like `other`."""
+    rule = locale_of(code).ordinal_form if is_ordinal else locale_of(code).plural_form
+    names = [name for name in CATEGORIES if name in rule.tags or name == "other"]
+    if is_ordinal:
+        return {name: ordinal_form(name, code) for name in names}
+    return {name: cldr_forms(code).get(name, Form("other", 2)) for name in names}
 
 
 def forms_for(counts: list[int], code: str) -> list[Form]:

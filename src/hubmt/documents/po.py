@@ -1,63 +1,141 @@
-"""Fill in the empty entries of gettext's catalogues and templates, and read the finished ones."""
+"""gettext's catalogues and templates. A draft is `fuzzy`."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Self
 
+from hubmt.languages import may_be_the_same
+from hubmt.text.segment import as_text
+
+from .bilingual import Bilingual
 from .document import DocumentError, Job, spliced
-from .messages import Message, Stored
+from .entries import Catalogue, Drafts, Entry
+from .outline import Node
 from .plurals import NO_FORM, Form, gettext_forms, plural_rule
-from .po_syntax import Entry, header_of, read_po, text_of, written
+from .po_syntax import STRINGS, Unit, header_of, read_mo, read_po, text_of, unquoted, written
 
 CREDITS = ("translator-credits", "translator_credits", "translators-credits")
+RETIRED = re.compile(
+    r'(?m)(?:^#~\|.*\n)*+(?:^#~ *msgctxt.*\n(?:#~ *".*\n)*+)?^#~ *msgid\b.*(?:\n#~ *(?:"|msgid_|msgstr).*)++'
+)
+OF_THE_TRANSLATION = re.compile(r"(?m)^#(?:[ |].*)?\n|^#, *fuzzy\n|(?<=^#), *fuzzy(?=,)|, *fuzzy\b")
 
 
-def finished(entries: list[Entry], language: str) -> Iterator[Stored]:
-    """Give each form of each finished entry. `language` is the one to take if the file names none."""
-    header = header_of(entries)
-    stated = header.get("Language") or None
-    forms = gettext_forms(completed(header, stated or language)["Plural-Forms"], stated or language)
-    for entry in entries:
-        if "fuzzy" not in entry.flags and entry.sources[0] not in ("", *CREDITS):
-            for form, target in zip(forms if entry.sources[1:] else [NO_FORM], entry.targets, strict=False):
-                source = entry.sources[form.choose(entry.sources)]
-                yield Stored(entry.line, [source], [target], (None, stated), (entry.context,), form)
+class File(Bilingual):
+    def decode(self, content: bytes) -> str:
+        return text_of(content)
+
+    def parse(self) -> Node:
+        self.units = read_po(self.text)
+        self.header = header_of(self.units)
+        self.language = self.header.get("Language") or None
+        root = Node(0, len(self.text))
+        for unit in self.units:
+            root.add(unit.key, Node(*unit.span, skipped="" if unit.key else "the header"))
+        return root
+
+    def catalogue(self, job: Job) -> Catalogue:
+        """An empty catalogue in the source language serves as a template."""
+        language = job.options.target_lang
+        is_empty = not any(any(unit.targets) for unit in self.units if unit.key)
+        if is_empty and self.language and may_be_the_same(self.language, job.options.source_lang):
+            return self.pair(self, None, language)
+        job.require_languages(None, self.language)
+        return self.pair(None, self, language)
+
+    def plural_forms(self, language: str) -> list[Form]:
+        language = self.language or language
+        return gettext_forms(completed(self.header, language)["Plural-Forms"], language)
+
+    def entries(self, language: str) -> Iterator[Entry]:
+        plural_forms = self.plural_forms(language)
+        for unit in (unit for unit in self.units if unit.sources[0]):
+            flags, key, forms = unit.flags, unit.key, plural_forms if unit.sources[1:] else [NO_FORM]
+            previous = "#|" in unit.comments and re.search(
+                f"msgid({STRINGS})", unit.comments.replace("#|", "")
+            )
+            for at, form in enumerate(forms):
+                source, target = unit.sources[form.choose(unit.sources)], "".join(unit.targets[at : at + 1])
+                yield Entry(
+                    key=f"{key}[{at}]" if unit.sources[1:] else key,
+                    line=unit.line,
+                    source=(source,),
+                    target=(target,) if target else (),
+                    form=form,
+                    message=key,
+                    context=unit.context,
+                    has_id=False,
+                    menu=unit.context or menu_of(unit) if "_" in source or "&" in source else "",
+                    flags=flags,
+                    languages=(None, self.language),
+                    skipped="the translators' credits" if source in CREDITS else "",
+                    is_draft="fuzzy" in flags,
+                    made_from=(unquoted(previous[1]) if previous and "fuzzy" in flags else source,),
+                    path=(key,),
+                )
+
+    def filled(self, drafts: Drafts, language: str) -> str:
+        header, size = completed(self.header, language), len(self.plural_forms(language))
+        changes = [] if header == self.header else [new_header(self.units, header)]
+        is_new_rule = header["Plural-Forms"] != self.header.get("Plural-Forms")
+        for unit in (unit for unit in self.units if unit.sources[0]):
+            keys = [f"{unit.key}[{at}]" for at in range(size)] if unit.sources[1:] else [unit.key]
+            if all(unit.targets) and len(unit.targets) != len(keys) and is_new_rule:
+                raise DocumentError(
+                    f"has a plural at line {unit.line:,}, and no Plural-Forms. Add that header."
+                )
+            if own := {at: drafts[key] for at, key in enumerate(keys) if key in drafts}:
+                old = [*unit.targets, *[""] * size][: len(keys)]
+                new = [as_text(own[at].parts) if at in own else target for at, target in enumerate(old)]
+                notes = [*{note: None for draft in own.values() for note in draft.notes}]
+                changes.append((*unit.span, written(unit._replace(targets=new), notes, fuzzy=all(new))))
+        return spliced(self.text, changes)
+
+    def blank(self, language: str) -> str:
+        people = {name: "" for name in ("Last-Translator", "Language-Team") if name in self.header}
+        header = completed(self.header | people | {"Language": "", "Plural-Forms": ""}, language)
+        size = len(gettext_forms(header["Plural-Forms"], language))
+        units = [
+            unit._replace(
+                targets=[""] * (size if unit.sources[1:] else 1),
+                comments=OF_THE_TRANSLATION.sub("", unit.comments),
+            )
+            for unit in self.units
+            if not unit.is_header
+        ]
+        return "\n\n".join([new_header(self.units, header)[2].strip(), *map(written, units)]) + "\n"
+
+    def revived(self, template: Self) -> str:
+        """msgfmt refuses a file that has an entry both live and retired."""
+
+        def live(retired: re.Match[str]) -> str:
+            text = re.sub(r"(?m)^#~ *", "", retired[0].replace("#~|", "#|"))
+            with suppress(DocumentError):
+                if (key := read_po(text)[0].key) in template.root.children and key not in self.root.children:
+                    return text
+            return retired[0]
+
+        return RETIRED.sub(live, self.text) if "#~" in self.text else self.text
 
 
-def convert(content: bytes, job: Job) -> bytes:
-    text = text_of(content)
-    entries = read_po(text)
-    stated = header_of(entries)
-    job.require_languages(None, stated.get("Language"))
-    header = completed(stated, job.options.target_lang)
-    plural_forms, changes = gettext_forms(header["Plural-Forms"], job.options.target_lang), []
-    is_new_rule = header["Plural-Forms"] != stated.get("Plural-Forms")
-    for entry in (entry for entry in entries if entry.sources[0]):
-        forms = plural_forms if entry.sources[1:] else [NO_FORM]
-        if all(entry.targets) and len(entry.targets) != len(forms) and is_new_rule:
-            raise DocumentError(f"has a plural at line {entry.line:,}, and no Plural-Forms. Add that header.")
-        if all(entry.targets):
-            job.pass_over("fuzzy, so waiting for review" if "fuzzy" in entry.flags else "already translated")
-        elif entry.sources[0] in CREDITS:
-            job.pass_over("the translators' credits")
-        else:
-            changes.append((*entry.span, filled(entry, forms, job)))
-    if not changes:
-        return content
-    if header != stated:
-        changes.append(new_header(entries, header))
-    is_windows = 2 * content.count(b"\r\n") > content.count(b"\n")
-    return spliced(text, changes).replace("\n", "\r\n" if is_windows else "\n").encode()
+class CompiledFile(File):
+    """An MO file is only read."""
+
+    def decode(self, content: bytes) -> str:
+        return ""
+
+    def parse(self) -> Node:
+        self.units = list(read_mo(self.content))
+        self.header = header_of(self.units)
+        self.language = self.header.get("Language") or None
+        return Node(0, 0)
 
 
-def filled(entry: Entry, forms: list[Form], job: Job) -> str:
-    """Write the entry with its empty forms translated, or with a note alone if one cannot be."""
-    message = Message(job, entry.context, entry.flags)
-    old = [*entry.targets, *[""] * len(forms)][: len(forms)]
-    new = [
-        target or message.translate_text(entry.sources[form.choose(entry.sources)], form) or ""
-        for form, target in zip(forms, old, strict=True)
-    ]
-    return written(entry._replace(targets=new if all(new) else old), message.note, fuzzy=all(new))
+def menu_of(unit: Unit) -> str:
+    """A file of a user interface that an entry comes from is as near to its menu as a catalogue gets."""
+    found = re.search(r"(?im)^#:.*?(\S*(?:menu\S*|\.(?:ui|glade|blp)))(?::\d+)?(?!\S)", unit.comments)
+    return found[1].partition(":")[0] if found else ""
 
 
 def completed(stated: dict[str, str], language: str) -> dict[str, str]:
@@ -70,7 +148,7 @@ def completed(stated: dict[str, str], language: str) -> dict[str, str]:
     return header
 
 
-def new_header(entries: list[Entry], header: dict[str, str]) -> tuple[int, int, str]:
-    old = next((entry for entry in entries if entry.is_header), Entry(0, "", [""], [], head='msgid ""'))
+def new_header(units: list[Unit], header: dict[str, str]) -> tuple[int, int, str]:
+    old = next((unit for unit in units if unit.is_header), Unit(0, "", [""], [], head='msgid ""'))
     new = old._replace(targets=["".join(f"{name}: {value}\n" for name, value in header.items())])
     return *old.span, written(new) + ("" if old.targets else "\n\n")

@@ -6,7 +6,7 @@ Babel and polib write every entry anew and misread escapes such as `\\033`, and 
 import codecs
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -31,7 +31,7 @@ SPELLINGS = {number: f"\\{number:03o}" for number in range(32)} | {
 BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 
 
-class Entry(NamedTuple):
+class Unit(NamedTuple):
     line: int
     context: str
     sources: list[str]  # The msgid, and any msgid_plural.
@@ -42,7 +42,12 @@ class Entry(NamedTuple):
 
     @property
     def flags(self) -> list[str]:
-        return re.findall(r"[^,\s]+", ",".join(re.findall(r"(?m)^\s*#,(.*)", self.comments)))
+        lines = re.findall(r"(?m)^\s*#,(.*)", self.comments) if "#," in self.comments else ()
+        return " ".join(lines).replace(",", " ").split()
+
+    @property
+    def key(self) -> str:
+        return f"{self.context}|{self.sources[0]}" if self.context else self.sources[0]
 
     @property
     def is_header(self) -> bool:
@@ -57,17 +62,17 @@ def charset_of(content: bytes) -> str:
 def text_of(content: bytes) -> str:
     """Decode a PO file as its header says. gettext allows no BOM."""
     text = decoded(content, charset_of(content), "Correct the charset in its Content-Type.")
-    return text.removeprefix("\ufeff").replace("\r\n" if "\n" in text else "\r", "\n")
+    return (text if "\n" in text else text.replace("\r", "\n")).removeprefix("\ufeff")
 
 
-def read_po(text: str) -> list[Entry]:
-    entries: list[Entry] = []
+def read_po(text: str) -> list[Unit]:
+    entries: list[Unit] = []
     line, counted, end = 1, 0, 0
     while (found := ENTRY.match(text, end)) and found["head"]:
         line += text.count("\n", counted, found.start("head"))
         counted, end = found.start("head"), found.end()
         entries.append(
-            Entry(
+            Unit(
                 line=line,
                 context=unquoted(found["context"] or ""),
                 sources=list(map(unquoted, found.captures("source"))),
@@ -87,7 +92,7 @@ def read_po(text: str) -> list[Entry]:
     return entries
 
 
-def read_mo(content: bytes) -> Iterator[Entry]:
+def read_mo(content: bytes) -> Iterator[Unit]:
     """A compiled entry has no line, so it is given its number."""
 
     def string(table: int, number: int) -> str:
@@ -99,18 +104,20 @@ def read_mo(content: bytes) -> Iterator[Entry]:
         count, sources, targets = struct.unpack_from(f"{order}3I", content, 8)
         for number in range(count):
             context, _, source = string(sources, number).rpartition("\x04")
-            yield Entry(number + 1, context, source.split("\0"), string(targets, number).split("\0"))
+            yield Unit(number + 1, context, source.split("\0"), string(targets, number).split("\0"))
     except (ValueError, LookupError, struct.error) as error:
         raise DocumentError("is not a sound MO file. Compile it again with msgfmt.") from error
 
 
-def header_of(entries: list[Entry]) -> dict[str, str]:
+def header_of(entries: list[Unit]) -> dict[str, str]:
     header = next((entry.targets[0] for entry in entries if entry.is_header), "")
     return {name: value.strip() for name, value in re.findall(r"(?m)^([^:\n]+):(.*)", header)}
 
 
 def unquoted(strings: str) -> str:
     """A run of numbered escapes spells the bytes of one character."""
+    if "\\" not in strings:  # Most have no escapes, and this is far quicker.
+        return "".join(strings.split('"')[1::2])
     joined = "".join(re.findall(STRING, strings))
     return ESCAPES.sub(lambda run: codecs.escape_decode(run[0])[0].decode(errors="replace"), joined)
 
@@ -123,11 +130,10 @@ def quoted(text: str) -> str:
     )
 
 
-def written(entry: Entry, note: str = "", fuzzy: bool = False) -> str:
-    """A translator's `note` goes before the other comments, and flags go before any previous msgid."""
-    comments = entry.comments
-    if note and note not in comments:
-        comments = f"# {note}\n{comments}"
+def written(entry: Unit, notes: Sequence[str] = (), fuzzy: bool = False) -> str:
+    """A translator's `notes` go before the other comments, and flags go before any previous msgid."""
+    lines = (f"# {' '.join(note.split())}\n" for note in notes)
+    comments = "".join(line for line in lines if line not in entry.comments) + entry.comments
     if fuzzy and "fuzzy" not in entry.flags:
         place, flag = (r"(?m)^\s*#,", "#, fuzzy,") if entry.flags else (r"(?m)^(?=#\|)|\Z", "#, fuzzy\n")
         comments = re.sub(place, flag, comments, count=1)

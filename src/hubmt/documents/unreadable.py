@@ -11,12 +11,12 @@ MESSAGES, PROSE, TEXT = "PO, XLIFF or JSON", "Markdown, HTML or .docx", "a .txt 
 # By what the file may be converted to. `.pl`, `.cs`, `.ps` and the like name a language more often than code.
 NO_READER = {
     MESSAGES: """
-        xml strings stringsdict xcstrings xcloc plist storyboard xib ts qm ui resx resw resjson resources rc
-        xaml wxl properties yml yaml toml ini cfg conf desktop ftl lang dtd mo gmo json5 jsonc hjson xmb xtb
+        xcloc plist storyboard xib qm ui resx resw resjson resources rc
+        xaml wxl toml ini cfg conf desktop lang dtd mo gmo json5 jsonc hjson xmb xtb
         grd sdlxliff mqxliff mqxlz mxliff txlf xlif xlz ttx sdlppx xlf2 axml wxs isl nsh tres tscn webmanifest
         jsonld geojson""",
     PROSE: """
-        rst rest mdx mdown mkd rmd qmd ipynb adoc asciidoc asc org textile wiki mediawiki tex latex ltx bib
+        rst rest mdown mkd rmd qmd ipynb adoc asciidoc asc org textile wiki mediawiki tex latex ltx bib
         typ texi texinfo pod dita ditamap dbk docbook sgm sgml svg shtml xht mht mhtml eml epub fb2 idml icml
         mif pdf rtf doc docm dot dotx odt fodt ott pages ppt pptx pptm odp odg key mkdn mdwn
         mdoc markdoc rnw lyx xps rss atom opf ssml xsl xslt""",
@@ -36,11 +36,16 @@ def suffix_of(name: str) -> str:
     return PurePath(COPY_ENDING.sub("", name.lower())).suffix
 
 
-def require_reader(name: str, start: bytes, source_lang: str) -> None:
+def is_named_by_language(name: str, start: bytes, source_lang: str) -> bool:
     """A suffix may be a language's code too: `train.ts` is plain text for a model that reads Tsonga."""
     suffix = suffix_of(name).removeprefix(".")
     is_xml = start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<!DOCTYPE", b"<TS"))
-    if suffix in CONVERSIONS and (is_xml or language_of(suffix) != language_of(source_lang)):
+    is_ambiguous = suffix in CONVERSIONS or suffix in ("ts", "mdx")
+    return is_ambiguous and not is_xml and language_of(suffix) == language_of(source_lang)
+
+
+def require_reader(name: str) -> None:
+    if (suffix := suffix_of(name).removeprefix(".")) in CONVERSIONS:
         raise DocumentError(
             f"is a .{suffix} file, whose structure hubmt cannot keep. Convert it to {CONVERSIONS[suffix]}, "
             "or give --format text if it is only sentences."

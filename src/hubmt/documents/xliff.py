@@ -1,4 +1,4 @@
-"""Fill in the empty targets of XLIFF 1.2 and 2.0, and read the finished ones."""
+"""XLIFF 1.2 and 2.0. A unit is changed as a tree, and only that unit is written again."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from hubmt.text.codes import merged
+from hubmt.text.codes import Parts, merged
 from hubmt.text.segment import Code, Kind, Part, as_text
 
-from .document import DocumentError, Job
-from .message_syntax import syntax_of
-from .messages import FROM_MEMORY, Message, Stored
+from .bilingual import Bilingual
+from .document import DocumentError, Job, spliced
+from .entries import Catalogue, Draft, Drafts, Entry, Path
+from .outline import Change, Node, space_before
 from .plurals import NO_FORM, Form, gettext_forms, plural_rule
-from .xml import SPACE, append_text, inherited, name_of, parse, serialise, sibling_name
+from .xml import NOT_IN_XML, SPACE, Xml, append_text, inherited, name_of, sibling_name
 
 CONTAINERS = ("g", "mrk", "pc")
 KINDS = {
@@ -25,10 +26,10 @@ KINDS = {
 }
 # Angular writes every tag as an `x`, with an id such as START_BOLD_TEXT.
 STATED_KINDS = {"lb": Kind.BREAK, "START": Kind.OPENING, "CLOSE": Kind.CLOSING}
-COPIED = 'the target is a copy of the source, but its state is not "new"'
 SEGMENTS = "{*}mrk[@mtype='seg']"
-HEADER = "x-gettext-domain-header"
+HEADER, PLURAL = "x-gettext-domain-header", "x-gettext-plurals"
 WRAP = re.compile(r"(?<=[\w,]) ?\n[ \t]++(?=\w)")  # An editor has wrapped and indented the XML.
+DRAFT = "hubmt:needs-review"
 UNTOUCHED = ("new", "needs-translation", "initial")
 
 
@@ -37,6 +38,7 @@ class Unit(NamedTuple):
     source: Any
     target: Any  # Or None.
     form: Form
+    path: Path
 
     @property
     def is_version_2(self) -> bool:
@@ -58,25 +60,126 @@ class Unit(NamedTuple):
     @property
     def state(self) -> str:
         holder = self.element if self.is_version_2 else self.target
-        return holder.get("subState", "").partition("hubmt:")[2] or holder.get("state", "")
+        state = "" if holder is None else holder.get("state", "")
+        return "needs-review" if (state, self.element.get("subState")) == ("translated", DRAFT) else state
 
 
-def units(content: bytes, language: str) -> tuple[Any, list[Unit]]:
-    """Give the root, and its units. `language` is the one to take if the file names none."""
-    root, found = parse(content), []
-    if name_of(root) != "xliff":
-        raise DocumentError(f"is XML, but not XLIFF: it opens with <{name_of(root)}>. Check the file.")
-    plurals = {unit: rest for file in root.iter("{*}file") for unit, *rest in fit_plurals(file, language)}
-    for element in root.iter("{*}trans-unit", "{*}segment"):
-        is_foreign = name_of(element) == "segment" and name_of(element.getparent()) != "unit"
-        if is_foreign or element.get("restype") == HEADER:
-            continue
-        sources = element.findall("{*}seg-source") or element.findall("{*}source")
-        if not sources:
-            raise DocumentError(f"has a unit with no source at line {element.sourceline:,}. Add one.")
-        source, form = plurals.get(element, (sources[0], NO_FORM))
-        found.append(Unit(element, source, element.find("{*}target"), form))
-    return root, found
+class File(Xml, Bilingual):
+    title, root_name = "XLIFF", "xliff"
+
+    def parse(self) -> Node:
+        """Groups are left out of the outline, since a unit may move from one to another."""
+        self.top = self.parse_elements()
+        root, files = self.node_of(self.top), self.top.findall("{*}file")
+        self.language = self.top.get("trgLang") or (files[0].get("target-language") if files else None)
+        self.holders: dict[
+            Path, Any
+        ] = {}  # Each is a trans-unit or a plural's group of 1.2, or a unit of 2.0.
+        for file in files:
+            parent = root.add(
+                file.get("original") or file.get("id", "") if files[1:] else "", self.node_of(file)
+            )
+            parent.inside = self.node_of(next(file.iterchildren("{*}body"), file)).inside
+            for element in file.iter("{*}trans-unit", "{*}unit", "{*}group"):
+                kind, is_group = element.get("restype"), name_of(element) == "group"
+                if (
+                    kind != HEADER
+                    and is_group == (kind == PLURAL)
+                    and element.getparent().get("restype") != PLURAL
+                ):
+                    named = next(element.iterchildren("{*}trans-unit"), element)
+                    parent.add(named.get("resname") or named.get("id", ""), self.node_of(element))
+                    self.holders[next(reversed(root.children)), next(reversed(parent.children))] = element
+        return root
+
+    def catalogue(self, job: Job) -> Catalogue:
+        job.pass_over("text inside an inline code", len(self.top.findall(".//{*}source//{*}sub")))
+        return super().catalogue(job)
+
+    def units(self, language: str) -> Iterator[tuple[str, Unit]]:
+        """Give each unit with a key of its own."""
+        files = self.top.iter("{*}file")
+        plurals = {unit: rest for file in files for unit, *rest in fit_plurals(file, language)}
+        for path, holder in self.holders.items():
+            elements = [holder] if name_of(holder) == "trans-unit" else holder.findall("{*}trans-unit")
+            elements = elements or holder.findall("{*}segment")
+            for at, element in enumerate(elements):
+                sources = element.findall("{*}seg-source") or element.findall("{*}source")
+                if not sources:
+                    raise DocumentError(f"has a unit with no source at line {element.sourceline:,}. Add one.")
+                source, form = plurals.get(element, (sources[0], NO_FORM))
+                key = "/".join(filter(None, path)) + (f"[{at}]" if elements[1:] else "")
+                yield key, Unit(element, source, element.find("{*}target"), form, path)
+
+    def entries(self, language: str) -> Iterator[Entry]:
+        for key, unit in self.units(language):
+            is_new, state = is_untranslated(unit), unit.state
+            skipped = "" if unit.is_wanted else 'marked translate="no"'
+            if len(unit.source) and unit.source.find(".//{*}sm[@translate='no']") is not None:
+                skipped = 'partly marked translate="no"'
+            for name, source, target in segments(key, unit.source, unit.source if is_new else unit.target):
+                yield Entry(
+                    key=name,
+                    line=unit.element.sourceline,
+                    source=(parts := text_of(source)),
+                    target=text_of(target) if not is_new and has_content(target) else (),
+                    form=unit.form,
+                    message=key,
+                    context=unit.key,
+                    flags=flags_of(unit.element),
+                    languages=unit.languages,
+                    skipped=skipped,
+                    is_draft=state.startswith(("needs-", *UNTOUCHED)),
+                    made_from=parts,
+                    path=unit.path,
+                )
+
+    def filled(self, drafts: Drafts, language: str) -> str:
+        changed: dict[Path, Unit] = {}
+        for key, unit in self.units(language):
+            draft = deepcopy(unit.source if is_untranslated(unit) else unit.target)
+            own = [
+                (drafts[name], *pair) for name, *pair in segments(key, unit.source, draft) if name in drafts
+            ]
+            if own and all(one.parts for one, *_ in own):
+                for one, source, target in own:
+                    fill(target, one.parts, source)
+                set_target(unit, draft, own[0][0])
+            for one, *_ in own:
+                changed[unit.path] = unit
+                for note in one.notes:
+                    add_note(unit, note)
+        changes = [self.rewritten(self.holders[path]) for path in changed]
+        return spliced(self.text, [*changes, *self.naming(language, is_new=False)])
+
+    def rewritten(self, element: Any) -> Change:
+        """lxml declares each namespace again on an element that it writes alone."""
+        text = etree.tostring(element, encoding=str, with_tail=False)
+        for prefix, name in element.getparent().nsmap.items():
+            text = text.replace(f' xmlns{f":{prefix}" if prefix else ""}="{name}"', "", 1)
+        return self.spans[element].start, self.spans[element].end, text
+
+    def naming(self, language: str, is_new: bool) -> Iterator[Change]:
+        is_version_2 = self.top.get("version", "").startswith("2")
+        name = "trgLang" if is_version_2 else "target-language"
+        for element in [self.top] if is_version_2 else self.top.iter("{*}file"):
+            if is_new or not element.get(name):
+                yield self.attribute_change(element, name, language.replace("_", "-"))
+
+    def blank(self, language: str) -> str:
+        changes = list(self.naming(language, is_new=True))
+        for element in self.top.iter("{*}target", "{*}alt-trans"):
+            if element in self.spans and name_of(element.getparent()) != "alt-trans":
+                start, *_, end = self.spans[element]
+                changes.append((start - len(space_before(self.text, start)), end, ""))
+        return spliced(self.text, changes)
+
+
+def is_untranslated(unit: Unit) -> bool:
+    """Some tools fill a new unit's target with a copy of its source."""
+    if not has_content(unit.target):
+        return True
+    return unit.state in UNTOUCHED and [*parts_of(unit.target)] == [*parts_of(unit.source)]
 
 
 def fit_plurals(file: Any, language: str) -> Iterator[tuple[Any, Any, Form]]:
@@ -85,7 +188,7 @@ def fit_plurals(file: Any, language: str) -> Iterator[tuple[Any, Any, Form]]:
     headers = file.findall(f".//{{*}}trans-unit[@restype='{HEADER}']/*")[::-1] + file.findall("{*}header")
     stated = "\n".join(text for header in headers for text in header.itertext())
     forms = gettext_forms(stated, language) or gettext_forms(plural_rule(language), language)
-    for group in file.iterfind(".//{*}group[@restype='x-gettext-plurals']"):
+    for group in file.iterfind(f".//{{*}}group[@restype='{PLURAL}']"):
         members, sources = group.findall("{*}trans-unit"), group.findall("{*}trans-unit/{*}source")[:2]
         if sources[1:] and not any(map(has_content, group.iter("{*}target"))):
             while len(members) < len(forms):
@@ -133,56 +236,18 @@ def has_content(element: Any) -> bool:
     return any(part.strip() if isinstance(part, str) else part.kind is Kind.PLACEHOLDER for part in parts)
 
 
-def finished(content: bytes, language: str) -> Iterator[Stored]:
-    """An id is often no more than a number, so an entry also holds for any other."""
-    for unit in units(content, language)[1]:
-        is_reviewed = has_content(unit.target) and not unit.state.startswith(("needs-", *UNTOUCHED))
-        for source, target in segments(unit.source, unit.target) if is_reviewed and unit.is_wanted else ():
-            parts = merged(parts_of(source)), merged(parts_of(target))
-            yield Stored(unit.element.sourceline, *parts, unit.languages, (unit.key, ""), unit.form)
-
-
-def segments(source: Any, target: Any) -> Iterator[tuple[Any, Any]]:
+def segments(key: str, source: Any, target: Any) -> Iterator[tuple[str, Any, Any]]:
     """Pair the segments that a tool has marked, adding any that the target lacks, or else the whole two."""
-    marked = {one.get("mid"): one for one in target.findall(SEGMENTS)}
-    if not marked or source.find(SEGMENTS) is None:
-        yield source, target
+    marked = {one.get("mid"): one for one in target.findall(SEGMENTS)} if len(target) else {}
+    if (not marked or source.find(SEGMENTS) is None) and has_content(source):
+        yield key, source, target
     for at, one in enumerate(source.findall(SEGMENTS) if marked else ()):
         if one.get("mid") not in marked:
             marked[one.get("mid")] = added = one.makeelement(one.tag, one.attrib)
             added.tail = one.tail
             target.insert(at, added)
-        yield one, marked[one.get("mid")]
-
-
-def convert(content: bytes, job: Job) -> bytes:
-    root, found = units(content, job.options.target_lang)
-    changes = [translate_unit(unit, job) for unit in found if has_content(unit.source)]
-    return serialise(root) if any(changes) else content
-
-
-def translate_unit(unit: Unit, job: Job) -> bool:
-    """Work on a draft, so that a unit is filled whole or not at all. Tell whether the file has changed."""
-    is_copy = unit.target is not None and [*parts_of(unit.target)] == [*parts_of(unit.source)]
-    # Some tools fill a new unit's target with a copy of its source.
-    is_new = not has_content(unit.target) or (is_copy and unit.state in UNTOUCHED)
-    draft = deepcopy(unit.source if is_new else unit.target)
-    pairs = segments(unit.source, draft)
-    empty = [(one, other) for one, other in pairs if has_content(one) and (is_new or not has_content(other))]
-    if not empty or not unit.is_wanted:
-        reason = COPIED if is_copy else "already translated"
-        job.pass_over(reason if unit.is_wanted else 'marked translate="no"')
-        return False
-    job.require_languages(*unit.languages)
-    message = Message(job, unit.key, flags_of(unit.element))
-    translations = [translated(source, unit.form, message) for source, _ in empty]
-    if None not in translations:
-        for (source, target), parts in zip(empty, translations, strict=True):
-            fill(target, parts or [], source)
-        set_target(unit, draft, message)
-    if message.note:
-        add_note(unit, message.note)
-    return True
+        if has_content(one):
+            yield f"{key}#{one.get('mid')}", one, marked[one.get("mid")]
 
 
 def flags_of(element: Any) -> list[str]:
@@ -192,18 +257,14 @@ def flags_of(element: Any) -> list[str]:
     return ["java-format"] if is_java else re.findall(r"[^\s,]+", remarks)
 
 
-def translated(source: Any, form: Form, message: Message) -> Sequence[Part] | None:
-    is_preserved = inherited(source, SPACE) == "preserve"
-    if not len(source):
-        text = message.translate_text(source.text if is_preserved else WRAP.sub(" ", source.text), form)
-        return None if text is None else [text]
-    if source.find(".//{*}sm[@translate='no']") is not None:
-        message.pass_over('partly marked translate="no"')
-        return None
-    message.job.pass_over("text inside an inline code", len(source.findall(".//{*}sub")))
-    spaces = "(?!)" if is_preserved else r"[ \t\r\n]+"
-    parts = [re.sub(spaces, " ", part) if isinstance(part, str) else part for part in parts_of(source)]
-    return message.translate(parts, form, syntax_of(parts, message.flags))
+def text_of(element: Any) -> Parts:
+    if inherited(element, SPACE) == "preserve":
+        return merged(parts_of(element))
+    if not len(element):
+        return (WRAP.sub(" ", element.text),)
+    return merged(
+        re.sub(r"[ \t\r\n]+", " ", one) if isinstance(one, str) else one for one in parts_of(element)
+    )
 
 
 def fill(target: Any, parts: Sequence[Part], source: Any) -> None:
@@ -225,20 +286,17 @@ def fill(target: Any, parts: Sequence[Part], source: Any) -> None:
             parents[-1][-1].tail = None
 
 
-def set_target(unit: Unit, draft: Any, message: Message) -> None:
+def set_target(unit: Unit, content: Any, draft: Draft) -> None:
     element, target = unit.element, unit.target
     if target is None:
         target = added_after([*element.iterchildren("{*}source", "{*}seg-source")][-1], "target")
-    target.text, target[:] = draft.text, list(draft)
+    target.text, target[:] = content.text, list(content)
     element.attrib.pop("approved", None)
-    language = message.job.options.language_tag or "und"
     if unit.is_version_2:
-        element.attrib.update({"state": "translated", "subState": "hubmt:needs-review"})
-        element.getroottree().getroot().set("trgLang", unit.languages[1] or language)
+        element.attrib.update({"state": "translated", "subState": DRAFT})
     else:
-        qualifier = "leveraged-tm" if message.note == FROM_MEMORY else "mt-suggestion"
+        qualifier = "leveraged-tm" if draft.is_reused else "mt-suggestion"
         target.attrib.update({"state": "needs-review-translation", "state-qualifier": qualifier})
-        next(element.iterancestors("{*}file"), element).set("target-language", unit.languages[1] or language)
 
 
 def added_after(element: Any, name: str) -> Any:
@@ -252,7 +310,7 @@ def added_after(element: Any, name: str) -> Any:
 
 
 def add_note(unit: Unit, text: str) -> None:
-    holder = unit.element.getparent() if unit.is_version_2 else unit.element
+    holder, text = unit.element.getparent() if unit.is_version_2 else unit.element, NOT_IN_XML.sub("", text)
     if text in holder.itertext():
         return
     if unit.is_version_2:

@@ -16,7 +16,7 @@ from hubmt.publishing.metadata import updated_card
 
 REQUIREMENTS = (
     *("torch", "transformers", "tokenizers", "huggingface-hub", "regex", "sentencex"),
-    *("gradio", "babel", "lxml", "pyyaml"),
+    *("gradio", "babel", "lxml", "pyyaml", "fluent.syntax", "javaproperties"),
     *("markdown-it-py", "mdit-py-plugins", "langcodes", "psutil", "tomlkit", "webencodings"),
 )
 COPY = "hubmt_demo"  # Under its own name, no installed hubmt can stand in for a part of it.

@@ -5,9 +5,9 @@ from itertools import count
 
 import regex
 
-PRINTF = (  # With Python's and Ruby's names.
+PRINTF = (  # With Python's, Ruby's and Apple's names.
     r"%(?:\d++\$|\(\w++\))?[-+#0']*+(?:\d++|\*(?:\d+\$)?)?(?:\.(?:\d++|\*(?:\d+\$)?))?"
-    r"(?:<PRI\w++>|(?:<\w++>[-+#\d.]*+|hh|ll|[hlLqjzt])?[A-Za-z@])"
+    r"(?:(?<=#)@\w++@|<PRI\w++>|(?:<\w++>[-+#\d.]*+|hh|ll|[hlLqjzt])?[A-Za-z@])"
 )
 UNESCAPED = r"(?=%[^%])(?<!(?<!%)(?:%%)*%)"
 # Not `%NAME`, nor as in "50%off".

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from hubmt.corpus.formats.archives import File, unpacked
@@ -9,7 +10,9 @@ from hubmt.corpus.formats.columns import as_text
 from hubmt.corpus.formats.labels import match_score
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.documents.messages import VALUES, Stored
+from hubmt.documents import Options, read_resource
+from hubmt.documents.entries import Entry
+from hubmt.documents.messages import VALUES
 from hubmt.documents.wrapping import unwrapped
 from hubmt.files import protect_inputs, reading
 from hubmt.messages import count
@@ -19,27 +22,25 @@ SUFFIXES = (".po", ".mo", ".gmo", ".xlf", ".xliff")
 CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def entries(file: File, language: str) -> Iterator[Stored]:
-    from hubmt.documents import po, po_syntax, xliff  # Their libraries are slow to import.
+def entries(file: File, language: str, options: ReadOptions) -> Iterator[Entry]:
+    """Give the finished entries of a bilingual file. `language` is the one to take if it names none."""
+    from hubmt.documents.po import CompiledFile  # Its libraries are slow to import.
 
     with file.open() as stream, reading(file.name):
-        content, suffix = stream.read(), Path(file.name.lower().removesuffix(".gz")).suffix
-        if suffix in (".xlf", ".xliff"):
-            yield from xliff.finished(content, language)
-        elif suffix == ".po":
-            yield from po.finished(po_syntax.read_po(po_syntax.text_of(content)), language)
-        else:
-            yield from po.finished(list(po_syntax.read_mo(content)), language)
+        name, given = file.name.lower().removesuffix(".gz"), Options(*options.languages)
+        reader = CompiledFile if name.endswith((".mo", ".gmo")) else partial(read_resource, name)
+        resource = reader(stream.read(), given)
+        yield from (entry for entry in resource.pair(None, resource, language).entries if entry.is_finished)
 
 
 def names(label: str | None, code: str, options: ReadOptions) -> bool:
     return bool(label and match_score(label, code, options.languages))
 
 
-def read_entries(file: File, options: ReadOptions, named: str | None = None) -> Iterator[Stored]:
+def read_entries(file: File, options: ReadOptions, named: str | None = None) -> Iterator[Entry]:
     """A catalogue serves either way round. `named` is the language to take if it states none."""
     (source, target), other, found = options.languages, None, False
-    for entry in entries(file, named or target):
+    for entry in entries(file, named or target, options):
         first, stated = entry.languages
         second = stated or named or (None if options.by_language else target)
         for pair, turned in (((source, target), entry), ((target, source), entry.reversed())):
@@ -59,7 +60,7 @@ def read_catalogue(file: File, options: ReadOptions, notes: list[str]) -> Iterat
     return rows_of(read_entries(file, options), file.name)
 
 
-def rows_of(stored: Iterable[Stored], name: str) -> Iterator[Row]:
+def rows_of(stored: Iterable[Entry], name: str) -> Iterator[Row]:
     for entry in stored:
         numbers: dict[str, int] = {}
         source, target = plain_text(entry.source, numbers), plain_text(entry.target, numbers)
@@ -105,7 +106,7 @@ def catalogues_in(folder: Path, options: ReadOptions) -> dict[Path, str | None]:
 
 def read_folder(
     folder: Path, files: dict[Path, str | None], options: ReadOptions, notes: list[str]
-) -> Iterator[Stored]:
+) -> Iterator[Entry]:
     """A compiled catalogue beside its PO file says nothing new."""
     used = others = 0
     for path, named in files.items():

@@ -1,0 +1,151 @@
+"""Qt Linguist's files. A draft is `unfinished`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Self
+
+from hubmt.languages import language_of
+from hubmt.text.segment import as_text
+
+from .bilingual import Bilingual
+from .document import DocumentError, spliced
+from .entries import Drafts, Entry, Path
+from .outline import Change, Node, space_before
+from .plurals import NO_FORM, Form, gettext_forms, plural_rule
+from .xml import Xml, escaped
+
+RETIRED = ("obsolete", "vanished")
+ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # One source serves all forms: "%n file(s)".
+# Where Qt's rules are not gettext's.
+RULES = {
+    **dict.fromkeys(("fa", "gn", "hu", "om", "tr", "tt"), "nplurals=1; plural=0;"),
+}
+
+
+class File(Xml, Bilingual):
+    title, root_name = "Qt Linguist's", "TS"
+
+    def parse(self) -> Node:
+        self.top = self.parse_elements()
+        self.language, root = self.top.get("language") or None, self.node_of(self.top)
+        self.messages: dict[Path, Any] = {}
+        for context in self.top.iterfind("context"):
+            name = context.findtext("name") or ""
+            parent = root.children.get(name) or root.add(name, self.node_of(context))
+            for element in context:
+                if element.tag == "name":
+                    parent.children.setdefault("", self.node_of(element))
+                elif element.tag == "message":
+                    node = parent.add(key_of(element), self.node_of(element))
+                    node.skipped = "obsolete" if state_of(element) in RETIRED else ""
+                    self.messages[name, next(reversed(parent.children))] = element
+        return root
+
+    def plural_forms(self, language: str) -> list[Form]:
+        language = self.language or language
+        return gettext_forms(RULES.get(language_of(language)) or plural_rule(language), language)
+
+    def entries(self, language: str) -> Iterator[Entry]:
+        plural_forms, languages = self.plural_forms(language), (self.top.get("sourcelanguage"), self.language)
+        for path, message in self.messages.items():
+            fields = {element.tag: element for element in message}
+            if "source" not in fields and not message.get("id"):
+                raise DocumentError(f"has a message with no source at line {message.sourceline:,}. Add one.")
+            text, state, key = text_of(fields.get("source")), state_of(message), "|".join(path)
+            is_plural, targets = message.get("numerus") == "yes", targets_of(message)
+            for at, form in enumerate(plural_forms if is_plural else [NO_FORM]) if text.strip() else ():
+                sources = [ENDING.sub("", text), ENDING.sub(r"\1", text)] if is_plural else [text]
+                source, target = sources[form.choose(sources)], "".join(targets[at : at + 1])
+                old = text_of(fields.get("oldsource")) if state == "unfinished" else ""
+                yield Entry(
+                    key=f"{key}[{at}]" if is_plural else key,
+                    line=message.sourceline,
+                    source=(source,),
+                    target=(target,) if target else (),
+                    form=form,
+                    message=key,
+                    context=text_of(fields.get("comment")) or path[0],
+                    menu=path[0],
+                    languages=languages,
+                    skipped="obsolete" if state in RETIRED else "",
+                    is_draft=state == "unfinished",
+                    made_from=(old or source,),
+                    path=path,
+                )
+
+    def filled(self, drafts: Drafts, language: str) -> str:
+        size = len(self.plural_forms(language))
+        changes = [] if self.language else [self.attribute_change(self.top, "language", as_qt(language))]
+        for path, message in self.messages.items():
+            key = "|".join(path)
+            keys = [f"{key}[{at}]" for at in range(size)] if message.get("numerus") == "yes" else [key]
+            if own := {at: drafts[key] for at, key in enumerate(keys) if key in drafts}:
+                old = [*targets_of(message), *[""] * size][: len(keys)]
+                new = [as_text(own[at].parts) if at in own else target for at, target in enumerate(old)]
+                notes = [*{note: None for draft in own.values() for note in draft.notes}]
+                changes += self.translated(message, new, notes)
+        return spliced(self.text, changes)
+
+    def translated(self, message: Any, targets: list[str], notes: list[str]) -> Iterator[Change]:
+        translation, comment = message.find("translation"), message.find("translatorcomment")
+        start, *_, end = self.spans[message.findall("*")[-1] if translation is None else translation]
+        space = space_before(self.text, start)
+        content = escaped(targets[0])
+        if message.get("numerus") == "yes":
+            inner = space and f"{space}    "
+            content = "".join(f"{inner}<numerusform>{escaped(one)}</numerusform>" for one in targets) + space
+        new = f'<translation type="unfinished">{content}</translation>'
+        if notes := [note for note in notes if note not in text_of(comment)]:
+            text = "\n".join([text_of(comment), *notes]).strip()
+            element = f"<translatorcomment>{escaped(text)}</translatorcomment>"
+            if comment is None:
+                new = element + space + new
+            else:
+                yield self.spans[comment].start, self.spans[comment].end, element
+        yield (end, end, space + new) if translation is None else (start, end, new)
+
+    def blank(self, language: str) -> str:
+        changes = [self.attribute_change(self.top, "language", as_qt(language))]
+        for message in self.messages.values():
+            is_retired = state_of(message) in RETIRED
+            for element in (
+                [message] if is_retired else message.iterchildren("translatorcomment", "oldsource")
+            ):
+                start, *_, end = self.spans[element]
+                changes.append((start - len(space_before(self.text, start)), end, ""))
+            changes += () if is_retired else self.translated(message, [""], [])
+        return spliced(self.text, changes)
+
+    def revived(self, template: Self) -> str:
+        changes = [
+            self.attribute_change(message.find("translation"), "type", "unfinished")
+            for path, message in self.messages.items()
+            if self.root.at(path).skipped and path in template.messages and not template.root.at(path).skipped
+        ]
+        return spliced(self.text, changes)
+
+
+def key_of(message: Any) -> str:
+    return message.get("id") or "|".join(filter(None, map(message.findtext, ("source", "comment"))))
+
+
+def state_of(message: Any) -> str:
+    return next((one.get("type", "") for one in message.iterchildren("translation")), "")
+
+
+def text_of(element: Any) -> str:
+    """Of several variants in length, the first is the longest."""
+    if element is None or not len(element):
+        return "" if element is None else element.text or ""
+    if element[0].tag == "lengthvariant":
+        return text_of(element[0])
+    return "".join(element.itertext())
+
+
+def targets_of(message: Any) -> list[str]:
+    own = message.iterfind("translation/numerusform" if message.get("numerus") == "yes" else "translation")
+    return list(map(text_of, own))
+
+
+def as_qt(language: str) -> str:
+    return language.replace("-", "_")
