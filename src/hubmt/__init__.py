@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from hubmt.api import train
     from hubmt.evaluation import evaluate
     from hubmt.loading import load
+    from hubmt.localization import localize
     from hubmt.publishing.push import push
 
-__all__ = ["HubmtError", "evaluate", "load", "push", "train"]
+__all__ = ["HubmtError", "evaluate", "load", "localize", "push", "train"]
 
 # Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
 _HOMES = {
     "evaluate": "hubmt.evaluation",
     "load": "hubmt.loading",
+    "localize": "hubmt.localization",
     "push": "hubmt.publishing.push",
     "train": "hubmt.api",
 }

@@ -144,6 +144,14 @@ def test_the_json_keys_of_scores_are_those_printed(cli, toy, tmp_path, line):
     assert documented_keys(f"{line.split()[0]} --json") == keys_in(report)
 
 
+def test_the_json_keys_of_localize_are_those_printed(cli, tmp_path):
+    (tmp_path / "en.json").write_text('{"date": "dd/MM/yyyy"}')
+    report = json.loads(cli("localize", tmp_path, "--target-lang", "de", "--json").out)
+    assert documented_keys("localize --json") == keys_in(report)
+    keywords = {flag.lower().removeprefix("--").replace("-", "_") for flag in documented_flags("localize")}
+    assert inspect.signature(hubmt.localize).parameters.keys() == keywords - {"json"}
+
+
 def test_the_json_keys_of_a_sweep_and_its_log_are_those_written(cli, train_flags, tmp_path):
     flags = "--vary", "dropout=0,0.1", "--max-steps", 1, "--set", "best_by=free_loss", "--json"
     report = json.loads(cli("sweep", *train_flags, "--output-dir", tmp_path, *flags).out)

@@ -363,7 +363,7 @@ def write_mdx(writer):
 def read_mdx(text):
     """All that MDX would take for a tag or an expression is the source's."""
     syntax = re.findall(r"</?\w*|\{\w*", re.sub(r"\\.", "", text))
-    return html.unescape(re.sub(r"\\([^\w\s])", r"\1", text)), sorted(syntax)
+    return html.unescape(re.sub(r"\\([^a-zA-Z\s])", r"\1", text)), sorted(syntax)
 
 
 def write_text(writer):

@@ -18,6 +18,7 @@ from hubmt.corpus.formats.tbx import read_tbx
 from hubmt.corpus.formats.tmx import read_tmx
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.documents import RESOURCES
 from hubmt.files import protect_inputs, user_path
 from hubmt.messages import HubmtError, say
 
@@ -59,19 +60,13 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
     folder, at, split = str(path).rpartition("@")
     if at and is_saved_dataset(Path(folder)):
         return locate_dataset(name, open_saved(Path(folder), split, role), options)
+    is_folder = path.is_dir() and not Path(f"{path}.{options.source_lang}").exists()
+    if (is_folder or path.is_file()) and (location := locate_resources(name, path, options)):
+        return location
     if is_single_file(path, options.languages):
         rows = partial(read_file, path, options)
         return CorpusLocation(name, [path], rows, line_aligned=ending(path) == ".zip")
-    if path.is_dir() and not Path(f"{path}.{options.source_lang}").exists():
-        if found := catalogues.catalogues_in(path, options):
-            entries = partial(catalogues.read_folder, path, found, options)
-            return CorpusLocation(
-                name,
-                list(found),
-                lambda notes: catalogues.rows_of(entries(notes), name),
-                cache_key=repr(list(found.values())),
-                entries=entries,
-            )
+    if is_folder:
         raise MissingLanguageError(
             f"{name} is a folder, and holds neither catalogues nor a dataset. Give a file in it, or the "
             f"prefix of two, such as {path / 'train'}."
@@ -84,6 +79,28 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
         files,
         lambda notes: read_aligned(unpacked(source), unpacked(target), options),
         line_aligned=True,
+    )
+
+
+def locate_resources(name: str, path: Path, options: ReadOptions) -> CorpusLocation | None:
+    """Find a folder's catalogues and resource files, or a resource file and its partner."""
+    found = catalogues.catalogues_in(path, options) if path.is_dir() else {}
+    bundles = catalogues.resources_in(path, options)
+
+    def entries(notes: list[str]) -> Iterator[catalogues.Entry]:
+        yield from catalogues.read_folder(path, found, options, notes) if found else ()
+        yield from catalogues.read_resources(bundles, options)
+
+    if not (files := [*found, *catalogues.resource_files(bundles, options)]):
+        if path.is_file() and path.suffix.lower() in RESOURCES - TEXT_FORMATS.keys() - {".ts", ".pot"}:
+            raise MissingLanguageError(
+                f"{name} is not one of two resource files for {' and '.join(options.languages)}. Name them "
+                "as the platform does, such as en.yml and de.yml, or values/ and values-de/."
+            )
+        return None
+    key = repr([*found.values(), *(is_reversed for _, is_reversed in bundles)])
+    return CorpusLocation(
+        name, files, lambda notes: catalogues.rows_of(entries(notes), name), key, entries=entries
     )
 
 

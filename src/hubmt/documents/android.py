@@ -29,7 +29,7 @@ SETTINGS = re.compile(r"(?i)values?$")  # The array of what a list of preference
 
 class File(Xml, Monolingual):
     title, root_name = "Android's resources", "resources"
-    comment, is_partial = "<!-- {} -->", True
+    comment, is_partial, shares_keys = "<!-- {} -->", True, True
 
     def parse(self) -> Node:
         top = self.parse_elements()

@@ -15,9 +15,9 @@ from .xml import encoding_by_mark
 COMMENT = r"/\*(?s:.*?)\*/|//.*+"
 GAP = rf"(?:\s++|{COMMENT})*+"
 STRING = r'"(?:[^"\\]++|\\(?s:.))*+"|[\w$/:.-]++'
-# The comment on the line above a key is about that key.
+# The comment on the line above a key is about that key, and is copied with it.
 ENTRY = re.compile(
-    rf"(?:\s++|(?>{COMMENT})(?!\n[ \t]*+\"))*+"
+    rf"(?:\s++|/\* hubmt: .*?\*/|(?>{COMMENT})(?!\n[ \t]*+\"))*+"
     rf"(?P<entry>{GAP}(?P<key>{STRING}){GAP}(?:={GAP}(?P<value>{STRING}){GAP})?;)"
 )
 ESCAPE = re.compile(r"(?s)((?:\\[uU][\da-fA-F]{4})++)|\\([0-7]{1,3})|\\(.)")

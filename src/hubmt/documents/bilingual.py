@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Self
 
+from hubmt.text.segment import as_text
+
 from .document import spliced
 from .entries import Catalogue, Drafts, Entry, Path
 from .outline import REPEATED, Node, grafted
@@ -37,7 +39,8 @@ class Bilingual(Resource):
             file = translation.edited(translation.revived(source))
             if paths := list(missing(source.root, file.root)):
                 blank = source.edited(source.blank(language))
-                file = file.edited(grafted(file.text, file.root, blank.text, blank.root, paths, False))
+                text = grafted(file.text, file.root, blank.text, blank.root, paths, reindent=False)
+                file = file.extended(text, blank)
         else:
             file = translation or source.edited(source.blank(language))  # type: ignore[union-attr]
         entries = list(file.entries(language))
@@ -53,7 +56,7 @@ class Bilingual(Resource):
             blank = source.edited(source.blank(language))
             nodes = [(self.root.at(path), blank.root.at(path)) for path in paths]
             changes = [(own.start, own.end, blank.text[new.start : new.end]) for own, new in nodes]
-            file = self.edited(spliced(self.text, changes))
+            file = self.extended(spliced(self.text, changes), blank)
         text = file.filled(drafts, language) if drafts else file.text
         return old.content if old and text == old.text else file.encode(text)
 
@@ -78,7 +81,7 @@ def compare(entries: list[Entry], template: list[Entry]) -> dict[str, Path]:
         elif own[1:] or sizes[entry.path] > 1 or entry.form.category:
             if entry.target and all(entry.source != one.source for one in own):
                 entry.made_from = ()  # A unit of several parts is left to a person.
-        elif entry.source != own[0].source:
+        elif as_text(entry.source).split() != as_text(own[0].source).split():
             entry.source, changed[entry.key] = own[0].source, entry.path
         elif own[0].is_finished and own[0].target != entry.source:  # The source is only a key for this text.
             entry.source, entry.made_from = own[0].target, None

@@ -75,7 +75,7 @@ class Monolingual(Resource):
                     form=form,
                     message=message,
                     context=message,
-                    menu=message.rpartition(".")[0],
+                    menu=message[: max(0, message.rfind("."))] or message.rpartition("_")[0],
                     flags=node.flags,
                     languages=languages,
                     skipped=node.skipped or clash or (OTHER_SHAPE if is_other else ""),
@@ -91,19 +91,21 @@ class Monolingual(Resource):
         if translation:
             paths = [entry.path for entry, _ in drafted]
             text = grafted(translation.text, translation.root, template.text, template.root, paths)
-            file = translation.edited(text)
+            file = translation.extended(text, template)
         changes: list[Change] = []
         notes: dict[Path, dict[str, None]] = {}
+        firsts: dict[str, Path] = {}  # A plural has its notes once.
         for entry, draft in drafted:
             if (parts := draft.parts or entry.source) != (node := file.root.at(entry.path)).parts:
                 changes.append((*node.value, file.spell(parts, node)))
-            notes.setdefault(file.noted(entry.path), {}).update(dict.fromkeys(draft.notes))
+            path = firsts.setdefault(entry.message, file.noted(entry.path))
+            notes.setdefault(path, {}).update(dict.fromkeys(draft.notes))
         opening, _, closing = self.comment.partition("{}")
         old = re.compile(rf"[ \t]*{re.escape(opening)}hubmt: .*")
         for path, own in notes.items() if self.comment else ():
             comments = [opening + as_comment(note) + closing for note in own]
             changes += comments_before(file.text, file.root.at(path), comments, old)
-        return file.encode(file.edited(spliced(file.text, changes)).text)
+        return file.encode(file.extended(spliced(file.text, changes), template).text)
 
     def noted(self, path: Path) -> Path:
         """Give the node that a note on this message goes above."""

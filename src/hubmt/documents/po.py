@@ -23,6 +23,8 @@ OF_THE_TRANSLATION = re.compile(r"(?m)^#(?:[ |].*)?\n|^#, *fuzzy\n|(?<=^#), *fuz
 
 
 class File(Bilingual):
+    is_keyed_by_source = True
+
     def decode(self, content: bytes) -> str:
         return text_of(content)
 
@@ -133,9 +135,8 @@ class CompiledFile(File):
 
 
 def menu_of(unit: Unit) -> str:
-    """A file of a user interface that an entry comes from is as near to its menu as a catalogue gets."""
-    found = re.search(r"(?im)^#:.*?(\S*(?:menu\S*|\.(?:ui|glade|blp)))(?::\d+)?(?!\S)", unit.comments)
-    return found[1].partition(":")[0] if found else ""
+    """The file that an entry comes from is as near to its menu as a catalogue gets."""
+    return "".join(re.findall(r"(?m)^#: *([^\s:]+)", unit.comments)[:1])
 
 
 def completed(stated: dict[str, str], language: str) -> dict[str, str]:

@@ -28,6 +28,12 @@ class File(Monolingual):
             self.encoding = "latin-1"
             return content.decode(self.encoding)
 
+    def encode(self, text: str) -> bytes:
+        """A comment must not be what makes the file UTF-8."""
+        if self.saved.isascii():
+            text = re.sub(r"[^\0-\x7f]+", lambda run: javaproperties.escape(run[0]), text)
+        return super().encode(text)
+
     def parse(self) -> Node:
         text, start = self.text, 0
         root = Node(0, len(text), inside=len(text.rstrip()))

@@ -24,9 +24,10 @@ RULES = {
 
 class File(Xml, Bilingual):
     title, root_name = "Qt Linguist's", "TS"
+    is_keyed_by_source = True
 
     def parse(self) -> Node:
-        self.top = self.parse_elements()
+        self.parse_elements()
         self.language, root = self.top.get("language") or None, self.node_of(self.top)
         self.messages: dict[Path, Any] = {}
         for context in self.top.iterfind("context"):

@@ -18,6 +18,8 @@ COPIED = 'the target is a copy of the source, but its state is not "new"'
 
 class Resource(ABC):
     is_bilingual = False  # One file has the sources and their translations, and marks its drafts.
+    is_keyed_by_source = False  # Then a changed source is a new entry.
+    shares_keys = False  # Whether the platform merges the files of one language.
     encoding = "utf-8"  # In which it is written.
     language: str | None = None  # As the file names it. Of a bilingual file, it is the target language.
 
@@ -44,6 +46,10 @@ class Resource(ABC):
         other = copy(self)
         other.read(text)
         return other
+
+    def extended(self, text: str, template: Self) -> Self:
+        """Give the file with this text, which has parts of the template."""
+        return self.edited(text)
 
     def line_of(self, node: Node) -> int:
         return bisect(self.line_ends, max(node.start, node.value[0])) + 1

@@ -69,7 +69,7 @@ class File(Xml, Bilingual):
 
     def parse(self) -> Node:
         """Groups are left out of the outline, since a unit may move from one to another."""
-        self.top = self.parse_elements()
+        self.parse_elements()
         root, files = self.node_of(self.top), self.top.findall("{*}file")
         self.language = self.top.get("trgLang") or (files[0].get("target-language") if files else None)
         self.holders: dict[

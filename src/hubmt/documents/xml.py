@@ -3,7 +3,7 @@
 import codecs
 import re
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from lxml import etree
 
@@ -116,7 +116,17 @@ class Xml(Resource):
                 self.spans[next(elements)] = Span(found.start(), *[found.end()] * 3)
             else:
                 opened.append((next(elements), found.span()))
+        self.top = root
         return root
+
+    def extended(self, text: str, template: Self) -> Self:
+        """A part may need a namespace that only the template declares, as `xliff:g` does."""
+        for prefix, name in template.top.nsmap.items():
+            if prefix and f"xmlns:{prefix}" not in text and re.search(rf"<(?:[^<>]*\s)?{prefix}:\w", text):
+                start, end, tag = self.attribute_change(self.top, f"xmlns:{prefix}", name)
+                text = text[:start] + tag + text[end:]
+                return self.edited(self.text[:start] + tag + self.text[end:]).extended(text, template)
+        return self.edited(text)
 
     def node_of(self, element: Any) -> Node:
         """Its value starts with the end of the start tag, so that `<a/>` can be given one."""

@@ -43,7 +43,9 @@ class File(Data):
         for event in events:
             if isinstance(event, yaml.ScalarEvent) and event.value:
                 raise DocumentError(f"has a second document at line {event.start_mark.line + 1:,}. Move it.")
-        return self.marked(top)
+        root = self.marked(top)
+        self.shares_keys = root is not top
+        return root
 
     def is_language(self, key: str) -> bool:
         """Any other language is noticed too, unless its code could be a word such as `nav`."""

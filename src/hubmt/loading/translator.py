@@ -25,6 +25,7 @@ from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.loading.folders import model_files
 from hubmt.messages import HubmtError, say
 from hubmt.text.languages import UNKNOWN, Language
+from hubmt.text.segment import Result, Segment
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
@@ -99,8 +100,12 @@ def translate_document(
 ) -> tuple[bytes, documents.Tally]:
     options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING)
     document = documents.read(name, content, options, kind)
+    return document.write(translate_with_progress(translator, request, document.segments))
+
+
+def translate_with_progress(
+    translator: Translator, request: Request, segments: list[Segment]
+) -> dict[Segment, Result]:
     run = partial(translator.translate_segments, request=request)
     with tqdm(total=1.0, bar_format="Translating {percentage:3.0f}%|{bar}| {remaining} left", delay=3) as bar:
-        return document.write(
-            documents.translate(document.segments, run, lambda share: bar.update(share - bar.n))
-        )
+        return documents.translate(segments, run, lambda share: bar.update(share - bar.n))

@@ -1,6 +1,6 @@
 """A label's accelerator is the sign that marks its shortcut letter: `&Save`, `_Open` or `~File`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import regex
@@ -33,19 +33,37 @@ class Accelerator(NamedTuple):
     sign: str
     letter: str
 
-    def put_back(self, translation: Parts) -> Parts:
+    def put_back(self, translation: Parts, taken: Collection[str] = ()) -> Parts:
         """Prefer the same letter, best at a word's start. A script without case gets it in brackets."""
         words = without_marked(view := view_of(translation), lambda one: " " * len(one[0]))
         words, same = CODE.sub(lambda one: " " * len(one[0]), words), regex.escape(self.letter)
         for wanted in (rf"(?i)\b{same}", rf"(?i){same}", r"\b[A-Za-z]", r"[A-Za-z]", r"\p{LC}"):
-            if found := regex.search(wanted, words):
-                return inserted(translation, found.start(), self.sign)
+            for found in regex.finditer(wanted, words):
+                if found[0].lower() not in taken:
+                    return inserted(translation, found.start(), self.sign)
         return inserted(translation, len(view.rstrip(" .…:：")), f"({self.sign}{self.letter.upper()})")
 
 
 def inserted(parts: Parts, place: int, text: str) -> Parts:
     before, after = cut(parts, [place])
     return merged([*before, text, *after])
+
+
+def accelerator_in(label: Parts) -> Accelerator | None:
+    """Go by the sign alone, for a text that is known to be a label."""
+    if not (found := LABEL.fullmatch(view := view_of(label))) or not MARKED_WORD.search(without_marked(view)):
+        return None
+    before, _, after = cut(label, found.span("sign"))
+    return Accelerator(merged(before + after), found["sign"], found["after"][0])
+
+
+def with_free_accelerator(label: Parts, taken: Collection[str]) -> Parts:
+    """Move the sign off a letter that is taken, if the label has one that is not."""
+    own = accelerator_in(label)
+    if not own or own.letter.lower() not in taken or f"({own.sign}" in view_of(label):
+        return label
+    moved = own.put_back(own.label, taken)
+    return moved if len(view_of(moved)) == len(view_of(label)) else label
 
 
 def find_accelerator(segment: Segment, count_pieces: Callable[[list[str]], list[int]]) -> Accelerator | None:

@@ -1,4 +1,4 @@
-"""Read the finished entries of PO, MO and XLIFF files as pairs, and find such files in a folder."""
+"""Read the finished entries of a program's resource files as pairs, and find such files in a folder."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,12 +10,17 @@ from hubmt.corpus.formats.columns import as_text
 from hubmt.corpus.formats.labels import match_score
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.documents import Options, read_resource
+from hubmt.documents import RESOURCES, Options, read_resource
 from hubmt.documents.entries import Entry
 from hubmt.documents.messages import VALUES
 from hubmt.documents.wrapping import unwrapped
 from hubmt.files import protect_inputs, reading
+from hubmt.languages import language_of, matching_code, may_be_the_same, same_locale
 from hubmt.messages import count
+from hubmt.projects import lock
+from hubmt.projects.finding import BILINGUAL, Bundle, find_bundles
+from hubmt.projects.names import Pattern
+from hubmt.projects.translations import Files, Translation
 from hubmt.text.segment import Kind, Part
 
 SUFFIXES = (".po", ".mo", ".gmo", ".xlf", ".xliff")
@@ -118,3 +123,49 @@ def read_folder(
                 others += 1
     passed = f", and passed over {others:,} for other languages" * bool(others)
     notes.append(f"note: {folder}: read {count(used, 'catalogue')}{passed}.")
+
+
+def resources_in(path: Path, options: ReadOptions) -> list[tuple[Bundle, bool]]:
+    """Find the other formats by their platforms' conventions, each with whether it is read in reverse."""
+    found: dict[Pattern, tuple[Bundle, bool]] = {}
+    if not path.is_dir() and (not path.is_file() or path.suffix.lower() not in RESOURCES - {*SUFFIXES}):
+        return []
+    directions = options.languages, options.languages[::-1]
+    for source, target in sorted(directions, key=lambda pair: language_of(pair[0]) != "en"):
+        for bundle in find_bundles(path, source, is_sure=path.suffix.lower() != ".json"):
+            # What names no language is taken for English, unless English has a file of its own.
+            is_named = bundle.source and bundle.source != bundle.pattern.base
+            has_sources = is_named or language_of(source) == "en" or matching_code("en", bundle.translations)
+            is_readable = bundle.pattern.suffix not in SUFFIXES and (
+                bundle.source or bundle.pattern.suffix in BILINGUAL
+            )
+            if (
+                is_readable
+                and own_code(bundle, target)
+                and (has_sources or bundle.pattern.suffix == ".xcstrings")
+            ):
+                found.setdefault(bundle.pattern, (bundle, source != options.source_lang))
+    return list(found.values())
+
+
+def own_code(bundle: Bundle, language: str) -> str | None:
+    """Any variety will do for a language that is named alone."""
+    code = same_locale(language, bundle.translations) or matching_code(language, bundle.translations)
+    return code or (language if bundle.place(language)[1] == bundle.source else None)
+
+
+def resource_files(found: list[tuple[Bundle, bool]], options: ReadOptions) -> list[Path]:
+    paths = []
+    for bundle, is_reversed in found:
+        translation = bundle.place(str(own_code(bundle, options.languages[not is_reversed])))[1]
+        paths += [bundle.source, translation, bundle.pattern.folder / lock.NAME]
+    return [path for path in dict.fromkeys(paths) if path and path.is_file()]
+
+
+def read_resources(found: list[tuple[Bundle, bool]], options: ReadOptions) -> Iterator[Entry]:
+    """Leave out drafts, and translations of a source that has changed since."""
+    for bundle, is_reversed in found:
+        source, target = options.languages[:: -1 if is_reversed else 1]
+        for entry in Translation(bundle, str(own_code(bundle, target)), Files(source)).reviewed:
+            if entry.languages[0] is None or may_be_the_same(entry.languages[0], source):
+                yield entry.reversed() if is_reversed else entry

@@ -1,0 +1,1 @@
+"""Find a product's resource files, and keep their translations up to date."""
