@@ -70,7 +70,10 @@ class Clock:
 def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     recipe, text = run.recipe, run.text
     trainer = Trainer(run.model, run.family, recipe, run.accelerator, text.spellings)
-    order, augment = BatchOrder(text.pairs, recipe), Augmenter(text.pairs, run.family, text.tokenizer, recipe)
+    order, augment = (
+        BatchOrder(text.pairs, recipe),
+        Augmenter(text.pairs, run.family, text.tokenizer, recipe, text.mixture.is_of("dictionary")),
+    )
     schedule = Schedule(recipe, order.steps_an_epoch)
     for step in range(50):  # The first altered batches learn which words match. That is done once in a run.
         augment(order[step], step)

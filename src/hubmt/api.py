@@ -33,6 +33,7 @@ def train(
     vocabulary_from: Location | None = None,
     back_translated: Location | Sequence[Location] | None = None,
     mix: Location | Sequence[Location] | None = None,
+    dictionary: Location | Sequence[Location] | None = None,
     teacher: Location | None = None,
     source_text: Location | Sequence[Location] | None = None,
     target_text: Location | Sequence[Location] | None = None,
@@ -49,7 +50,11 @@ def train(
     """
     folder = output_folder(output_dir)
     source, target = (None if column is None else str(column) for column in (source_column, target_column))
-    others = {"back_translated": listed(back_translated), "mix": listed(mix)}
+    others = {
+        "back_translated": listed(back_translated),
+        "mix": listed(mix),
+        "dictionary": listed(dictionary),
+    }
     request = Request(
         train=listed(train),
         valid=listed(valid),

@@ -57,6 +57,12 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
         help="fine-tune a model folder, a Hub id such as google-t5/t5-small, or en-de",
     )
     add("--mix", action="append", metavar="CORPUS", help="add a fresh sample of these pairs to each epoch")
+    add(
+        "--dictionary",
+        action="append",
+        metavar="CORPUS",
+        help="a word list, with any number of senses a word",
+    )
     add("--back-translated", action="append", metavar="CORPUS", help="pairs whose sources a model wrote")
     add("--vocabulary-from", action=Once, metavar="CORPUS", help="learn the vocabulary on all of this corpus")
     add_shared(parser, *READING)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate, count, islice
+from itertools import accumulate, count, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -96,6 +96,11 @@ class Corpus:
         for part in filter(len, self.by_shard()):
             parts.setdefault(part.languages[0], []).append(part)
         return {languages: Corpus.joined(shards) for languages, shards in parts.items()}
+
+    def by_origin(self) -> list["Corpus"]:
+        """Return the corpora that this one was joined from. Each has a folder of its own."""
+        parts = groupby(filter(len, self.by_shard()), lambda part: part.shards[0].parent)
+        return [Corpus.joined(list(shards)) for _, shards in parts]
 
     def each(self, change: Callable[["Corpus"], "Corpus"]) -> "Corpus":
         """Change the rows of each pair of languages by themselves."""

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from hubmt.training.data.augment import Alterations
+from hubmt.training.data.alterations import Alterations
 
 WORDS = [
     f"{one}{other}" for one in ("bal", "cor", "dun", "fim", "gus", "hex", "jol", "kip") for other in "aeiouyz"
@@ -19,7 +19,7 @@ def translation(source):
 def alterations():
     rng = random.Random(0)
     sources = [" ".join(rng.sample([*WORDS, "page break"], rng.randint(2, 7))) for _ in range(1500)]
-    return Alterations([(source, translation(source)) for source in sources])
+    return Alterations([(source, translation(source)) for source in sources], [])
 
 
 def test_matching_phrases_are_found_whatever_their_order(alterations):

@@ -26,7 +26,8 @@ def altered(toy):
     )
 
     def batch(step, share):
-        new, rows = Augmenter(pairs, OWN, tokenizer, Recipe(augment=share))(np.arange(20), step)
+        no_entries = np.zeros(len(pairs.lengths), bool)
+        new, rows = Augmenter(pairs, OWN, tokenizer, Recipe(augment=share), no_entries)(np.arange(20), step)
         sides = (
             tokenizer.batch_decode(side.padded(rows), skip_special_tokens=True)
             for side in (new.source, new.target)
@@ -42,7 +43,10 @@ def test_about_the_asked_share_of_steps_is_altered_and_each_always_alike(altered
     assert altered(3, 0.99) == altered(3, 0.99) != altered(4, 0.99)
 
 
-def test_both_sides_get_the_same_items_and_lose_the_same_words(altered):
+def test_both_sides_get_the_same_items_and_lose_the_same_words(altered, monkeypatch):
+    monkeypatch.setattr(
+        "hubmt.training.data.augment.WEIGHTS", dict.fromkeys(["noise", "number", "items", "markup"], 1)
+    )
     seen = set()
     for source, target in (pair for step in range(12) for pair in altered(step, 0.99)):
         ours, theirs = (text.upper().replace(".", "").split() for text in (source, target))
@@ -50,7 +54,7 @@ def test_both_sides_get_the_same_items_and_lose_the_same_words(altered):
         assert [sign for sign in source if sign in STAND_INS] == list(
             STAND_INS[: sum(map(source.count, STAND_INS))]
         )
-        assert target.endswith(".")
+        assert target.rstrip(f" {STAND_INS}").endswith(".")  # A tag may close after it.
         signs = {"stand-in": STAND_INS[0] in source, "number": any(map(str.isdigit, source))}
         seen |= {
             name

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -55,13 +56,18 @@ def test_an_epoch_has_every_own_pair_and_its_ratio_of_the_others(corpus_of, own,
 def test_each_epoch_draws_afresh_and_only_a_models_sources_are_tagged(corpora, tmp_path):
     run = prepared(corpora, tmp_path / "run", batch_sentences=10, augment=0.5)
     order = BatchOrder(run.text.pairs, run.recipe, run.text.mixture.draw)
-    augment, seen = Augmenter(run.text.pairs, run.family, run.text.tokenizer, run.recipe), set()
+    no_entries, seen = run.text.mixture.is_of("dictionary"), set()
+    augment = Augmenter(run.text.pairs, run.family, run.text.tokenizer, run.recipe, no_entries)
     assert order.steps_an_epoch == (20 + 4 * 20 + 20) / 10
     for step in range(5 * order.steps_an_epoch):
         pairs, rows = augment(order[step], step)
         kinds = [run.text.mixture.corpus.column("source")[row] for row in order[step]]
         tags = (pairs.batch(rows, "cpu").source == run.text.tokenizer.bos_token_id).tolist()
-        assert [(tag[0], sum(tag)) for tag in tags] == [(kind[0] == "m",) * 2 for kind in kinds]
+        texts = run.text.tokenizer.batch_decode(pairs.target.padded(rows), skip_special_tokens=True)
+        for tag, text in zip(tags, texts, strict=True):
+            assert sum(tag) == tag[0]
+            assert not re.search("OWNS|OLDS" if tag[0] else "MADES", text)
+        assert any(tag[0] for tag in tags) == any(kind[0] == "m" for kind in kinds) or len(tags) != len(kinds)
         seen |= set(kinds)
     assert len(seen & set(lines("old", 300))) > 60
 

@@ -12,6 +12,7 @@ ROUNDS = 5
 MOST_CELLS = 8_000_000  # Pairs of words to learn from. This bounds the time and the memory.
 LEAST_LINK, LEAST_GROWTH = 0.02, 0.1
 
+Text = tuple[str, str]  # A source and its target.
 Span = tuple[int, int]
 Place = tuple[Span, Span]  # In the source, and in the target.
 
@@ -46,7 +47,7 @@ class Alignment(NamedTuple):
 class Aligner:
     """This is IBM model 1 (Brown et al., 1993), trained in both directions."""
 
-    def __init__(self, pairs: list[tuple[str, str]]) -> None:
+    def __init__(self, pairs: list[Text]) -> None:
         sentences, cells = [], 0
         for pair in pairs:
             source, target = (["", *WORD.findall(text.lower())] for text in pair)  # "" is the empty word.
@@ -138,3 +139,15 @@ def apart(places: list[Place], most: int) -> list[Place]:
         if len(chosen) < most and all(one[1] < other[0] or other[1] < one[0] for one, other in sides):
             chosen.append(place)
     return chosen
+
+
+def replaced(pair: Text, changes: list[tuple[Place, Text]]) -> Text:
+    """Write each text in its place, on both sides, with a space between it and any word."""
+    texts = list(pair)
+    for side in (0, 1):
+        for start, end, new in sorted(((*place[side], new[side]) for place, new in changes), reverse=True):
+            before, after = texts[side][:start], texts[side][end:]
+            texts[side] = (
+                f"{before.rstrip()} {new}{' ' * (start == end and after[:1].isalnum())}{after}".lstrip(" ")
+            )
+    return texts[0], texts[1]

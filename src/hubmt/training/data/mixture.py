@@ -1,4 +1,4 @@
-"""Add other pairs to the user's own: back-translated, distilled or mixed in from another corpus.
+"""Add other pairs to the user's own: back-translated, distilled, mixed in, or a dictionary's.
 
 Each epoch takes all of the user's own pairs and a fresh sample of the others, so those cannot swamp them.
 With several pairs of languages, a small one is repeated and a large one is sampled.
@@ -14,17 +14,18 @@ from hubmt.corpus.store import Corpus, text_keys
 from hubmt.families import Encoded
 from hubmt.messages import HubmtError, count, say
 from hubmt.text.languages import Pair
+from hubmt.training.data.weights import weighted_sizes
 from hubmt.training.recipe.settings import Recipe
 
 # By the argument that gives one: what its pairs are called.
-KINDS = {"back_translated": "back-translated", "mix": "mixed-in"}
+KINDS = {"back_translated": "back-translated", "mix": "mixed-in", "dictionary": "dictionary"}
 DISTILLED = "distilled"  # A teacher's translations. Each epoch has all of them.
 NAMES = KINDS | {DISTILLED: "distilled"}
 POOL_EPOCHS = 50  # Of a corpus that could fill more epochs than this, the rest is never tokenized.
 
 
 class Part(NamedTuple):
-    """These are the pairs of one kind between two languages."""
+    """These are the user's own pairs between two languages, or those of one extra corpus."""
 
     kind: str
     corpus: Corpus
@@ -37,11 +38,15 @@ class Mixture:
         self.parts = [Part("train", corpus, shares[pair]) for pair, corpus in own.by_languages().items()]
         for kind, corpora in others.items():
             for pair, corpus in corpora.by_languages().items():
-                size = shares.get(pair, len(own) / len(shares))
-                most = math.ceil(getattr(recipe, f"{kind}_ratio") * size) if kind in KINDS else len(corpus)
-                pool = corpus.sample(most * POOL_EPOCHS)
-                pool = pool if valid is None else without_validation(pool, valid, kind)
-                self.parts.append(Part(kind, pool, min(most, len(pool))))
+                if kind not in KINDS:
+                    parts = [Part(kind, corpus, len(corpus))]
+                else:
+                    size = shares.get(pair, len(own) / len(shares))
+                    most = math.ceil(getattr(recipe, f"{kind}_ratio") * size)
+                    parts = shared_out(
+                        kind, corpus, (valid or own).by_languages().get(pair, own), most, recipe
+                    )
+                self.parts += parts if valid is None else without_validation(parts, valid)
         self.corpus = Corpus.joined([part.corpus for part in self.parts])
         self.corpora = {  # By kind.
             kind: Corpus.joined([part.corpus for part in self.parts if part.kind == kind])
@@ -49,8 +54,8 @@ class Mixture:
         }
         self._part_of = np.arange(len(self.parts), dtype=np.int16).repeat([len(p.corpus) for p in self.parts])
 
-    def an_epoch(self, kind: str) -> int:
-        return sum(part.an_epoch for part in self.parts if part.kind == kind)
+    def an_epoch(self, kind: str) -> list[int]:
+        return [part.an_epoch for part in self.parts if part.kind == kind]
 
     def typical_epoch(self) -> Corpus:
         passes = ((part, done) for part in self.parts for done in range(0, part.an_epoch, len(part.corpus)))
@@ -80,17 +85,28 @@ def balanced_sizes(corpus: Corpus, temperature: float) -> dict[Pair, int]:
     return {pair: max(1, round(len(parts[pair]) * times)) for pair, times in zip(parts, passes, strict=True)}
 
 
-def without_validation(corpus: Corpus, valid: Corpus, kind: str) -> Corpus:
+def shared_out(kind: str, corpus: Corpus, wanted: Corpus, most: int, recipe: Recipe) -> list[Part]:
+    corpora = corpus.by_origin()
+    sizes = weighted_sizes(corpora, wanted, most, recipe.sampling_temperature)
+    return [
+        Part(kind, one.sample(size * POOL_EPOCHS), size) for one, size in zip(corpora, sizes, strict=True)
+    ]
+
+
+def without_validation(parts: list[Part], valid: Corpus) -> list[Part]:
     """Targets count too: a back-translated reference has another source, and would still leak."""
-    sources, targets = corpus.measure("key"), corpus.measure("target", lambda one: text_keys(one.to_pylist()))
-    leaks = is_in(sources, valid.measure("key")) | is_in(targets, text_keys(valid.column("target")))
-    if leaks.all():
-        raise HubmtError(
-            f"every {NAMES[kind]} pair shares a sentence with the validation pairs. Give other text."
-        )
-    if number := int(leaks.sum()):
-        say(f"note: {count(number, f'{NAMES[kind]} pair')} left out for a sentence of the validation pairs.")
-    return corpus.where(~leaks)
+    kept, name = [], NAMES[parts[0].kind]
+    for kind, corpus, size in parts:
+        targets = corpus.measure("target", lambda one: text_keys(one.to_pylist()))
+        leaks = is_in(corpus.measure("key"), valid.measure("key"))
+        leaks |= is_in(targets, text_keys(valid.column("target")))
+        if rest := corpus.where(~leaks):
+            kept.append(Part(kind, rest, min(size, math.ceil(size / len(corpus)) * len(rest))))
+    if not kept:
+        raise HubmtError(f"every {name} pair shares a sentence with the validation pairs. Give other text.")
+    if number := sum(len(part.corpus) for part in parts) - sum(len(part.corpus) for part in kept):
+        say(f"note: {count(number, f'{name} pair')} left out for a sentence of the validation pairs.")
+    return kept
 
 
 def with_tag(sources: Encoded, tagged: np.ndarray, tag: int | np.ndarray) -> Encoded:

@@ -24,7 +24,8 @@ SHAPES: dict[str, list[Settings]] = {
         {"width": 1024, "embedding_width": 512, "encoder_layers": 2, "decoder_layers": 2},
     ],
 }
-NEW_POSITIONS: Settings = {"positions": "rotary"}  # A stored run that names none has sinusoids.
+LARGE_CORPUS, ALTERED_IN_LARGE = 15_000_000, 0.05  # So many tokens give enough altered pairs at this share.
+HINTS = 0.15
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn to translate.
@@ -78,12 +79,13 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
         picked["length_penalty"] = "tuned"
     if draft.max_minutes:
         picked |= pick_validation(corpus, epochs, steps, picked["validate_every"])
-    if draft.tokenizer == "bpe":  # A large corpus gives enough altered pairs at a smaller share.
-        picked["augment"] = 0.15 if tokens < 15_000_000 else 0.03
+    if draft.tokenizer == "bpe":
+        if tokens >= LARGE_CORPUS:
+            picked["augment"] = ALTERED_IN_LARGE
         if draft.architecture == "transformer" and (
             planned >= TOKENS_WORTH_HINTS or (parent and parent.backend.config.hints)
         ):
-            picked["hints"] = 0.15 if tokens < 15_000_000 else 0.03
+            picked["hints"] = HINTS if tokens < LARGE_CORPUS else ALTERED_IN_LARGE
         if draft.architecture == "transformer" and not parent:
             picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
     if flops < GPU_FLOPS:
@@ -184,8 +186,6 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
         shape = size | {"vocab_size": pieces if tokens >= 50_000 else 2048}
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
-        if asked.architecture == "transformer":
-            shape |= NEW_POSITIONS
         if least_tokens <= tokens:
             parameters = count_parameters(asdict(recipe_of(shape | settings)))
             affordable = 60 * (asked.max_minutes or 24 * 60) * flops / (6 * parameters)

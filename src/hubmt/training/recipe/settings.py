@@ -34,6 +34,8 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
     ("batch_sentences", None): ("batch_tokens",),
 }
 RETIRED_KEYS = ("length_control",)  # Stored recipes and runs have them.
+# What a stored run has if its recipe does not name the key, which is younger than it.
+BEFORE_THE_KEY = {"positions": "sinusoids", "augment": 0.0}
 # Each with the flag that sets it.
 BUDGET_KEYS = {"max_steps": "--max-steps", "max_epochs": "--set max_epochs=N", "max_minutes": "--max-minutes"}
 
@@ -48,7 +50,11 @@ Names = Annotated[
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
 class Recipe:
-    """docs/reference.md explains each key. `defaults.py` fits several to the corpus and the budget."""
+    """docs/reference.md explains each key.
+
+    A default is what a run gets, unless `defaults.py` finds that its corpus or budget needs another value.
+    A key that is marked as computed always follows from those, and its value here serves only to plan with.
+    """
 
     format_version: Count = FORMAT_VERSION
 
@@ -57,6 +63,7 @@ class Recipe:
     valid_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     back_translated_ratio: Positive = 4.0
     mix_ratio: Positive = 1.0
+    dictionary_ratio: Positive = 1.0
     sampling_temperature: Annotated[float, Field(ge=1)] = 3.0
     max_valid_pairs: Count | None = None
     teacher_beams: Count = 1
@@ -68,17 +75,17 @@ class Recipe:
     word_split: Literal["spaces", "letters"] = "spaces"
     max_tokens: Annotated[int, Field(ge=8, le=1024)] = 128
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
-    augment: Fraction = 0.0
+    augment: Fraction = 0.25
     hints: Fraction = 0.0
 
     architecture: Literal["transformer", "rnn", "pretrained"] = "transformer"
     width: Count = 128
     heads: Count = 4
-    feed_forward: Count = 512
-    positions: Literal["rotary", "sinusoids"] = "sinusoids"
+    feed_forward: Count = 256
+    positions: Literal["rotary", "sinusoids"] = "rotary"
     encoder_layers: Count = 6
     decoder_layers: Count = 2
-    dropout: Fraction = 0.1
+    dropout: Fraction = 0.1  # Computed.
     cell: Literal["lstm", "gru"] = "lstm"
     embedding_width: Count = 128
     bidirectional: bool = True
@@ -89,12 +96,12 @@ class Recipe:
     forcing_draw: Literal["step", "batch"] = "step"
 
     batch_sentences: Count | None = None
-    batch_tokens: Count = 2048
+    batch_tokens: Count = 2048  # Computed.
     micro_batch_tokens: Count | None = None
     optimizer: Literal["muon", "adamw", "scaled-adamw"] = "muon"
-    learning_rate: Positive = 7e-3
+    learning_rate: Positive = 7e-3  # Computed.
     schedule: Literal["plateau", "linear", "cosine", "constant"] = "linear"
-    warmup_steps: Annotated[int, Field(ge=0)] = 100
+    warmup_steps: Annotated[int, Field(ge=0)] = 100  # Computed.
     adam_beta2: Fraction = 0.98
     weight_decay: Fraction = 0.1
     label_smoothing: Fraction = 0.1
@@ -109,7 +116,7 @@ class Recipe:
     max_steps: Count | None = None
     max_epochs: Positive | None = None
     max_minutes: Positive | None = None
-    validate_every: Count | Literal["epoch"] = 500
+    validate_every: Count | Literal["epoch"] = 500  # Computed.
     best_by: Literal["chrf", "bleu", "loss", "free_loss"] = "chrf"
     length_penalty: Annotated[float, Field(ge=0, le=5)] | Literal["tuned"] = 1.0
     bleu_tokenizer: str | None = None
@@ -192,6 +199,8 @@ def check_settings(given: Mapping[str, Any], origin: str, quiet: bool = False) -
 
 
 def recipe_of(settings: Settings) -> Recipe:
+    if settings.get("tokenizer", "bpe") != "bpe":  # No other has the pieces that altered batches need.
+        settings = settings | {"augment": 0.0}
     return Recipe(**{key: value for key, value in settings.items() if key != "size"})
 
 

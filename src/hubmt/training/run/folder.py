@@ -22,7 +22,7 @@ from hubmt.loading.pytorch import open_backend
 from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, PRETRAINED_FILE, SOURCES_FILE, weights_hash
-from hubmt.training.recipe.settings import Recipe, read_settings, recipe_of
+from hubmt.training.recipe.settings import BEFORE_THE_KEY, Recipe, read_settings, recipe_of
 from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json, required_of
 from hubmt.training.run.schedule import Progress
 
@@ -108,7 +108,7 @@ class RunFolder:
         return next((path.name for path in self._checkpoint_files()), None)
 
     def read_recipe(self) -> Recipe:
-        return recipe_of(read_settings(self.path / "recipe.yaml", quiet=True))
+        return recipe_of(BEFORE_THE_KEY | read_settings(self.path / "recipe.yaml", quiet=True))
 
     def write_recipe(self, recipe: Recipe) -> None:
         if (path := self.path / "recipe.yaml").exists():

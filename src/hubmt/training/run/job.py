@@ -74,7 +74,7 @@ def run_job(request: Request, path: Path, report: Reporter, on_set_up: Callable 
 def train(run: Run, folder: RunFolder, started: float, report: Reporter) -> None:
     recipe, accelerator, text = run.recipe, run.accelerator, run.text
     order = BatchOrder(text.pairs, recipe, text.mixture.draw)
-    augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe)
+    augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe, text.mixture.is_of("dictionary"))
     share = 1 - REVERSE_SHARE if run.record.target_text_sha256 else 1
     last_work = tuning_cost(run.validator) + calibration_cost(run.validator)
     schedule = Schedule(recipe, order.steps_an_epoch, last_work, share)

@@ -146,7 +146,8 @@ def report_start(
     limits = [f"{limit:,.12g} {unit[:-1] if limit == 1 else unit}" for limit, unit in units]
     warmup = f" after {count(recipe.warmup_steps, 'step')}" if recipe.warmup_steps else ""
     others = [
-        f"{count(len(corpus), f'{NAMES[kind]} pair')}, {text.mixture.an_epoch(kind):,} an epoch"
+        f"{count(len(corpus), f'{NAMES[kind]} pair')}, "
+        f"{' + '.join(f'{size:,}' for size in text.mixture.an_epoch(kind))} an epoch"
         for kind, corpus in list(text.mixture.corpora.items())[1:]
     ]
     shares = [
@@ -162,7 +163,7 @@ def report_start(
         "Data": f"{count(record.train_pairs, 'pair')} to train on, {record.valid_pairs:,} to validate; "
         f"{vocabulary}",
         **({"Pairs": ", ".join(shares)} if shares[1:] else {}),
-        **dict(zip(("With", "And", "Also"), others, strict=False)),
+        **dict(zip(("With", "And", "Also", "Lastly"), others, strict=False)),
         "Overlap": f"{record.valid_seen:,} of the {record.valid_pairs:,} validation sources also "
         "occur in the training data",
         "Lengths": f"tokens at percentiles {'/'.join(map(str, PERCENTILES))}: source {source}, "

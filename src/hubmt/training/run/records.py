@@ -54,6 +54,7 @@ class Identity:
     vocabulary_sha256: str | None = None
     back_translated_sha256: str | None = None
     mix_sha256: str | None = None
+    dictionary_sha256: str | None = None
     teacher_sha256: str | None = None
     source_text_sha256: str | None = None
     target_text_sha256: str | None = None

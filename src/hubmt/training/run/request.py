@@ -11,6 +11,7 @@ from hubmt.corpus.split import hold_out_each
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Settings
 from hubmt.messages import HubmtError, count, say
+from hubmt.training.data.dictionary import in_senses
 from hubmt.training.data.mixture import DISTILLED, NAMES
 from hubmt.training.data.provenance import public_name
 from hubmt.training.data.teacher import Teacher
@@ -58,6 +59,8 @@ def read_request(request: Request) -> Corpora:
         corpora["vocabulary"] = reader.read([request.vocabulary_from])
     for kind, paths in request.others.items():  # The other way, a model's wording would be the target.
         corpora[kind] = (Reader(reader.candidates) if kind == "back_translated" else reader).read(paths)
+    if "dictionary" in corpora:
+        corpora["dictionary"] = corpora["dictionary"].each(in_senses)
     for kind in corpora.keys() - {"vocabulary"}:
         if strays := [pair for pair in corpora[kind].by_languages() if pair not in pairs]:
             flag = f"--{kind.replace('_', '-')}"
