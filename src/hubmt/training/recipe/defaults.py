@@ -39,7 +39,7 @@ VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one cos
 OTHER_ROUNDS = 2  # The one before a fine-tuning's first step, and the fit of the confidence.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
-# Rough sustained speeds, for planning only: the schedule follows the clock, not this guess.
+# Usual sustained speeds, for planning only: the schedule follows the clock, not this guess.
 CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 
 # These leave a run what it is, so they may change when it resumes.

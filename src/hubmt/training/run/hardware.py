@@ -1,9 +1,12 @@
 """Choose the device and the precision that suits it."""
 
+import math
 import os
 import platform
 import re
 import sys
+import time
+import timeit
 from pathlib import Path
 
 import psutil
@@ -16,6 +19,8 @@ from accelerate.utils import gather_object, parse_flag_from_env
 from hubmt.messages import HubmtError, count
 from hubmt.training.recipe.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
 from hubmt.training.recipe.settings import Recipe
+
+TRAINING_PACE = 0.6  # Of the speed of a bare product of matrices.
 
 
 def use_cpu() -> bool:
@@ -36,10 +41,22 @@ def claim_cpu_cores() -> None:
         torch.set_num_threads(min(cores, allowed))
 
 
-def rough_flops() -> float:
-    state = PartialState(cpu=use_cpu())
-    each = torch.get_num_threads() * CPU_THREAD_FLOPS if state.device.type == "cpu" else GPU_FLOPS
+def rough_flops(timed: bool) -> float:
+    """Guess how fast training will go. A run that is not `timed` gets the same recipe on any CPU."""
+    if PartialState(cpu=use_cpu()).device.type == "cpu":
+        each = torch.get_num_threads() * (measured_thread_flops() if timed else CPU_THREAD_FLOPS)
+    else:
+        each = GPU_FLOPS
     return sum(gather_object([each]))  # Machines may differ, and all must pick the same recipe.
+
+
+def measured_thread_flops() -> float:
+    """CPUs differ severalfold. It is rounded, so that one machine nearly always picks one recipe."""
+    left, right, repeats = torch.ones(2048, 256), torch.ones(256, 512), 10
+    # On the CPU's own clock, which a busy moment does not slow.
+    seconds = timeit.timeit(lambda: left @ right, number=repeats, timer=time.process_time)
+    flops = TRAINING_PACE * repeats * 2 * left.numel() * right.size(1) / max(seconds, 1e-3)
+    return CPU_THREAD_FLOPS * 2 ** round(math.log2(flops / CPU_THREAD_FLOPS))
 
 
 def free_memory() -> int:

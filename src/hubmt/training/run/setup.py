@@ -168,7 +168,7 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
     parent, sources = (
         (None, None) if request.init_from is None else open_parent(request.init_from, request, corpora)
     )
-    flops = rough_flops() * (1 - REVERSE_SHARE if request.target_text else 1)
+    flops = rough_flops(asked.max_minutes is not None) * (1 - REVERSE_SHARE if request.target_text else 1)
     if parent and parent.usual:  # It is a pretrained model.
         recipe = pick_fine_tuning(request.settings, epoch, flops, parent)
     else:
