@@ -16,7 +16,7 @@ from hubmt.families.own import count_parameters
 from hubmt.files import set_aside, staged, write_text
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
-from hubmt.training.recipe.defaults import NEW_POSITIONS, refuse_contradictions
+from hubmt.training.recipe.defaults import refuse_contradictions
 from hubmt.training.recipe.settings import check_settings, overridden, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
@@ -79,7 +79,7 @@ def plan_trials(request: Request, grid: Grid, pairs: int | None) -> list[tuple[S
         settings = overridden(request.settings, varied | ({"sample_pairs": pairs} if pairs else {}))
         if request.init_from is None:
             refuse_contradictions(settings, {})
-            count_parameters(asdict(recipe_of(NEW_POSITIONS | settings)))  # It refuses an impossible shape.
+            count_parameters(asdict(recipe_of(settings)))  # It refuses an impossible shape.
         if (values := {key: varied.get(key) for key in grid}) not in (earlier for earlier, _ in trials):
             trials.append((values, replace(request, settings=settings)))
     return trials
