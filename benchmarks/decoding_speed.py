@@ -29,7 +29,7 @@ from hubmt.corpus.formats.lines import read_lines
 from hubmt.loading.folders import find_model
 from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.publishing.export import export
+from hubmt.publishing.export import export_ctranslate2
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.run.hardware import processor_name
 
@@ -77,7 +77,7 @@ def same_weights(ours: Any, sources: list[str]) -> None:
 def against_stock(model: str, sources: list[str], references: list[str], scratch: Path, rounds: int) -> None:
     translators = {"hubmt": hubmt.load(model, device="cpu")}
     for precision in ("float32", "int8"):
-        export(find_model(model), scratch / precision, precision)
+        export_ctranslate2(find_model(model), scratch / precision, precision)
         translators[f"exported {precision}"] = hubmt.load(
             scratch / precision, device="cpu", threads=torch.get_num_threads()
         )

@@ -7,7 +7,9 @@ SEPARATOR = re.compile(r"(?:=>?|＝|->|→)\s*|\t\s*+(?:(?:=>?|＝|->|→)\s*)?"
 
 
 class GlossaryError(ValueError):
-    """A line cannot be read."""
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"Line {line} of the glossary {problem}")
+        self.line = line
 
 
 def read_terms(glossary: str) -> dict[str, str]:
@@ -18,13 +20,12 @@ def read_terms(glossary: str) -> dict[str, str]:
         sides = [" ".join(side.split()) for side in SEPARATOR.split(line)]
         if len(sides) != 2 or not all(sides):
             raise GlossaryError(
-                f"Line {number} of the glossary is not one term, an equals sign and its translation. "
-                "Give each term a line, as in: slide = Folie"
+                number,
+                "is not one term, an equals sign and its translation. "
+                "Give each term a line, as in: slide = Folie",
             )
         if terms.setdefault(*sides) != sides[1]:
-            raise GlossaryError(
-                f"Line {number} of the glossary gives {sides[0]} a second translation. Keep one."
-            )
+            raise GlossaryError(number, f"gives {sides[0]} a second translation. Keep one.")
     return terms
 
 

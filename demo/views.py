@@ -18,10 +18,14 @@ READINGS = {
 }
 
 
-def heading(source: str, target: str, about: Any) -> str:
+def purpose_of(about: Any) -> str:
     *others, last = about.domains or ["text like its training data"]
     domains = f"{', '.join(others)} and {last}" if others else last
-    return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">A model for {escape(domains)}.</p>'
+    return f"A model for {domains}."
+
+
+def heading(source: str, target: str, about: Any) -> str:
+    return f'<h1>{escape(source)} → {escape(target)}</h1><p class="quiet">{escape(purpose_of(about))}</p>'
 
 
 def too_large(megabytes: int) -> str:
@@ -102,7 +106,7 @@ def heat_map(alignment: Any, specials: set[str]) -> str:
     )
 
 
-def about_the_model(about: Any) -> str:
+def facts_of(about: Any) -> dict[str, list[str]]:
     scored = [(f"{one.test}{f' ({one.pair})' * bool(one.pair)}", one.chrf) for one in about.scores]
     scored = scored or [("its validation text", run.best.valid_chrf) for run in [about.training] if run]
     quality = ["It has not been scored."]
@@ -113,10 +117,13 @@ def about_the_model(about: Any) -> str:
             next(words for least, words in READINGS.items() if mean >= least),
             f"It scores {figures}. That is chrF, where 100 is the very wording of a human translation.",
         ]
-    parts = {"How good it is": quality, "Limits": about.limits, "Terms": about.terms or ["None are stated."]}
+    return {"How good it is": quality, "Limits": about.limits, "Terms": about.terms or ["None are stated."]}
+
+
+def about_the_model(about: Any) -> str:
     sections = (
         f"<section><h2>{title}</h2><ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul></section>"
-        for title, notes in parts.items()
+        for title, notes in facts_of(about).items()
     )
     return f'<div class="facts">{"".join(sections)}</div>'
 

@@ -340,3 +340,9 @@ def multi30k():
 @pytest.fixture(scope="session")
 def enms():
     return shared_data("enms")
+
+
+@pytest.fixture(scope="session")
+def npm():
+    if not shutil.which("npm"):
+        pytest.skip("npm is not installed, and a web export needs it")

@@ -113,7 +113,7 @@ class Handler(BaseHTTPRequestHandler):
         asked = json.loads(self.body)
         kind, name = asked.get("type") or "model", f"{asked['organization'] or 'me'}/{asked['name']}"
         url = {"url": f"{self.server.url}/{'spaces/' * (kind == 'space')}{name}"}
-        if kind == "space" and self.server.free_account:
+        if asked.get("sdk") == "gradio" and self.server.free_account:
             return self.answer({"error": "Subscribe to host this Space"}, 402)
         if (kind, name) in self.server.repos:
             return self.answer(url, 409)
@@ -133,7 +133,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def preupload(self):
         def plan(path):
-            large, old = path.endswith((".safetensors", ".png")), self.files.get(path)
+            large, old = (
+                path.endswith((".safetensors", ".png", ".wasm", ".bin", ".zip")),
+                self.files.get(path),
+            )
             oid = old and (hashlib.sha256(old).hexdigest() if large else git_hash(old))
             return {
                 "path": path,

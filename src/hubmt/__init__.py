@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from hubmt.evaluation import evaluate
     from hubmt.loading import load
     from hubmt.localization import localize
+    from hubmt.publishing.export import export
     from hubmt.publishing.push import push
 
-__all__ = ["HubmtError", "evaluate", "load", "localize", "push", "train"]
+__all__ = ["HubmtError", "evaluate", "export", "load", "localize", "push", "train"]
 
 # Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
 _HOMES = {
     "evaluate": "hubmt.evaluation",
+    "export": "hubmt.publishing.export",
     "load": "hubmt.loading",
     "localize": "hubmt.localization",
     "push": "hubmt.publishing.push",

@@ -87,6 +87,7 @@ class About:
     domains: list[str] = field(default_factory=list)
     terms: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
+    static_space: str | None = None  # The address of the page that `push` last published with it.
     card: str | None = None  # As hubmt last wrote it, without the user's edits.
     pushed: str | None = None  # As it was last sent to the Hub, without the edits that were made there.
 

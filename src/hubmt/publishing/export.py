@@ -1,6 +1,6 @@
-"""A Transformer as a CTranslate2 model, which the same translator runs without torch.
+"""A Transformer as a static page, or as a CTranslate2 model, which the translator runs without torch.
 
-It has no vocabulary shortlist, which costs about 0.2 chrF and makes a translation depend on its batch.
+Neither has a vocabulary shortlist, which costs about 0.2 chrF and makes a translation depend on its batch.
 """
 
 import json
@@ -8,11 +8,11 @@ import shutil
 from pathlib import Path
 
 from hubmt.families.own import OWN
-from hubmt.files import protect_inputs, set_aside, staged, will_write, write_text
+from hubmt.files import Location, output_folder, protect_inputs, set_aside, staged, will_write, write_text
 from hubmt.loading import load
 from hubmt.loading.configs import read_config, read_generation
 from hubmt.loading.exported import import_ctranslate2
-from hubmt.loading.folders import EXPORTED_FILES, model_files
+from hubmt.loading.folders import EXPORTED_FILES, find_model, model_files
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
@@ -22,9 +22,28 @@ from hubmt.publishing.export_own import convert_own
 from hubmt.publishing.export_pretrained import convert_pretrained
 
 GENERATION = "generation_config.json"
+QUANTIZATIONS = {"ctranslate2": ("fp32", "int8"), "web": ("int8",)}  # The default comes first.
 
 
-def export(source: Path, folder: Path, quantization: str) -> None:
+def export(model: Location, *, format: str, output_dir: Location, quantization: str | None = None) -> Path:
+    """Convert a model, and return the new folder. The arguments are those of `hubmt export`."""
+    if format not in QUANTIZATIONS:
+        raise HubmtError(f"the format {format!r} is unknown. Give {' or '.join(QUANTIZATIONS)}.")
+    if (quantization := quantization or QUANTIZATIONS[format][0]) not in QUANTIZATIONS[format]:
+        raise HubmtError(
+            f"the {format} format has no {quantization}. Give {' or '.join(QUANTIZATIONS[format])}."
+        )
+    folder = output_folder(output_dir)
+    if format == "web":
+        from hubmt.publishing.web.page import export_web
+
+        export_web(find_model(model), folder)
+    else:
+        export_ctranslate2(find_model(model), folder, quantization.replace("fp", "float"))
+    return folder
+
+
+def export_ctranslate2(source: Path, folder: Path, quantization: str) -> None:
     engine = import_ctranslate2()
     backend = open_backend(source, family := read_family(source))
     model, tokenizer, pretrained = backend.model, backend.tokenizer, family is not OWN

@@ -19,7 +19,10 @@ ADVICE = {
     429: f"the Hub's rate limit was reached. {AGAIN} in a few minutes.",
 }
 # What the Hub itself puts in a new repository.
-FIRST_FILES = {"model": {".gitattributes"}, "space": {".gitattributes", "README.md"}}
+FIRST_FILES = {
+    "model": {".gitattributes"},
+    "space": {".gitattributes", "README.md", "index.html", "style.css"},
+}
 
 
 def check_name(name: str) -> None:
@@ -34,15 +37,15 @@ def check_name(name: str) -> None:
 class Repository:
     """A repository that `open` created is deleted if the `with` block fails and leaves it empty."""
 
-    def __init__(self, name: str, kind: str) -> None:
-        """Refuse a bad name or token, and create nothing."""
+    def __init__(self, name: str, kind: str, sdk: str = "gradio") -> None:
+        """Refuse a bad name or token, and create nothing. Only a Space has an `sdk`."""
         check_name(name)
         if not (token := get_token()):
             raise HubmtError(
                 "there is no Hub token. Run `hf auth login`, or set HF_TOKEN, with a write token."
             )
-        self.api, self.name, self.kind, self._token = HfApi(), name, kind, token
-        self.private = self._created = False
+        self.api, self.name, self.kind, self.sdk, self._token = HfApi(), name, kind, sdk, token
+        self.private = self.is_new = False
         with self._explained():
             try:
                 access = self.api.whoami().get("auth", {}).get("accessToken", {})
@@ -57,10 +60,9 @@ class Repository:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if failure and self._created:
+        if failure and self.is_new:
             with suppress(HubmtError), self._explained():  # The first failure is the one to report.
-                files = set(self.api.list_repo_files(self.name, repo_type=self.kind))
-                if files <= FIRST_FILES[self.kind]:
+                if self.files() <= FIRST_FILES[self.kind]:
                     self.api.delete_repo(self.name, repo_type=self.kind)
 
     def open(self, private: bool) -> None:
@@ -74,10 +76,10 @@ class Repository:
 
     def _create(self, private: bool) -> None:
         options: dict[str, Any] = {"repo_type": self.kind, "private": private or None}
-        options |= {"space_sdk": "gradio"} if self.kind == "space" else {}
+        options |= {"space_sdk": self.sdk} if self.kind == "space" else {}
         try:
             self.name = self.api.create_repo(self.name, **options).repo_id
-            self._created = True
+            self.is_new = True
         except HfHubHTTPError as error:
             if error.response.status_code not in (402, 403, 409):
                 raise
@@ -95,6 +97,10 @@ class Repository:
     def url(self) -> str:
         return f"{self.api.endpoint}/{'spaces/' if self.kind == 'space' else ''}{self.name}"
 
+    def files(self) -> set[str]:
+        with self._explained():
+            return set(self.api.list_repo_files(self.name, repo_type=self.kind))
+
     def fetch(self, file: str) -> Path | None:
         with self._explained():
             try:
@@ -110,8 +116,8 @@ class Repository:
         """Commit the whole folder and return the hash. Any `replaced` file that it lacks is removed."""
         files = sorted(path for path in folder.rglob("*") if path.is_file())
         additions = [CommitOperationAdd(path.relative_to(folder).as_posix(), path) for path in files]
-        lacking = [name for name in replaced if not (folder / name).exists()]
-        stale = [CommitOperationDelete(name) for name in lacking if self.fetch(name)]
+        lacking = {name for name in replaced if not (folder / name).exists()}
+        stale = [CommitOperationDelete(name) for name in sorted(lacking and lacking & self.files())]
         with self._explained():
             return self.api.create_commit(
                 self.name, [*additions, *stale], commit_message=message, repo_type=self.kind
@@ -137,8 +143,9 @@ class Repository:
                 advice = f"the Hub refuses the card ({detail}). Fix the top of README.md."
             elif status:
                 refusal = f"the Hub refuses it (HTTP {status}: {self._quoted(cause.server_message)})."
-                if status == 402 and self.kind == "space":
+                if status == 402 and self.kind == "space" and self.sdk == "gradio":
                     refusal += " A Gradio Space needs a paid plan; `hubmt demo` shows the same page here."
+                    refusal += " --static-space is free."
                 advice = ADVICE.get(
                     status, refusal if status < 500 else f"the upload broke off (HTTP {status}). {AGAIN}."
                 )

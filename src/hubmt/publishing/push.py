@@ -25,25 +25,37 @@ def push(
     repo_id: str,
     *,
     space: str | None = None,
+    static_space: str | None = None,
     private: bool = False,
     license: str | None = None,
     example: str | Sequence[str] = (),
 ) -> list[str]:
-    """Publish a model, and its demo if `space` names a place for it. Returns their addresses.
+    """Publish a model, its demo as `space` and its static page as `static_space`. Returns their addresses.
 
     The arguments are those of `hubmt push`. The model's folder is only read.
     """
-    for name in [repo_id] if space is None else [repo_id, space]:
-        check_name(name)
+    for name in (repo_id, space, static_space):
+        if name is not None:
+            check_name(name)
+    if space and space == static_space:
+        raise HubmtError("--space and --static-space are two Spaces. Give each its own name.")
     with TemporaryDirectory() as scratch:
         examples = [example] if isinstance(example, str) else example
-        about = assemble(find_model(model), upload := Path(scratch, "model"), examples)
+        about = assemble(source := find_model(model), upload := Path(scratch, "model"), examples)
+        if static_space:
+            from hubmt.publishing.web.page import Page  # Training starts sooner without ONNX.
+            from hubmt.publishing.web.space import publish_page
+
+            page = Page(source, about)
         with Repository(repo_id, "model") as home:
             home.open(private)
-            write_hub_card(upload, about, home, license)
+            pages = []
+            if static_space:  # It goes first, so that the card never links to nothing.
+                pages.append(publish_page(page, Path(scratch, "page"), static_space, home))
+            write_hub_card(upload, about, home, license, *pages)
             revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
         if space is None:
-            return [home.url]
+            return [home.url, *pages]
         write_space(
             demo := Path(scratch, "space"), home.name, revision, about, (upload / PRETRAINED_FILE).exists()
         )
@@ -59,7 +71,7 @@ def push(
             f"note: the Space cannot read the private {home.name} yet. In {stage.url}/settings add a secret "
             "named HF_TOKEN, with a token that may only read that model."
         )
-    return [home.url, stage.url]
+    return [home.url, stage.url, *pages]
 
 
 def assemble(folder: Path, upload: Path, examples: Sequence[str]) -> About:
@@ -77,7 +89,9 @@ def assemble(folder: Path, upload: Path, examples: Sequence[str]) -> About:
     return about
 
 
-def write_hub_card(upload: Path, about: About, home: Repository, license: str | None) -> None:
+def write_hub_card(
+    upload: Path, about: About, home: Repository, license: str | None, page: str | None = None
+) -> None:
     """Update the Hub's card by the usual rule. What hubmt writes there is the card at home, edits and all."""
     path, published, earlier = upload / "README.md", home.fetch_text("README.md"), About()
     if published and (facts := home.fetch(ABOUT_FILE)):
@@ -87,6 +101,7 @@ def write_hub_card(upload: Path, about: About, home: Repository, license: str | 
     last, chosen = earlier.pushed or earlier.card or "", {"license": license} if license else {}
     if published and read_text(path) == published:  # The folder came from there, with the Hub's edits.
         path.write_bytes(last.encode())
+    about.static_space = page or earlier.static_space
     write_card(upload, about, home.name)
     local = read_text(path)
     about.pushed = updated_card(local, local, local, **chosen)

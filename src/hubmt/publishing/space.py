@@ -44,7 +44,7 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
     """The Space gets the packages that the demo needs, and hubmt's top-level modules."""
     for package in PACKAGES:
         source = str(package_files(f"hubmt.{package}"))
-        shutil.copytree(source, folder / COPY / package, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(source, folder / COPY / package, ignore=shutil.ignore_patterns("__pycache__", "web"))
     for module in Path(str(package_files("hubmt"))).glob("*.py"):
         shutil.copy(module, folder / COPY)
     for path in (folder / COPY).rglob("*.py"):

@@ -1,0 +1,1 @@
+"""A model as a static page, whose code is in `demo/web`."""
