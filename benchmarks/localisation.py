@@ -1,172 +1,235 @@
-"""Measure what a localisation engineer relies on: tags, terms, and catalogues that compile.
+"""Measure `hubmt localize` on real projects.
 
-    python benchmarks/localisation.py ../shared/data/software [--model MODEL] [--only NAME ...]
+    python benchmarks/localisation.py ../shared/data/projects [--polish MODEL] [--only NAME ...]
 
-`catalogues` needs gettext's programs, and German catalogues in /usr/share/locale. `speed` needs idle cores.
+`refill` takes a tenth of the German entries out, and has the result checked by each platform's own tool. It needs
+Debian's aapt, gettext, gnustep-base-runtime, qt6-l10n-tools and ruby, and npm's @formatjs/icu-messageformat-parser
+on NODE_PATH. Entries are found here by patterns of their own, not by hubmt's readers.
 """
 
 import argparse
-import gzip
+import json
 import random
 import re
+import shutil
 import subprocess
+import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from lxml import etree
-from sacrebleu.metrics import BLEU, CHRF
 
 import hubmt
-from hubmt.documents.po_syntax import Unit, quoted, read_po, text_of, written
-from hubmt.training.data.alignment import WORD, Aligner
-from hubmt.translation.glossary import Glossary, uses
+from hubmt.documents import Options, read_resource
 
-RARE = 20  # A term occurs less often than this in the training text.
+# Each source file with its German one.
+FILES = {
+    "android/res/values/strings.xml": "android/res/values-de/strings.xml",
+    "apple/en.lproj/Localizable.strings": "apple/de.lproj/Localizable.strings",
+    "apple/en.lproj/Localizable.stringsdict": "apple/de.lproj/Localizable.stringsdict",
+    "gettext/en_US/LC_MESSAGES/django.po": "gettext/de_DE/LC_MESSAGES/django.po",
+    "json/locales/en.json": "json/locales/de-DE.json",
+    "qt/keepassxc_en.ts": "qt/keepassxc_de.ts",
+    "xliff/messages.xlf": "xliff/messages.de_DE.xlf",
+    "yaml/server.en.yml": "yaml/server.de.yml",
+}
+# `key` names an entry within the last `group` before it, and `text` is there if it has a translation.
+ENTRIES = {
+    ".xml": r'(?s)<(string|plurals) name="(?P<key>\w+)"(?![^>]*translatable)[^>]*>(?P<text>.+?)</\1>',
+    ".strings": r'(?m)^"(?P<key>.+?)" = "(?P<text>.+)?";',
+    ".stringsdict": r"(?ms)^( {4}|\t)<key>(?P<key>[^<]+)</key>\s*<dict>(?P<text>.*?)^\1</dict>",
+    ".po": r'(?m)^(?:#.*\n)*(?P<key>(?:msgctxt .*\n)?msgid (?:".*"\n)+)(?:msgid_plural (?:".*"\n)+)?'
+    r'(?:msgstr\S* (?:""\n)?(?P<text>(?:".+"\n)+)?)+',
+    ".json": r'(?m)^  "(?P<group>.+)": \{|^ +"(?P<key>.+?)": "(?P<text>.+)?"',
+    ".ts": r"(?s)<name>(?P<group>.*?)</name>|<message[^>]*>\s*(?P<key><source>.*?</source>(?:\s*<comment>.*?"
+    r"</comment>)?).*?<translation[^>]*>(?:\s|</?numerusform/?>)*+(?P<text>[^<])?.*?</message>",
+    ".xlf": r'(?s)<trans-unit id="(?P<key>[^"]+)"(?:(?!</trans-unit>).)*?'
+    r'(?:(?P<text><target state="(?!needs-translation)).*?)?</trans-unit>',
+    ".yml": r"""(?m)^  (?P<group>\w+):$|^ +(?P<key>\w+): (?P<text>["'].+)""",
+}
+TOOLS = {
+    ".xml": "aapt2 compile -o {scratch} {file}",
+    ".strings": "sfparse {file}",
+    ".stringsdict": "plparse {file}",
+    ".po": "msgfmt --check --use-fuzzy -o {scratch}/mo {file}",
+    ".ts": "/usr/lib/qt6/bin/lrelease {file} -qm {scratch}/qm",
+    ".yml": "ruby -ryaml -e YAML.load_file(ARGV[0]) {file}",
+}
+FORMATJS = """const {parse} = require("@formatjs/icu-messageformat-parser");
+for (const text of JSON.parse(require("fs").readFileSync(0))) parse(text, {ignoreTag: true});"""
 
 
-def pairs(name: str) -> list[tuple[str, str]]:
-    def lines(path: Path) -> list[str]:
-        content = path.read_bytes() if path.exists() else gzip.decompress(Path(f"{path}.gz").read_bytes())
-        return content.decode().removesuffix("\n").split("\n")
+def entries(path: Path) -> dict[tuple[str, str], re.Match[str]]:
+    found, group = {}, ""
+    for match in re.finditer(ENTRIES[path.suffix], path.read_text(encoding="utf-8")):
+        group = match.groupdict().get("group") or group
+        if match["key"] and (key := re.sub(r'"\s*"|\s+', "", match["key"])) != 'msgid"':
+            found[group, key] = match
+    return found
 
-    return list(zip(lines(DATA / f"{name}.en"), lines(DATA / f"{name}.de"), strict=True))
+
+def copied(name: str) -> Path:
+    copy = shutil.copytree(DATA, SCRATCH / name, copy_function=shutil.copyfile)
+    for folder in (copy, *copy.rglob("*/")):
+        folder.chmod(0o755)
+    return copy
 
 
-def scored(label: str, translations: list[str], references: list[str]) -> None:
-    for metric in (BLEU(), CHRF()):
+def contents(folder: Path) -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def without(path: Path, removed: list[re.Match[str]]) -> str:
+    text = path.read_text(encoding="utf-8")
+    for match in sorted(removed, key=lambda match: -match.start()):
+        text = text[: match.start()] + text[match.end() :].removeprefix(",")
+    return re.sub(r",(\s*\})", r"\1", text) if path.suffix == ".json" else text
+
+
+def refill() -> None:
+    root, rng, before = copied("refill"), random.Random(0), {}
+    shutil.rmtree(root / "json/earlier")
+    for source, german in ((root / source, root / german) for source, german in FILES.items()):
+        done = {key: match for key, match in entries(german).items() if match["text"]}
+        removed = rng.sample(sorted(done.keys() & entries(source)), len(done) // 10)
+        german.write_text(without(german, [done.pop(key) for key in removed]), encoding="utf-8")
+        before[german] = removed, done
+    localize(root, "de")
+    for german, (removed, kept) in before.items():
+        now = entries(german)
+        back = sum(key in now and bool(now[key]["text"]) for key in removed)
+        same = sum(key in now and now[key][0] == match[0] for key, match in kept.items())
+        print(f"  {german.name}: {back} of {len(removed)} came back, {same} of {len(kept)} kept their bytes")
+    files = contents(root)
+    localize(root, "de")
+    print(f"  a second run changes nothing: {contents(root) == files}")
+    verify(root, "de", list(before))
+
+
+def polish() -> None:
+    root = copied("polish")
+    shutil.rmtree(root / "json/earlier")
+    verify(root, "pl", list(map(Path, localize(root, "pl", model=POLISH)["files"])))
+
+
+def localize(path: Path, language: str, **options: Any) -> dict[str, Any]:
+    report = hubmt.localize(path, target_lang=language, **options)["languages"][0]
+    print(" ", {name: value for name, value in report.items() if name not in ("files", "notes")})
+    return report
+
+
+def verify(root: Path, language: str, files: list[Path]) -> None:
+    for file in files:
+        command = TOOLS.get(file.suffix, "").format(scratch=SCRATCH, file=file).split() or [
+            "node",
+            "-e",
+            FORMATJS,
+        ]
+        messages = json.dumps([] if file.suffix in TOOLS else list(icu_messages(file)))
+        result = subprocess.run(command, input=messages, capture_output=True, text=True)
+        is_sound = not result.returncode and not re.search(
+            r"(?i)error|plural forms|fail", result.stdout + result.stderr
+        )
         print(
-            f"  {label}: {metric.corpus_score(translations, [references]).score:.2f} {metric.get_signature()}"
+            f"  {file.name}: {Path(command[0]).name} {'passes' if is_sound else result.stdout + result.stderr}"
         )
 
 
-def tags() -> None:
-    """Three counts, since a pair can be in the right place around words that the reference does not have."""
-
-    def marked(text: str) -> list[str]:
-        return [words.strip(" :.,") for words in re.findall(r"<\w+>(.*?)</", text)]
-
-    tagged, counts = pairs("help/test-tagged"), Counter[str]()
-    for (source, reference), output in zip(
-        tagged, TRANSLATOR.translate([one for one, _ in tagged]), strict=True
-    ):
-        skeleton = "".join(found := re.findall(r"</?\w+>", output))
-        etree.fromstring(f"<p>{skeleton}</p>")  # It raises unless they nest.
-        counts["well formed, with every tag"] += sorted(found) == sorted(re.findall(r"</?\w+>", source))
-        plain = re.sub(r"</?\w+>", "", output)
-        for words in marked(reference):
-            best = max(CHRF().sentence_score(own, [words]).score for own in marked(output))
-            counts["pairs"] += 1
-            counts["around exactly the reference's words"] += words in marked(output)
-            counts["around words with a chrF of 50 against them"] += best >= 50
-            counts["where the translation has the reference's words"] += words in plain
-    print(f"tags: of {len(tagged)} sentences", *(f"  {name}: {n}" for name, n in counts.items()), sep="\n")
+def icu_messages(file: Path) -> Iterator[str]:
+    """i18next's `{{name}}` and XLIFF's elements become ICU's arguments."""
+    if file.suffix == ".json":
+        texts = [json.loads(f'"{match["text"]}"') for match in entries(file).values() if match["text"]]
+    else:
+        texts = ["{x}".join(target.itertext()) for target in etree.parse(file).iter("{*}target")]
+    return (re.sub(r"\{\{\w+\}\}", "{x}", text) for text in texts)
 
 
-def glossary() -> None:
-    """Each sentence gets a glossary of its own: up to two rare words of its reference, found by alignment."""
-    train, test, rng = pairs("help/train") + pairs("menus/train"), pairs(f"help/{SPLIT}"), random.Random(0)
-    seen, aligner = Counter(word for _, text in train for word in WORD.findall(text)), Aligner(test + train)
-    counts, outputs, chosen = Counter[str](), [], []
-    for source, reference in test:
-        found = [
-            (source[slice(*a)], reference[slice(*b)]) for a, b in aligner.align(source, reference).phrases(2)
-        ]
-        found = [
-            (a, b)
-            for a, b in found
-            if " " not in b and len(a) > 3 and len(b) > 4 and seen[b] < RARE and a != b
-        ]
-        if terms := dict(rng.sample(found, min(2, len(found)))):
-            chosen.append((source, reference, terms))
-    sources, references, _ = map(list, zip(*chosen, strict=True))
-    for (source, _, terms), before in zip(
-        chosen, plain := TRANSLATOR.translate(sources, split_sentences=False), strict=True
-    ):
-        outputs.append(output := TRANSLATOR.translate(source, split_sentences=False, glossary=terms))
-        for term in Glossary(terms).find(source):
-            for group in ("terms", *["terms never seen in training"] * (not seen[term.target])):
-                counts[group] += 1
-                counts[f"{group}, used without the glossary"] += uses(before, term.target)
-                counts[f"{group}, used"] += uses(output, term.target)
-                counts[f"{group}, used letter for letter"] += term.target.lower() in output.lower()
-    print(
-        f"glossary: {len(chosen)} sentences",
-        *(f"  {name}: {n}" for name, n in sorted(counts.items())),
-        sep="\n",
-    )
-    scored("without", plain, references)
-    scored("with", outputs, references)
-    irrelevant = {f"zq{number}": "x" for number in range(50_000)}
-    unchanged = TRANSLATOR.translate(sources, split_sentences=False, glossary=irrelevant) == plain
-    print(f"  an irrelevant glossary changes nothing: {unchanged}")
-
-
-def looks_like_c(entry: Unit) -> bool:
-    source = entry.sources[0]
-    return bool(re.search(r"%[\d.$l]*[sdu]", source)) and not re.search(r"%[ {<]|%$", source)
-
-
-def saved(name: str, entries: list[Unit]) -> Path:
-    text = re.sub(r"charset=[\w-]+", "charset=UTF-8", "\n\n".join(map(written, entries)), count=1)
-    (path := SCRATCH / f"{name}.po").write_text(text + "\n", encoding="utf-8")
-    return path
-
-
-def catalogues() -> None:
-    """msgfmt passes over fuzzy entries unless it is told to use them."""
-    compiled = [
-        one for one in sorted(Path("/usr/share/locale/de").rglob("*.mo")) if not one.name.startswith("iso")
-    ]
-    counts = Counter[str]()
-    for path in [one for one in compiled if 3000 < one.stat().st_size < 60_000][:20]:
-        text = text_of(subprocess.check_output(["msgunfmt", path], stderr=subprocess.DEVNULL))
-        header, *plain = read_po(text)
-        # A compiled catalogue has lost the flags that say which entries msgfmt is to check.
-        flagged = [one._replace(comments="#, c-format\n") if looks_like_c(one) else one for one in plain]
-        source = saved(path.stem, [header, *flagged])
-        refusal = subprocess.run(["msgfmt", "--check", "-o", SCRATCH / "mo", source], capture_output=True)
-        empty = [one._replace(targets=[""]) for one in (plain if refusal.returncode else flagged)]
-        source = saved(path.stem, [header, *empty])
-        output = TRANSLATOR.translate_file(source, SCRATCH / f"{path.stem}.de.po")
-        check = subprocess.run(
-            ["msgfmt", "--check", "--use-fuzzy", "-o", SCRATCH / "mo", output], capture_output=True
+def upgrades() -> None:
+    root = copied("upgrades")
+    earlier = root / "json/earlier"
+    localize(earlier, "de", accept="*")  # Its empty entries get drafts, which then count as people's.
+    hubmt.localize(earlier, target_lang="de", accept="*")
+    old_sources = entries(earlier / "en.json")
+    shutil.copyfile(root / "json/locales/en.json", earlier / "en.json")
+    pairs = [(earlier / "en.json", earlier / "de-DE.json")]
+    pairs += [(root / name, root / FILES[name]) for name in FILES if name.startswith(("gettext", "xliff"))]
+    for source, german in pairs:
+        old, sources = {key: one for key, one in entries(german).items() if one["text"]}, entries(source)
+        notes = localize(source, "de")["notes"]
+        now, kinds = entries(german), Counter(note["kind"] for note in notes)
+        new = [key for key in sources.keys() - old if source.suffix != ".json" or sources[key]["text"]]
+        filled = sum(key in now and bool(now[key]["text"]) for key in new)
+        same = sum(now[key][0] == match[0] for key, match in old.items())
+        print(
+            f"  {german.name}: {filled} of {len(new)} new entries filled, {same} of {len(old)} old ones intact"
         )
-        units = read_po(text_of(output.read_bytes()))[1:]
-        counts.update(catalogues=1, passed=not check.returncode, entries=len(units))
-        counts["checked as c-format"] += sum("c-format" in unit.flags for unit in units)
-        counts["left empty"] += sum(not all(unit.targets) for unit in units)
-        print(check.stderr.decode() * bool(check.returncode), end="")
-    print("catalogues:", dict(counts))
+        if source.suffix == ".json":
+            changed = [
+                key
+                for key in old.keys() & sources & old_sources.keys()
+                if sources[key][0] != old_sources[key][0]
+            ]
+            named = [note["key"] for note in notes if note["kind"] == "source_changed"]
+            reported = sum(any(name.endswith(f".{key}") for name in named) for _, key in changed)
+            print(f"    {reported} of {len(changed)} changed sources reported")
+        else:
+            gone = len(old.keys() - sources)
+            print(
+                f"    {kinds['obsolete']} of {gone} retired entries reported, {kinds['source_changed']} as changes"
+            )
 
 
-def speed() -> None:
-    sentences = list(dict(pairs("menus/train")))[:10_000]
-    saved("big", [Unit(0, "", [one], [""], head=f"msgid {quoted(one)}") for one in sentences])
-    TRANSLATOR.translate(sentences[:100])
-    started = time.perf_counter()
-    TRANSLATOR.translate(sentences)
-    middle = time.perf_counter()
-    TRANSLATOR.translate_file(SCRATCH / "big.po", SCRATCH / "big.de.po")
-    plain, whole = middle - started, time.perf_counter() - middle
-    print(
-        f"speed: {whole:.1f} s for the catalogue, {whole / plain:.2f} times the {plain:.1f} s of plain text"
-    )
+def idle() -> None:
+    """The command's time is that of a process of its own, with Python's start."""
+    layouts = {
+        "{}.json": ("{{\n{}\n}}\n", ",\n", '  "key{0}": "{1}"'),
+        "{}.yml": ("{1}:\n{0}\n", "\n", '  key{0}: "{1}"'),
+        "values-{}/strings.xml": (
+            "<resources>\n{}\n</resources>\n",
+            "\n",
+            '  <string name="key{0}">{1}</string>',
+        ),
+        "{}.po": ("{}\n", "\n\n", 'msgid "Open file {0} now"\nmsgstr "{1}"'),
+    }
+    for name, (frame, separator, entry) in layouts.items():
+        folder, paths = SCRATCH / f"idle{Path(name).suffix}", []
+        for code, text in (("en", "Open file {} now"), ("de", "Datei {} jetzt öffnen")):
+            text = "" if (code, name) == ("en", "{}.po") else text
+            paths.append(path := folder / name.format(code))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            body = separator.join(entry.format(number, text.format(number)) for number in range(50_000))
+            path.write_text(frame.format(body, code), encoding="utf-8")
+        hubmt.localize(folder, target_lang="de")
+        started = time.process_time()
+        parsed = [read_resource(path.name, path.read_bytes(), Options("en", "de")) for path in paths]
+        parsed[0].pair(*parsed, "de")  # type: ignore[call-arg, arg-type]
+        parsing = time.process_time() - started
+        del parsed
+        code = (
+            "import sys, time; from hubmt.cli import main; main(sys.argv[1:]); "
+            "print(time.process_time(), 'torch' in sys.modules)"
+        )
+        command = [sys.executable, "-c", code, "localize", str(folder), "--target-lang", "de"]
+        seconds, has_model = subprocess.check_output(command, text=True).split()[-2:]
+        ratio = float(seconds) / parsing
+        print(f"  {name}: {float(seconds):.2f} s, {ratio:.2f} times the parsing; loads torch: {has_model}")
 
 
 if __name__ == "__main__":
-    measures = {one.__name__: one for one in (tags, glossary, catalogues, speed)}
-    parser = argparse.ArgumentParser(description="Measure tags, terms and catalogues.")
-    parser.add_argument("data", type=Path, help="the folder with help/ and menus/")
-    parser.add_argument("--model", default="en-de")
-    parser.add_argument("--split", choices=["valid", "test"], default="test", help="for the glossary")
-    parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
+    measures = {one.__name__: one for one in (refill, polish, upgrades, idle)}
+    parser = argparse.ArgumentParser(description="Measure hubmt localize on real projects.")
+    parser.add_argument("data", type=Path, help="the folder with android/, apple/ and the others")
+    parser.add_argument("--polish", metavar="MODEL", help="a model from English to Polish")
+    parser.add_argument("--only", nargs="+", choices=measures)
     arguments = parser.parse_args()
     DATA: Path = arguments.data
-    SPLIT: str = arguments.split
-    TRANSLATOR = hubmt.load(arguments.model)
-    with TemporaryDirectory() as folder:
-        SCRATCH: Path = Path(folder)
-        for name in arguments.only:
-            measures[name]()
+    POLISH: str = arguments.polish
+    with TemporaryDirectory() as temporary:
+        SCRATCH: Path = Path(temporary)
+        for chosen in arguments.only or [name for name in measures if POLISH or name != "polish"]:
+            print(f"{chosen}:", flush=True)
+            measures[chosen]()

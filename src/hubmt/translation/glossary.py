@@ -27,6 +27,7 @@ class Term(NamedTuple):
     end: int
     target: str
     plural: bool = False  # Then the glossary has only the singular, which cannot be forced into its place.
+    source: str = ""  # Its words, in the singular.
 
 
 def tokens(text: str) -> tuple[str, ...]:
@@ -65,7 +66,8 @@ class Glossary:
                     [last, *(one for one in singulars if len(one) >= SHORTEST_SINGULAR)]
                 ):
                     if target := self._target((*before, form), shouted):
-                        terms.append(Term(found[first].start(), found[end - 1].end(), target, form != last))
+                        span = found[first].start(), found[end - 1].end()
+                        terms.append(Term(*span, target, form != last, " ".join([*before, form]).lower()))
         terms = [term for term in terms if hyphens.isdisjoint((term.start - 1, term.end))]
         marked = (one.span() for one in marked_in(sentence) if one[0] != TAG_SIGN) if terms else ()
         taken = {at for span in marked for at in range(*span)}
@@ -95,14 +97,13 @@ def uses(translation: str, term: str) -> bool:
     in_compounds = len(term) >= SHORTEST_IN_A_COMPOUND or UNSPACED_SIGN.match(term)
     if in_compounds and term.casefold() in translation.casefold():
         return True
-    forms = []
+    forms, agrees = [], " " in term  # Words that agree with one another change more, and may grow shorter.
     for word in term.split():
+        shortest = SHORTEST_STEM - agrees
         stem = (
-            word[: max(SHORTEST_STEM, len(word) - LONGEST_ENDING)]
-            if word.isalpha() and word.islower()
-            else word
+            word[: max(shortest, len(word) - LONGEST_ENDING)] if word.isalpha() and word.islower() else word
         )
         ending = len(word) - len(stem)
         most = ending + LONGEST_ENDING * (len(word) >= SHORTEST_STEM)
-        forms.append(rf"{regex.escape(stem.casefold())}\w{{{ending},{most}}}")
+        forms.append(rf"{regex.escape(stem.casefold())}\w{{{ending - (agrees and ending > 1)},{most}}}")
     return regex.search(rf"(?<!{WORDY}){' '.join(forms)}(?!{WORDY})", translation.casefold()) is not None

@@ -10,6 +10,7 @@ from hubmt.text.markup import LETTER, UNSPACED_SIGN
 from hubmt.text.sentences import divided, is_run_on
 from hubmt.text.stand_ins import with_terms
 from hubmt.translation.confidence import confidence, gather_evidence
+from hubmt.translation.inflection import inflected_terms
 from hubmt.translation.request import Context, Search, in_groups
 
 Hypotheses = list[Hypothesis]  # The best comes first.
@@ -92,9 +93,8 @@ def show_hints(inner: Search, context: Context, texts: list[str]) -> list[Hypoth
     """Show the terms to a model that was taught to read them, if there is room."""
     if not (context.hints and (glossary := context.request.glossary)):
         return inner(texts)
-    shown = [
-        with_terms(text, [term[:3] for term in glossary.find(text, context.source_lang)]) for text in texts
-    ]
+    terms = inflected_terms(inner, texts, [glossary.find(text, context.source_lang) for text in texts])
+    shown = [with_terms(text, [term[:3] for term in own]) for text, own in zip(texts, terms, strict=True)]
     fits = (length <= context.max_tokens for length in context.count_tokens(shown))
     return inner([new if room else old for old, new, room in zip(texts, shown, fits, strict=True)])
 
