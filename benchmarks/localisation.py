@@ -2,9 +2,9 @@
 
     python benchmarks/localisation.py ../shared/data/projects [--polish MODEL] [--only NAME ...]
 
-`refill` takes a tenth of the German entries out, and has the result checked by each platform's own tool. It needs
-Debian's aapt, gettext, gnustep-base-runtime, qt6-l10n-tools and ruby, and npm's @formatjs/icu-messageformat-parser
-on NODE_PATH. Entries are found here by patterns of their own, not by hubmt's readers.
+`refill` takes a tenth of the German entries out, and has each platform's own tool check the result. It needs
+Debian's aapt, gettext, gnustep-base-runtime, qt6-l10n-tools and ruby, and on NODE_PATH npm's
+@formatjs/icu-messageformat-parser. Entries are found here by patterns, and not by hubmt's readers.
 """
 
 import argparse
@@ -104,6 +104,7 @@ def refill() -> None:
         back = sum(key in now and bool(now[key]["text"]) for key in removed)
         same = sum(key in now and now[key][0] == match[0] for key, match in kept.items())
         print(f"  {german.name}: {back} of {len(removed)} came back, {same} of {len(kept)} kept their bytes")
+        print(*(match[0] for key, match in kept.items() if key not in now or now[key][0] != match[0]), end="")
     files = contents(root)
     localize(root, "de")
     print(f"  a second run changes nothing: {contents(root) == files}")
@@ -131,12 +132,9 @@ def verify(root: Path, language: str, files: list[Path]) -> None:
         ]
         messages = json.dumps([] if file.suffix in TOOLS else list(icu_messages(file)))
         result = subprocess.run(command, input=messages, capture_output=True, text=True)
-        is_sound = not result.returncode and not re.search(
-            r"(?i)error|plural forms|fail", result.stdout + result.stderr
-        )
-        print(
-            f"  {file.name}: {Path(command[0]).name} {'passes' if is_sound else result.stdout + result.stderr}"
-        )
+        said = result.stdout + result.stderr
+        is_sound = not result.returncode and not re.search(r"(?i)error|plural forms|fail", said)
+        print(f"  {file.name}: {Path(command[0]).name} {'passes' if is_sound else said}")
 
 
 def icu_messages(file: Path) -> Iterator[str]:
@@ -164,9 +162,7 @@ def upgrades() -> None:
         new = [key for key in sources.keys() - old if source.suffix != ".json" or sources[key]["text"]]
         filled = sum(key in now and bool(now[key]["text"]) for key in new)
         same = sum(now[key][0] == match[0] for key, match in old.items())
-        print(
-            f"  {german.name}: {filled} of {len(new)} new entries filled, {same} of {len(old)} old ones intact"
-        )
+        print(f"  {german.name}: {filled} of {len(new)} new filled, {same} of {len(old)} intact")
         if source.suffix == ".json":
             changed = [
                 key
@@ -178,9 +174,7 @@ def upgrades() -> None:
             print(f"    {reported} of {len(changed)} changed sources reported")
         else:
             gone = len(old.keys() - sources)
-            print(
-                f"    {kinds['obsolete']} of {gone} retired entries reported, {kinds['source_changed']} as changes"
-            )
+            print(f"    {kinds['obsolete']} of {gone} retired reported, {kinds['source_changed']} as changes")
 
 
 def idle() -> None:
@@ -206,7 +200,6 @@ def idle() -> None:
         hubmt.localize(folder, target_lang="de")
         started = time.process_time()
         parsed = [read_resource(path.name, path.read_bytes(), Options("en", "de")) for path in paths]
-        parsed[0].pair(*parsed, "de")  # type: ignore[call-arg, arg-type]
         parsing = time.process_time() - started
         del parsed
         code = (

@@ -79,8 +79,9 @@ def is_locale(name: str) -> bool:
     found = LOCALE.fullmatch(name)
     if not found or not (localedata.exists(shortest_code(name)) or found[1] in Locale("en").languages):
         return False
+    variety = variety_of(name)  # A country such as `YU` may be gone.
     return not found[2] or bool(
-        variety_of(name).script or variety_of(name).region in Locale("en").territories
+        variety.script or variety.region in Locale("en").territories or name[-2:].isupper()
     )
 
 

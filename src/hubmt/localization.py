@@ -1,7 +1,8 @@
 """`hubmt.localize` is the command of that name, as a function."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -38,7 +39,10 @@ def localize(
     languages = languages_of(target_lang, source_lang)
     bundles, files = bundles_in(path, source_lang), Files(source_lang)
     patterns = [accept] if isinstance(accept, str) else accept
-    opened = {code: [Translation(bundle, code, files, patterns) for bundle in bundles] for code in languages}
+    with without_collection():
+        opened = {
+            code: [Translation(bundle, code, files, patterns) for bundle in bundles] for code in languages
+        }
     models = Models(listed(model), source_lang, glossary, memory, beams, device, threads, len(languages) > 1)
     update = Update(files)
     reports = [
@@ -48,6 +52,18 @@ def localize(
     if not dry_run:
         update.write()
     return {"dry_run": dry_run, "languages": reports}
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Python would search the entries for garbage again and again as they pile up, which is slow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def languages_of(given: str | Sequence[str], source_lang: str) -> list[str]:

@@ -47,6 +47,8 @@ def written(localize, folder, names, language, path=""):
         ("en-US.json de-AT.json", "de", "de.json"),
         ("en.json de_DE.json", "de", ""),
         ("package.json package.nls.json package.nls.fr.json", "de", "package.nls.de.json"),
+        ("i18n/en.json i18n/ptBR.json i18n/sr-YU.json i18n/config.json", "de", "i18n/de.json"),
+        ("locales/base/a.json locales/fr/a.json", "de", "locales/de/a.json"),
         ("en.yml devise.en.yml", "de", "devise.de.yml de.yml"),
         ("src/it/messages.properties src/it/log4j.properties", "de", "src/it/messages_de.properties"),
         ("App.properties App_fr.properties", "de", "App_de.properties"),
@@ -72,6 +74,8 @@ def test_a_language_goes_where_its_platform_looks_for_it(localize, tmp_path, nam
     [
         ("en/a.json en/b.json fr/a.json", "en/a.json", "de/a.json"),
         ("en.json fr.json", "fr.json", "de.json"),
+        ("en/a/b/c/d/e/f.json fr/a/b/c/d/e/f.json", "en/a/b/c/d/e/f.json", "de/a/b/c/d/e/f.json"),
+        ("en/work/app/messages.properties", "en/work/app", "en/work/app/messages_de.properties"),
         ("texts.json", "texts.json", "texts.de.json"),
         ("strings.xml", "strings.xml", "strings.de.xml"),
         ("app-new.po", "app-new.po", "app-new.de.po"),

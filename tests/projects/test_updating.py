@@ -283,3 +283,10 @@ def test_a_file_keeps_its_encoding(localize, tmp_path, name, source, german, enc
     localize()
     added = (tmp_path / name.format("de")).read_text(encoding).removeprefix(german)
     assert added in ('"b" = "É";\n', "b=\\u00c9\n")
+
+
+@pytest.mark.parametrize(("language", "forms"), [("fr", 2), ("tr", 1), ("cy", 5), ("ar", 6)])
+@pytest.mark.parametrize("kind", ["qt"])
+def test_qt_gets_as_many_forms_as_lupdate_gives_it(project, localize, tmp_path, language, forms):
+    localize(language)
+    assert (tmp_path / f"app_{language}.ts").read_text().count("<numerusform>") == forms

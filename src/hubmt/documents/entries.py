@@ -57,4 +57,4 @@ class Catalogue(NamedTuple):
 
 
 def has_text(parts: Parts) -> bool:
-    return any(not isinstance(part, str) or part.strip() for part in parts)
+    return bool(parts) and (len(parts) > 1 or not isinstance(parts[0], str) or bool(parts[0].strip()))

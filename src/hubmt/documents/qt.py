@@ -18,7 +18,17 @@ RETIRED = ("obsolete", "vanished")
 ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # One source serves all forms: "%n file(s)".
 # Where Qt's rules are not gettext's.
 RULES = {
-    **dict.fromkeys(("fa", "gn", "hu", "om", "tr", "tt"), "nplurals=1; plural=0;"),
+    language: f"nplurals={size}; plural={rule};"
+    for languages, size, rule in (
+        ("fa gn hu om tr tt", 1, "0"),
+        ("ca es he it km lo pt", 2, "n != 1"),
+        ("fr", 2, "n > 1"),
+        ("ga mi", 3, "n == 1 ? 0 : n == 2 ? 1 : 2"),
+        ("mk", 3, "n % 10 == 1 ? 0 : n % 10 == 2 ? 1 : 2"),
+        ("mt", 4, "n==1 ? 0 : n==0 || (n%100>0 && n%100<11) ? 1 : n%100>10 && n%100<20 ? 2 : 3"),
+        ("cy", 5, "n == 0 ? 0 : n == 1 ? 1 : n <= 5 ? 2 : n == 6 ? 3 : 4"),
+    )
+    for language in languages.split()
 }
 
 

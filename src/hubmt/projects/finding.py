@@ -17,11 +17,13 @@ PASSED_FOLDERS = {
     *("build", "_build", "dist", "out", "target", "obj", "DerivedData"),
     *("test", "tests", "__tests__", "androidTest", "fixtures", "__fixtures__", "testdata"),
 }
+BUILT = re.compile(r"^\.|\.(?:app|framework|xcframework|xcarchive)$")  # Or hidden.
 # Settings come in JSON, YAML and .properties too, so such a file needs a sign that it holds messages.
 MESSAGES = re.compile(
     r"(?i)(?<![a-z])(?:i18n|l10n|intl|nls|locales?|langs?|languages?|locali[sz]ations?|translations?)(?![a-z])"
     r"|(?:messages|strings|labels|bundle|plurals)(?![a-z])"
 )
+MESSAGE_FILE = re.compile(r"(?i)messages|strings|package\.nls")
 NOT_MESSAGES = re.compile(r"(?i)(?:do_?not|no[nt]?|un)[-_]?(?:translat|locali[sz])")
 STATED = re.compile(
     rb"""(?:"Language: *|\b(?:target-language|trgLang)=["']|<TS[^>]*\slanguage=["'])([\w@-]+)"""
@@ -48,11 +50,13 @@ def find_bundles(path: Path, source_lang: str, is_sure: bool = False) -> list[Bu
     """`path` is a folder or a file. If it `is_sure` to hold messages, a file needs no sign of that."""
     path = Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would follow links)
     found: dict[Pattern, Bundle] = {}
+    top = path.parent if path.is_dir() else path.parent.parent.parent
     known: set[Path | None] = set()
     for file in resource_files(path) if path.is_dir() else [path]:
-        top = path.parent if path.is_dir() else path.parent.parent
-        is_marked = (is_sure and file == path) or bool(MESSAGES.search(file.relative_to(top).as_posix()))
-        if file not in known and (bundle := bundle_of(file, source_lang, is_marked)):
+        if file in known:
+            continue
+        bundle = bundle_of(file, source_lang, top)
+        if (is_sure and file == path) or holds_messages(bundle, file.relative_to(top)):
             found.setdefault(bundle.pattern, bundle)
             known |= {bundle.source, *bundle.translations.values()}
     return list(found.values())
@@ -60,7 +64,7 @@ def find_bundles(path: Path, source_lang: str, is_sure: bool = False) -> list[Bu
 
 def resource_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in PASSED_FOLDERS)
+        folders[:] = sorted(name for name in folders if name not in PASSED_FOLDERS and not BUILT.search(name))
         for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
             suffix = path.suffix.lower()
             if suffix not in RESOURCES or not path.is_file() or NOT_MESSAGES.search(path.name):
@@ -78,8 +82,11 @@ def start_of(path: Path) -> bytes:
         return file.read(20_000).replace(b"\0", b"")
 
 
-def bundle_of(file: Path, source_lang: str, is_marked: bool) -> Bundle | None:
-    """Of the ways to read the file's path, take the one that gives it a source and the most translations."""
+def bundle_of(file: Path, source_lang: str, top: Path) -> Bundle:
+    """Of the ways to read the file's path, take the one that gives it a source and the most translations.
+
+    A folder above `top` names a language only if it has a twin for another.
+    """
     suffix = file.suffix.lower()
     stated = (found := suffix in BILINGUAL and STATED.search(start_of(file))) and found[1].decode()
     named = [] if suffix in (".pot", ".xcstrings") else list(named_patterns(file))
@@ -91,15 +98,16 @@ def bundle_of(file: Path, source_lang: str, is_marked: bool) -> Bundle | None:
         # `new` and `it` are languages, but more often words.
         is_sure = not pattern.rest or pattern.before or pattern.after or "LC_MESSAGES" in pattern.rest
         is_likely = is_sure and not stated and (pattern.rest or not code[2:3].isalpha())
-        if len(members) > 1 or bundle.source or is_stated or is_likely:
+        if len(members) > 1 or (
+            pattern.folder.is_relative_to(top) and (bundle.source or is_stated or is_likely)
+        ):
             bundles.append(bundle)
     if not any(bundle.source for bundle in bundles):
         own = [Bundle(pattern, file, pattern.members()) for pattern in base_patterns(file)]
         if stated and is_locale(stated) and language_of(stated) != language_of(source_lang):
             own = [Bundle(own[0].pattern, None, {stated: file})]  # It is a translation that stands alone.
         bundles += [bundle for bundle in own if not bundles or (bundle.source and bundle.translations)]
-    best = max(bundles, key=lambda bundle: (bool(bundle.source), len(bundle.translations)))
-    return best if is_marked or holds_messages(best, source_lang) else None
+    return max(bundles, key=lambda bundle: (bool(bundle.source), len(bundle.translations)))
 
 
 def with_source(pattern: Pattern, members: dict[str, Path], source_lang: str) -> Bundle:
@@ -120,12 +128,14 @@ def template_of(pattern: Pattern) -> Path | None:
     return next((path for path in found if pattern in base_patterns(path)), None)
 
 
-def holds_messages(bundle: Bundle, source_lang: str) -> bool:
-    """Tell it of a file whose path has no such word as `locales`."""
+def holds_messages(bundle: Bundle, path: Path) -> bool:
+    """`tsconfig.es.json` is no Spanish, and neither `en/mkdocs.yml` nor `i18n/config.json` has messages."""
     pattern, others = bundle.pattern, len(bundle.translations)
-    is_base = bundle.source == pattern.base
-    if pattern.suffix in (".json", ".yml", ".yaml"):  # Not `tsconfig.es.json`, nor `en/mkdocs.yml`.
-        return others > 2 if is_base and bundle.source else bool(others or not pattern.rest)
-    if pattern.suffix in (".xml", ".properties", ".ftl"):  # FreeMarker's templates end in .ftl too.
-        return bool(others) or not is_base
-    return True
+    is_base, is_marked = bundle.source and bundle.source == pattern.base, MESSAGES.search(path.as_posix())
+    if pattern.suffix in (".json", ".yml", ".yaml"):
+        if is_base:
+            return bool(others > 2 or (others and is_marked) or MESSAGE_FILE.fullmatch(path.stem))
+        return bool(others or is_marked or not pattern.rest)
+    if pattern.suffix in (".xml", ".ftl"):  # FreeMarker's templates end in .ftl too.
+        return bool(others or not is_base or (pattern.suffix == ".xml" and MESSAGES.search(path.name)))
+    return pattern.suffix != ".properties" or bool(others or is_marked or not is_base)

@@ -37,7 +37,8 @@ Records = dict[str, str]  # By the entry's key.
 
 
 def digest(parts: Parts) -> str:
-    return xxh32_hexdigest(" ".join(as_text(parts).split()).encode(errors="replace"))
+    text = parts[0] if len(parts) == 1 and isinstance(parts[0], str) else as_text(parts)
+    return xxh32_hexdigest(" ".join(text.split()).encode(errors="replace"))
 
 
 def stamp(entry: Entry) -> str:

@@ -10,7 +10,8 @@ from hubmt.languages import is_locale, variety_of
 
 APPLE = (".strings", ".stringsdict")
 UNDERSCORED = (".properties", ".ts", ".arb", ".po")  # These spell a locale as `pt_BR`.
-MOST_DEPTH = 4  # Of folders between the one that names a language and a file.
+BASE_NAMES = ("base", "default")  # They stand for the source language.
+MOST_DEPTH = 8  # Of folders between the one that names a language and a file.
 
 
 class Pattern(NamedTuple):
@@ -43,7 +44,9 @@ class Pattern(NamedTuple):
         """Where the file that names no language would be: `values/`, `Base.lproj/` or `app.properties`."""
         if self.after == ".lproj":
             return self.path("Base")
-        return self.folder / f"{self.before[:-1]}{self.after}" / self.rest if self.before else None
+        if not self.before:
+            return next(filter(Path.is_file, map(self.path, BASE_NAMES)), None)
+        return self.folder / f"{self.before[:-1]}{self.after}" / self.rest
 
     def spelled(self, language: str) -> str:
         """Write a new language's code as the others are written, or else as the platform does."""
@@ -62,8 +65,8 @@ class Pattern(NamedTuple):
 
 
 def as_tag(code: str) -> str:
-    """Android writes `pt-rBR` and `b+sr+Latn`."""
-    return re.sub("-r(?=[A-Z]{2}$)", "-", code.removeprefix("b+").replace("+", "-"))
+    """Android writes `pt-rBR` and `b+sr+Latn`, and JavaScript's modules `ptBR`."""
+    return re.sub("(?:-r|(?<=^[a-z]{2}))(?=[A-Z]{2}$)", "-", code.removeprefix("b+").replace("+", "-"))
 
 
 def named_patterns(path: Path) -> Iterator[tuple[Pattern, str]]:
@@ -73,8 +76,8 @@ def named_patterns(path: Path) -> Iterator[tuple[Pattern, str]]:
         starts = [0, *(sign.end() for sign in re.finditer("_" if suffix == ".properties" else "[._-]", stem))]
         spans = [(start, len(stem)) for start in starts] + [(0, stem.find("."))] * ("." in stem)
         for start, end in spans:
-            if is_locale(stem[start:end]):
-                yield Pattern(path.parent, stem[:start], path.name[end:]), stem[start:end]
+            if is_locale(code := as_tag(stem[start:end])):
+                yield Pattern(path.parent, stem[:start], path.name[end:]), code
     for folder in path.parents[:MOST_DEPTH]:
         before, code, after = re.fullmatch(r"(?s)(values-|)(.*?)(\.lproj|)", folder.name).groups()  # type: ignore[union-attr]
         if is_locale(as_tag(code)) and bool(before) == (suffix == ".xml"):
@@ -86,6 +89,10 @@ def base_patterns(path: Path) -> list[Pattern]:
     folder, stem, suffix = path.parent, path.stem, path.suffix
     if folder.name in ("values", "Base.lproj"):
         return [Pattern(folder.parent, *(("values-", "") if suffix == ".xml" else ("", ".lproj")), path.name)]
+    if suffix != ".pot" and (folder.name in BASE_NAMES or stem in BASE_NAMES):
+        return [
+            Pattern(folder, "", suffix) if stem in BASE_NAMES else Pattern(folder.parent, "", "", path.name)
+        ]
     if suffix != ".pot":
         signs = "_" if suffix == ".properties" else "_.-" if suffix in (".ts", ".arb") else "._-"
         return [Pattern(folder, stem + sign, suffix) for sign in signs]

@@ -65,10 +65,7 @@ class Translation:
         self.wanted: list[Entry] = []  # They have no translation, or hubmt's draft for another source.
         for entry in self.entries:
             if entry.target and not entry.skipped:
-                self.sort(
-                    entry,
-                    any(fnmatchcase(entry.key, pattern) or entry.message == pattern for pattern in accept),
-                )
+                self.sort(entry, bool(accept) and is_named(entry, accept))
             elif not entry.skipped:
                 self.wanted.append(entry)
         if bundle.source and self.path != bundle.source:  # The source may itself be a translation.
@@ -83,7 +80,11 @@ class Translation:
         source = digest(entry.source)
         stated = source if entry.made_from in (None, entry.source) else digest(entry.made_from or ())
         line = self.old_records.get(entry.key, stated)
-        record = Record(source) if line == source else Record.parse(line)
+        if line == source and not entry.is_draft:  # Nearly all are so.
+            self.reviewed.append(entry)
+            self.records |= {entry.key: line} if entry.made_from is None or line != stated else {}
+            return
+        record = Record.parse(line)
         is_untouched = bool(record.state) and stamp(entry) in record.targets
         if record.state == DRAFT and is_untouched:
             self.wanted += [entry] * (record.source != source)
@@ -123,6 +124,10 @@ class Translation:
                     f"{old.line:,}. Look there for a key that comes twice, or an unusual layout."
                 )
         return entries
+
+
+def is_named(entry: Entry, patterns: Sequence[str]) -> bool:
+    return entry.message in patterns or any(fnmatchcase(entry.key, pattern) for pattern in patterns)
 
 
 def shown(path: Path) -> str:

@@ -1,7 +1,5 @@
 """Inflect a term of several words. A model that is shown one copies it, and changes at most its last word."""
 
-from os.path import commonprefix
-
 import regex
 
 from hubmt.translation.glossary import LONGEST_ENDING, SHORTEST_STEM, Term, uses
@@ -40,7 +38,7 @@ def by_analogy(term: str, usual: str, sentence: str) -> str:
     words, models, written = term.split(), WORD.findall(usual.lower()), WORD.findall(sentence.lower())
     for start in range(len(written) - len(models) + 1) if len(words) == len(models) else ():
         forms = written[start : start + len(models)]
-        stems = [len(commonprefix(pair)) for pair in zip(models, forms, strict=True)]
+        stems = list(map(shared_length, models, forms))
         changes = list(zip(words, models, forms, stems, strict=True))
         if all(
             stem >= max(SHORTEST_STEM, len(model) - LONGEST_ENDING, len(form) - LONGEST_ENDING - 1)
@@ -51,3 +49,7 @@ def by_analogy(term: str, usual: str, sentence: str) -> str:
                 word.removesuffix(model[stem:]) + form[stem:] for word, model, form, stem in changes
             )
     return term
+
+
+def shared_length(one: str, other: str) -> int:
+    return next(length for length in range(len(one), -1, -1) if other.startswith(one[:length]))
