@@ -166,9 +166,10 @@ def measure(model: str, test: str, browsers: list[str], scratch: Path) -> None:
         print(subprocess.run([name, "--version"], capture_output=True, text=True).stdout.strip())
         site.fetched.clear()
         with browser(name, scratch / name, site) as step:
-            first, note = step("visit", sentences[:1]), step("stored").result
+            first, _ = step("visit", sentences[:1]), step("stored")
             size = sum(len(gzip.compress((scratch / path).read_bytes(), 6)) for path in site.fetched)
-            print(f"  first visit: {size / 1e6:.1f} MB gzipped, {seconds(first)} on loopback. {note}")
+            print(f"  first visit: {size / 1e6:.1f} MB gzipped, {seconds(first)} on loopback")
+            site.fetched.clear()
             outputs = step("translate", sources).result
             same = sum(map(str.__eq__, outputs, expected))
             print(f"  the page: {quality(outputs, references)}; {same:,} lines are hubmt's")
@@ -181,6 +182,8 @@ def measure(model: str, test: str, browsers: list[str], scratch: Path) -> None:
             )
         with browser(name, scratch / name, site) as step:
             visits = [step("visit", [sentence]) for sentence in sentences[:ROUNDS]]
+            if again := [path for path in site.fetched if path.count("/") > 1]:
+                raise RuntimeError(f"{again[0]} was downloaded again")
             print(f"  second visit, to a translation of {WORDS} words: {seconds(visits[0])}")
             print(f"  later ones, in the open browser: {seconds(median(visits[1:]))}")
             print(f"  {WORDS} words: {seconds(median([step('translate', [one]) for one in sentences]))}")

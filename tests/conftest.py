@@ -344,5 +344,15 @@ def enms():
 
 @pytest.fixture(scope="session")
 def npm():
+    """The static page's runtimes are in the cache."""
+    from hubmt.publishing.web.runtimes import runtime_files
+
     if not shutil.which("npm"):
         pytest.skip("npm is not installed, and a web export needs it")
+    try:
+        with patch.dict(os.environ, npm_config_fetch_retries="0"):
+            runtime_files()
+    except hubmt.HubmtError as error:
+        if "npm could not fetch" not in str(error):
+            raise
+        pytest.skip(str(error))

@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,7 +23,7 @@ def disconnect() -> None:
     gc.collect()
 
 
-def start(settings: str) -> Callable[[str], str]:
+def start() -> Callable[[str], str]:
     """Give the function that answers the page. It has translated once, so all that it needs is set up."""
     libraries: dict[str, Any] = {
         "regex": patterns,
@@ -34,7 +35,7 @@ def start(settings: str) -> Callable[[str], str]:
     sys.modules.update(libraries)
     from hubmt.demo.web.engine import Engine
 
-    engine = Engine(host, settings)
+    engine = Engine(host, Path())
     for pair in engine.translator.languages.trained or [engine.translator.pair]:
         engine.translator.between(*pair).translate("A b.", beams=1)
     return engine.answer

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import regex
@@ -42,8 +43,8 @@ class WebBackend:
     model = tokenizer = None
     gives_logits = False
 
-    def __init__(self, host: Any, settings: dict[str, Any]) -> None:
-        self.host, self.vocabulary = host, WebVocabulary(host)
+    def __init__(self, host: Any, settings: dict[str, Any], checks: bytes | None) -> None:
+        self.host, self.vocabulary, self.checks = host, WebVocabulary(host), checks
         self.config, self.tidies = ModelConfig.from_json(settings), settings["tidy"]
         self.parameters, self.max_length = settings["parameters"], settings["max_length"]
         self.length_penalty, self.confidence_weights = (
@@ -85,8 +86,9 @@ class WebBackend:
 
 
 class Engine:
-    def __init__(self, host: Any, settings: str) -> None:
-        self.backend = WebBackend(host, json.loads(settings))
+    def __init__(self, host: Any, folder: Path) -> None:
+        settings, checks = json.loads((folder / "settings.json").read_bytes()), folder / "checks.json"
+        self.backend = WebBackend(host, settings, checks.read_bytes() if checks.is_file() else None)
         self.translator = Translator(self.backend)
 
     def answer(self, question: str) -> str:

@@ -23,6 +23,7 @@ export async function openHost(files) {
     splitter.default({ module_or_path: files["sentencex_wasm_bg.wasm"] }),
   ]);
   const search = new Search(runtime, files["encoder.onnx"], files["decoder.onnx"], settings);
+  runtime.wasm.unmountExternalData(); // The sessions have their own copy of the weights.
   const tokenizer = openTokenizer(tokenizers.Tokenizer, JSON.parse(text(files["tokenizer.json"])));
   return {
     compile,

@@ -103,7 +103,7 @@ function showLabels() {
     sign = model.titleSigns[label("direction")] ?? " ";
   $("h1").replaceChildren(...model.title.flatMap((name) => [sign, said(name)]).slice(1));
   document.title = $("h1").textContent;
-  $("#purpose").replaceChildren(said(model.purpose), " ", said(model.quality));
+  $("#purpose").replaceChildren(said(`${label(model.purpose)} ${label(model.quality)}`));
   $("#facts").replaceChildren(
     ...model.facts.flatMap(([title, notes]) => [
       element("h2", {}, label(title)),
@@ -353,7 +353,10 @@ try {
   $("#loading").hidden = true;
   // The browser compiles as it goes, so the first sentence takes longest. It need not be the visitor's.
   setTimeout(() => isUsed || translate(["A b, c. D 1."]), PAUSE);
-  $("#privacy").textContent = label((await keepForOffline()) ? "offline" : "online");
+  const isKept = await keepForOffline();
+  // The Hub shows a Space in a frame of its own site, which does not open offline.
+  $("#alone").hidden = top === self;
+  $("#privacy").textContent = label(top !== self ? "private" : isKept ? "offline" : "online");
 } catch (error) {
   showFailure(error);
 }

@@ -48,11 +48,16 @@ async function openPython(files, snapshot, host) {
     run("boot.connect(functions); del functions");
   };
   if (!restored) {
-    python.globals.set("settings", text(files["settings.json"]));
+    for (const name of ["settings.json", "checks.json"])
+      if (files[name]) python.FS.writeFile(name, files[name]);
     run("import sys; sys.path.insert(0, '/hubmt.zip'); from hubmt.demo.web import boot");
     connect();
-    run("answer = boot.start(settings); del settings; boot.disconnect()");
-    if (store.isWhole) await store.write(SNAPSHOT, python.makeMemorySnapshot());
+    run("answer = boot.start(); boot.disconnect()");
+    try {
+      if (store.isWhole) await store.write(SNAPSHOT, python.makeMemorySnapshot());
+    } catch (error) {
+      console.warn(error); // The next visit only starts more slowly.
+    }
   }
   connect();
   return python.globals.get("answer");

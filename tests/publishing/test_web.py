@@ -78,7 +78,6 @@ def test_a_model_that_the_page_cannot_run_is_refused_before_anything_is_written(
 
 
 def test_the_runtimes_need_npm_once_and_must_have_their_hashes(npm, cli, reverser, tmp_path, monkeypatch):
-    runtimes.runtime_files()
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "which", lambda name: None)
         assert cli("export", reverser, *WEB, tmp_path / "cached").code == 0

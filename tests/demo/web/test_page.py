@@ -18,8 +18,8 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 
 
 @pytest.fixture(scope="module")
-def page(browser, site):
-    """The embedded model's page, after a first visit. Its maker has put markup in an example."""
+def tab(browser, site):
+    """It must ask nothing of another host, and send nothing. The model `m` has markup in an example."""
     about = json.loads(
         (path := shutil.copytree(find_model("en-de"), site.folder / "m") / "about.json").read_bytes()
     )
@@ -29,12 +29,20 @@ def page(browser, site):
     context.set_default_timeout(120_000)
     page, asked = context.new_page(), []
     context.on("request", lambda request: asked.append(request))
-    page.goto(site.export(path.parent, "page"))
-    expect(page.locator("#privacy")).to_contain_text("Works offline")
     yield page
     assert {(one.url.removeprefix("blob:").startswith(site.url), one.method) for one in asked} == {
         (True, "GET")
     }
+
+
+@pytest.fixture
+def page(tab, site):
+    """The embedded model's page after a first visit, which the tests share unless one has replaced it."""
+    if tab.title() != "English → German":
+        (site.folder / "page/labels.json").unlink(missing_ok=True)
+        tab.goto(site.export(site.folder / "m", "page"))
+        expect(tab.locator("#privacy")).to_contain_text("Works offline")
+    return tab
 
 
 def translated(page, text):
@@ -45,8 +53,8 @@ def translated(page, text):
 
 def test_text_is_handled_as_in_python(page, browser, site):
     """Both have the browser's network. This side has the real regex, sentencex and tokenizers."""
-    [settings] = site.folder.glob("page/model-*/settings.json")
-    here = Engine(Host(browser.new_page(), page.url, site), settings.read_text())
+    [folder] = site.folder.glob("page/model-*")
+    here = Engine(Host(browser.new_page(), page.url, site), folder)
     here.backend.vocabulary = hubmt.load().backend.vocabulary
     options = {"beams": 1, "glossary": {"slide": "Folie", "dog": "Wauzi"}}
     found = page.evaluate("(given) => hubmt.translateWithConfidence(...given)", [VECTORS, options])
@@ -91,6 +99,7 @@ def test_a_glossary_is_used_and_a_bad_line_is_named(page):
 
 
 def test_text_stays_text_and_a_correction_is_used_and_saved_as_a_corpus(page, tmp_path):
+    page.locator("#source").fill("A dog.")
     page.get_by_role("button", name="Clear").click()
     page.get_by_role("button", name=MARKUP).click()
     assert page.locator("#source").input_value() == MARKUP
@@ -117,6 +126,31 @@ def test_text_stays_text_and_a_correction_is_used_and_saved_as_a_corpus(page, tm
     expect(page.locator("#corrections")).to_be_hidden()
 
 
+@pytest.mark.parametrize(
+    ("name", "fault", "message"),
+    [
+        ("weights.bin", lambda content: content[::-1], "broke off or was damaged"),
+        ("search.js", lambda content: content[:100], "broke off or was damaged"),
+    ],
+    ids=["damaged", "script cut"],
+)
+def test_a_broken_download_is_explained(browser, site, page, monkeypatch, name, fault, message):
+    monkeypatch.setattr(site, "faults", {name: fault})
+    with browser.new_page() as fresh:
+        fresh.goto(f"{site.url}page/")
+        expect(fresh.get_by_role("alert")).to_contain_text(message)
+        with pytest.raises(Exception, match="Error"):
+            fresh.evaluate("hubmt.translate(['A dog.'])")
+
+
+def test_too_little_memory_is_explained(browser, site, page):
+    limit = "--js-flags=--wasm-max-mem-pages=300"  # 20 MB.
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    with browser.browser_type.launch(executable_path=program, args=[*QUIET, limit]) as small:
+        (fresh := small.new_page()).goto(f"{site.url}page/")
+        expect(fresh.get_by_role("alert")).to_contain_text("too little free memory")
+
+
 def test_it_works_offline_and_a_new_export_takes_over_only_when_it_is_whole(page, site, stored):
     def stored_folders():
         urls = page.evaluate("""async () => {
@@ -133,7 +167,8 @@ def test_it_works_offline_and_a_new_export_takes_over_only_when_it_is_whole(page
     site.faults["weights.bin"] = lambda content: content[:1000]
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("The download broke off")
-    expect(page.get_by_role("button", name="Use the earlier version")).to_be_visible()
+    page.get_by_role("button", name="Use the earlier version").click()
+    expect(page).to_have_title("English → German")
 
     site.is_down = True
     page.goto(url)
@@ -159,28 +194,3 @@ def test_it_works_offline_and_a_new_export_takes_over_only_when_it_is_whole(page
     back = page.evaluate("(text) => hubmt.translate([text], { source_lang: 'de' })", there)
     assert [page.locator("#translation").text_content()] == back
     site.is_down = False
-
-
-@pytest.mark.parametrize(
-    ("name", "fault", "message"),
-    [
-        ("weights.bin", lambda content: content[::-1], "broke off or was damaged"),
-        ("search.js", lambda content: content[:100], "broke off or was damaged"),
-    ],
-    ids=["damaged", "script cut"],
-)
-def test_a_broken_download_is_explained(browser, site, page, monkeypatch, name, fault, message):
-    monkeypatch.setattr(site, "faults", {name: fault})
-    with browser.new_page() as fresh:
-        fresh.goto(f"{site.url}page/")
-        expect(fresh.get_by_role("alert")).to_contain_text(message)
-        with pytest.raises(Exception, match="Error"):
-            fresh.evaluate("hubmt.translate(['A dog.'])")
-
-
-def test_too_little_memory_is_explained(browser, site, page):
-    limit = "--js-flags=--wasm-max-mem-pages=300"  # 20 MB.
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    with browser.browser_type.launch(executable_path=program, args=[*QUIET, limit]) as small:
-        (fresh := small.new_page()).goto(f"{site.url}page/")
-        expect(fresh.get_by_role("alert")).to_contain_text("too little free memory")

@@ -51,11 +51,16 @@ def open_for_web(source: Path) -> TorchBackend:
 
 
 def model_files(backend: TorchBackend) -> dict[str, bytes]:
-    return network_files(backend.model) | {
-        "tokenizer.json": backend.tokenizer.backend_tokenizer.to_str().encode(),
-        "settings.json": json.dumps(settings(backend)).encode(),
-        "hubmt.zip": python_code(),
-    }
+    checks = {"checks.json": learned} if (learned := getattr(backend, "checks", None)) else {}
+    return (
+        network_files(backend.model)
+        | checks
+        | {
+            "tokenizer.json": backend.tokenizer.backend_tokenizer.to_str().encode(),
+            "settings.json": json.dumps(settings(backend)).encode(),
+            "hubmt.zip": python_code(),
+        }
+    )
 
 
 def settings(backend: TorchBackend) -> dict[str, Any]:
