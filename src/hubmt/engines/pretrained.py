@@ -34,15 +34,18 @@ class StockStepDecoder(CachedStepDecoder):
             self.cache.self_attention_cache.reorder_cache(rows)
 
 
-def stock_search(
-    model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
-) -> Any:
-    searched = SimpleNamespace(
+def searchable(model: Any) -> Any:
+    return SimpleNamespace(
         config=model.config,
         projection=nn.Identity(),
         start_search=lambda encoded, mask, *_: StockStepDecoder(model, encoded, mask),
     )
-    return beam_search(searched, input_ids, logits_processor, generation_config, **inputs)
+
+
+def stock_search(
+    model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+) -> Any:
+    return beam_search(searchable(model), input_ids, logits_processor, generation_config, **inputs)
 
 
 class PretrainedBackend(TorchBackend):
@@ -53,6 +56,10 @@ class PretrainedBackend(TorchBackend):
         """`facts` are those of hubmt.json."""
         config = ModelConfig.from_json(facts, model.name_or_path)
         super().__init__(model, tokenizer, config, vocabulary_of(tokenizer))
+
+    @property
+    def searched(self) -> Any:
+        return searchable(self.model)
 
     def search(
         self, sources: list[list[int]], start: list[int], beams: int, *options: Any

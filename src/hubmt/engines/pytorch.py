@@ -43,9 +43,18 @@ class TorchBackend:
     def fast_search(self) -> Any:
         return self.model.fast_search
 
+    @property
+    def searched(self) -> Any:
+        """What the search is given as its model."""
+        return self.model
+
+    def search(self, sources: list[list[int]], *settings: Any) -> list[list[Hypothesis]]:
+        return self.generate(self.fast_search, sources, *settings)
+
     @torch.inference_mode()
-    def search(
+    def generate(
         self,
+        search: Any,
         sources: list[list[int]],
         start: list[int],
         beams: int,
@@ -61,7 +70,7 @@ class TorchBackend:
         found = self.model.generate(
             input_ids=ids,
             attention_mask=ids != pad,
-            custom_generate=self.fast_search,
+            custom_generate=search,
             do_sample=False,
             num_beams=beams,
             num_return_sequences=keep,

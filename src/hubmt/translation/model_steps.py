@@ -16,19 +16,19 @@ from hubmt.translation.request import Context, Search, in_groups
 Hypotheses = list[Hypothesis]  # The best comes first.
 
 
-def restore_case(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
+def retyped(context: Context, text: str) -> str:
     """A model that `copies_items` has met headings and abbreviations, and needs help only with ALL CAPS."""
+    if context.items.orthography.has_capitals or (context.copies_items and not is_shouted(text)):
+        return text
+    return usual_case(text, context.source_lang, context.items.short_words, context.items.count_pieces)
+
+
+def restore_case(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     if context.items.orthography.has_capitals:
         return inner(texts)
-
-    def retyped(text: str) -> str:
-        if context.copies_items and not is_shouted(text):
-            return text
-        return usual_case(text, context.source_lang, context.items.short_words, context.items.count_pieces)
-
     return [
         [one._replace(text=shout(one.text, context.target_lang)) for one in own] if is_shouted(text) else own
-        for text, own in zip(texts, inner(list(map(retyped, texts))), strict=True)
+        for text, own in zip(texts, inner([retyped(context, text) for text in texts]), strict=True)
     ]
 
 

@@ -1,0 +1,1 @@
+"""Learn from corrections at once. No weight changes: the search reads the most similar corrections."""

@@ -1,0 +1,59 @@
+"""Search with the help of the corrections that are most like each sentence."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from hubmt.engines.backend import Hypothesis
+from hubmt.learning.examples import Example, Reader, relevance
+from hubmt.learning.exchanges import exchanges
+from hubmt.learning.index import Index, TextPair, stems_of
+from hubmt.learning.pointer import Candidates, pointing_search
+from hubmt.translation.request import Context
+
+MOST_CORRECTIONS, MOST_TOKENS = 12, 256  # For one sentence.
+MOST_KEPT = 2000  # Corrections whose examples are kept for the next sentence.
+BATCH = 16
+
+
+class Guide:
+    @torch.inference_mode()
+    def __init__(self, backend: Any, start: list[int], context: Context, encode: Callable[..., Any]) -> None:
+        self.reader, self.context, self.encode = Reader(backend, start), context, encode
+        self.kept = OrderedDict[TextPair, list[Example]]()
+
+    @torch.inference_mode()
+    def candidates(self, index: Index, text: str, source: list[int]) -> Candidates | None:
+        numbers, stems = index.similar(text, MOST_CORRECTIONS), set(stems_of(text))
+        self._read([index.pairs[number] for number in numbers])
+        chosen, room = [], MOST_TOKENS
+        for number in numbers:
+            for example in self.kept[index.pairs[number]]:
+                if len(example.tokens) <= room and not stems.isdisjoint(example.stems):
+                    chosen.append((number, example))
+                    room -= len(example.tokens)
+        if not chosen:
+            return None
+        return Candidates.of([example for _, example in chosen], relevance(index, text, chosen), len(source))
+
+    def _read(self, pairs: list[TextPair]) -> None:
+        new, limit = {pair: list[Example]() for pair in pairs if pair not in self.kept}, self.context.max_tokens
+        owners, encoded = [], []
+        for pair in new:
+            for read, written in exchanges(self.context, *pair):
+                [source], [target] = self.encode([read]), self.encode([written], "target")
+                if max(len(source), len(target)) <= limit:
+                    owners.append(pair)
+                    encoded.append((read, source, target))
+        for pair, example in zip(owners, self.reader.examples(encoded), strict=True):
+            new[pair].append(example)
+        self.kept |= new
+        for pair in pairs:
+            self.kept.move_to_end(pair)
+        while len(self.kept) > MOST_KEPT:
+            self.kept.popitem(last=False)
+
+    def search(self, sources: list[list[int]], candidates: list[Candidates], *settings: Any) -> list[list[Hypothesis]]:
+        return self.reader.backend.generate(pointing_search(self.reader, Candidates.batch(candidates)), sources, *settings)
