@@ -187,9 +187,9 @@ def listed(names: Location | Sequence[Location] | None) -> list[Location]:
     return [names] if isinstance(names, str | os.PathLike) else list(names or [])
 
 
-def output_folder(name: Location) -> Path:
+def output_folder(name: Location, flag: str = "--output-dir") -> Path:
     if name == "":
-        raise HubmtError("--output-dir is empty. Name a folder.")
+        raise HubmtError(f"{flag} is empty. Name a folder.")
     if (folder := user_path(name)).exists() and not folder.is_dir():
-        raise HubmtError(f"--output-dir {folder} is a file. Name a folder.")
+        raise HubmtError(f"{flag} {folder} is a file. Name a folder.")
     return folder

@@ -44,7 +44,9 @@ class Reader:
         self.inverse = torch.linalg.pinv(matrix[self.columns]).T
         # Some dimensions are large in every state, and would make all states look alike.
         pieces = min(len(backend.vocabulary.source_pieces()), len(matrix))
-        sources, targets = torch.randint(pieces, (2, 8, 12), generator=torch.Generator().manual_seed(0)).tolist()
+        sources, targets = torch.randint(
+            pieces, (2, 8, 12), generator=torch.Generator().manual_seed(0)
+        ).tolist()
         usual = self.logits(sources, targets)[..., self.columns].flatten(0, 1) @ self.inverse
         self.mean, self.spread = usual.mean(0), usual.std(0) + 1e-6
 

@@ -55,5 +55,7 @@ def masked(context: Context, source: Parts, target: str) -> Iterator[TextPair]:
 
 def loosely(code: str) -> str:
     """Give a pattern for a code, with any language's quotes and spaces."""
-    signs = (QUOTE.pattern if QUOTE.match(one) else r"\s*" if one.isspace() else regex.escape(one) for one in code)
+    signs = (
+        QUOTE.pattern if QUOTE.match(one) else r"\s*" if one.isspace() else regex.escape(one) for one in code
+    )
     return r"(?<!\p{Latin})" * code[:1].isalpha() + "".join(signs)

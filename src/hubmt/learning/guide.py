@@ -2,15 +2,19 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any
 
 import torch
 
 from hubmt.engines.backend import Hypothesis
+from hubmt.learning.corrections import Corrections
 from hubmt.learning.examples import Example, Reader, relevance
 from hubmt.learning.exchanges import exchanges
 from hubmt.learning.index import Index, TextPair, stems_of
 from hubmt.learning.pointer import Candidates, pointing_search
+from hubmt.translation.batching import require_client
 from hubmt.translation.request import Context
 
 MOST_CORRECTIONS, MOST_TOKENS = 12, 256  # For one sentence.
@@ -23,6 +27,9 @@ class Guide:
     def __init__(self, backend: Any, start: list[int], context: Context, encode: Callable[..., Any]) -> None:
         self.reader, self.context, self.encode = Reader(backend, start), context, encode
         self.kept = OrderedDict[TextPair, list[Example]]()
+        self.worker = ThreadPoolExecutor(
+            1
+        )  # Callers take turns by the batch, so a long one starves no other.
 
     @torch.inference_mode()
     def candidates(self, index: Index, text: str, source: list[int]) -> Candidates | None:
@@ -39,7 +46,10 @@ class Guide:
         return Candidates.of([example for _, example in chosen], relevance(index, text, chosen), len(source))
 
     def _read(self, pairs: list[TextPair]) -> None:
-        new, limit = {pair: list[Example]() for pair in pairs if pair not in self.kept}, self.context.max_tokens
+        new, limit = (
+            {pair: list[Example]() for pair in pairs if pair not in self.kept},
+            self.context.max_tokens,
+        )
         owners, encoded = [], []
         for pair in new:
             for read, written in exchanges(self.context, *pair):
@@ -55,5 +65,33 @@ class Guide:
         while len(self.kept) > MOST_KEPT:
             self.kept.popitem(last=False)
 
-    def search(self, sources: list[list[int]], candidates: list[Candidates], *settings: Any) -> list[list[Hypothesis]]:
-        return self.reader.backend.generate(pointing_search(self.reader, Candidates.batch(candidates)), sources, *settings)
+    def search(
+        self, corrections: Corrections, texts: list[str], sources: list[list[int]], settings: tuple[Any, ...]
+    ) -> dict[int, list[Hypothesis]]:
+        """Give the hypotheses by row, for each text that is like some correction."""
+        found: dict[int, list[Hypothesis]] = {}
+        for first in range(0, len(texts), BATCH):
+            rows = range(len(texts))[first : first + BATCH]
+            found |= self.worker.submit(
+                copy_context().run,
+                self._search,
+                corrections,
+                {row: (texts[row], sources[row]) for row in rows},
+                settings,
+            ).result()
+        return found
+
+    def _search(
+        self, corrections: Corrections, batch: dict[int, tuple[str, list[int]]], settings: tuple[Any, ...]
+    ) -> dict[int, list[Hypothesis]]:
+        require_client()
+        guided = {}
+        for row, sentence in batch.items():
+            with corrections.changing:
+                if own := self.candidates(corrections.index, *sentence):
+                    guided[row] = own
+        if not guided:
+            return {}
+        search = pointing_search(self.reader, Candidates.batch(list(guided.values())))
+        found = self.reader.backend.generate(search, [batch[row][1] for row in guided], *settings)
+        return dict(zip(guided, found, strict=True))

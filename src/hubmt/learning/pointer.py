@@ -21,6 +21,7 @@ from hubmt.modeling.search_beam import NEVER, StepDecoder, pick
 from hubmt.modeling.search_generate import beam_search
 
 WEIGHTS = Path(__file__).with_name("pointer.safetensors")
+FLOOR = 0.0
 TRAITS, MATCHES, WIDTH = 28, 14, 32
 
 
@@ -43,7 +44,9 @@ class Candidates(NamedTuple):
         )
         same = tokens[:, None] == tokens
         follows = same & (before[:, -1, None] == before[:, -1])
-        votes = torch.stack([same.sum(1), follows.sum(1), torch.full_like(tokens, source_length)], 1).log() / 2
+        votes = (
+            torch.stack([same.sum(1), follows.sum(1), torch.full_like(tokens, source_length)], 1).log() / 2
+        )
         expected = [
             (at, at + (source_length - example.source_length) * len(example.tokens) / example.source_length)
             for example in examples
@@ -51,14 +54,18 @@ class Candidates(NamedTuple):
         ]
         traits = torch.cat([traits, votes[:, :2], traits.new_tensor(relevance)], 1)
         traits = torch.cat([traits, votes[:, 2:]], 1)
-        return cls(tokens, before, states, rivals, rival_scores, traits, traits.new_tensor(expected), tokens >= 0)
+        return cls(
+            tokens, before, states, rivals, rival_scores, traits, traits.new_tensor(expected), tokens >= 0
+        )
 
     @classmethod
     def batch(cls, sentences: list["Candidates"]) -> "Candidates":
         return cls(*(pad_sequence(list(field), batch_first=True) for field in zip(*sentences, strict=True)))
 
 
-def matches(candidates: Candidates, states: Tensor, log_probabilities: Tensor, history: Tensor, end: int) -> Tensor:
+def matches(
+    candidates: Candidates, states: Tensor, log_probabilities: Tensor, history: Tensor, end: int
+) -> Tensor:
     """Compare each beam with each candidate, as (sentences, beams, candidates, MATCHES).
 
     `history` is what each beam has been fed, with -1 before it to fill at least HISTORY places.
@@ -95,11 +102,15 @@ class Pointer(nn.Module):
         super().__init__()
         self.traits = nn.Linear(TRAITS, WIDTH)
         self.matches = nn.Linear(MATCHES, WIDTH, bias=False)
-        self.score = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU(), nn.Linear(WIDTH // 2, 1))
+        self.score = nn.Sequential(
+            nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU(), nn.Linear(WIDTH // 2, 1)
+        )
 
     def forward(self, traits: Tensor, matches: Tensor) -> Tensor:
         """Give the log of what each candidate adds to its token's probability."""
-        return (4 * self.score(self.matches(matches) + self.traits(traits)[..., None, :, :])[..., 0]).clamp(max=20)
+        return (4 * self.score(self.matches(matches) + self.traits(traits)[..., None, :, :])[..., 0]).clamp(
+            max=20
+        )
 
 
 @cache
@@ -125,12 +136,18 @@ class PointingDecoder:
         added = fitted_pointer(tokens.device)(candidates.traits, found).exp() * candidates.present[:, None]
         pointed = candidates.tokens[:, None].expand_as(added)
         totals = logits.zero_().scatter_add_(2, pointed, added).gather(2, pointed)
-        return log_probabilities.scatter_(2, pointed, log_probabilities.gather(2, pointed).logaddexp(totals.log()))
+        totals = (totals - FLOOR).clamp(min=0)
+        return log_probabilities.scatter_(
+            2, pointed, log_probabilities.gather(2, pointed).logaddexp(totals.log())
+        )
 
     def follow(self, parents: Tensor, kept: Tensor | None) -> None:
         self.inner.follow(parents, kept)
         if kept is not None:
-            self.history, self.candidates = self.history[kept], Candidates(*(one[kept] for one in self.candidates))
+            self.history, self.candidates = (
+                self.history[kept],
+                Candidates(*(one[kept] for one in self.candidates)),
+            )
         self.history = pick(self.history, parents)
 
 
@@ -141,7 +158,9 @@ def pointing_search(reader: Reader, candidates: Candidates) -> Any:
     def start_search(*inputs: Any) -> StepDecoder:
         return PointingDecoder(network.start_search(*inputs), network.projection, reader, candidates)
 
-    def search(model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any) -> Any:
+    def search(
+        model: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+    ) -> Any:
         searched = SimpleNamespace(config=model.config, projection=nn.Identity(), start_search=start_search)
         return beam_search(searched, input_ids, logits_processor, generation_config, **inputs)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tqdm import tqdm
 
@@ -22,6 +22,7 @@ from hubmt.files import (
     write_bytes,
 )
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
+from hubmt.learning.translator import LearningTranslator
 from hubmt.loading.folders import model_files
 from hubmt.messages import HubmtError, say
 from hubmt.text.languages import UNKNOWN, Language
@@ -35,20 +36,20 @@ class LanguageError(HubmtError, ValueError):
     """A language is missing, or is not one of the model's."""
 
 
-class LoadedTranslator(Translator):
+class LoadedTranslator(LearningTranslator):
     """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
 
     match = staticmethod(matching_code)
     shorten = staticmethod(usual_code)
     refusal = LanguageError
 
-    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Translator:
+    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Self:
         """A published model that reads a group of languages needs none named, but glossaries and files do."""
         chosen = super().between(source_lang, target_lang)
         if not (source_lang and chosen.pair[0] == UNKNOWN and self.config.copies_items):
             return chosen
         if (pair := (source_lang, chosen.pair[1])) not in self._others:
-            named = type(self)(self.backend, pair)
+            named = self.sibling(self.backend, pair)
             language = Language(shortest_code(source_lang), plain_name(source_lang))
             named.languages = replace(self.languages, sources={source_lang: language})
             self._others[pair] = named

@@ -124,4 +124,4 @@ class QueuedBackend:
 
 def with_one_queue(translators: list[Any], batch: int = BATCH) -> list[Any]:
     queue = BatchQueue([translator.backend for translator in translators], batch)
-    return [type(translator)(QueuedBackend(translator.backend, queue)) for translator in translators]
+    return [translator.sibling(QueuedBackend(translator.backend, queue)) for translator in translators]

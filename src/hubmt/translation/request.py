@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from hubmt.engines.backend import Hypothesis
 from hubmt.text.codes import Parts
@@ -13,7 +13,6 @@ from hubmt.text.numbers import Notation
 from hubmt.text.segment import Result, Segment
 from hubmt.translation.checks import Checker
 from hubmt.translation.glossary import Glossary
-from hubmt.translation.memory import TranslationMemory
 
 Given = TypeVar("Given")
 Found = TypeVar("Found")
@@ -30,6 +29,11 @@ Translate = Callable[[list[Segment]], list[Candidates]]
 Search = Callable[[list[str]], list[list[Hypothesis]]]  # It takes sentences whose codes are masked.
 
 
+class Memory(Protocol):
+    def exact(self, segment: Segment) -> Parts | None:
+        """Give the segment's stored translation, if it has one."""
+
+
 @dataclass(frozen=True)
 class Request:
     beams: int = 5
@@ -38,7 +42,7 @@ class Request:
     keep: Sequence[re.Pattern[str]] = ()
     hypotheses: int = 1  # How many candidates to give. Only a text of one sentence gets more than one.
     glossary: Glossary | None = None
-    memory: TranslationMemory | None = None
+    memory: Memory | None = None
 
 
 @dataclass(frozen=True)

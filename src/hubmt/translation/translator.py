@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, Self, overload
 
 from hubmt.engines.backend import Alignment, Backend, Hypothesis
 from hubmt.text.items import ItemFinder
@@ -48,10 +48,14 @@ class Translator:
         self.config = config = backend.config
         self.languages, self._pair = config.known_languages(backend.vocabulary), pair
         self._stand_in_ids = stand_in_ids(backend.vocabulary) if config.stand_ins else []
-        self._others: dict[Pair, Translator] = {}
+        self._others: dict[Pair, Self] = {}
         self._indexes: dict[type, tuple[dict[str, str], Any]] = {}
 
-    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> "Translator":
+    def sibling(self, backend: Backend, pair: Pair | None = None) -> Self:
+        """The same translator, with another way to its engine or another pair."""
+        return type(self)(backend, pair)
+
+    def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Self:
         """The same model, set to these languages. One that is left out stays as it is."""
         source, target = self._pair or (None, None)
         if usual := self.languages.usual:  # Fine-tuning may have taught a tag another script.
@@ -62,7 +66,7 @@ class Translator:
         except ValueError as error:
             raise self.refusal(str(error)) from None
         if pair != self._pair and pair not in self._others:
-            self._others[pair] = type(self)(self.backend, pair)
+            self._others[pair] = self.sibling(self.backend, pair)
         return self._others.get(pair, self)
 
     @property
@@ -206,11 +210,13 @@ class Translator:
 
     def run(self, texts: Iterable[str], request: Request) -> list[Candidates]:
         """Translate plain texts. Each gets as many candidates as the request allows."""
-        segments = [Segment((text,) if text else ()) for text in texts]
+        return self.run_segments([Segment((text,) if text else ()) for text in texts], request)
+
+    def run_segments(self, segments: list[Segment], request: Request) -> list[Candidates]:
         return run_steps(STEPS, replace(self._context, request=request), segments)
 
     def translate_segments(self, segments: list[Segment], request: Request) -> list[Result]:
-        found = run_steps(STEPS, replace(self._context, request=request), segments)
+        found = self.run_segments(segments, request)
         return [Result(best.parts, best.origin, best.confidence, best.problems) for best, *_ in found]
 
     def align(self, read: str, written: str) -> Alignment | None:
@@ -246,10 +252,8 @@ class Translator:
         min_length = 2 if retry else 0
 
         def search(rows: list[int]) -> list[list[Hypothesis]]:
-            batch = [sources[row] for row in rows]
-            return self.backend.search(
-                batch, start, request.beams, request.hypotheses, banned[rows[0]], min_length
-            )
+            settings = start, request.beams, request.hypotheses, banned[rows[0]], min_length
+            return self.search_batch([texts[row] for row in rows], [sources[row] for row in rows], *settings)
 
         batches = like_batches(sources, banned, request.batch_size)
         by_row = dict(zip(chain(*batches), chain(*self.backend.each(search, batches)), strict=True))
@@ -261,6 +265,11 @@ class Translator:
             ):
                 found[row] = own
         return found
+
+    def search_batch(
+        self, texts: list[str], sources: list[list[int]], *settings: Any
+    ) -> list[list[Hypothesis]]:
+        return self.backend.search(sources, *settings)
 
     def _with_exchange(self, source: str, one: Hypothesis) -> Hypothesis:
         if self.config.copies_items:
