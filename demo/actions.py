@@ -12,11 +12,13 @@ from weakref import WeakValueDictionary
 
 import gradio as gr
 
+from hubmt.messages import HubmtError
 from hubmt.text.segment import Origin
 from hubmt.translation.request import Candidates, sentences_of
 
 from .terms import GlossaryError, fitted_terms, read_terms, unused_terms
 from .views import (
+    LEARNED,
     NOTHING_YET,
     TOO_LONG,
     alternatives_list,
@@ -65,8 +67,12 @@ class Progress:
 
 
 class Actions:
-    def __init__(self, translator: Any, documents: Any, download: gr.File) -> None:
-        """`documents` is that package. It is handed in, since it has another name in a Space."""
+    def __init__(self, translator: Any, documents: Any, download: gr.File, teaching: Any = None) -> None:
+        """`documents` is that package. It is handed in, since it has another name in a Space.
+
+        With `teaching`, which says who may, visitors can correct a translation.
+        """
+        self.teaching = teaching
         self.translator, self.documents, self.download = translator, documents, download
         self.runs = WeakValueDictionary[str | None, Progress]()  # By the visitor's session.
 
@@ -101,10 +107,28 @@ class Actions:
         [found] = translator.run([text], request)
         whole, sentences = found[0], sentences_of(found)
         doubtful = [best.text for best, *_ in sentences if best.is_doubtful]
-        pane = translation_pane(whole.text, doubtful, whole.is_doubtful)
+        pane = translation_pane(whole.text, doubtful, whole.is_doubtful, is_editable=bool(self.teaching))
         pane += unused_note(unused_terms(terms, {text: whole.text}, translator))
         first = next((own for own in sentences if own[0].origin == Origin.MODEL), None)
         return [pane, *(details(translator, first) if first else [NOTHING_YET] * 2)]
+
+    def correct(
+        self,
+        visitor: gr.Request,
+        text: str,
+        correction: str,
+        key: str,
+        source_lang: Code = None,
+        target_lang: Code = None,
+    ) -> str:
+        try:
+            self.teaching.admit(visitor.headers, key or "")
+            self.translator.learn(
+                text or "", correction or "", source_lang=source_lang, target_lang=target_lang
+            )
+        except (HubmtError, ValueError) as error:
+            return refusal_note(refusal(str(error)).message)
+        return LEARNED
 
     def translate_file(
         self, file: str | None, beams: int = 5, source_lang: Code = None, target_lang: Code = None

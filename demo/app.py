@@ -8,7 +8,7 @@ from typing import Any
 import gradio as gr
 
 from .actions import MOST_BEAMS, MOST_CHARACTERS, MOST_MEGABYTES, Actions
-from .views import NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed_scores, too_large
+from .views import INVITATION, NO_TRANSLATION, NOTHING_YET, about_the_model, heading, signed_scores, too_large
 
 HERE = Path(__file__).parent
 MOST_AT_ONCE = 32  # Visitors whose sentences may share a batch.
@@ -57,12 +57,12 @@ def language_menus(translator: Any) -> tuple[list[gr.Dropdown], gr.Button | None
     return menus, swap
 
 
-def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
+def build_app(translator: Any, documents: Any, about: Any, teaching: Any = None) -> gr.Blocks:
     """Build the page. `about` has the keys of the model's about.json as attributes."""
     download = gr.File(
         label="Translated file", interactive=False, height=110, elem_id="download", render=False
     )
-    actions, (source, target) = Actions(translator, documents, download), about.languages
+    actions, (source, target) = Actions(translator, documents, download, teaching), about.languages
     with gr.Blocks(title=f"{source} → {target}", analytics_enabled=False, delete_cache=(600, 3600)) as app:
         gr.HTML(heading(source, target, about), padding=False)
         menus, swap = language_menus(translator)
@@ -84,6 +84,8 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
                         elem_id="target",
                     )
                     translation = gr.HTML(NO_TRANSLATION, padding=False, elem_id="translation")
+                    if teaching:
+                        add_correcting(actions, text, translation, menus)
             button = gr.Button("Translate", variant="primary")
             with gr.Row(elem_id="examples"):
                 examples = [gr.Button(one, size="sm", scale=0, min_width=0) for one in about.examples]
@@ -154,6 +156,20 @@ def build_app(translator: Any, documents: Any, about: Any) -> gr.Blocks:
         gr.on(typed, None, asked, js="(...now) => hubmtRemember(now)", trigger_mode="multiple")
         add_endpoints(actions, menus)
     return app.queue(max_size=100, default_concurrency_limit=MOST_AT_ONCE)
+
+
+def add_correcting(
+    actions: Actions, text: gr.Textbox, translation: gr.HTML, menus: list[gr.Dropdown]
+) -> None:
+    """The visitor types in the translation itself. style.css shows this only while there is one."""
+    with gr.Column(elem_id="correcting"):
+        status = gr.HTML(INVITATION, padding=False, elem_id="corrected")
+        key = gr.Textbox(label="Key", type="password", visible=bool(actions.teaching.key), elem_id="key")
+        save = gr.Button("Save correction", size="md", elem_id="save")
+    inputs = [text, gr.Textbox(visible=False), key, *menus]
+    typed = "(text, _, ...rest) => [text, hubmtShown(), ...rest]"
+    save.click(actions.correct, inputs, status, js=typed, show_progress="hidden", **PRIVATE)
+    translation.change(None, None, status, js=f"() => {json.dumps(INVITATION)}")
 
 
 def add_endpoints(actions: Actions, menus: list[gr.Dropdown]) -> None:

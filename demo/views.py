@@ -3,11 +3,14 @@
 import math
 from html import escape
 from typing import Any
+from uuid import uuid4
 
 NO_TRANSLATION = '<p class="quiet">The translation will appear here.</p>'
 NOTHING_YET = '<p class="quiet">Translate a sentence to see this.</p>'
 TOO_LONG = '<p class="quiet">This is shown for a sentence that the model can translate in one piece.</p>'
 NO_ATTENTION = '<p class="quiet">This model has no attention weights to show.</p>'
+INVITATION = '<p class="quiet">Is it wrong? Type in the translation, and save it.</p>'
+LEARNED = '<p role="status">Saved. The model has learned from it.</p>'
 MOST_NAMED = 10  # Of the glossary's unused terms.
 # From this chrF on, a rough word for what a model's translations are good for.
 READINGS = {
@@ -59,7 +62,7 @@ def unused_note(terms: list[str]) -> str:
     return f'<p class="quiet unused">Glossary terms not found in this form, and not used: {named}{more}.</p>'
 
 
-def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:
+def translation_pane(text: str, doubtful: list[str], has_doubts: bool, is_editable: bool = False) -> str:
     marked, rest = "", text
     for sentence in doubtful:
         if sentence in rest:
@@ -67,8 +70,11 @@ def translation_pane(text: str, doubtful: list[str], has_doubts: bool) -> str:
             marked += f"{escape(before)}<mark>{escape(sentence)}</mark>"
     body = f"<mark>{escape(text)}</mark>" if has_doubts and not marked else marked + escape(rest)
     note = "The model doubts what is marked. Check it." * has_doubts
+    # Gradio draws only what differs, and the same translation again must replace what was typed over it.
+    editable = f'contenteditable="plaintext-only" aria-label="Translation" data-answer="{uuid4()}"'
+    role = f'role="textbox" {editable}' if is_editable else 'role="status"'
     return (
-        f'<div class="text" dir="auto" role="status">{body}</div>'
+        f'<div class="text" dir="auto" {role}>{body}</div>'
         f'<div class="foot"><span class="quiet">{note}</span><button class="copy">Copy</button></div>'
     )
 

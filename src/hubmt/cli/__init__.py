@@ -14,6 +14,7 @@ from hubmt.cli import (
     demo,
     evaluate,
     export,
+    learn,
     localize,
     prepare,
     push,
@@ -27,6 +28,7 @@ from hubmt.messages import HubmtError
 COMMANDS = {
     "prepare": prepare,
     "train": train,
+    "learn": learn,
     "sweep": sweep,
     "eval": evaluate,
     "compare": compare,

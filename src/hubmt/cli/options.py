@@ -59,6 +59,7 @@ SHARED: dict[str, dict[str, Any]] = {
         "metavar": "CORPUS",
         "help": "stored translations to reuse, such as a TMX or PO file; repeatable, and the last one wins",
     },
+    "--learn": {"metavar": "DIR", "help": "take corrections, learn from them, and keep them in this folder"},
     "--example": {
         "action": "append",
         "default": [],

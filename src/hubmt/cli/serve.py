@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="let the pages of this site call the server, such as https://example.org; repeatable",
     )
     add_shared(parser, "--batch-size", default=32)
-    add_shared(parser, "--host", *LOOKUPS, "--beams", *DEVICE)
+    add_shared(parser, "--host", *LOOKUPS, "--learn", "--beams", *DEVICE)
 
 
 def origin(text: str) -> str:
@@ -62,17 +62,22 @@ def run(arguments: argparse.Namespace) -> None:
     from hubmt.serving.app import build_app
     from hubmt.serving.connections import Server
     from hubmt.serving.service import Service
+    from hubmt.serving.teaching import Teaching
     from hubmt.translation.batching import with_one_queue
 
     with listen(arguments.host, arguments.port) as listener:
         # Connections inherit this. Without it each answer on a reused one would wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         names, key = arguments.model or [chosen_model(arguments)], os.environ.get("HUBMT_API_KEY", "")
-        opened = [open_translator(one, None, arguments.device, arguments.threads, bare=True) for one in names]
+        host, port = listener.getsockname()[:2]
+        teaching = None if arguments.learn is None else Teaching(host, key, arguments.allow_origin)
+        opened = [
+            open_translator(one, None, arguments.device, arguments.threads, bare=True, learn=arguments.learn)
+            for one in names
+        ]
         models = with_one_queue(opened, arguments.batch_size)
         service = Service(models, arguments.beams, arguments.glossary, arguments.memory)
-        app = build_app(service, key, arguments.allow_origin)
-        host, port = listener.getsockname()[:2]
+        app = build_app(service, key, arguments.allow_origin, teaching)
         if not key and not host.startswith(("127.", "::1")):
             say(
                 "warning: anyone who can reach this port may use the server. Set HUBMT_API_KEY to need a key."

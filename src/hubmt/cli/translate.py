@@ -21,6 +21,7 @@ from hubmt.cli.options import (
 )
 from hubmt.corpus.formats.lines import line_blocks
 from hubmt.documents import FORMATS, MOST_BYTES, Tally, format_of, is_named_by_language, require_reader
+from hubmt.documents.review_sheet import is_sheet
 from hubmt.files import (
     check_encoding,
     open_input,
@@ -39,13 +40,19 @@ MANY_DOUBTS = 0.25  # Of the translations.
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", default="-", metavar="FILE", help="what to translate (default: stdin)")
-    add("--output", type=user_path, metavar="FILE", help="where to write the translation (default: stdout)")
+    add(
+        "--output",
+        type=user_path,
+        metavar="FILE",
+        help="where to write the translation (default: stdout); an .xlsx is a sheet to review",
+    )
     add("--format", choices=FORMATS, help="the file's format (default: by its suffix)")
     add(
         "--json", action="store_true", help="for text: print each line's translation, confidence and problems"
     )
     add("--no-split", action="store_true", help="take each line as one segment, as eval does")
     add("--keep", action="append", default=[], metavar="REGEX", help="copy whatever matches; repeatable")
+    add_shared(parser, "--learn", help="use the corrections in this folder")
     add_shared(parser, "--model", *LANGUAGES, *LOOKUPS, "--beams", "--batch-size", "--encoding", *DEVICE)
 
 
@@ -75,8 +82,12 @@ def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.loading import open_translator
+    from hubmt.loading.translator import protect_reviews
 
+    protect_reviews(arguments.output)
     check_encoding(arguments.encoding)
+    if arguments.learn is not None and not user_path(arguments.learn).is_dir():
+        raise HubmtError(f"--learn {arguments.learn} is no folder. Check the path.")
     from_stdin = arguments.file == "-"
     name = "the input" if from_stdin else arguments.file
     with (
@@ -85,7 +96,14 @@ def run(arguments: argparse.Namespace) -> None:
         reading(name),
     ):
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
-        model = open_translator(chosen_model(arguments), None, arguments.device, arguments.threads, bare=True)
+        model = open_translator(
+            chosen_model(arguments),
+            None,
+            arguments.device,
+            arguments.threads,
+            bare=True,
+            learn=arguments.learn,
+        )
         translator = model.between(arguments.source_lang, arguments.target_lang)
         if not arguments.format and not from_stdin:
             if is_named_by_language(name, stream.peek(), translator.usual_codes[0]):  # type: ignore[union-attr]
@@ -114,6 +132,8 @@ def check_output(arguments: argparse.Namespace, name: str, kind: str, file: IO[b
             protect_inputs([output])  # It is the standard input.
     elif kind == "docx":
         raise HubmtError(f"{name} is a Word document, which needs --output. Name a .docx file.")
+    if arguments.json and is_sheet(output):
+        raise HubmtError(f"{output} is a sheet to review, which --json cannot fill. Leave one out.")
     if arguments.json and kind != "text":
         raise HubmtError(f"--json is for plain text, and {name} is read as {kind}. Leave it out.")
 
@@ -130,7 +150,7 @@ def parts(
     """Yield the output, with the count so far. Text for a pipe is answered as it arrives, at any size."""
     from hubmt.loading.translator import translate_document
 
-    translate = partial(translate_document, translator, request, name)
+    translate = partial(translate_document, translator, request, name, output=arguments.output)
     if kind not in ("text", "srt", "vtt") or (arguments.output and not arguments.json):
         yield translate(stream.read(MOST_BYTES + 1), arguments.format, arguments.encoding)
         return

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import PurePath
 from typing import Any
 
 from hubmt.text.languages import Pair
@@ -15,6 +16,10 @@ WIDTHS = {"source": 55, "draft": 55, "problems": 28, "correction": 55, "context"
 MOST_ROWS, MOST_CHARACTERS = 1_048_575, 32_767  # Excel's own limits.
 # XML has no place for these, so Excel spells them out. What looks like that spelling is escaped in turn.
 UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def is_sheet(output: PurePath | None) -> bool:
+    return output is not None and output.suffix.lower() == ".xlsx"
 
 
 def review_sheet(results: Mapping[Segment, Result], languages: Pair) -> bytes:

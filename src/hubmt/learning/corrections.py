@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from threading import Lock
 
+from hubmt.documents.entries import Entry
 from hubmt.documents.icu import has_choices
-from hubmt.documents.messages import Stored, stored_sentences
+from hubmt.documents.messages import stored_sentences
 from hubmt.learning.index import Index, TextPair
 from hubmt.learning.record import Record, Stamp
 from hubmt.messages import HubmtError, clipped
@@ -62,7 +63,7 @@ class Corrections:
 
 
 def sentences(source: str, target: str, language: str) -> Iterator[tuple[str, str, str, str]]:
-    return stored_sentences(Stored(0, [source], [target], (None, None)), language)
+    return stored_sentences(Entry("", 0, (source,), (target,)), language)
 
 
 def checked(source: str, correction: str, target_lang: str) -> TextPair:

@@ -5,6 +5,7 @@ This is nearest-neighbour translation (Khandelwal et al., 2021) over a few retri
 every model and language. `scripts/fit_pointer.py` fits it.
 """
 
+import math
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,16 +14,15 @@ from typing import Any, NamedTuple
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from hubmt.learning.examples import HISTORY, LEAST_LOG_PROBABILITY, Example, Reader
-from hubmt.modeling.search_beam import NEVER, StepDecoder, pick
+from hubmt.modeling.search_beam import StepDecoder, pick
 from hubmt.modeling.search_generate import beam_search
 
 WEIGHTS = Path(__file__).with_name("pointer.safetensors")
 FLOOR = 0.0
-TRAITS, MATCHES, WIDTH = 28, 14, 32
+TRAITS, MATCHES, WIDTH = 29, 14, 32
 
 
 class Candidates(NamedTuple):
@@ -44,16 +44,14 @@ class Candidates(NamedTuple):
         )
         same = tokens[:, None] == tokens
         follows = same & (before[:, -1, None] == before[:, -1])
-        votes = (
-            torch.stack([same.sum(1), follows.sum(1), torch.full_like(tokens, source_length)], 1).log() / 2
-        )
+        votes = torch.stack([same.sum(1), follows.sum(1)], 1).log() / 2
         expected = [
             (at, at + (source_length - example.source_length) * len(example.tokens) / example.source_length)
             for example in examples
             for at in range(len(example.tokens))
         ]
-        traits = torch.cat([traits, votes[:, :2], traits.new_tensor(relevance)], 1)
-        traits = torch.cat([traits, votes[:, 2:]], 1)
+        whole = math.log(source_length) / 2, 2 * max(row[0] for row in relevance)
+        traits = torch.cat([traits, votes, traits.new_tensor([(*row, *whole) for row in relevance])], 1)
         return cls(
             tokens, before, states, rivals, rival_scores, traits, traits.new_tensor(expected), tokens >= 0
         )

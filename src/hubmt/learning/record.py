@@ -8,7 +8,6 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from hubmt.files import read_text
 from hubmt.learning.index import TextPair
 from hubmt.messages import HubmtError, count, say
 from hubmt.text.languages import SIDES, Pair
@@ -33,20 +32,20 @@ class Record:
     def read(self) -> Iterator[TextPair]:
         """A line that is no correction, such as one that a power cut has torn, is named and left as it is."""
         unread = []
-        for number, line in enumerate(read_text(self.path).split("\n"), start=1):
+        for number, line in enumerate(self.path.read_bytes().split(b"\n") if self.path.exists() else (), start=1):
             if pair := self._pair(line):
                 yield pair
             elif line.strip():
                 unread.append(number)
         if unread:
             say(
-                f"warning: {self.path} has {count(len(unread), 'line')} that cannot be used, the first at line "
-                f"{unread[0]:,}. Mend or delete each. A line is like {self._line('Open', '...')}"
+                f"warning: {self.path} has {count(len(unread), 'line')} that cannot be used, the first at "
+                f"line {unread[0]:,}. Save it as UTF-8, with lines such as {self._line('Open', '...')}"
             )
 
-    def _pair(self, line: str) -> TextPair | None:
+    def _pair(self, line: bytes) -> TextPair | None:
         try:
-            fields = json.loads(line.lstrip("\ufeff"), strict=False)
+            fields = json.loads(line.decode("utf-8-sig"), strict=False)
             if fields.get("version", VERSION) not in (VERSION, str(VERSION)):
                 raise HubmtError(f"{self.path} was written by a later hubmt. Upgrade hubmt to read it.")
             source, target = (fields[key].strip().encode().decode() for key in self.keys)
@@ -61,7 +60,7 @@ class Record:
         return json.dumps(fields, ensure_ascii=False).translate(escapes)
 
     def append(self, source: str, target: str) -> tuple[Stamp, Stamp]:
-        """It is on the disk when this returns, or not in the file at all. Give the stamps before and after."""
+        """It is on the disk when this returns, and else not in the file. Give the stamps around that."""
         try:
             with FileLock(self.path.with_name(".lock")):  # Other processes may share the folder.
                 before = self.stamp()

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
+from hubmt.documents.review_sheet import is_sheet, review_sheet
 from hubmt.files import (
     Location,
     check_encoding,
@@ -84,24 +85,41 @@ class LoadedTranslator(LearningTranslator):
         translator, destination = self.between(source_lang, target_lang), user_path(output)
         check_encoding(encoding)
         with output_file("the output", destination), open_input(user_path(file)) as stream:
+            protect_reviews(destination)
             protect_inputs(model_files(Path(self.config.name_or_path)))
             content = stream.read(documents.MOST_BYTES + 1)
             if isinstance(options.get("memory"), Mapping):  # As a corpus, its ICU messages are spelt out.
                 options["memory"] = [options["memory"]]
             request = translator.request(**options)
         with reading(file):
-            translation, tally = translate_document(translator, request, str(file), content, format, encoding)
+            translation, tally = translate_document(
+                translator, request, str(file), content, format, encoding, destination
+            )
         write_bytes(destination, translation)
         say(str(tally))
         return destination
 
 
+def protect_reviews(output: Path | None) -> None:
+    if output and is_sheet(output) and output.exists():
+        raise HubmtError(
+            f"{output} exists, and may hold a reviewer's work. Delete it, or name another sheet."
+        )
+
+
 def translate_document(
-    translator: Translator, request: Request, name: str, content: bytes, kind: str | None, encoding: str
+    translator: Translator,
+    request: Request,
+    name: str,
+    content: bytes,
+    kind: str | None,
+    encoding: str,
+    output: Path | None = None,
 ) -> tuple[bytes, documents.Tally]:
     options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING)
     document = documents.read(name, content, options, kind)
-    return document.write(translate_with_progress(translator, request, document.segments))
+    translation, tally = document.write(results := translate_with_progress(translator, request, document.segments))
+    return review_sheet(results, translator.usual_codes) if is_sheet(output) else translation, tally
 
 
 def translate_with_progress(

@@ -27,6 +27,7 @@ from hubmt.serving.downloads import Downloads
 from hubmt.serving.requests import (
     Detection,
     FileTranslation,
+    Suggestion,
     Translation,
     checked,
     described,
@@ -34,10 +35,12 @@ from hubmt.serving.requests import (
     read_parameters,
 )
 from hubmt.serving.service import MOST_CHARACTERS, Service
+from hubmt.serving.teaching import ForbiddenError, Teaching, TooOftenError
 from hubmt.text.languages import UNKNOWN
 from hubmt.translation.batching import AbandonedError, abandoned
 
 MOST_REQUESTS = 128  # In hand at once.
+STATUSES: dict[type, int] = {ForbiddenError: 403, TooOftenError: 429}
 BODIES = "application/json", "application/x-www-form-urlencoded"
 
 
@@ -58,7 +61,9 @@ class Gate:
                 raise HTTPException(403, "The api_key is missing or wrong.")
             return JSONResponse(await self._run(request, partial(work, checked(kind, given)), until))
         except HubmtError as error:
-            raise HTTPException(400, str(error)[0].upper() + str(error)[1:]) from error
+            raise HTTPException(
+                STATUSES.get(type(error), 400), str(error)[0].upper() + str(error)[1:]
+            ) from error
         except ClientDisconnect as error:
             raise HTTPException(400, "The request was abandoned.") from error
         except AbandonedError as error:  # A client that has left does not read this.
@@ -93,7 +98,9 @@ class Gate:
                 watcher.cancel()
 
 
-def build_app(service: Service, api_key: str = "", origins: Sequence[str] = ()) -> FastAPI:
+def build_app(
+    service: Service, api_key: str = "", origins: Sequence[str] = (), teaching: Teaching | None = None
+) -> FastAPI:
     """Pages at `origins` may call it. Whoever runs it sets `app.state.stopping` when it is to stop."""
     app = FastAPIOffline(
         title="hubmt",
@@ -133,6 +140,19 @@ def build_app(service: Service, api_key: str = "", origins: Sequence[str] = ()) 
             return {key: values[0] if isinstance(asked.q, str) else values for key, values in fields.items()}
 
         return await gate(request, Translation, work)
+
+    @app.post("/suggest", openapi_extra=described(Suggestion, *BODIES))
+    async def suggest(request: Request) -> Response:
+        """Learn that `s` is the translation of `q`, and answer `success` once that is on the disk."""
+
+        def work(asked: Suggestion) -> dict[str, bool]:
+            if not teaching:
+                raise ForbiddenError("Suggestions are disabled on this server. --learn DIR turns them on.")
+            teaching.admit(request.headers, asked.api_key)
+            service.learn(asked.q, asked.s, asked.source, asked.target)
+            return {"success": True}
+
+        return await gate(request, Suggestion, work)
 
     @app.post("/detect", openapi_extra=described(Detection, *BODIES))
     async def detect(request: Request) -> Response:
@@ -186,7 +206,7 @@ def build_app(service: Service, api_key: str = "", origins: Sequence[str] = ()) 
             "keyRequired": bool(api_key),
             "charLimit": MOST_CHARACTERS,
             "frontendTimeout": 500,
-            "suggestions": False,
+            "suggestions": bool(teaching),
             "filesTranslation": True,
             "supportedFilesFormat": list(SUFFIXES),
             "language": dict(zip(("source", "target"), usual, strict=True)),

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from babel import Locale
 
 from hubmt.languages import CODE, PLACEHOLDERS, language_of, matching_code, usual_code
+from hubmt.learning.translator import LearningTranslator
 from hubmt.messages import HubmtError, clipped
 from hubmt.text.languages import UNKNOWN, Pair, pair_of
-from hubmt.translation.translator import Translator
 
 # Weblate, Mastodon and Discourse look a language up by its exact string, and each has its own.
 OTHER_CODES = {"zh": ["zh-Hans", "zh-CN"], "zh-Hant": ["zh-TW"], "fil": ["tl"], "he": ["iw"]}
@@ -18,7 +18,7 @@ UNLISTED_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own.
 
 
 class Route(NamedTuple):
-    translator: Translator
+    translator: LearningTranslator
     own: Pair  # As the model has it.
     usual: Pair  # As the files and the glossary have it.
 
@@ -26,7 +26,7 @@ class Route(NamedTuple):
 Routes = dict[str, dict[str, Route]]  # By a client's code for the source, and then for the target.
 
 
-def routes_of(translators: Sequence[Translator]) -> Routes:
+def routes_of(translators: Sequence[LearningTranslator]) -> Routes:
     """Where several models have a pair, the first serves it. No other code displaces a usual one."""
     offered = [route for translator in translators for route in offered_by(translator)]
     routes: Routes = {}
@@ -39,7 +39,7 @@ def routes_of(translators: Sequence[Translator]) -> Routes:
     return routes
 
 
-def offered_by(translator: Translator) -> Iterator[Route]:
+def offered_by(translator: LearningTranslator) -> Iterator[Route]:
     languages = translator.languages
     sources, targets = (
         {code: translator.usual_code(side, code).replace("_", "-") for code in known}

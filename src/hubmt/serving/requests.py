@@ -36,6 +36,11 @@ class Translation(Directed):
     alternatives: int = Field(0, ge=0, le=MOST_ALTERNATIVES, description="The most to add, for one sentence.")
 
 
+class Suggestion(Directed):
+    q: Text = Field(description="The source text.", examples=["Clear the queue"])
+    s: Text = Field("", description="Its corrected translation.", examples=["Warteschlange leeren"])
+
+
 class FileTranslation(Directed):
     filename: str = Field("", json_schema_extra={"readOnly": True})
     file: bytes = Field(json_schema_extra={"format": "binary"})

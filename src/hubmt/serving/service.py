@@ -12,6 +12,7 @@ from hubmt import documents
 from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.files import reading
 from hubmt.languages import language_name
+from hubmt.learning.translator import LearningTranslator
 from hubmt.messages import HubmtError
 from hubmt.serving.detection import detect
 from hubmt.serving.pairs import found_code, known_code, routes_of
@@ -21,7 +22,6 @@ from hubmt.text.segment import Result, Segment
 from hubmt.translation.batching import require_client
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
-from hubmt.translation.translator import Translator
 
 MOST_CHARACTERS, MOST_TEXTS, MOST_FILE_CHARACTERS = 50_000, 1000, 500_000
 PAIRS_READ_AT_START = 50  # With more, a pair's glossary and memory are read when it is first asked for.
@@ -37,7 +37,7 @@ class Answer(NamedTuple):
 class Service:
     def __init__(
         self,
-        translators: Sequence[Translator],
+        translators: Sequence[LearningTranslator],
         beams: int,
         glossary: CorpusPath | None,
         memories: Sequence[CorpusPath] | None,
@@ -122,6 +122,13 @@ class Service:
             Answer(found[pair, text][0], found[pair, text][1 : 1 + alternatives], detected)
             for text, (pair, detected) in zip(texts, resolved, strict=True)
         ]
+
+    def learn(self, text: str, correction: str, source: str, target: str) -> None:
+        pair = self.resolve(without_marked(text), source, target)[0]
+        if pair[0] == pair[1]:
+            raise HubmtError(f"q is in {pair[1]} already. Name the language that it was translated from.")
+        route = self.routes[pair[0]][pair[1]]
+        route.translator.between(*route.own).learn(text, correction)
 
     def translate_file(
         self, name: str, content: bytes, source: str, target: str

@@ -14,6 +14,7 @@ from hubmt.messages import HubmtError, clipped
 
 FLAGS = ("--source-column", "--target-column")
 ROLES = ({"source", "src", "original"}, {"target", "tgt", "trg", "translation"})
+CORRECTION = "correction"  # The column that a reviewer fills in, where a draft needs it.
 # Words for what a cell holds, as in "Target segment".
 UNITS = {"text", "phrase", "term", "line", "sentence", "segment", "string"}
 UNITS |= {"sentences", "segments", "strings"}
@@ -71,6 +72,8 @@ def columns_for(labels: Sequence[str], language: str, role: set[str], options: R
         ]
     if found and "source" in role:
         found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
+    if not found and "target" in role:
+        found = [place for place, part in enumerate(parts) if part == {CORRECTION}]
     return found or best_matches(labels, language, languages)
 
 

@@ -14,9 +14,11 @@ from lxml import etree
 from hubmt.content import opened_zip, refuse_entities
 from hubmt.corpus.formats.columns import HEAD_ROWS
 from hubmt.corpus.formats.tables import Cells, filled_width, find_header, nonblank_rows, noting, read_table
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
+from hubmt.documents.review_sheet import VERSION
 from hubmt.files import reading
+from hubmt.languages import may_be_the_same
 from hubmt.messages import HubmtError
 
 MOST_ROWS = 1_048_576  # Excel's own limit.
@@ -51,6 +53,7 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
             named = {f"{path}, sheet {pair[0].title!r}": pair for pair in zip(sheets, formulas, strict=False)}
             heads = {name: list(islice(nonblank_rows(sheet_rows(*named[name])), HEAD_ROWS)) for name in named}
             for name in chosen_sheets(heads, path, options, notes):
+                require_fitting_review(named[name][0].title, name, options)
                 rows = read_table(sheet_rows(*named[name]), name, options, notes, delimited=False)
                 yield from noting(
                     rows,
@@ -61,6 +64,17 @@ def read_workbook(path: Path, options: ReadOptions, notes: list[str]) -> Iterato
                 )
         except (KeyError, IndexError, ValueError, TypeError, SyntaxError, OSError) as error:
             raise HubmtError(f"{path} is no sound workbook. Save it again as .xlsx or CSV.") from error
+
+
+def require_fitting_review(title: str, name: str, options: ReadOptions) -> None:
+    """A sheet that hubmt wrote for a reviewer has its version and its languages in its title."""
+    if found := re.fullmatch(r"Review (\d+), (\S+) to (\S+)", title):
+        if int(found[1]) > VERSION:
+            raise HubmtError(f"{name} was written by a later hubmt. Upgrade hubmt to read it.")
+        if not all(map(may_be_the_same, found.groups()[1:], options.languages)):
+            raise MissingLanguageError(
+                f"{name} is not from {' to '.join(options.languages)}. Check the languages."
+            )
 
 
 def chosen_sheets(

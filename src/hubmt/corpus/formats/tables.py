@@ -6,6 +6,7 @@ from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
 from hubmt.corpus.formats.columns import (
+    CORRECTION,
     HEAD_ROWS,
     as_text,
     candidate_columns,
@@ -116,7 +117,16 @@ def read_table(
         )
     labels = [cell_texts(header)[place] if header else "" for place in places]
     pairs = table_pairs(chain(head[start:], remaining), head[start], header, places, name, delimited)
+    if labels[1].lower() == CORRECTION:
+        pairs = corrected(pairs, name)
     yield from without_row_ids(pairs, labels, name, options)
+
+
+def corrected(pairs: Iterable[Row], name: str) -> Iterator[Row]:
+    """A draft that nobody has corrected may never have been read, so it is no translation."""
+    if not (filled := [row for row in pairs if row[2]]):
+        raise HubmtError(f"{name} has no corrections. Write them in the column {CORRECTION!r}.")
+    return iter(filled)
 
 
 def table_pairs(
