@@ -98,9 +98,14 @@ def report_recall(pairs: Pairs, more: Pairs, drafts: list[str], plain: list[str]
         found = aligner.align(source, target)
         spans = ((found.source[here], found.target[there]) for here, there in found.links)
         aligned.append({(source[slice(*here)], target[slice(*there)]) for here, there in spans})
-    every = [{(one, other) for one in words(a) for other in words(b) if len(one) > 3 < len(other)} for a, b in pairs]
+    every = [
+        {(one, other) for one in words(a) for other in words(b) if len(one) > 3 < len(other)}
+        for a, b in pairs
+    ]
     print(f"  there the next time, of aligned words: {recall(pairs, aligned, drafts, plain)}")
-    print(f"  there the next time, of all words of four letters or more: {recall(pairs, every, drafts, plain)}")
+    print(
+        f"  there the next time, of all words of four letters or more: {recall(pairs, every, drafts, plain)}"
+    )
 
 
 def stream(label: str, model: str, pairs: Pairs, more: Pairs) -> Any:
@@ -138,10 +143,16 @@ def speed() -> None:
         stored = distinct(corpus("general/mozilla/train"))[:STORED]
         lines = (json.dumps({"en": source, "de": target}) + "\n" for source, target in stored)
         Path(folder, "en-de.jsonl").write_text("".join(lines))
-        translator, pairs, times = hubmt.load(ARGUMENTS.model, threads=1, learn=folder), project("android"), []
+        translator, pairs, times = (
+            hubmt.load(ARGUMENTS.model, threads=1, learn=folder),
+            project("android"),
+            [],
+        )
         started = time.process_time()
         translator.translate(pairs[0][0])
-        print(f"with {len(stored):,} stored, the first translation: {time.process_time() - started:.1f} s of CPU")
+        print(
+            f"with {len(stored):,} stored, the first translation: {time.process_time() - started:.1f} s of CPU"
+        )
         for (source, target), (following, _) in zip(pairs[:TIMED], pairs[1:], strict=False):
             started, clock = time.process_time(), time.perf_counter()
             with suppress(hubmt.HubmtError):
@@ -161,7 +172,12 @@ def kills() -> None:
     def client(address: str) -> None:
         with suppress(httpx.TransportError), httpx.Client(base_url=address, timeout=300) as http:
             for number in numbers:
-                asked = {"source": "en", "target": "de", "q": f"Open list {number}", "s": f"Liste {number} zeigen"}
+                asked = {
+                    "source": "en",
+                    "target": "de",
+                    "q": f"Open list {number}",
+                    "s": f"Liste {number} zeigen",
+                }
                 http.post("/translate", json=asked).raise_for_status()
                 http.post("/suggest", json=asked).raise_for_status()
                 acknowledged[asked["q"]] = asked["s"]
@@ -175,8 +191,13 @@ def kills() -> None:
                 ThreadPoolExecutor(CLIENTS) as pool,
                 subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=keyless) as server,
             ):
-                address = next(line for line in server.stderr or () if "Running on" in line).split()[2].rstrip(".")
-                clients, wanted = [pool.submit(client, address) for _ in range(CLIENTS)], len(acknowledged) + 10
+                address = (
+                    next(line for line in server.stderr or () if "Running on" in line).split()[2].rstrip(".")
+                )
+                clients, wanted = (
+                    [pool.submit(client, address) for _ in range(CLIENTS)],
+                    len(acknowledged) + 10,
+                )
                 while len(acknowledged) < wanted and not any(one.done() for one in clients):
                     time.sleep(0.01)
                 time.sleep(rng.random())
@@ -185,7 +206,9 @@ def kills() -> None:
                 one.result()
         given = hubmt.load(ARGUMENTS.model, learn=folder).translate(list(acknowledged))
     lost = sum(one != other for one, other in zip(given, acknowledged.values(), strict=True))
-    print(f"{KILLS} kills with {CLIENTS} clients: {lost} lost of {len(acknowledged):,} acknowledged corrections")
+    print(
+        f"{KILLS} kills with {CLIENTS} clients: {lost} lost of {len(acknowledged):,} acknowledged corrections"
+    )
 
 
 if __name__ == "__main__":

@@ -101,7 +101,11 @@ def test_an_edited_or_torn_file_is_read_as_far_as_it_can_be_and_never_rewritten(
         ("Hello {name}", "Hallo {Name}", "placeholder '{name}'"),
         ("Hello", "Hallo {name}", "placeholder '{name}'"),
         ("<b>Stop</b> it", "<b>Anhalten", "placeholder '</b>'"),
-        ("{n, plural, one {# file in {dir}} other {# files in {dir}}}", "{n, plural, other {# Dateien}}", "{dir}"),
+        (
+            "{n, plural, one {# file in {dir}} other {# files in {dir}}}",
+            "{n, plural, other {# Dateien}}",
+            "{dir}",
+        ),
         ("Open", "\ud800a", "half of a character"),
         ("Open", "a" * 10_001, "10,000 characters"),
     ],
@@ -131,7 +135,10 @@ def test_a_correction_that_cannot_be_stored_is_neither_learned_nor_left_half_wri
         raise OSError(28, "No space left on device")
 
     stored = (path := tmp_path / "en-de.jsonl").read_bytes()
-    for target, name, value, reason in ((os, "fsync", fail, "No space"), (record, "MOST_BYTES", 160, "is full")):
+    for target, name, value, reason in (
+        (os, "fsync", fail, "No space"),
+        (record, "MOST_BYTES", 160, "is full"),
+    ):
         with monkeypatch.context() as patch, pytest.raises(hubmt.HubmtError, match=reason):
             patch.setattr(target, name, value)
             taught.learn("Open", "Mach auf")
@@ -154,19 +161,24 @@ def test_threads_and_translators_may_share_a_folder(taught, tmp_path):
 
 
 def test_a_correction_is_shown_to_the_model_as_its_source_would_be(base):
-    source = 'Copy %1$s to %2$s. &Open the "recent files" list.'
-    target = "Nach %2$s kopieren: %1$s. Die Liste „Letzte Dateien“ &öffnen."
+    source = 'Copy %1$s to %2$s. Open the "recent files" list (see page 2 of %3$s).'
+    target = "Nach %2$s kopieren: %1$s. Die Liste „Letzte Dateien“ öffnen (siehe %3$s, Seite 2)."
     assert list(exchanges(base.between()._context, source, target)) == [
         ("Copy \x11 to \x12.", "Nach \x12 kopieren: \x11."),
-        ("recent files", "Letzte Dateien"),
-        ("Open the \x11 list.", "Die Liste \x11 öffnen."),
+        ("see page 2 of \x11", "siehe \x11, Seite 2"),
+        ("Open the \x11 recent files \x12 list \x13.", "Die Liste \x11 Letzte Dateien \x12 öffnen \x13."),
     ]
+
+
+@pytest.fixture(scope="module")
+def pupil():
+    return hubmt.load()
 
 
 @settings(max_examples=15)
 @given(st.text(min_size=1, max_size=30), st.text(min_size=1, max_size=30))
-def test_any_text_is_refused_or_comes_back(base, source, correction):
-    translator = type(base)(base.backend, learning=type(base.learning)(base.learning.on_pytorch))
+def test_any_text_is_refused_or_comes_back(pupil, source, correction):
+    (translator := pupil).learning.corrections.clear()
     try:
         translator.learn(f"Queue {source}", correction)
     except hubmt.HubmtError:
@@ -209,7 +221,9 @@ def test_each_of_our_architectures_is_guided(architecture, bold_pointer):
 def test_each_pretrained_family_is_guided_and_each_pair_apart(published, name, bold_pointer, tmp_path):
     model = hubmt.load(published(name), learn=tmp_path)
     model.learn("ant bee", "Eule Fuchs Hund", source_lang="en", target_lang="de")
-    assert model.translate(["ant bee cat", "ant"], source_lang="en", target_lang="de") == ["Eule Fuchs Hund"] * 2
+    assert (
+        model.translate(["ant bee cat", "ant"], source_lang="en", target_lang="de") == ["Eule Fuchs Hund"] * 2
+    )
     assert json.loads((tmp_path / "en-de.jsonl").read_bytes())["de"] == "Eule Fuchs Hund"
     if "fr" in KINDS[name].codes:
         asked = {"text": ["ant bee", "ant bee cat"], "source_lang": "en", "target_lang": "fr"}
@@ -217,7 +231,11 @@ def test_each_pretrained_family_is_guided_and_each_pair_apart(published, name, b
 
 
 def test_an_export_and_a_bad_folder_are_refused(cli, reverser, tmp_path):
-    assert cli("export", reverser, "--format=ctranslate2", "--output-dir", export := tmp_path / "export").code == 0
+    export = tmp_path / "export"
+    assert (
+        cli("export", reverser, "--format=ctranslate2", "--output-dir", export).code
+        == 0
+    )
     with pytest.raises(hubmt.HubmtError, match="exported model can only translate"):
         hubmt.load(export).learn("ant", "bee")
     assert "exported" in cli.refusal("serve", "--model", export, "--learn", tmp_path, "--port=0")

@@ -51,7 +51,12 @@ def test_a_suggestion_is_used_at_once_or_refused_with_the_reason(client):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"origin": "https://example.org"}, {"origin": "null"}, {"host": "example.org"}, {"x-forwarded-proto": "https"}],
+    [
+        {"origin": "https://example.org"},
+        {"origin": "null"},
+        {"host": "example.org"},
+        {"x-forwarded-proto": "https"},
+    ],
 )
 def test_teaching_from_another_site_or_through_a_proxy_needs_the_key(client, headers):
     assert client(Teaching("::1", "", ["*"])).post("/suggest", data=ASKED, headers=headers).status_code == 403
@@ -87,7 +92,14 @@ def test_a_killed_server_loses_no_correction_that_it_acknowledged(reverser, tmp_
                 http.post("/suggest", json=asked).raise_for_status()
                 acknowledged[asked["q"]] = asked["s"]
 
-    command = [Path(sys.executable).parent / "hubmt", "serve", "--model", reverser, "--port=0", "--learn=kept"]
+    command = [
+        Path(sys.executable).parent / "hubmt",
+        "serve",
+        "--model",
+        reverser,
+        "--port=0",
+        "--learn=kept",
+    ]
     with ThreadPoolExecutor(8) as pool, serving(command, tmp_path) as (address, _):
         clients = [pool.submit(correct, address) for _ in range(8)]
         until(lambda: len(acknowledged) > 20)

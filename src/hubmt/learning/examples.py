@@ -121,12 +121,12 @@ def scaled(log_probability: float) -> float:
 
 def relevance(index: Index, text: str, chosen: list[tuple[int, Example]]) -> list[list[float]]:
     """Say for each token of the examples, which come with their numbers, how it bears on this sentence."""
-    stems = stems_of(text)
-    terms = terms_of(stems)
+    terms = terms_of(stems_of(text))
+    total = index.total_worth(terms)
 
     @cache
     def link(stem: str, word: str) -> tuple[float, ...]:
-        """Dice's coefficient comes first. A word that the sentence's source lacks gets nothing else."""
+        """Say how surely the two go together, first by Dice's coefficient."""
         both, sources, targets = index.together(stem, word)
         shares = 2 * both / (sources + targets + 0.5), both / (sources + 0.5), both / (targets + 0.5)
         return *shares, math.log1p(both) / 2, index.worth(stem) / 4
@@ -134,30 +134,27 @@ def relevance(index: Index, text: str, chosen: list[tuple[int, Example]]) -> lis
     rows = []
     for rank, (number, example) in enumerate(chosen):
         own = terms_of(example.stems)
-        shared = [stem for stem in dict.fromkeys(example.stems) if stem in terms]
-        others = [stem for stem in dict.fromkeys(example.stems) if stem not in terms]
+        shared, others = terms.keys() & example.stems, set(example.stems) - terms.keys()
         common = index.total_worth(term for term in own if term in terms)
         whole = [
-            common / index.total_worth(terms),
+            common / total,
             common / index.total_worth(own),
             math.log1p(rank) / 2,
             math.log(index.added - number) / 4,
             math.log(len(index.pairs)) / 4,
         ]
+        places = {stem: (example.stems.index(stem) + 0.5) / len(example.stems) for stem in (*shared, *others)}
         for at, word in enumerate(example.words):
             place = (at + 0.5) / max(1, len(example.words) - 1)
-
-            def distance(stem: str) -> float:
-                return abs((example.stems.index(stem) + 0.5) / len(example.stems) - place)
-
-            best = max(shared, key=lambda stem: (link(stem, word)[0], -distance(stem)))
+            distances = {stem: abs(there - place) for stem, there in places.items()}
+            *_, best = max((link(stem, word)[0], -distances[stem], stem) for stem in shared)
             rows.append(
                 [
                     *whole,
                     *link(best, word),
                     max((link(stem, word)[0] for stem in others), default=0.0),
-                    distance(best),
-                    min(map(distance, others), default=1.0),
+                    distances[best],
+                    min((distances[stem] for stem in others), default=1.0),
                     next(reversed(index.by_term.get(best) or [-1])) == number,
                     word[:STEM] in terms,
                     word[:STEM] in others,

@@ -17,7 +17,7 @@ from hubmt.learning.pointer import Candidates, pointing_search
 from hubmt.translation.batching import require_client
 from hubmt.translation.request import Context
 
-MOST_CORRECTIONS, MOST_TOKENS = 12, 256  # For one sentence.
+FEWEST, MOST, MOST_TOKENS = 8, 20, 640  # Corrections to look at for a short sentence, and for a long one.
 MOST_KEPT = 2000  # Corrections whose examples are kept for the next sentence.
 BATCH = 16
 
@@ -33,7 +33,8 @@ class Guide:
 
     @torch.inference_mode()
     def candidates(self, index: Index, text: str, source: list[int]) -> Candidates | None:
-        numbers, stems = index.similar(text, MOST_CORRECTIONS), set(stems_of(text))
+        stems = set(stems_of(text))
+        numbers = index.similar(text, min(MOST, FEWEST + len(stems)))
         self._read([index.pairs[number] for number in numbers])
         chosen, room = [], MOST_TOKENS
         for number in numbers:

@@ -21,8 +21,9 @@ from hubmt.modeling.search_beam import StepDecoder, pick
 from hubmt.modeling.search_generate import beam_search
 
 WEIGHTS = Path(__file__).with_name("pointer.safetensors")
-FLOOR = 0.0
-TRAITS, MATCHES, WIDTH = 29, 14, 32
+# A token gains only what exceeds this. Faint hints would put wrong words wherever the model is unsure.
+FLOOR = 0.2
+TRAITS, MATCHES, WIDTH = 30, 14, 32
 
 
 class Candidates(NamedTuple):
@@ -50,7 +51,12 @@ class Candidates(NamedTuple):
             for example in examples
             for at in range(len(example.tokens))
         ]
-        whole = math.log(source_length) / 2, 2 * max(row[0] for row in relevance)
+        # How long the sentence is, how much of it the best example has, and how much the model had to learn.
+        whole = (
+            math.log(source_length) / 2,
+            2 * max(row[0] for row in relevance),
+            2 * float(traits[:, 0].mean()),
+        )
         traits = torch.cat([traits, votes, traits.new_tensor([(*row, *whole) for row in relevance])], 1)
         return cls(
             tokens, before, states, rivals, rival_scores, traits, traits.new_tensor(expected), tokens >= 0

@@ -1,0 +1,90 @@
+"""A sheet goes to a reviewer, and what comes back makes a new model."""
+
+import json
+import re
+
+import pytest
+from openpyxl import load_workbook
+
+import hubmt
+from hubmt.text.segment import Origin, Problem, ProblemKind, Result, Segment
+from hubmt.documents.review_sheet import review_sheet
+
+LINES = ["=ant+bee(A1)", "@cat dog", "eel _x0041_ \x07fox", "gnu hen", "gnu hen", "12", ""]
+
+
+@pytest.fixture
+def sheet(cli, reverser, tmp_path):
+    path = tmp_path / "review.xlsx"
+    assert cli("translate", "--model", reverser, "--output", path, stdin="\n".join(LINES).encode()).code == 0
+    return path
+
+
+def correct(path, corrections):
+    workbook = load_workbook(path)
+    for row, correction in corrections.items():
+        workbook.active.cell(row, 4).value = correction
+    workbook.save(path)
+
+
+def test_a_sheet_has_each_text_once_and_its_cells_stay_text(sheet):
+    header, *rows = load_workbook(sheet).active.rows
+    assert [cell.value for cell in header] == ["source", "draft", "problems", "correction", "context"]
+    assert {cell.data_type for row in rows for cell in row if cell.value} == {"s"}
+    assert {(row[3].value, row[3].number_format) for row in rows} == {(None, "@")}
+    assert len(rows) == 4
+
+
+def test_the_most_doubtful_come_first(tmp_path):
+    wrong = (Problem(ProblemKind.NUMBER, "7"),)
+    results = {
+        Segment((name,), key=name): Result(("draft",), Origin.MODEL, confidence, problems)
+        for name, confidence, problems in (("sure", 0.9, ()), ("unsure", 0.1, ()), ("wrong", 0.3, wrong))
+    }
+    (path := tmp_path / "review.xlsx").write_bytes(review_sheet(results, ("en", "de")))
+    assert [row[::2] for row in load_workbook(path).active.values][1:] == [
+        ("wrong", "number: 7", "wrong"),
+        ("unsure", "the model doubts it", "unsure"),
+        ("sure", None, "sure"),
+    ]
+
+
+def test_only_corrected_rows_come_back_with_their_sources_as_they_were(sheet, reverser):
+    translator = hubmt.load(reverser)
+    with pytest.raises(hubmt.HubmtError, match="has no corrections"):
+        translator.translate("ant", memory=sheet)
+    correct(sheet, {2: "eins", 3: "zwei", 4: "drei"})
+    assert len({"eins", "zwei", "drei"} & set(translator.translate(LINES, memory=sheet))) == 3
+    correct(sheet, {5: "vier"})
+    assert sorted(translator.translate(LINES[:4], memory=sheet)) == ["drei", "eins", "vier", "zwei"]
+
+
+def test_a_reviewers_work_is_not_written_over_or_read_as_another_language(cli, sheet, reverser, tmp_path):
+    correct(sheet, {2: "eins"})
+    reviewed = sheet.read_bytes()
+    assert "reviewer's work" in cli.refusal("translate", "--model", reverser, "--output", sheet, stdin=b"ant")
+    assert sheet.read_bytes() == reviewed
+    flags = "--source-lang=de", "--target-lang=en", "--output-dir", tmp_path / "data"
+    assert "is not from de to en" in cli.refusal("prepare", sheet, *flags)
+    assert "has 1 correction," in cli.refusal("learn", reverser, sheet, "--output-dir", tmp_path / "new")
+
+
+def test_learn_writes_a_model_and_reports_on_held_out_corrections_and_old_text(
+    cli, reverser, toy, tmp_path, contents
+):
+    pairs = [("ant %s", "broken"), *((source, "wrong") for source in toy.test_sources)]
+    pairs += [(source, f"{toy.backwards(source)} owl") for source in toy.test_sources]
+    (tmp_path / "kept").mkdir()
+    lines = (json.dumps({"en": source, "de": target}) + "\n" for source, target in pairs)
+    (tmp_path / "kept/en-de.jsonl").write_text("".join(lines))
+    before = contents(reverser)
+    result = cli("learn", reverser, tmp_path / "kept", "--mix", toy.valid, "--output-dir", tmp_path / "new")
+    assert result.code == 0, result.err
+    assert "left out 1 pair. In 'ant %s'" in result.err
+    assert re.search(r"\ncorrections +5 .*\nold text +2 .*\nchrF: nrefs:1", result.out)
+    assert json.loads((tmp_path / "new/run.json").read_bytes())["train_pairs"] == 45
+    assert contents(reverser) == before
+    assert isinstance(hubmt.load(tmp_path / "new").translate("ant bee"), str)
+    written = b"".join(contents(tmp_path / "new").values())
+    assert not any(source.encode() in written for source in toy.test_sources if len(source) > 20)
+    assert "is the model itself" in cli.refusal("learn", reverser, toy.test, "--output-dir", reverser)
