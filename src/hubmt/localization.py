@@ -14,7 +14,7 @@ from hubmt.messages import HubmtError, say
 from hubmt.projects.finding import BILINGUAL, Bundle, find_bundles
 from hubmt.projects.translations import Files, Translation, shown
 from hubmt.projects.updating import Update
-from hubmt.text.segment import Result, Segment
+from hubmt.text.segment import Result, Segment, as_text
 from hubmt.translation.memory import TranslationMemory
 
 
@@ -46,7 +46,7 @@ def localize(
     models = Models(listed(model), source_lang, glossary, memory, beams, device, threads, len(languages) > 1)
     update = Update(files)
     reports = [
-        update.add(code, own, partial(models.memory, code), partial(models.translate, code))
+        update.add(code, own, partial(models.memory, code), partial(models.translate, code, own))
         for code, own in opened.items()
     ]
     if not dry_run:
@@ -155,10 +155,16 @@ class Models:
             return None
 
     def translate(
-        self, language: str, segments: list[Segment], memory: TranslationMemory
+        self,
+        language: str,
+        translations: list[Translation],
+        segments: list[Segment],
+        memory: TranslationMemory,
     ) -> dict[Segment, Result]:
         from hubmt.loading.translator import translate_with_progress
 
         translator = self.translator(language)
+        reviewed = (entry for translation in translations for entry in translation.reviewed)
+        translator.study((as_text(entry.source), as_text(entry.target)) for entry in reviewed)
         request = translator.request(self.beams, glossary=self.terms(language), memory=memory)
         return translate_with_progress(translator, request, segments)

@@ -232,10 +232,7 @@ def test_each_pretrained_family_is_guided_and_each_pair_apart(published, name, b
 
 def test_an_export_and_a_bad_folder_are_refused(cli, reverser, tmp_path):
     export = tmp_path / "export"
-    assert (
-        cli("export", reverser, "--format=ctranslate2", "--output-dir", export).code
-        == 0
-    )
+    assert cli("export", reverser, "--format=ctranslate2", "--output-dir", export).code == 0
     with pytest.raises(hubmt.HubmtError, match="exported model can only translate"):
         hubmt.load(export).learn("ant", "bee")
     assert "exported" in cli.refusal("serve", "--model", export, "--learn", tmp_path, "--port=0")

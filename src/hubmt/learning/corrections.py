@@ -1,7 +1,7 @@
 """What a translator has been taught for one pair of languages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from threading import Lock
 
 from hubmt.documents.entries import Entry
@@ -51,9 +51,18 @@ class Corrections:
             self.index, self.memory, self.stamp = index, memory, stamp
 
     def _take(self, index: Index, memory: TranslationMemory, source: str, target: str) -> None:
+        memory.add(source, target)
         for text, translation, key, plural in sentences(source, target, self.target_lang):
-            memory.add(text, translation, key, plural)
             index.add(text, translation)
+            if text != source:
+                memory.add(text, translation, key, plural)
+
+    def study(self, pairs: Iterable[TextPair]) -> None:
+        index = Index()
+        for pair in pairs:
+            for text, translation, *_ in sentences(*pair, self.target_lang):
+                index.add(text, translation)
+        self.index = index
 
     def exact(self, segment: Segment) -> tuple[Part, ...] | None:
         with self.changing:
@@ -62,8 +71,10 @@ class Corrections:
             return self.memory.exact(segment)
 
 
-def sentences(source: str, target: str, language: str) -> Iterator[tuple[str, str, str, str]]:
-    return stored_sentences(Entry("", 0, (source,), (target,)), language)
+def sentences(source: str, target: str, language: str) -> list[tuple[str, str, str, str]]:
+    """Give an ICU message's branches, or else the whole, each with its key and plural form."""
+    whole, *branches = stored_sentences(Entry("", 0, (source,), (target,)), language)
+    return sorted(branches) or [whole]
 
 
 def checked(source: str, correction: str, target_lang: str) -> TextPair:
@@ -80,8 +91,7 @@ def checked(source: str, correction: str, target_lang: str) -> TextPair:
     source, correction = (text.replace("\r\n", "\n").strip() for text in (source, correction))
     if "\n" not in source:  # A line is translated as one line.
         correction = " ".join(filter(None, map(str.strip, correction.split("\n"))))
-    whole, *branches = sentences(source, correction, target_lang)
-    for text, translation, _, plural in branches or [whole]:
+    for text, translation, _, plural in sentences(source, correction, target_lang):
         given, written = written_codes(text), written_codes(translation)
         problems = placeholder_problems(Segment((text,), plural=plural), Segment((translation,)))
         if broken := [*(problem.text for problem in problems), *(given - written), *(written - given)]:

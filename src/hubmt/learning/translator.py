@@ -61,10 +61,9 @@ class LearningTranslator(Translator):
         self.between(source_lang, target_lang).corrections.add(source, correction)
 
     def study(self, pairs: Iterable[TextPair]) -> None:
-        """Let translations that are kept elsewhere guide the model. None is stored, or reused as it is."""
-        with self.corrections.changing:
-            for pair in pairs if self.learning.on_pytorch else ():
-                self.corrections.index.add(*pair)
+        """Be guided by these, in place of any before. They are neither stored nor reused as they are."""
+        if self.learning.on_pytorch:
+            self.corrections.study(pairs)
 
     @property
     def corrections(self) -> Corrections:

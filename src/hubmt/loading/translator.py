@@ -118,7 +118,9 @@ def translate_document(
 ) -> tuple[bytes, documents.Tally]:
     options = documents.Options(*translator.usual_codes, encoding, NAME_THE_ENCODING)
     document = documents.read(name, content, options, kind)
-    translation, tally = document.write(results := translate_with_progress(translator, request, document.segments))
+    translation, tally = document.write(
+        results := translate_with_progress(translator, request, document.segments)
+    )
     return review_sheet(results, translator.usual_codes) if is_sheet(output) else translation, tally
 
 
