@@ -2,7 +2,7 @@
 
     python benchmarks/learning.py ../shared/data --sorbian MODEL [--model MODEL] [--only NAME ...]
 
-A stream goes through a text in order: each different source is translated, and then corrected to its reference.
+A stream goes through a text in order. Each different source is translated, and then corrected.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from statistics import fmean, median, quantiles
 from tempfile import TemporaryDirectory
@@ -151,9 +151,9 @@ def speed() -> None:
         started = time.process_time()
         translator.translate(pairs[0][0])
         print(
-            f"with {len(stored):,} stored, the first translation: {time.process_time() - started:.1f} s of CPU"
+            f"with {len(stored):,} stored, the first translation: {time.process_time() - started:.1f} CPU s"
         )
-        for (source, target), (following, _) in zip(pairs[:TIMED], pairs[1:], strict=False):
+        for (source, target), (following, _) in pairwise(pairs[: TIMED + 1]):
             started, clock = time.process_time(), time.perf_counter()
             with suppress(hubmt.HubmtError):
                 translator.learn(source, target)

@@ -12,7 +12,6 @@ from weakref import WeakValueDictionary
 
 import gradio as gr
 
-from hubmt.messages import HubmtError
 from hubmt.text.segment import Origin
 from hubmt.translation.request import Candidates, sentences_of
 
@@ -126,7 +125,7 @@ class Actions:
             self.translator.learn(
                 text or "", correction or "", source_lang=source_lang, target_lang=target_lang
             )
-        except (HubmtError, ValueError) as error:
+        except (self.teaching.refusal, ValueError) as error:
             return refusal_note(refusal(str(error)).message)
         return LEARNED
 

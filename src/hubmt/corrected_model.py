@@ -23,7 +23,15 @@ from hubmt.messages import HubmtError, clipped, count, say
 from hubmt.text.languages import Pair
 
 FEWEST_PAIRS, MOST_OLD_PAIRS = 10, 500
-SEED = 1
+SEED, RATE = 1, 1e-3
+# The held-out pairs are scored only at the start and the end, so they choose nothing but whether it helped.
+GENTLE = {
+    "data_name": "corrections",
+    "best_by": "loss",
+    "validate_every": 10**6,
+    "max_epochs": 8,
+    "warmup_steps": 5,
+}
 
 
 class Change(NamedTuple):
@@ -89,13 +97,9 @@ def learn(
 
 
 def settings_for(model: LoadedTranslator) -> dict[str, Any]:
-    import os
-
-    return {
-        "data_name": "corrections",
-        "length_penalty": model.backend.length_penalty or 1.0,
-        "best_by": "loss",
-    } | json.loads(os.environ.get("S", "{}"))
+    """A pretrained family has a low rate of its own."""
+    rate = {} if model.config.copies_items else {"learning_rate": RATE}
+    return GENTLE | rate | {"length_penalty": model.backend.length_penalty or 1.0}
 
 
 def read_corrections(corpus: Location, codes: Pair, options: ReadOptions) -> list[TextPair]:

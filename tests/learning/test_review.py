@@ -7,10 +7,10 @@ import pytest
 from openpyxl import load_workbook
 
 import hubmt
+from hubmt.corpus.formats.review_sheet import review_sheet
 from hubmt.text.segment import Origin, Problem, ProblemKind, Result, Segment
-from hubmt.documents.review_sheet import review_sheet
 
-LINES = ["=ant+bee(A1)", "@cat dog", "eel _x0041_ \x07fox", "gnu hen", "gnu hen", "12", ""]
+LINES = ["=ant bee", "+ cat dog", "eel _x0041_ \x07fox", "gnu hen", "gnu hen", "12", ""]
 
 
 @pytest.fixture

@@ -20,8 +20,8 @@ from hubmt.cli.options import (
     chosen_model,
 )
 from hubmt.corpus.formats.lines import line_blocks
+from hubmt.corpus.formats.review_sheet import is_sheet
 from hubmt.documents import FORMATS, MOST_BYTES, Tally, format_of, is_named_by_language, require_reader
-from hubmt.documents.review_sheet import is_sheet
 from hubmt.files import (
     check_encoding,
     open_input,

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from hubmt import documents
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
-from hubmt.documents.review_sheet import is_sheet, review_sheet
+from hubmt.corpus.formats.review_sheet import is_sheet, review_sheet
 from hubmt.files import (
     Location,
     check_encoding,

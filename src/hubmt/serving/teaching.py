@@ -24,11 +24,13 @@ class TooOftenError(HubmtError):
 
 
 class Teaching:
+    refusal = HubmtError  # For the demo, whose code also runs without hubmt.
+
     def __init__(self, host: str, key: str, origins: Sequence[str] = ()) -> None:
         """`host` is what is listened on, and `origins` are the sites whose pages may call."""
         if not key and not is_loopback(host):
             raise HubmtError(
-                f"with --learn on {host}, anyone could change the translations. Set HUBMT_API_KEY to a secret."
+                f"with --learn on {host}, anyone could change translations. Set HUBMT_API_KEY to a secret."
             )
         self.key, self.origins = key.encode(errors="surrogateescape"), origins
         self.times, self.lock = deque[float](maxlen=MOST_A_MINUTE), Lock()

@@ -13,10 +13,10 @@ from lxml import etree
 
 from hubmt.content import opened_zip, refuse_entities
 from hubmt.corpus.formats.columns import HEAD_ROWS
+from hubmt.corpus.formats.review_sheet import VERSION
 from hubmt.corpus.formats.tables import Cells, filled_width, find_header, nonblank_rows, noting, read_table
 from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
-from hubmt.documents.review_sheet import VERSION
 from hubmt.files import reading
 from hubmt.languages import may_be_the_same
 from hubmt.messages import HubmtError
@@ -122,7 +122,7 @@ def cell_value(cell: Any) -> Any:
     if cell.data_type == "e":
         return Formula(value)
     if isinstance(value, str):  # Excel writes control characters in this way.
-        return re.sub("_x(00[01][0-9A-F])_", lambda match: chr(int(match[1], 16)), value)
+        return re.sub("_x(00[01][0-9A-F]|005F)_", lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):

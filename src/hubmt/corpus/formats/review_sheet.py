@@ -6,10 +6,9 @@ from io import BytesIO
 from pathlib import PurePath
 from typing import Any
 
+from hubmt.content import ContentError
 from hubmt.text.languages import Pair
 from hubmt.text.segment import Origin, Result, Segment, described
-
-from .document import DocumentError
 
 VERSION = 1
 WIDTHS = {"source": 55, "draft": 55, "problems": 28, "correction": 55, "context": 28}
@@ -32,8 +31,8 @@ def review_sheet(results: Mapping[Segment, Result], languages: Pair) -> bytes:
     worded.sort(key=lambda pair: (not pair[1].problems, pair[1].confidence))
     rows = [list(map(spelt_out, row_of(*pair))) for pair in worded]
     if len(rows) > MOST_ROWS or any(len(text) > MOST_CHARACTERS for row in rows for text in row):
-        raise DocumentError(
-            f"does not fit a sheet, which holds {MOST_ROWS:,} texts of {MOST_CHARACTERS:,} characters. Divide it."
+        raise ContentError(
+            f"does not fit a sheet of {MOST_ROWS:,} texts of {MOST_CHARACTERS:,} characters. Divide it."
         )
     workbook, wrapped = Workbook(write_only=True), Alignment(wrap_text=True, vertical="top")
     sheet = workbook.create_sheet(f"Review {VERSION}, {' to '.join(languages)}"[:31])
