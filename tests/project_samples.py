@@ -165,7 +165,7 @@ def lay_out(folder, files):
     return folder
 
 
-def in_capitals(models, language, segments, memory):
+def in_capitals(models, language, translations, segments, memory):
     """It stands in for the translator. Each plural form shows the number that it was given."""
 
     def parts(segment):

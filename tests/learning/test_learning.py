@@ -238,3 +238,14 @@ def test_an_export_and_a_bad_folder_are_refused(cli, reverser, tmp_path):
     assert "exported" in cli.refusal("serve", "--model", export, "--learn", tmp_path, "--port=0")
     assert "is no folder" in cli.refusal("translate", "--learn", tmp_path / "typo")
     assert "is a file" in cli.refusal("serve", "--learn", export / "config.json", "--port=0")
+
+
+def test_localize_learns_from_reviewed_entries_and_not_from_drafts(tmp_path):
+    def draft(flag):
+        entries = "".join(f'{flag}msgid "{one}"\nmsgstr "{other}"\n\n' for one, other in QUEUE.items())
+        (path := tmp_path / "de.po").write_text(f'{entries}msgid "{SIMILAR[1]}"\nmsgstr ""\n')
+        hubmt.localize(path, target_lang="de")
+        return path.read_text().rpartition("msgstr")[2]
+
+    assert "Warteschlange" not in draft("#, fuzzy\n")
+    assert "Warteschlange" in draft("")
