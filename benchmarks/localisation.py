@@ -1,10 +1,11 @@
 """Measure `hubmt localize` on real projects.
 
-    python benchmarks/localisation.py ../shared/data/projects [--polish MODEL] [--only NAME ...]
+    python benchmarks/localisation.py ../shared/data/projects [--polish MODEL] [--others DIR]
 
 `refill` takes a tenth of the German entries out, and has each platform's own tool check the result. It needs
-Debian's aapt, gettext, gnustep-base-runtime, qt6-l10n-tools and ruby, and on NODE_PATH npm's
-@formatjs/icu-messageformat-parser. Entries are found here by patterns, and not by hubmt's readers.
+Debian's aapt, default-jdk-headless, gettext, gnustep-base-runtime, qt6-l10n-tools and ruby, and npm's
+@formatjs/icu-messageformat-parser, @fluent/syntax, @mdx-js/mdx and remark-frontmatter on NODE_PATH.
+Entries are found here by patterns, and not by hubmt's readers.
 """
 
 import argparse
@@ -58,9 +59,28 @@ TOOLS = {
     ".po": "msgfmt --check --use-fuzzy -o {scratch}/mo {file}",
     ".ts": "/usr/lib/qt6/bin/lrelease {file} -qm {scratch}/qm",
     ".yml": "ruby -ryaml -e YAML.load_file(ARGV[0]) {file}",
+    ".properties": "java {scratch}/Check.java {file}",
+    ".ftl": "node {scratch}/fluent.js {file}",
+    ".mdx": "node {scratch}/mdx.js {file}",
+    ".json": "node {scratch}/icu.js",
+    ".xlf": "node {scratch}/icu.js",
 }
-FORMATJS = """const {parse} = require("@formatjs/icu-messageformat-parser");
-for (const text of JSON.parse(require("fs").readFileSync(0))) parse(text, {ignoreTag: true});"""
+PROGRAMS = {
+    "icu.js": """const {parse} = require("@formatjs/icu-messageformat-parser");
+        for (const text of JSON.parse(require("fs").readFileSync(0))) parse(text, {ignoreTag: true});""",
+    "fluent.js": """const text = require("fs").readFileSync(process.argv[2], "utf8");
+        process.exit(+require("@fluent/syntax").parse(text, {}).body.some(one => one.type == "Junk"));""",
+    "mdx.js": """const text = require("fs").readFileSync(process.argv[2], "utf8");
+        Promise.all(["@mdx-js/mdx", "remark-frontmatter"].map(name => import(require.resolve(name))))
+            .then(([mdx, front]) => mdx.compile(text, {remarkPlugins: [front.default]}));""",
+    "Check.java": """class Check { public static void main(String[] paths) throws Exception {
+        var bundle = new java.util.PropertyResourceBundle(new java.io.FileInputStream(paths[0]));
+        for (String key : bundle.keySet()) {
+            String text = bundle.getString(key);
+            if (text.contains("{0}") && !java.text.MessageFormat.format(text, "@@").contains("@@"))
+                throw new Exception(key);
+        } } }""",
+}
 
 
 def entries(path: Path) -> dict[tuple[str, str], re.Match[str]]:
@@ -108,13 +128,13 @@ def refill() -> None:
     files = contents(root)
     localize(root, "de")
     print(f"  a second run changes nothing: {contents(root) == files}")
-    verify(root, "de", list(before))
+    verify(list(before))
 
 
 def polish() -> None:
     root = copied("polish")
     shutil.rmtree(root / "json/earlier")
-    verify(root, "pl", list(map(Path, localize(root, "pl", model=POLISH)["files"])))
+    verify(list(map(Path, localize(root, "pl", model=POLISH)["files"])))
 
 
 def localize(path: Path, language: str, **options: Any) -> dict[str, Any]:
@@ -123,18 +143,27 @@ def localize(path: Path, language: str, **options: Any) -> dict[str, Any]:
     return report
 
 
-def verify(root: Path, language: str, files: list[Path]) -> None:
+def others() -> None:
+    """Take any other projects, such as packages of Debian's and npm's, each in a folder of its own."""
+    translator = hubmt.load()
+    for project in sorted(shutil.copytree(OTHERS, SCRATCH / "others").iterdir()):
+        if pages := sorted(project.rglob("*.mdx")):
+            verify([translator.translate_file(page, page.with_suffix(".de.mdx")) for page in pages])
+        else:
+            verify(list(map(Path, localize(project, "de")["files"])))
+
+
+def verify(files: list[Path]) -> None:
+    passed = Counter[str]()
     for file in files:
-        command = TOOLS.get(file.suffix, "").format(scratch=SCRATCH, file=file).split() or [
-            "node",
-            "-e",
-            FORMATJS,
-        ]
-        messages = json.dumps([] if file.suffix in TOOLS else list(icu_messages(file)))
+        command = TOOLS[file.suffix].format(scratch=SCRATCH, file=file).split()
+        messages = json.dumps(list(icu_messages(file)) if file.suffix in (".json", ".xlf") else [])
         result = subprocess.run(command, input=messages, capture_output=True, text=True)
-        said = result.stdout + result.stderr
-        is_sound = not result.returncode and not re.search(r"(?i)error|plural forms|fail", said)
-        print(f"  {file.name}: {Path(command[0]).name} {'passes' if is_sound else said}")
+        if result.returncode or re.search(r"(?i)error|fail", result.stdout + result.stderr):
+            print(f"  {file.name} is refused: {result.stdout}{result.stderr}")
+        else:
+            passed[file.suffix] += 1
+    print(f"  {passed.total()} of {len(files)} files pass their tools: {dict(passed)}")
 
 
 def icu_messages(file: Path) -> Iterator[str]:
@@ -174,7 +203,9 @@ def upgrades() -> None:
             print(f"    {reported} of {len(changed)} changed sources reported")
         else:
             gone = len(old.keys() - sources)
-            print(f"    {kinds['obsolete']} of {gone} retired reported, {kinds['source_changed']} as changes")
+            print(
+                f"    {gone} retired: {kinds['source_changed']} named as changed, {kinds['obsolete']} as gone"
+            )
 
 
 def idle() -> None:
@@ -213,16 +244,20 @@ def idle() -> None:
 
 
 if __name__ == "__main__":
-    measures = {one.__name__: one for one in (refill, polish, upgrades, idle)}
+    measures = {one.__name__: one for one in (refill, polish, others, upgrades, idle)}
     parser = argparse.ArgumentParser(description="Measure hubmt localize on real projects.")
     parser.add_argument("data", type=Path, help="the folder with android/, apple/ and the others")
     parser.add_argument("--polish", metavar="MODEL", help="a model from English to Polish")
+    parser.add_argument("--others", metavar="DIR", help="a folder of other projects")
     parser.add_argument("--only", nargs="+", choices=measures)
     arguments = parser.parse_args()
     DATA: Path = arguments.data
     POLISH: str = arguments.polish
+    OTHERS: str = arguments.others
     with TemporaryDirectory() as temporary:
         SCRATCH: Path = Path(temporary)
-        for chosen in arguments.only or [name for name in measures if POLISH or name != "polish"]:
+        for program, code in PROGRAMS.items():
+            (SCRATCH / program).write_text(code)
+        for chosen in arguments.only or [name for name in measures if vars(arguments).get(name, True)]:
             print(f"{chosen}:", flush=True)
             measures[chosen]()

@@ -5,7 +5,19 @@ import re
 from unittest.mock import Mock
 
 import pytest
-from project_samples import MESSAGE, PO, PROJECTS, QT, UNFINISHED, UNIT, XLIFF, lay_out
+from project_samples import (
+    MESSAGE,
+    PO,
+    PROJECTS,
+    QT,
+    UNFINISHED,
+    UNIT,
+    XLIFF,
+    catalogue,
+    in_capitals,
+    lay_out,
+    unit,
+)
 
 import hubmt
 from hubmt.corpus.options import ReadOptions
@@ -290,3 +302,67 @@ def test_a_file_keeps_its_encoding(localize, tmp_path, name, source, german, enc
 def test_qt_gets_as_many_forms_as_lupdate_gives_it(project, localize, tmp_path, language, forms):
     localize(language)
     assert (tmp_path / f"app_{language}.ts").read_text().count("<numerusform>") == forms
+
+
+def test_of_two_messages_with_one_key_the_later_counts(localize, tmp_path):
+    german = "de:\n  a:\n    b: Alt\n  a:\n    b: Hund\n"
+    lay_out(tmp_path, {"en.yml": "en:\n  a:\n    b: cow\n    b: dog\n    c: cat\n", "de.yml": german})
+    localize("de,no")
+    assert (tmp_path / "de.yml").read_text() == f"{german}    c: CAT\n"
+    assert (tmp_path / "no.yml").read_text().startswith('"no":')
+    assert pairs(tmp_path) == {("dog", "Hund")}
+
+
+def test_a_file_that_is_saved_during_the_run_is_not_written_over(localize, tmp_path, monkeypatch):
+    def slowly(*arguments):
+        lay_out(tmp_path, {"de.json": '{"a": "Hund"}'})
+        return in_capitals(*arguments)
+
+    monkeypatch.setattr("hubmt.localization.Models.translate", slowly)
+    lay_out(tmp_path, {"en.json": '{"a": "dog"}'})
+    with pytest.raises(hubmt.HubmtError, match="changed meanwhile"):
+        localize()
+    assert (tmp_path / "de.json").read_text() == '{"a": "Hund"}'
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"en.yml": "en:\n  a: dog", "de.yml": "fr:\n  a: chien"}, "names the language fr"),
+        ({"a.xcstrings": '{"sourceLanguage": "ja", "strings": {"犬": {}}}'}, "is in 'ja'"),
+    ],
+)
+def test_a_file_that_says_it_is_in_another_language_is_refused(localize, tmp_path, files, cause):
+    lay_out(tmp_path, files)
+    with pytest.raises(hubmt.HubmtError, match=cause):
+        localize()
+
+
+@pytest.mark.parametrize(
+    ("language", "added"),
+    [
+        ("de", {}),
+        ("fr", {}),
+        ("pl", {"a_0": "{{count}} DOG", "a_1": "{{count}} DOGS =2", "a_2": "{{count}} DOGS =5"}),
+    ],
+)
+def test_older_i18next_gets_numbered_forms_and_a_series_is_no_plural(localize, tmp_path, language, added):
+    series = {"b_one": "first", "b_two": "second", "b_other": "later"}
+    source = {"a": "{{count}} dog", "a_plural": "{{count}} dogs", **series}
+    lay_out(tmp_path, {"en.json": json.dumps(source)})
+    localize(language)
+    expected = {key: text.upper().replace("COUNT", "count") for key, text in source.items()} | added
+    assert json.loads((tmp_path / f"{language}.json").read_text()) == expected
+    assert localize(language)["files"] == []
+
+
+def test_a_substitution_of_xcode_keeps_its_settings_and_its_argument(localize, tmp_path):
+    def phrase(text, forms, state):
+        variations = {"plural": {name: unit(form, state) for name, form in forms.items()}}
+        return unit(text, state) | {"substitutions": {"n": {"argNum": 1, "variations": variations}}}
+
+    english = phrase("%#@n@ left", {"one": "%arg dog", "other": "%arg dogs"}, "translated")
+    lay_out(tmp_path, {"a.xcstrings": catalogue({"a": {"localizations": {"en": english}}})})
+    localize("ja")
+    found = json.loads((tmp_path / "a.xcstrings").read_text())["strings"]["a"]["localizations"]
+    assert found == {"en": english, "ja": phrase("%#@n@ LEFT", {"other": "%arg DOGS"}, "needs_review")}

@@ -2,14 +2,18 @@
 
 import argparse
 import json
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from hubmt.cli.options import DEVICE, LOOKUPS, add_shared, keywords
-from hubmt.messages import count, say, table
+from hubmt.messages import say, table
 
-KINDS = {"source_changed": "the source has changed", "near_match": "near match", "passed_over": "passed over"}
+KINDS = {
+    "source_changed": "the source has changed",
+    "near_match": "near match",
+    "passed_over": "passed over",
+    "obsolete": "no longer in the source",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +58,10 @@ def run(arguments: argparse.Namespace) -> None:
 def lines_of(notes: list[dict[str, Any]]) -> Iterator[str]:
     for note in notes:
         has_comments = not note["file"].endswith((".json", ".arb", ".xcstrings"))
-        if note["kind"] != "obsolete" and not (note["kind"] == "near_match" and has_comments):
+        if note["kind"] != "near_match" or not has_comments:
             name = note["key"] if note["source"] in note["key"] else f'{note["key"]} "{note["source"]}"'
             what = ": ".join(filter(None, (name, KINDS.get(note["kind"]), note["text"])))
             yield f"{note['file']}:{note['line']}: {what}"
-    for name, number in Counter(note["file"] for note in notes if note["kind"] == "obsolete").items():
-        yield f"{name}: keeps {count(number, 'translation')} that the source file no longer needs"
 
 
 def printable(text: str) -> str:

@@ -24,6 +24,7 @@ SYNTAX = re.compile(r'(?s)((?:\\u[\da-fA-F]{4})++)|\\(.)|"|[ \t\n\r]{2,}+|[\t\n\
 NEEDS_ESCAPE = re.compile(r"""[\\'"\n\t]|\A[@?]|\A | \Z|(?<= ) """)
 ESCAPES = {"\n": r"\n", "\t": r"\t", " ": r"\u0020"}
 IGNORE = "{http://schemas.android.com/tools}ignore"
+LOCALE = re.compile(r'\stools:locale="([^"]*)"')
 SETTINGS = re.compile(r"(?i)values?$")  # The array of what a list of preferences stores.
 
 
@@ -34,6 +35,7 @@ class File(Xml, Monolingual):
     def parse(self) -> Node:
         top = self.parse_elements()
         root = self.node_of(top)
+        self.language_spans = [one.span(1) for one in LOCALE.finditer(self.text, *self.spans[top][:2])]
         for element in top.iterchildren("*"):
             name, kind = element.get("name", ""), element.get("type") or element.tag
             name += f"@{product}" if (product := element.get("product", "default")) != "default" else ""

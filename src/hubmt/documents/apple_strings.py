@@ -43,7 +43,7 @@ class File(Monolingual):
             end = found.end()
             parts = (unquoted(found["value"]),) if found["value"] else None
             node = Node(*found.span("entry"), found.span("value"), parts, flags=printf_flags(parts or ()))
-            root.add(unquoted(found["key"]), node)
+            root.override(unquoted(found["key"]), node)
         if (end := re.compile(GAP).match(text, end).end()) < len(text):  # type: ignore[union-attr]
             raise DocumentError(
                 f'has a broken entry at line {line_at(text, end):,}. Write each as "key" = "value";'

@@ -61,6 +61,14 @@ class Bilingual(Resource):
         return old.content if old and text == old.text else file.encode(text)
 
 
+def with_drafts(targets: list[str], keys: list[str], drafts: Drafts) -> tuple[list[str], list[str]]:
+    """Give a message's forms and its notes. A person's form stays, even if the language has no use for it."""
+    old = [*targets, *[""] * len(keys)]
+    new = [as_text(drafts[key].parts) if key in drafts else old[at] for at, key in enumerate(keys)]
+    notes = {note: None for key in keys if key in drafts for note in drafts[key].notes}
+    return [*new, *filter(None, old[len(keys) :])], [*notes]
+
+
 def missing(template: Node, node: Node, path: Path = ()) -> Iterator[Path]:
     for name, child in template.children.items():
         if name not in node.children:
@@ -79,7 +87,8 @@ def compare(entries: list[Entry], template: list[Entry]) -> dict[str, Path]:
         if not (own := newest.get(entry.path)):
             entry.is_obsolete = True
         elif own[1:] or sizes[entry.path] > 1 or entry.form.category:
-            if entry.target and all(entry.source != one.source for one in own):
+            is_reshaped = bool(entry.form.category) != bool(own[0].form.category)
+            if entry.target and (is_reshaped or all(entry.source != one.source for one in own)):
                 entry.made_from = ()  # A unit of several parts is left to a person.
         elif as_text(entry.source).split() != as_text(own[0].source).split():
             entry.source, changed[entry.key] = own[0].source, entry.path

@@ -59,7 +59,9 @@ class Data(Monolingual):
                     node.parts = None
                 elif is_own_note or (name in ("id", "icon") and ID.fullmatch(f"{name}={text}")):
                     node.skipped = "notes and ids"
-                elif category in CATEGORIES and (is_counted(children, stem + sign) if sign else is_plural):
+                elif category in CATEGORIES:
+                    node.plural = category * (is_counted(children, stem + sign) if sign else is_plural)
+                elif category == "plural" and stem in children and "{{" in text:
                     node.plural = category
 
     def names_language(self, key: str, value: str) -> bool:
@@ -76,4 +78,6 @@ def is_counted(children: dict[str, Node], stem: str) -> bool:
     """Tell `file_other` beside `file_one`, or with a count in it, from a mere `category_other`."""
     if not (other := children.get(f"{stem}other")) or other.children:
         return False
-    return f"{stem}one" in children or bool(re.search(r"\{\{? ?count\b", as_text(other.parts or ())))
+    text = as_text(other.parts or ())
+    is_series = f"{stem}two" in children and not re.search("[{%]", text)  # `step_one`, `step_two`.
+    return (f"{stem}one" in children and not is_series) or bool(re.search(r"\{\{? ?count\b", text))

@@ -44,7 +44,7 @@ def node_of(token: re.Match[str], start: int, tokens: Iterator[re.Match[str]]) -
     node = Node(start, start, separator=",", is_list=first == "[")
     while (key := next(tokens))[0] not in "]}":
         name = str(len(node.children)) if node.is_list else string(key[0])
-        node.add(name, node_of(key if node.is_list else next(tokens), key.start(), tokens))
+        node.override(name, node_of(key if node.is_list else next(tokens), key.start(), tokens))
     node.end, node.value = key.end(), (token.start(), key.end())
     return node
 

@@ -13,7 +13,7 @@ from .document import DocumentError, Job, spliced
 from .entries import Catalogue, Drafts, Entry, Path, has_text
 from .icu import BROKEN, is_broken
 from .outline import REPEATED, Change, Node, comments_before, grafted, removals, space_before
-from .plurals import CATEGORIES, NO_FORM, Form, named_forms
+from .plurals import NO_FORM, Form, cldr_forms, gettext_forms, named_forms, plural_rule
 from .resource import Resource
 
 OTHER_SHAPE = "the translation has another structure"
@@ -35,7 +35,8 @@ class Monolingual(Resource):
     @classmethod
     def pair(cls, source: Self | None, translation: Self | None, language: str) -> Catalogue:
         assert source
-        entries = list(source.entries(source.root, translation, translation and translation.root, language))
+        other = translation.root if translation else None
+        entries = list(source.entries(source.root, translation, other, language))
         return Catalogue(entries, partial(source.write, translation, language, entries))
 
     def catalogue(self, job: Job) -> Catalogue:
@@ -56,7 +57,8 @@ class Monolingual(Resource):
         clash = OTHER_SHAPE if other and has_text(other.parts or ()) else ""
         # A list of another length cannot be matched item for item.
         made_from = () if parent.is_list and 0 < len(others) != len(parent.children) else None
-        languages, prefix = (self.language, translation and translation.language), ".".join((*path, ""))
+        languages = self.language, translation.language if translation else None
+        prefix = ".".join((*path, ""))
         for name, node, form, stem in members(parent, others, language):
             own = others.get(name)
             if REPEATED in name and translation:
@@ -116,13 +118,14 @@ class Monolingual(Resource):
         text = self.text
         changes = [(*at, self.spell_language(language, *at)) for at in self.language_spans]
         for _, parent in self.root.walk():
-            wanted = [name for name, *_ in members(parent, {}, language)]
+            wanted = {name: stem for name, _, _, stem in members(parent, {}, language)}
             changes += removals(text, parent, parent.children.keys() - wanted)
-            for name in wanted:
+            for name, stem in wanted.items():
                 if name not in parent.children:
-                    category = next(one for one in CATEGORIES if name.endswith(one))
-                    last = parent.children[name.removesuffix(category) + "other"]
-                    head = category.join(text[last.start : last.value[0]].rsplit("other", 1))
+                    last = parent.children[stem + ("plural" if name[-1].isdigit() else "other")]
+                    head = name.removeprefix(stem).join(
+                        text[last.start : last.value[0]].rsplit(last.plural, 1)
+                    )
                     space = parent.separator + (space_before(text, last.start) or "\n" * (not last.start))
                     changes.append((last.start, last.start, head + text[last.value[0] : last.end] + space))
         template = self.edited(spliced(text, changes))
@@ -137,8 +140,11 @@ def members(parent: Node, translated: dict[str, Node], language: str) -> Iterato
     children = parent.children
     for name, node in children.items():
         stem = name.removesuffix(node.plural)
-        if not node.plural or stem + "other" not in children:
-            yield name, node, NO_FORM, name
+        if node.plural == "plural":
+            yield from numbered_forms(stem, [children[stem[:-1]], node], translated, language)
+        elif not node.plural or stem + "other" not in children:
+            is_replaced = f"{name}_plural" in children and f"{name}_0" in translated
+            yield from () if is_replaced else [(name, node, NO_FORM, name)]
         elif node.plural == "other":
             sources = [children.get(stem + "one", node), node]
             forms = named_forms(language, is_ordinal=stem.endswith("ordinal_"))
@@ -150,6 +156,17 @@ def members(parent: Node, translated: dict[str, Node], language: str) -> Iterato
                 source = sources[form.choose([as_text(one.parts or ()) for one in sources])]
                 source = source if form.number else children.get(stem + "zero", source)
                 yield stem + category, source, form, stem
+
+
+def numbered_forms(
+    stem: str, sources: list[Node], translated: dict[str, Node], language: str
+) -> Iterator[Member]:
+    """Before version 21, i18next had `file` and `file_plural`, or `file_0` and so on where two do not fit."""
+    forms = gettext_forms(plural_rule(language), language)
+    if f"{stem}0" not in translated:
+        yield f"{stem}plural", sources[1], NO_FORM, stem
+    for at, form in enumerate(forms if len(cldr_forms(language)) != 2 else ()):
+        yield f"{stem}{at}", sources[form.choose([as_text(one.parts or ()) for one in sources])], form, stem
 
 
 def as_comment(note: str) -> str:

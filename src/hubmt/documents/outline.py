@@ -24,7 +24,7 @@ class Node:
     parts: Parts | None = None  # A message has them.
     skipped: str = ""
     flags: Collection[str] = ()
-    plural: str = ""  # The CLDR category that its name ends in.
+    plural: str = ""  # The CLDR category that its name ends in, or `plural`.
     children: dict[str, "Node"] = field(default_factory=dict)
     inside: int | None = None  # Where a first child would go, if its spelling has room for one.
     separator: str = ""  # Between two children.
@@ -33,6 +33,12 @@ class Node:
     def add(self, name: str, child: "Node") -> "Node":
         self.children[f"{name}{REPEATED}{len(self.children)}" if name in self.children else name] = child
         return child
+
+    def override(self, name: str, child: "Node") -> "Node":
+        """Of two messages with one name, a program takes the later."""
+        if name in self.children:
+            self.children[f"{name}{REPEATED}{len(self.children)}"] = self.children.pop(name)
+        return self.add(name, child)
 
     def at(self, path: Path) -> "Node":
         return self.children[path[0]].at(path[1:]) if path else self
@@ -68,7 +74,7 @@ def grafted(
     def copy(node: Node, neighbour: Node | None) -> tuple[str, str]:
         """Give the space that parts it from a sibling, and its text."""
         space, own = space_before(template, node.start), template[node.start : node.end]
-        old, new = indent_at(template, node.start), neighbour and indent_at(text, neighbour.start)
+        old, new = indent_at(template, node.start), indent_at(text, neighbour.start) if neighbour else None
         if old is None:
             return space if new is None else f"\n{new}", own
         if new is None:

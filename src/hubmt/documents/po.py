@@ -6,9 +6,8 @@ from contextlib import suppress
 from typing import Self
 
 from hubmt.languages import may_be_the_same
-from hubmt.text.segment import as_text
 
-from .bilingual import Bilingual
+from .bilingual import Bilingual, with_drafts
 from .document import DocumentError, Job, spliced
 from .entries import Catalogue, Drafts, Entry
 from .outline import Node
@@ -87,10 +86,8 @@ class File(Bilingual):
                 raise DocumentError(
                     f"has a plural at line {unit.line:,}, and no Plural-Forms. Add that header."
                 )
-            if own := {at: drafts[key] for at, key in enumerate(keys) if key in drafts}:
-                old = [*unit.targets, *[""] * size][: len(keys)]
-                new = [as_text(own[at].parts) if at in own else target for at, target in enumerate(old)]
-                notes = [*{note: None for draft in own.values() for note in draft.notes}]
+            if not drafts.keys().isdisjoint(keys):
+                new, notes = with_drafts(unit.targets, keys, drafts)
                 changes.append((*unit.span, written(unit._replace(targets=new), notes, fuzzy=all(new))))
         return spliced(self.text, changes)
 

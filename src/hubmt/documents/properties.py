@@ -44,7 +44,7 @@ class File(Monolingual):
                 if isinstance(line, javaproperties.KeyValue):
                     key, end = KEY.match(text, start), start + len(line.source.rstrip("\n"))
                     assert key
-                    node = root.add(line.key, Node(key.start(1), end, (key.end(), end), (line.value,)))
+                    node = root.override(line.key, Node(key.start(1), end, (key.end(), end), (line.value,)))
                     # Where a message has a lone apostrophe, its program does not follow MessageFormat.
                     is_formatted = re.search(r"(?<![{$])\{\d", line.value)
                     node.flags = ["java-format"] if is_formatted and "'" not in line.value else []

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from hubmt.languages import language_of
-from hubmt.text.segment import as_text
 
-from .bilingual import Bilingual
+from .bilingual import Bilingual, with_drafts
 from .document import DocumentError, spliced
 from .entries import Drafts, Entry, Path
 from .outline import Change, Node, space_before
@@ -90,11 +89,8 @@ class File(Xml, Bilingual):
         for path, message in self.messages.items():
             key = "|".join(path)
             keys = [f"{key}[{at}]" for at in range(size)] if message.get("numerus") == "yes" else [key]
-            if own := {at: drafts[key] for at, key in enumerate(keys) if key in drafts}:
-                old = [*targets_of(message), *[""] * size][: len(keys)]
-                new = [as_text(own[at].parts) if at in own else target for at, target in enumerate(old)]
-                notes = [*{note: None for draft in own.values() for note in draft.notes}]
-                changes += self.translated(message, new, notes)
+            if not drafts.keys().isdisjoint(keys):
+                changes += self.translated(message, *with_drafts(targets_of(message), keys, drafts))
         return spliced(self.text, changes)
 
     def translated(self, message: Any, targets: list[str], notes: list[str]) -> Iterator[Change]:

@@ -28,7 +28,7 @@ class File(Xml, Monolingual):
         for key in members if element.tag == "dict" else ():
             if key.tag != "key" or (value := next(members, key)).tag == "key":
                 raise DocumentError(f"has a key or a value alone at line {key.sourceline:,}. Correct it.")
-            child = node.add(key.text or "", self.outline_of(value))
+            child = node.override(key.text or "", self.outline_of(value))
             child.start = self.spans[key].start
             if value.tag == "string" and key.text not in SETTINGS:
                 child.parts = ("".join(value.itertext()),)

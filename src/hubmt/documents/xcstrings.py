@@ -20,6 +20,7 @@ from .resource import Resource
 
 Json = dict[str, Any]
 UNIT = "stringUnit"
+HOLDERS = (UNIT, "variations", "substitutions", "plural")
 
 
 class File(Resource):
@@ -30,9 +31,15 @@ class File(Resource):
         if not isinstance(self.data, dict) or not isinstance(self.data.get("strings"), dict):
             raise DocumentError('has no "strings", so it is no string catalogue. Check the file.')
         for path, node in root.children["strings"].walk():
-            is_value = path[-2:-1] == (UNIT,) or path[1:2] not in ((), ("localizations",)) or len(path) > 4
-            if not is_value and not node.separator:
-                raise DocumentError(f"has a value in place of an object at line {self.line_of(node):,}.")
+            is_inside = path[1:2] == ("localizations",)
+            needs_object = len(path) == 1 or (
+                is_inside and (len(path) < 4 or path[-1] in HOLDERS or path[-2] == "plural")
+            )
+            is_object = node.separator and not node.is_list
+            if (needs_object and not is_object) or (path[-2:] == (UNIT, "value") and not node.parts):
+                raise DocumentError(
+                    f"has a value of the wrong kind at line {self.line_of(node):,}. Correct it."
+                )
         return root
 
     @classmethod
@@ -107,11 +114,11 @@ def units(source: Json, own: Json, language: str, path: Path = ()) -> Iterator[t
     if UNIT in source:
         yield path, source[UNIT].get("value", ""), NO_FORM
     if path[-2:] == ("variations", "plural") and "other" in source:
-        sources = [source.get("one", source["other"]), source["other"]]
+        sources: list[Json] = [source.get("one", source["other"]), source["other"]]
         texts = [value_at(one, (UNIT,)).get("value", "") for one in sources]
         has_zero = "zero" in source and ("zero" in own or not own)
         for name, form in (({"zero": Form("zero", 0)} if has_zero else {}) | named_forms(language)).items():
-            chosen = sources[form.choose(texts)] if form.number else source.get(name, sources[1])
+            chosen = sources[form.choose(texts)] if form.number or name not in source else source[name]
             for inner, text, _ in units(chosen, own.get(name, {}), language, (*path, name)):
                 yield inner, text, form
         return

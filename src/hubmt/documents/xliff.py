@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import cycle, groupby
+from operator import eq
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -168,18 +169,29 @@ class File(Xml, Bilingual):
 
     def blank(self, language: str) -> str:
         changes = list(self.naming(language, is_new=True))
-        for element in self.top.iter("{*}target", "{*}alt-trans"):
-            if element in self.spans and name_of(element.getparent()) != "alt-trans":
+        for element in self.top.iter("{*}target", "{*}alt-trans", "{*}note", "{*}notes"):
+            if (
+                element in self.spans
+                and is_of_a_translation(element)
+                and not is_of_a_translation(element.getparent())
+            ):
                 start, *_, end = self.spans[element]
                 changes.append((start - len(space_before(self.text, start)), end, ""))
         return spliced(self.text, changes)
+
+
+def is_of_a_translation(element: Any) -> bool:
+    if name_of(element) in ("note", "notes"):
+        return all((note.text or "").startswith("hubmt: ") for note in element.iter("{*}note"))
+    return name_of(element) in ("target", "alt-trans")
 
 
 def is_untranslated(unit: Unit) -> bool:
     """Some tools fill a new unit's target with a copy of its source."""
     if not has_content(unit.target):
         return True
-    return unit.state in UNTOUCHED and [*parts_of(unit.target)] == [*parts_of(unit.source)]
+    sides = (as_text(parts_of(side)).split() for side in (unit.target, unit.source))
+    return unit.state in UNTOUCHED and eq(*sides)
 
 
 def fit_plurals(file: Any, language: str) -> Iterator[tuple[Any, Any, Form]]:

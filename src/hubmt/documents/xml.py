@@ -105,7 +105,8 @@ class Xml(Resource):
                 "Check the file, or convert it to XLIFF."
             )
         self.spans: dict[Any, Span] = {}
-        elements, opened = root.iter(etree.Element), []
+        elements = root.iter(etree.Element)
+        opened: list[tuple[Any, tuple[int, int]]] = []
         for found in MARKUP.finditer(self.text):
             if not (tag := found[1]):
                 continue
@@ -113,7 +114,7 @@ class Xml(Resource):
                 element, start = opened.pop()
                 self.spans[element] = Span(*start, *found.span())
             elif tag[-2] == "/":
-                self.spans[next(elements)] = Span(found.start(), *[found.end()] * 3)
+                self.spans[next(elements)] = Span(found.start(), found.end(), found.end(), found.end())
             else:
                 opened.append((next(elements), found.span()))
         self.top = root

@@ -30,7 +30,7 @@ class File(Data):
     def parse(self) -> Node:
         self.anchors: set[str] = set()
         try:
-            events = iter(list(yaml.parse(self.text, LOADER))[2:])
+            events: Iterator[Any] = iter(list(yaml.parse(self.text, LOADER))[2:])
         except yaml.YAMLError as error:
             mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control sign")
             line = mark.line + 1 if mark else self.text.count("\n", 0, getattr(error, "position", 0)) + 1
@@ -41,7 +41,7 @@ class File(Data):
         if top.parts:
             raise DocumentError("holds one text, and no keys. Give --format text if it is only sentences.")
         for event in events:
-            if isinstance(event, yaml.ScalarEvent) and event.value:
+            if getattr(event, "value", ""):
                 raise DocumentError(f"has a second document at line {event.start_mark.line + 1:,}. Move it.")
         root = self.marked(top)
         self.shares_keys = root is not top
@@ -51,12 +51,16 @@ class File(Data):
         """Any other language is noticed too, unless its code could be a word such as `nav`."""
         return super().is_language(key) or (is_locale(key) and len(base_language(key)) == 2)
 
+    def spell_language(self, language: str, start: int, end: int) -> str:
+        """YAML 1.1 reads a bare `no` as false."""
+        code = super().spell_language(language, start, end)
+        return '"no"' if code == "no" and self.text[end : end + 1] not in ("'", '"') else code
+
     def node_of(self, event: Any, start: int, events: Iterator[Any]) -> Node:
         """`event` is the first of the value, and `start` is where its key or its dash is."""
-        text, end = self.text, event.end_mark.index
+        text, end, line = self.text, event.end_mark.index, event.start_mark.line + 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                line = event.start_mark.line + 1
                 raise DocumentError(f"lacks the anchor &{event.anchor} that line {line:,} uses. Add it.")
             return Node(start, end)
         self.anchors.add(event.anchor)
@@ -69,14 +73,14 @@ class File(Data):
             return Node(start, end, (value, end), parts)
         is_list = isinstance(event, yaml.SequenceStartEvent)
         node = Node(start, end, separator="," if event.flow_style else "", is_list=is_list)
-        while not isinstance(key := next(events), yaml.CollectionEndEvent):
+        while type(key := next(events)) not in (yaml.SequenceEndEvent, yaml.MappingEndEvent):
             place = key.start_mark.index
             if is_list:
                 place = place if event.flow_style else text.rindex("-", 0, place)
                 child = node.add(str(len(node.children)), self.node_of(key, place, events))
             else:
                 self.node_of(key, place, events)
-                child = node.add(getattr(key, "value", ""), self.node_of(next(events), place, events))
+                child = node.override(getattr(key, "value", ""), self.node_of(next(events), place, events))
             node.end = child.end
         node.end = key.end_mark.index if event.flow_style else node.end
         return node

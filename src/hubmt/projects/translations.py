@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from hubmt.documents import Options, read_resource
 from hubmt.documents.entries import Entry
 from hubmt.files import reading
 from hubmt.languages import is_locale, may_be_the_same
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, clipped
 from hubmt.projects import lock
 from hubmt.projects.finding import Bundle
 from hubmt.projects.lock import CHANGED, DRAFT, Record, Records, digest, stamp
@@ -45,7 +45,7 @@ class Translation:
         self.source = files.source(bundle.source) if bundle.source else None
         self.file = None
         if self.path == bundle.source:  # It holds every language.
-            self.name, self.file = f"{self.name} {language}", self.source
+            self.file = self.source
         elif self.path.is_file() and (content := self.path.read_bytes()).strip():
             self.file = files.read(self.path, self.code, content)
         elif not self.source:  # The fullest translation has the sources too.
@@ -54,9 +54,11 @@ class Translation:
         stated = (self.file and self.file.language) or ""
         if is_locale(stated) and not may_be_the_same(stated, language):
             raise HubmtError(f"{shown(self.path)} names the language {stated}, not {language}. Correct it.")
-        self.format = type(self.file or self.source)
+        self.format = cast("Resource", self.file or self.source)
         with reading(shown(self.path)):
             self.entries, self.write = self.format.pair(self.source, self.file, self.code)
+        if self.path == bundle.source and self.entries:
+            self.name += f" {self.entries[0].languages[1]}"
         self.old_records = files.lock(self.lock_path).get(self.name, {})
         # A key may come back, and its draft would then pass for a person's work.
         self.records: Records = {key: line for key, line in self.old_records.items() if DRAFT in line}
@@ -72,7 +74,7 @@ class Translation:
             name = os.path.relpath(bundle.source, bundle.pattern.folder).replace(os.sep, "/")
             if records := files.lock(self.lock_path).get(name):
                 self.reviewed = [entry for entry in self.reviewed if " " not in records.get(entry.key, "")]
-        if self.wanted and (self.file or self.source).shares_keys:
+        if self.wanted and self.format.shares_keys:
             elsewhere = set(self.keys_elsewhere())
             self.wanted = [entry for entry in self.wanted if entry.target or entry.message not in elsewhere]
 
@@ -82,7 +84,8 @@ class Translation:
         line = self.old_records.get(entry.key, stated)
         if line == source and not entry.is_draft:  # Nearly all are so.
             self.reviewed.append(entry)
-            self.records |= {entry.key: line} if entry.made_from is None or line != stated else {}
+            if entry.made_from is None or line != stated:
+                self.records[entry.key] = line
             return
         record = Record.parse(line)
         is_untouched = bool(record.state) and stamp(entry) in record.targets
@@ -101,6 +104,22 @@ class Translation:
         self.records.pop(entry.key, None)
         if entry.made_from is None or (line != stated and not self.format.is_keyed_by_source):
             self.records[entry.key] = line
+
+    def require_source_language(self) -> None:
+        for stated in {entry.languages[0] or "und" for entry in self.wanted}:
+            if not may_be_the_same(stated, self.files.source_lang):
+                raise HubmtError(
+                    f"the source of {shown(self.path)} says that it is in {clipped(stated)}, not in "
+                    f"{self.files.source_lang}. Give --source-lang, or correct the file."
+                )
+
+    def require_unchanged(self) -> None:
+        """Translating takes a while, and someone may have saved the file since it was read."""
+        now = self.path.read_bytes() if self.path.exists() else b""
+        if now.strip() != (self.file.content if self.file else b"").strip():
+            raise HubmtError(
+                f"{shown(self.path)} has changed meanwhile, so nothing was written. Run it again."
+            )
 
     def keys_elsewhere(self) -> Iterator[str]:
         """Android and Rails merge a language's files, so a translation may be in another than its source."""

@@ -38,6 +38,8 @@ class Update:
     ) -> dict[str, Any]:
         """Give the language's report. `others` reads the user's memories."""
         outcomes: list[list[Outcome]] = [[] for _ in own]
+        for file in own:
+            file.require_source_language()
         if any(file.wanted for file in own):
             memory = memory_of((entry for file in own for entry in file.reviewed), language)
             options = Options(self.files.source_lang, language)
@@ -79,6 +81,8 @@ class Update:
 
     def write(self) -> None:
         """Wherever this is killed, a lock knows each draft that is on the disk, whether old or new."""
+        for file in (file for file in self.translations if file.path in self.contents):
+            file.require_unchanged()
         self.write_locks(is_final=False)
         for path, content in self.contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -142,8 +146,10 @@ def notes_of(
 
     for entry in {entry.message: entry for entry in file.outdated}.values():
         yield note(entry, "source_changed", f'its translation stays "{as_text(entry.target)}"')
+    replaced = {outcome.near[0] for outcome in outcomes if outcome.near and outcome.is_changed}
     for entry in {entry.message: entry for entry in file.reviewed if entry.is_obsolete and outcomes}.values():
-        yield note(entry, "obsolete", "the source file no longer has it, and it stays")
+        if as_text(entry.source) not in replaced:
+            yield note(entry, "obsolete", f'its translation stays "{as_text(entry.target)}"')
     for outcome in outcomes:
         entry, near = outcome.entries[0], outcome.near
         if near and outcome.is_changed:

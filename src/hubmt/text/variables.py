@@ -7,7 +7,7 @@ import regex
 
 PRINTF = (  # With Python's, Ruby's and Apple's names.
     r"%(?:\d++\$|\(\w++\))?[-+#0']*+(?:\d++|\*(?:\d+\$)?)?(?:\.(?:\d++|\*(?:\d+\$)?))?"
-    r"(?:(?<=#)@\w++@|<PRI\w++>|(?:<\w++>[-+#\d.]*+|hh|ll|[hlLqjzt])?[A-Za-z@])"
+    r"(?:(?<=#)@\w++@|(?<=%)arg\b|<PRI\w++>|(?:<\w++>[-+#\d.]*+|hh|ll|[hlLqjzt])?[A-Za-z@])"
 )
 UNESCAPED = r"(?=%[^%])(?<!(?<!%)(?:%%)*%)"
 # Not `%NAME`, nor as in "50%off".
@@ -24,7 +24,9 @@ VARIABLE = "|".join(
     )
 )
 VARIABLES, DIRECTIVES = regex.compile(VARIABLE), regex.compile(DIRECTIVE)
-CANNOT_BE_NUMBERED = regex.compile(r"[$(*]|<(?!PRI)|m$")  # It has a number or a name, or takes no one value.
+CANNOT_BE_NUMBERED = regex.compile(
+    r"[$(*]|<(?!PRI)|(?:m|arg)$"
+)  # It has a number or a name, or takes no one value.
 
 
 def numbered(message: str) -> str:

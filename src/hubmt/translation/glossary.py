@@ -66,8 +66,8 @@ class Glossary:
                     [last, *(one for one in singulars if len(one) >= SHORTEST_SINGULAR)]
                 ):
                     if target := self._target((*before, form), shouted):
-                        span = found[first].start(), found[end - 1].end()
-                        terms.append(Term(*span, target, form != last, " ".join([*before, form]).lower()))
+                        place = found[first].start(), found[end - 1].end()
+                        terms.append(Term(*place, target, form != last, " ".join([*before, form]).lower()))
         terms = [term for term in terms if hyphens.isdisjoint((term.start - 1, term.end))]
         marked = (one.span() for one in marked_in(sentence) if one[0] != TAG_SIGN) if terms else ()
         taken = {at for span in marked for at in range(*span)}
