@@ -23,6 +23,7 @@ from .views import (
     alternatives_list,
     file_report,
     heat_map,
+    problem_list,
     refusal_note,
     translation_pane,
     unused_note,
@@ -105,8 +106,9 @@ class Actions:
         request = replace(translator.request(int(beams), glossary=terms or None), hypotheses=int(beams))
         [found] = translator.run([text], request)
         whole, sentences = found[0], sentences_of(found)
-        doubtful = [best.text for best, *_ in sentences if best.is_doubtful]
+        doubtful = {best.text: best.problems for best, *_ in sentences if best.is_doubtful}
         pane = translation_pane(whole.text, doubtful, whole.is_doubtful, is_editable=bool(self.teaching))
+        pane += problem_list(whole.problems)
         pane += unused_note(unused_terms(terms, {text: whole.text}, translator))
         first = next((own for own in sentences if own[0].origin == Origin.MODEL), None)
         return [pane, *(details(translator, first) if first else [NOTHING_YET] * 2)]

@@ -2,8 +2,13 @@
 
 import math
 from html import escape
+from statistics import fmean
 from typing import Any
 from uuid import uuid4
+
+from hubmt.text.marking import WORDING, marked
+from hubmt.text.segment import Problem
+from hubmt.translation.verdicts import beside_the_scores, verdict
 
 NO_TRANSLATION = '<p class="quiet">The translation will appear here.</p>'
 NOTHING_YET = '<p class="quiet">Translate a sentence to see this.</p>'
@@ -11,14 +16,7 @@ TOO_LONG = '<p class="quiet">This is shown for a sentence that the model can tra
 NO_ATTENTION = '<p class="quiet">This model has no attention weights to show.</p>'
 INVITATION = '<p class="quiet">Is it wrong? Type in the translation, and save it.</p>'
 LEARNED = '<p role="status">Saved. The model has learned from it.</p>'
-MOST_NAMED = 10  # Of the glossary's unused terms.
-# From this chrF on, a rough word for what a model's translations are good for.
-READINGS = {
-    60: "Many of its translations of such text are right, or need only small corrections.",
-    45: "Its translations of such text are drafts. Expect to correct most of them.",
-    30: "Its translations give only a rough idea of such text.",
-    0: "Most of its translations are wrong. It is an experiment, and no translator yet.",
-}
+MOST_NAMED = 10  # Of the glossary's unused terms, and of a translation's problems.
 
 
 def purpose_of(about: Any) -> str:
@@ -62,13 +60,17 @@ def unused_note(terms: list[str]) -> str:
     return f'<p class="quiet unused">Glossary terms not found in this form, and not used: {named}{more}.</p>'
 
 
-def translation_pane(text: str, doubtful: list[str], has_doubts: bool, is_editable: bool = False) -> str:
-    marked, rest = "", text
-    for sentence in doubtful:
+def translation_pane(
+    text: str, doubtful: dict[str, tuple[Problem, ...]], has_doubts: bool, is_editable: bool = False
+) -> str:
+    """In a `doubtful` sentence, the words that its problems concern are marked, or else all of it."""
+    shown, rest = "", text
+    for sentence, problems in doubtful.items():
         if sentence in rest:
             before, _, rest = rest.partition(sentence)
-            marked += f"{escape(before)}<mark>{escape(sentence)}</mark>"
-    body = f"<mark>{escape(text)}</mark>" if has_doubts and not marked else marked + escape(rest)
+            words = marked(sentence, problems, is_source=False)
+            shown += escape(before) + (words if "<mark>" in words else f"<mark>{words}</mark>")
+    body = f"<mark>{escape(text)}</mark>" if has_doubts and not shown else shown + escape(rest)
     note = "The model doubts what is marked. Check it." * has_doubts
     # Gradio draws only what differs, and the same translation again must replace what was typed over it.
     editable = f'contenteditable="plaintext-only" aria-label="Translation" data-answer="{uuid4()}"'
@@ -77,6 +79,15 @@ def translation_pane(text: str, doubtful: list[str], has_doubts: bool, is_editab
         f'<div class="text" dir="auto" {role}>{body}</div>'
         f'<div class="foot"><span class="quiet">{note}</span><button class="copy">Copy</button></div>'
     )
+
+
+def problem_list(problems: tuple[Problem, ...]) -> str:
+    rows = "".join(
+        f'<li>{WORDING[kind]}: <q dir="auto">{escape(words)}</q></li>'
+        for kind, words in problems[:MOST_NAMED]
+    )
+    more = f"<li>and {len(problems) - MOST_NAMED:,} more</li>" if problems[MOST_NAMED:] else ""
+    return f'<ul class="problems">{rows}{more}</ul>' if rows else ""
 
 
 def alternatives_list(scores: dict[str, float]) -> str:
@@ -112,15 +123,22 @@ def heat_map(alignment: Any, specials: set[str]) -> str:
     )
 
 
+def stored(score: Any, *keys: str) -> list[Any]:
+    """The about.json of an earlier release lacks some figures."""
+    return [getattr(score, key, None) for key in keys]
+
+
 def facts_of(about: Any) -> dict[str, list[str]]:
-    scored = [(f"{one.test}{f' ({one.pair})' * bool(one.pair)}", one.chrf) for one in about.scores]
-    scored = scored or [("its validation text", run.best.valid_chrf) for run in [about.training] if run]
+    scored = [(f"{one.test}{f' ({one.pair})' * bool(one.pair)}", one.chrf, one) for one in about.scores]
+    if not scored and (run := about.training):
+        scored = [("its validation text", run.best.valid_chrf, run.best)]
     quality = ["It has not been scored."]
     if scored:
-        mean = sum(chrf for _, chrf in scored) / len(scored)
-        figures = ", ".join(f"{chrf:.0f} on {name}" for name, chrf in scored)
+        rows = [(chrf, *stored(one, "copy_chrf", "length_ratio")) for _, chrf, one in scored]
+        means: Any = (None if None in column else fmean(column) for column in zip(*rows, strict=True))
+        figures = ", ".join(f"{chrf:.0f} on {name}" for name, chrf, _ in scored)
         quality = [
-            next(words for least, words in READINGS.items() if mean >= least),
+            verdict(*means),
             f"It scores {figures}. That is chrF, where 100 is the very wording of a human translation.",
         ]
     return {"How good it is": quality, "Limits": about.limits, "Terms": about.terms or ["None are stated."]}
@@ -135,14 +153,18 @@ def about_the_model(about: Any) -> str:
 
 
 def signed_scores(about: Any) -> str:
-    def entry(label: str, bleu: float, chrf: float, cuts: str, *signatures: str) -> str:
+    def entry(label: str, bleu: float, chrf: float, score: Any, *signatures: str) -> str:
         figures, notes = [f"{bleu:.1f} BLEU", f"{chrf:.1f} chrF"], list(signatures)
-        if cuts:
+        if cuts := score.bleu_cuts:
             figures, notes = (
                 figures[::-1],
                 [*notes[::-1], f"BLEU is too high: it cuts words at {' and '.join(cuts)}."],
             )
-        small = "<br>".join(map(escape, notes))
+        small = "<br>".join(
+            map(
+                escape, filter(None, [beside_the_scores(*stored(score, "length_ratio", "copy_chrf")), *notes])
+            )
+        )
         return f"<li><b>{' · '.join(figures)}</b> on {escape(label)}<small>{small}</small></li>"
 
     scores = []
@@ -150,11 +172,11 @@ def signed_scores(about: Any) -> str:
         pair = f"{one.pair.replace(' ', ' → ')}, " if one.pair else ""
         label = f"{one.test} ({pair}{one.sentences:,} sentences, beam {one.beams})"
         signatures = one.signatures["bleu"], one.signatures["chrf"]
-        scores.append(entry(label, one.bleu, one.chrf, one.bleu_cuts, *signatures))
+        scores.append(entry(label, one.bleu, one.chrf, one, *signatures))
     if run := about.training:
         best, signatures = run.best, (run.best.signatures.bleu, run.best.signatures.chrf)
         mean = ", the mean of its pairs of languages" if best.pairs else ""
         label = f"validation ({run.valid_pairs:,} sentences, greedy{mean}), which also chose the model"
-        scores.append(entry(label, best.valid_bleu, best.valid_chrf, best.bleu_cuts, *signatures))
+        scores.append(entry(label, best.valid_bleu, best.valid_chrf, best, *signatures))
     size = f"{about.parameters:,} parameters: {about.architecture}."
     return f'<div class="facts"><section><p>{escape(size)}</p><ul>{"".join(scores)}</ul></section></div>'

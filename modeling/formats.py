@@ -18,6 +18,7 @@ PRETRAINED_TOKENIZER_FILES = (
     *("source.spm", "target.spm", "sentencepiece.bpe.model", "spiece.model"),
 )
 ABOUT_FILE = "about.json"  # What the card says, as data.
+CHECKS_FILE = "checks.json"  # What the checks have learned from the corpus.
 SOURCES_FILE = "training_sources.npy"
 RUN_FILES = ("curves.png", "recipe.yaml")  # They describe how one set of weights came about.
 UNNAMED = "an unnamed corpus"

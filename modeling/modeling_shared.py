@@ -15,7 +15,7 @@ from transformers import PreTrainedModel
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 from transformers.utils import cached_file
 
-from .formats import TOKENIZER_FILES
+from .formats import CHECKS_FILE, TOKENIZER_FILES
 
 HERE, INSTALLED = Path(__file__).parent, __package__ == "hubmt.modeling"
 # transformers keeps a repository's code in a folder that is named for its commit.
@@ -28,6 +28,7 @@ ACCESS: dict[str, Any] = {}  # How this code was reached. On the model, the toke
 class SharedModel(PreTrainedModel):
     _tokenizer_files: dict[str, bytes] = {}  # noqa: RUF012
     _code: dict[str, bytes] | None = None
+    checks: bytes | None = None  # What the translator's checks have learned from the corpus.
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -41,6 +42,8 @@ class SharedModel(PreTrainedModel):
         with suppress(OSError, TypeError):  # There may be no tokenizer beside it.
             found: dict[str, Any] = {file: cached_file(name, file, **where) for file in TOKENIZER_FILES}
             model._tokenizer_files = {file: Path(path).read_bytes() for file, path in found.items()}
+        with suppress(OSError, TypeError):
+            model.checks = Path(str(cached_file(name, CHECKS_FILE, **where))).read_bytes()
         if kwargs.get("trust_remote_code") and not INSTALLED:
             ACCESS.update({key: where.get(key) for key in LOCATING})
             if not COMMIT:  # A commit stays as it is, but a folder may be deleted or overwritten.
@@ -66,7 +69,8 @@ class SharedModel(PreTrainedModel):
             for file, content in self._tokenizer_files.items():
                 (folder / file).write_bytes(content)
             return None
-        if save(folder, save_network, self.config, self._tokenizer_files, code) and push:
+        own = code | ({CHECKS_FILE: self.checks} if self.checks else {})
+        if save(folder, save_network, self.config, self._tokenizer_files, own) and push:
             self.push_to_hub(repo_id, **hub)
         return None
 

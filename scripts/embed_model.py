@@ -1,4 +1,7 @@
-"""Make a finished run the embedded model: `python scripts/embed_model.py RUN DATA`, from the root."""
+"""Make a finished run the embedded model: `python scripts/embed_model.py RUN DATA`, from the root.
+
+Given DATA alone, it only learns the present model's checks and confidence again.
+"""
 
 import json
 import shutil
@@ -12,12 +15,18 @@ from hubmt.cli import main
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.overlap import SOURCES_FILE
 from hubmt.corpus.reader import read_corpus
+from hubmt.corpus.store import Corpus
+from hubmt.loading import load
+from hubmt.loading.configs import read_generation
 from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import TrainingData
-from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE, weights_hash
+from hubmt.modeling.formats import CHECKS_FILE, MODEL_FILES, WEIGHTS_FILE, weights_hash
 from hubmt.publishing.about import gather_about
 from hubmt.publishing.card import write_card
-from hubmt.training.run.folder import RunFolder, write_config
+from hubmt.scoring.metrics import Scorer
+from hubmt.training.run.calibration import fit
+from hubmt.training.run.folder import GENERATION, RunFolder, write_config
+from hubmt.training.run.lexicon import write_record
 
 DESTINATION = Path("src/hubmt/pretrained") / EMBEDDED
 LIBREOFFICE = "by LibreOffice's authors and German translators, version 7.4.7"
@@ -38,6 +47,10 @@ CORPORA = {
     "software/help": ("LibreOffice help", LIBREOFFICE, "software text", "MPL-2.0"),
     "software/menus": ("LibreOffice menus", LIBREOFFICE, "software text", "MPL-2.0"),
 }
+# What the checks learn from. Their terms allow the model to be shared for any purpose.
+GENERAL = ("words", "chat", "wikipedia", "manuals", "mozilla", "game", "suttas")
+VALIDATED = ("everyday", "software/help", "software/menus")
+CHECKED = (*VALIDATED, *(f"general/{name}" for name in GENERAL))
 # Model-written, for the card and the demo.
 EXAMPLES = [
     "Thank you very much for your help!",
@@ -63,6 +76,20 @@ def credit_each_corpus(data: Path) -> None:
     write_config(path, json.loads(path.read_bytes()) | {"training_data": list(map(asdict, corpora))})
 
 
+def learn_checks(data: Path) -> None:
+    """A short run learns its checks from a sample. These have every pair, and the confidence uses them."""
+    train, valid, sentences = (
+        Corpus.joined([read_corpus(data / folder / split, ReadOptions("en", "de")) for folder in folders])
+        for split, folders in (("train", CHECKED), ("valid", VALIDATED), ("valid", VALIDATED[:2]))
+    )
+    write_record(DESTINATION, train, valid, load(DESTINATION), len(train))
+    # A menu's labels are left out: a sound one often gets a low chrF, which would lower the line of doubt.
+    weights = fit(load(DESTINATION), sentences.column("source"), sentences.column("target"), Scorer("de"))
+    write_config(
+        DESTINATION / GENERATION, read_generation(DESTINATION) | {"confidence_weights": {"en de": weights}}
+    )
+
+
 def embed(run: Path, data: Path) -> None:
     shutil.rmtree(DESTINATION, ignore_errors=True)
     DESTINATION.mkdir(parents=True)
@@ -75,6 +102,7 @@ def embed(run: Path, data: Path) -> None:
     record.weights_sha256 = weights_hash(DESTINATION)
     RunFolder(DESTINATION).write_record(record)
     credit_each_corpus(data)
+    learn_checks(data)
 
     for folder in CORPORA:
         assert main(["eval", "--model", str(DESTINATION), "--test", str(data / folder / "test")]) == 0
@@ -89,4 +117,8 @@ def embed(run: Path, data: Path) -> None:
 
 
 if __name__ == "__main__":
-    embed(Path(sys.argv[1]), Path(sys.argv[2]))
+    if sys.argv[2:]:
+        embed(Path(sys.argv[1]), Path(sys.argv[2]))
+    else:
+        (DESTINATION / CHECKS_FILE).unlink(missing_ok=True)
+        learn_checks(Path(sys.argv[1]))

@@ -51,6 +51,7 @@ class WebBackend:
             settings["length_penalty"],
             settings["confidence_weights"],
         )
+        self.checks = settings["checks"] and settings["checks"].encode()
         # The searches of this text and of the one before it, which differ in a sentence as someone types.
         self.searched: dict[str, Any] = {}
         self.earlier: dict[str, Any] = {}

@@ -7,16 +7,18 @@ from hubmt.messages import HubmtError
 
 if TYPE_CHECKING:
     from hubmt.api import train
+    from hubmt.checking import check
     from hubmt.evaluation import evaluate
     from hubmt.loading import load
     from hubmt.localization import localize
     from hubmt.publishing.export import export
     from hubmt.publishing.push import push
 
-__all__ = ["HubmtError", "evaluate", "export", "load", "localize", "push", "train"]
+__all__ = ["HubmtError", "check", "evaluate", "export", "load", "localize", "push", "train"]
 
 # Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
 _HOMES = {
+    "check": "hubmt.checking",
     "evaluate": "hubmt.evaluation",
     "export": "hubmt.publishing.export",
     "load": "hubmt.loading",

@@ -13,7 +13,7 @@ from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
 from hubmt.scoring.evaluation import score_file, score_model
-from hubmt.scoring.records import Evaluation
+from hubmt.scoring.records import BESIDE, Evaluation
 from hubmt.scoring.task import Task
 from hubmt.text.languages import Pair
 from hubmt.translation.translator import Translator
@@ -92,7 +92,7 @@ def record(
     from hubmt.training.data.provenance import hub_id, public_name
 
     keys = "sentences", "beams", "protocol", "bleu", "chrf", "signatures", "seen_in_training", "bleu_cuts"
-    found: dict[str, Any] = {key: value for key, value in report.items() if key in keys}
+    found: dict[str, Any] = {key: value for key, value in report.items() if key in (*keys, *BESIDE)}
     found["pair"] = pair and " ".join(pair)
     name = publishable_test_name(public_name(corpus), fingerprint)
     score = Score(test=name, hub_id=hub_id(corpus), test_sha256=fingerprint, **found)

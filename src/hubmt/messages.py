@@ -1,5 +1,6 @@
 """What the user is told, and its wording. `say` writes to stderr: stdout is for results."""
 
+import json
 import os
 import sys
 
@@ -34,3 +35,10 @@ def table(rows: list[list[str]]) -> str:
 def clipped(text: str, most: int = 50) -> str:
     """The user's text, short and in quotes, with nothing in it that a terminal would act on."""
     return repr(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def json_line(row: object) -> str:
+    # Some readers end a line at these too.
+    return json.dumps(row, ensure_ascii=False).translate(
+        {at: f"\\u{at:04x}" for at in (0x85, 0x2028, 0x2029)}
+    )

@@ -19,9 +19,10 @@ def test_saved_translations_score_as_the_model_did(cli, reverser_copy, toy, tmp_
 
 def test_the_table_gives_each_score_with_its_signature(cli, toy):
     out = cli("eval", "--test", toy.test, "--target-lang", "de", "--hypotheses", f"{toy.test}.de").out
-    rows = [line.split() for line in out.splitlines()[1:]]
+    rows = [line.split() for line in out.splitlines()[1:4]]
     assert [row[:2] for row in rows] == [["BLEU", "100.00"], ["chrF", "100.00"], ["chrF++", "100.00"]]
     assert all(row[2].startswith("nrefs:1|case:mixed|") for row in rows)
+    assert "\nLength ratio 1.00.\n" in out
 
 
 @pytest.mark.parametrize(

@@ -215,8 +215,8 @@ def test_each_sentence_is_searched_once_for_all_three_views(monkeypatch):
 
 
 def test_only_the_doubtful_sentences_are_marked():
-    assert "A <mark>b &amp; c.</mark> D." in translation_pane("A b & c. D.", ["b & c."], has_doubts=True)
-    assert "<mark>" not in translation_pane("A b.", [], has_doubts=False)
+    assert "A <mark>b &amp; c.</mark> D." in translation_pane("A b & c. D.", {"b & c.": ()}, has_doubts=True)
+    assert "<mark>" not in translation_pane("A b.", {}, has_doubts=False)
 
 
 def test_twenty_clients_at_once_each_get_their_own_answer(demo, reverser, toy):

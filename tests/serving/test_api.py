@@ -58,12 +58,20 @@ def answer(server, **fields):
     return response.json()
 
 
+def test_the_answer_names_its_problems(server):
+    """The model gives these two words back as they are."""
+    expected = [{"kind": "untranslated", "text": "ant ant"}]
+    assert answer(server, q=["ant bee", "ant ant"])["problems"] == [[], expected]
+    assert answer(server, q="<p>ant ant</p>", format="html")["problems"] == expected
+
+
 def test_the_answer_has_the_shape_of_the_question(server):
-    assert answer(server, q="ant bee") == {"translatedText": "bee ant"}
+    assert answer(server, q="ant bee") == {"translatedText": "bee ant", "problems": []}
     assert answer(server, q=["ant bee", "", "yak", "Good day."]) == {
-        "translatedText": ["bee ant", "", "Grunzochse", "Guten Tag."]
+        "translatedText": ["bee ant", "", "Grunzochse", "Guten Tag."],
+        "problems": [[]] * 4,
     }
-    assert answer(server, q=[]) == {"translatedText": []}
+    assert answer(server, q=[]) == {"translatedText": [], "problems": []}
     assert answer(server, q="cat dog", source="en-US", target="fr")["translatedText"] == "chat chien"
     page = "<p class='x'>ant\n bee</p><code>ant bee</code>"
     assert answer(server, q=[page], format="html")["translatedText"] == [page.replace("ant\n bee", "bee ant")]
@@ -74,7 +82,7 @@ def test_the_answer_has_the_shape_of_the_question(server):
 
 def test_text_is_read_as_it_was_sent(server):
     form = f"q=Größe “x”&source=de&target=de&api_key={KEY}".encode()
-    assert server.post("/translate", content=form).json() == {"translatedText": "Größe “x”"}
+    assert server.post("/translate", content=form).json() == {"translatedText": "Größe “x”", "problems": []}
     page = '<meta charset="iso-8859-1"><code>ö</code> <a href="/tags/ant">#<span>ant</span></a>'
     assert answer(server, q=page, format="html")["translatedText"] == page
 
@@ -110,7 +118,10 @@ def test_only_the_pages_of_a_named_origin_may_read_an_answer(server, site):
     with browser_at(site) as page:
         page.route(f"{server.address}/**", lambda route: route.continue_())
         url = f"{server.address}/translate"
-        assert page.evaluate(fetch, [url, ASKED | {"q": "ant bee"}]) == {"translatedText": "bee ant"}
+        assert page.evaluate(fetch, [url, ASKED | {"q": "ant bee"}]) == {
+            "translatedText": "bee ant",
+            "problems": [],
+        }
         assert "api_key" in page.evaluate(fetch, [url, {}])["error"]
     for origin, allowed in (("https://example.org", True), ("https://example.org.example", False)):
         headers = server.get("/languages", headers={"Origin": origin}).headers

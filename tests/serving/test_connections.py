@@ -89,7 +89,7 @@ def test_a_connection_that_keeps_the_server_waiting_is_closed_but_not_one_that_w
 def test_stalled_requests_keep_out_nobody_who_has_the_key(server, monkeypatch):
     monkeypatch.setattr(connections, "MOST_WAITING", 2 * MOST_REQUESTS)
     stalled = [server.send(STALLED) for _ in range(2 * MOST_REQUESTS + 10)]
-    assert translation(server) == {"translatedText": "bee ant"}
+    assert translation(server) == {"translatedText": "bee ant", "problems": []}
     assert len(connections.Connection.waiting) <= 2 * MOST_REQUESTS
     assert is_closed_in_time(stalled[0])
 
@@ -98,13 +98,13 @@ def test_stalled_requests_hold_only_so_much_memory(server, monkeypatch):
     monkeypatch.setattr(connections, "MOST_WAITING_BYTES", 100_000)
     stalled = [server.send(STALLED + b" " * 30_000) for _ in range(5)]
     assert is_closed_in_time(stalled[0])
-    assert translation(server) == {"translatedText": "bee ant"}
+    assert translation(server) == {"translatedText": "bee ant", "problems": []}
 
 
 def test_a_file_is_read_no_further_when_its_client_leaves(server, monkeypatch):
     monkeypatch.setattr("hubmt.documents.isolation.MOST_SECONDS", 1000)
     connection, reader = upload(server)
-    assert translation(server) == {"translatedText": "bee ant"}
+    assert translation(server) == {"translatedText": "bee ant", "problems": []}
     connection.close()
     until(lambda: not reader.is_running())
 

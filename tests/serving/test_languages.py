@@ -80,7 +80,7 @@ def test_our_own_models_are_listed_by_the_usual_codes_too_but_never_for_another_
 def test_weblate_can_be_set_up_with_any_model(reverser, renamed):
     client = TestClient(build_app(service_of(renamed(reverser, "es", "gn")), "key"))
     probe = {"api_key": "key", "q": ["test"], "source": "en", "target": "de"}
-    assert client.post("/translate", json=probe).json() == {"translatedText": ["test"]}
+    assert client.post("/translate", json=probe).json() == {"translatedText": ["test"], "problems": [[]]}
     assert client.post("/translate", json=probe | {"api_key": "wrong"}).status_code == 403
     assert client.post("/translate", json=probe | {"q": ["dog"]}).status_code == 400
     assert [one["code"] for one in client.get("/languages").json()] == ["es", "gn"]

@@ -10,6 +10,7 @@ from typing import NoReturn
 from hubmt.cli import (
     align,
     cache,
+    check,
     compare,
     demo,
     evaluate,
@@ -34,6 +35,7 @@ COMMANDS = {
     "compare": compare,
     "translate": translate,
     "localize": localize,
+    "check": check,
     "align": align,
     "push": push,
     "demo": demo,

@@ -1,7 +1,6 @@
 """Translate text, subtitles, a catalogue or a document."""
 
 import argparse
-import json
 import os
 import stat
 import sys
@@ -31,10 +30,10 @@ from hubmt.files import (
     user_path,
     whole_file,
 )
-from hubmt.messages import HubmtError, say
+from hubmt.messages import HubmtError, json_line, say
 from hubmt.text.segment import Result, Segment, as_rows
 
-MANY_DOUBTS = 0.25  # Of the translations.
+MANY_DOUBTS = 0.6  # Of the translations.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -178,7 +177,4 @@ def as_json(source: str, result: Result) -> str:
         "origin": result.origin,
         "problems": as_rows(result.problems),
     }
-    # Some readers end a line at these too.
-    return json.dumps(row, ensure_ascii=False).translate(
-        {at: f"\\u{at:04x}" for at in (0x85, 0x2028, 0x2029)}
-    )
+    return json_line(row)

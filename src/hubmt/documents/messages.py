@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from hubmt.text.codes import Parts, merged
-from hubmt.text.segment import Code, Kind, Origin, Part, Segment, as_text
+from hubmt.text.segment import Code, Kind, Origin, Part, Problem, Segment, as_text, described
 from hubmt.text.variables import numbered, variables_of
 
 from .document import Job
@@ -41,11 +41,14 @@ class Message:
     flags: Collection[str] = ()
     is_doubtful: bool = False
     failure: str = ""  # Why it was passed over.
+    problems: tuple[Problem, ...] = ()
     origins: frozenset[Origin] = frozenset()
 
     @property
     def note(self) -> str:
         is_stored = self.origins - {Origin.COPIED} == {Origin.MEMORY}
+        if self.problems:
+            return f"{DOUBT} ({described(dict.fromkeys(self.problems))})"
         return DOUBT if self.is_doubtful or self.failure else FROM_MEMORY if is_stored else ""
 
     def pass_over(self, reason: str) -> None:
@@ -99,6 +102,7 @@ class Message:
         is_doubtful = result.is_doubtful or bool(is_guess and result.origin is Origin.MODEL)
         self.is_doubtful |= is_doubtful
         self.job.tally.doubted += is_doubtful and not result.is_doubtful
+        self.problems += result.problems
         self.origins |= {result.origin}
         own = {part.original for part in sentence.parts if isinstance(part, Code)} - {COUNT.original}
         end = "}" if sentence.path else ""

@@ -19,6 +19,7 @@ class Hypothesis(NamedTuple):
     confidence: float = 1.0
     evidence: tuple[float, ...] = ()
     exchange: tuple[str, str] | None = None  # What the model read, and what it wrote.
+    is_guided: bool = False  # By a person's corrections, which outrank the checks.
 
 
 class Alignment(NamedTuple):
@@ -36,6 +37,7 @@ class Backend(Protocol):
     gives_logits: bool  # Whether `model` can be called on a given translation, for its loss.
     length_penalty: float | None
     confidence_weights: dict[str, dict[str, float]]  # By "source target". See `confidence.py`.
+    checks: bytes | None  # What the checks have learned. See `lexicon.py`.
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -36,6 +36,7 @@ class TorchBackend:
         self.max_length: int = model.generation_config.max_length
         self.length_penalty: float | None = model.generation_config.length_penalty
         self.confidence_weights = getattr(model.generation_config, "confidence_weights", None) or {}
+        self.checks: bytes | None = getattr(model, "checks", None)
         self.parameters: int = model.num_parameters()
         self.vocabulary: Vocabulary = vocabulary or own_vocabulary(tokenizer)
 

@@ -11,6 +11,7 @@ from hubmt.hub.card import MODEL_INDEX, updated_text
 from hubmt.hub.privacy import publishable_card, stored
 from hubmt.modeling.formats import (
     ABOUT_FILE,
+    CHECKS_FILE,
     FORMAT_VERSION,
     SOURCES_FILE,
     TOKENIZER_FILES,
@@ -121,7 +122,9 @@ def vocabulary(tokenizer: dict[str, Any], config: dict[str, Any]) -> tuple[dict[
 def clear_other_model(folder: Path) -> None:
     """Clear away what belongs to the replaced model. Its checkpoints would be useless without that."""
     kept = folder / "checkpoints"
-    for path in (folder / name for name in (*TOKENIZER_FILES, SOURCES_FILE) if (folder / name).exists()):
+    for path in filter(
+        Path.exists, (folder / name for name in (*TOKENIZER_FILES, SOURCES_FILE, CHECKS_FILE))
+    ):
         if kept.is_dir() and not (kept / path.name).exists():
             path.rename(kept / path.name)
             warnings.warn(f"{path} was another model's, and is now in {kept}.", stacklevel=4)

@@ -88,6 +88,7 @@ class LearningTranslator(Translator):
             if self.corrections.index.pairs
             else {}
         )
+        found = {row: [one._replace(is_guided=True) for one in own] for row, own in found.items()}
         if rest := [row for row in range(len(texts)) if row not in found]:
             plain = super().search_batch(
                 [texts[row] for row in rest], [sources[row] for row in rest], *settings

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from hubmt.engines.pytorch import TorchBackend
-from hubmt.loading.configs import read_generation, require_files
+from hubmt.loading.configs import read_checks, read_generation, require_files
 from hubmt.loading.records import Config, TokenizerConfig, TransformerConfig, read_json
 from hubmt.modeling.formats import MODEL_FILES, WEIGHTS_FILE
 from hubmt.modeling.layers_stacks import DecoderStack, EncoderStack
@@ -33,6 +33,7 @@ TABLE = "encoder.embedding.weight"
 
 class BareTransformer(nn.Module):
     fast_search = None
+    checks: bytes | None = None
 
     def __init__(self, config: Any, generation: dict[str, Any]) -> None:
         super().__init__()
@@ -90,5 +91,6 @@ def open_bare(folder: Path, config: Config) -> TorchBackend | None:
         vocabulary = FastVocabulary(Tokenizer.from_file(str(folder / "tokenizer.json")))
     except Exception:  # `tokenizers` raises plain Exception.
         return None
+    model.checks = read_checks(folder)
     is_sound = len(vocabulary.tokens) == config.vocab_size and config.width % (2 * config.heads) == 0
     return BareBackend(model.eval(), None, config, vocabulary) if is_sound else None

@@ -18,7 +18,7 @@ from hubmt.loading.records import (
     read_json,
 )
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import FORMAT_VERSION, PRETRAINED_FILE, publishable_corpora
+from hubmt.modeling.formats import CHECKS_FILE, FORMAT_VERSION, PRETRAINED_FILE, publishable_corpora
 
 EMBEDDED_FOLDER = Path(__file__).parent.parent / "pretrained" / "en-de"
 MODEL_TYPES = {"hubmt-transformer": TransformerConfig, "hubmt-rnn": RNNConfig}
@@ -153,3 +153,7 @@ def require_files(folder: Path, names: tuple[str, ...]) -> None:
 def damaged(path: Path, cause: Exception | str) -> HubmtError:
     first_line = str(cause).partition("\n")[0]
     return HubmtError(f"{path} is damaged ({first_line}). Copy or download the model again.")
+
+
+def read_checks(folder: Path) -> bytes | None:
+    return (folder / CHECKS_FILE).read_bytes() if (folder / CHECKS_FILE).exists() else None

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from hubmt.engines.backend import NARROW, Hypothesis
 from hubmt.engines.config import ModelConfig
-from hubmt.loading.configs import damaged, read_generation, require_files
+from hubmt.loading.configs import damaged, read_checks, read_generation, require_files
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig, PretrainedExportConfig
 from hubmt.messages import HubmtError, clipped, say
@@ -58,6 +58,7 @@ class ExportedBackend:
         self.max_length, self.length_penalty = generation["max_length"], generation.get("length_penalty")
         self.penalty = 1 if self.length_penalty is None else self.length_penalty
         self.confidence_weights = generation.get("confidence_weights") or {}
+        self.checks = read_checks(folder)
         self.rules = {key: generation[key] for key in GENERATION_RULES if generation.get(key)}
         self.never = generation.get("bad_words_ids") or []
         self.config: ModelConfig = config

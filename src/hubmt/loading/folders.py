@@ -11,6 +11,7 @@ from hubmt.loading.configs import EMBEDDED_FOLDER, is_pretrained, read_config_js
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import (
     ABOUT_FILE,
+    CHECKS_FILE,
     MODEL_FILES,
     PRETRAINED_FILE,
     PRETRAINED_TOKENIZER_FILES,
@@ -36,7 +37,7 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
 def model_files(folder: Path) -> Iterator[Path]:
     """List the files of a model and of its run. The user may keep others beside them."""
     weights = *SAFE_WEIGHTS, *PICKLED_WEIGHTS, *EXPORTED_FILES
-    records = *CARD_FILES, SOURCES_FILE, "run.json", "metrics.jsonl", "checkpoints/*"
+    records = *CARD_FILES, CHECKS_FILE, SOURCES_FILE, "run.json", "metrics.jsonl", "checkpoints/*"
     for pattern in (*MODEL_FILES, PRETRAINED_FILE, *PRETRAINED_TOKENIZER_FILES, *weights, *records, "*.py"):
         yield from folder.glob(pattern)
 
@@ -74,9 +75,9 @@ def download(model: str, revision: str | None) -> Path:
     folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
     fetch = partial(snapshot_download, model, revision=folder.name)
     if not is_pretrained(read_config_json(folder, model)):
-        wanted = [*MODEL_FILES, *EXPORTED_FILES, *PRETRAINED_TOKENIZER_FILES]
+        wanted = [*MODEL_FILES, *EXPORTED_FILES, *PRETRAINED_TOKENIZER_FILES, CHECKS_FILE]
         return Path(fetch(allow_patterns=[*wanted, *CARD_FILES]))
-    wanted = [*MODEL_FILES, *SAFE_WEIGHTS, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE]
+    wanted = [*MODEL_FILES, *SAFE_WEIGHTS, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE, CHECKS_FILE]
     fetch(allow_patterns=[*wanted, *CARD_FILES])
     if not weight_files(folder):
         fetch(allow_patterns=list(PICKLED_WEIGHTS))

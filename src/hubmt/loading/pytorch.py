@@ -16,6 +16,7 @@ from hubmt.loading.configs import (
     damaged,
     hub_id_of,
     is_pretrained,
+    read_checks,
     read_config,
     read_config_json,
     read_facts,
@@ -78,6 +79,7 @@ def open_backend(folder: Path, family: Family | None = None) -> TorchBackend:
         raise damaged(folder, error) from error
     if not family.fits(model, tokenizer := read_tokenizer(folder, family)):
         raise damaged(folder, "its tokenizer is another model's")
+    model.checks = read_checks(folder)
     return family.backend(model, tokenizer)
 
 

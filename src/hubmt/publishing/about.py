@@ -43,6 +43,10 @@ class Score:
     chrf: float
     signatures: dict[str, str]  # By metric.
     seen_in_training: int | None
+    length_ratio: float | None = None  # An earlier release stored none of these four.
+    copy_chrf: float | None = None
+    names_kept: float | None = None
+    numbers_kept: float | None = None
     bleu_cuts: str = ""
     pair: str | None = None  # As "source target", if the model has several.
 

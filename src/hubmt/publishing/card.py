@@ -28,6 +28,7 @@ from hubmt.scoring.metrics import METRIC_NAMES, describe_cuts
 from hubmt.text.languages import Languages, pair_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.translation.translator import Translator
+from hubmt.translation.verdicts import beside_the_scores, verdict
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 
@@ -96,6 +97,8 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
         pairs=pair_names(config.languages) if config.languages else {},
         choice=config.languages.trained[0] if config.languages and config.languages.pairs else None,
         describe_cuts=describe_cuts,
+        beside=beside_the_scores,
+        verdict=verdict,
     )
     return f"---\n{metadata(about, config, name)}\n---\n\n{text}"
 

@@ -16,7 +16,7 @@ from hubmt.loading.folders import EXPORTED_FILES, find_model, model_files
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.loading.records import ExportConfig, PretrainedConfig
 from hubmt.messages import HubmtError
-from hubmt.modeling.formats import PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
+from hubmt.modeling.formats import CHECKS_FILE, PRETRAINED_TOKENIZER_FILES, SOURCES_FILE, TOKENIZER_FILES
 from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.publishing.export_own import convert_own
 from hubmt.publishing.export_pretrained import convert_pretrained
@@ -49,7 +49,7 @@ def export_ctranslate2(source: Path, folder: Path, quantization: str) -> None:
     model, tokenizer, pretrained = backend.model, backend.tokenizer, family is not OWN
     if not (pretrained or isinstance(model, HubmtTransformer)):
         raise HubmtError(f"{source} is an RNN, and CTranslate2 runs only the Transformer. Use it as it is.")
-    written = "config.json", *EXPORTED_FILES, GENERATION, *family.tokenizer_files
+    written = "config.json", *EXPORTED_FILES, GENERATION, CHECKS_FILE, *family.tokenizer_files
     taken = [name for name in written if (folder / name).exists()]
     with will_write("export", *(folder / name for name in taken)):
         protect_inputs(model_files(source))
@@ -86,6 +86,8 @@ def export_ctranslate2(source: Path, folder: Path, quantization: str) -> None:
         else:
             for name in (GENERATION, *TOKENIZER_FILES):
                 shutil.copyfile(source / name, staging / name)
+        if backend.checks:
+            (staging / CHECKS_FILE).write_bytes(backend.checks)
         if taken and read_generation(folder) != read_generation(staging):
             set_aside(folder / GENERATION, "has other settings than the model's", copy=True)
         for name in earlier:
@@ -102,4 +104,4 @@ def require_an_export(folder: Path, taken: str) -> tuple[str, ...]:
     except HubmtError as error:
         raise HubmtError(f"{error} To export anew, delete {folder} or give another --output-dir.") from error
     pretrained = isinstance(config, PretrainedConfig)
-    return SOURCES_FILE, *(PRETRAINED_TOKENIZER_FILES if pretrained else TOKENIZER_FILES)
+    return SOURCES_FILE, CHECKS_FILE, *(PRETRAINED_TOKENIZER_FILES if pretrained else TOKENIZER_FILES)

@@ -12,7 +12,7 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.folders import CARD_FILES, find_model
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
+from hubmt.modeling.formats import ABOUT_FILE, CHECKS_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
 from hubmt.publishing.about import About, gather_about, made_publishable
 from hubmt.publishing.card import save_card, write_card
 from hubmt.publishing.hub import Repository, check_name
@@ -53,7 +53,7 @@ def push(
             if static_space:  # It goes first, so that the card never links to nothing.
                 pages.append(publish_page(page, Path(scratch, "page"), static_space, home))
             write_hub_card(upload, about, home, license, *pages)
-            revision = home.commit(upload, "Publish the model with hubmt", replaced=RUN_FILES)
+            revision = home.commit(upload, "Publish the model with hubmt", replaced=(*RUN_FILES, CHECKS_FILE))
         if space is None:
             return [home.url, *pages]
         write_space(
@@ -82,7 +82,7 @@ def assemble(folder: Path, upload: Path, examples: Sequence[str]) -> About:
     about = gather_about(folder, LoadedTranslator(backend), examples)
     family.save(backend.model, upload)
     # As they are stored: saved again, the weights would change their hash or their precision.
-    for name in (WEIGHTS_FILE, *family.tokenizer_files, *CARD_FILES):
+    for name in (WEIGHTS_FILE, CHECKS_FILE, *family.tokenizer_files, *CARD_FILES):
         if (folder / name).exists() and (about.training or name not in RUN_FILES):
             shutil.copyfile(folder / name, upload / name)
     save_card(upload, made_publishable(read_text(card), folder, read_config(folder))[0], about)

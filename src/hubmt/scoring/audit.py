@@ -95,7 +95,8 @@ def audited_scores(test_set: TestSet, translations: list[str], scorer: Scorer) -
     scores: Any = None
     if clean := [row for row in rows if row not in marked]:
         system, *kept = ([lines[row] for row in clean] for lines in (translations, *test_set.references))
-        scores = {key: value for key, value in scorer.score(system, kept).items() if key in METRIC_NAMES}
+        found: Any = scorer.score(system, kept)
+        scores = {key: found[key] for key in (*METRIC_NAMES, "length_ratio")}
     return {
         "reasons": {reason: len(places) for reason, places in reasons.items()},
         "clean_sentences": len(clean),

@@ -7,7 +7,7 @@ from sacrebleu.significance import PairedTest
 
 from hubmt.loading import load
 from hubmt.messages import HubmtError
-from hubmt.scoring.metrics import Scorer
+from hubmt.scoring.metrics import Scorer, length_ratio
 from hubmt.scoring.records import Comparison
 from hubmt.scoring.task import Task
 
@@ -45,7 +45,10 @@ def paired_bootstrap(scorer: Scorer, systems: list[list[str]], references: list[
     systems, references = scorer.prepare(systems, references)
     named: list[Any] = [(str(number), lines) for number, lines in enumerate(systems)]
     signatures, columns = PairedTest(named, scorer.metrics, references, test_type="bs")()
-    models: list[dict[str, Any]] = [{"intervals": {}, "p_values": {}} for _ in systems]
+    models: list[dict[str, Any]] = [
+        {"length_ratio": length_ratio(lines, references), "intervals": {}, "p_values": {}}
+        for lines in systems
+    ]
     for metric, name in zip(scorer.metrics, signatures, strict=True):
         results: list[Any] = columns[name]
         for model, result in zip(models, results, strict=True):

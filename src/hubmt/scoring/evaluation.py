@@ -8,16 +8,20 @@ from typing import Any, cast
 from hubmt.corpus.location import lone_side
 from hubmt.corpus.lookups import read_glossary
 from hubmt.corpus.options import ReadOptions
-from hubmt.files import write_text
+from hubmt.files import user_path, write_text
+from hubmt.languages import shortest_code
 from hubmt.loading.records import Config
 from hubmt.messages import HubmtError
 from hubmt.scoring.comparison import MOST_LINES
+from hubmt.scoring.kept import names_kept, numbers_kept
 from hubmt.scoring.metrics import Scorer, composed
 from hubmt.scoring.records import Evaluation, Terms
 from hubmt.scoring.task import Task
 from hubmt.scoring.test_set import TestSet, read_beside, read_references, read_test_set
+from hubmt.translation.checks import Checker
 from hubmt.translation.glossary import Glossary, uses
 from hubmt.translation.translator import Translator
+from hubmt.translation.verdicts import verdict
 
 NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "teacher_forced", "free_running")
 
@@ -41,7 +45,7 @@ def score_model(
         from hubmt.scoring.likelihood import likelihoods  # It needs torch.
 
         report = {**report, **likelihoods(translator, test_set.sources, test_set.references[0])}
-    write_page(page, name, report, test_set, translations, scorer)
+    write_page(page, name, report, test_set, translations, scorer, translator.checker)
     return report, test_set
 
 
@@ -51,7 +55,9 @@ def score_file(
     """`configs` has the model's, if one was named to tell the languages."""
     target = task.language("target", configs)
     scorer = Scorer(target, task.protocol, task.tokenize)
-    if not (audit or task.glossary) and (path := lone_side(task.test, target)):
+    source_lang = task.source_lang or next((config.source_lang for config in configs), None)
+    has_sources = bool(source_lang and user_path(f"{task.test}.{source_lang}").is_file())
+    if not (audit or task.glossary or has_sources) and (path := lone_side(task.test, target)):
         test_set = read_references([path, *task.reference], task.read_options("source", target))
     else:
         options = task.read_options(task.language("source", configs), target)
@@ -62,7 +68,8 @@ def score_file(
     if isinstance(terms, str | os.PathLike):
         terms = read_glossary(terms, ReadOptions(task.language("source", configs), target))
     report = score_lines(translations, test_set, scorer, audit, None if terms is None else Glossary(terms))
-    write_page(page, str(hypotheses), report, test_set, translations, scorer)
+    checker = Checker(shortest_code(source_lang or ""), shortest_code(target))
+    write_page(page, str(hypotheses), report, test_set, translations, scorer, checker)
     return report
 
 
@@ -93,8 +100,17 @@ def score_lines(
         from hubmt.scoring.audit import audited_scores  # Its libraries are slow to import.
 
         audited = audited_scores(test_set, translations, scorer)
+    scores, sides = (
+        scorer.score(translations, test_set.references),
+        (test_set.sources, test_set.references[0]),
+    )
+    copy_chrf = scorer.copy_chrf(test_set.sources, test_set.references) if any(test_set.sources) else None
     report = {
-        **scorer.score(translations, test_set.references),
+        **scores,
+        "copy_chrf": copy_chrf,
+        "names_kept": names_kept(*sides, translations),
+        "numbers_kept": numbers_kept(*sides, translations),
+        "verdict": verdict(scores["chrf"], copy_chrf, scores["length_ratio"]),
         "audit": audited,
         **dict.fromkeys(NEED_A_MODEL),
         "samples": [],

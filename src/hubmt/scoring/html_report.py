@@ -8,14 +8,27 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 from jinja2 import Environment
+from markupsafe import Markup
 
 from hubmt.scoring.comparison import paired_bootstrap
-from hubmt.scoring.metrics import METRIC_NAMES, Scorer, describe_cuts
-from hubmt.scoring.records import Evaluation
+from hubmt.scoring.metrics import METRIC_NAMES, Scorer, describe_cuts, length_ratio
+from hubmt.scoring.records import BESIDE
 from hubmt.scoring.test_set import TestSet
+from hubmt.text.marking import WORDING, marked
+from hubmt.text.segment import Problem, Segment
+from hubmt.translation.checks import Checker
+from hubmt.translation.verdicts import beside_the_scores
 
 TEMPLATE = Path(__file__).with_name("report.html.jinja")
 WORST, MISSED, LENGTH_GROUPS = 25, 25, 5
+COMMON = 0.03  # A word that is in more of the sentences is no term.
+# Short words carry the grammar, in the scripts that have capitals.
+TERM = regex.compile(r".{5}|\p{Lu}.{3}|\p{Lo}.")
+EXPLANATIONS = {
+    "bleu": "counts the runs of up to four whole words that match",
+    "chrf": "counts runs of letters, so a nearly right word earns something",
+    "chrf++": "is chrF with words and pairs of words too",
+}
 WORD = regex.compile(r"^\p{P}*(.*?)\p{P}*$")
 
 
@@ -25,6 +38,7 @@ class Sentence(NamedTuple):
     references: list[str]
     translation: str
     chrf: float
+    problems: tuple[Problem, ...]
 
 
 def words(text: str, tokenizer: Any) -> Counter[str]:
@@ -43,36 +57,45 @@ def by_length(sentences: list[Sentence], scorer: Scorer) -> list[dict[str, Any]]
         references = [list(lines) for lines in zip(*(one.references for one in own), strict=True)]
         (translations,), references = scorer.prepare([[one.translation for one in own]], references)
         scores = scorer.corpus_scores(translations, references)
+        scores["length_ratio"] = length_ratio(translations, references)
         groups.append({"least": above + 1, "most": most, "sentences": len(own)} | scores)
     return groups
 
 
 def most_missed(sentences: list[Sentence], scorer: Scorer) -> list[tuple[str, int, int]]:
-    """List the words of the first references that the translations lack most often, and their counts."""
+    """List the references' words that the translations lack and that may be terms, with their counts."""
     bleu: Any = scorer.metrics["bleu"]
-    missed, total = Counter[str](), Counter[str]()
+    missed, total, known = Counter[str](), Counter[str](), Counter[str]()
     for one in sentences:
         wanted, written = (
             words(text.lower() if scorer.protocol.lowercase else text, bleu.tokenizer)
             for text in (one.references[0], one.translation)
         )
         total.update(wanted)
+        known.update(word.lower() for word in written.elements())
         missed.update(wanted - written)
-    # By count alone the list would be the language's commonest words.
-    ranked = sorted(missed, key=lambda word: missed[word] ** 2 / total[word], reverse=True)
+    terms = (
+        word
+        for word in missed
+        if TERM.match(word)
+        and 2 <= missed[word] <= total[word] <= max(3, COMMON * len(sentences))
+        and known[word.lower()] < total[word] / 2  # Otherwise the model has the word, and chose another.
+    )
+    ranked = sorted(terms, key=missed.__getitem__, reverse=True)
     return [(word, missed[word], total[word]) for word in ranked[:MISSED]]
 
 
 def render_report(
-    name: str, report: Evaluation, test_set: TestSet, translations: list[str], scorer: Scorer
+    name: str, report: Any, test_set: TestSet, translations: list[str], scorer: Scorer, checker: Checker
 ) -> str:
     chrf, sentences = scorer.metrics["chrf"], []
     for row in test_set.scored_rows(scorer):
         references = [lines[row] for lines in test_set.references]
         score = chrf.sentence_score(translations[row], references).score
-        sentences.append(
-            Sentence(test_set.lines[row], test_set.sources[row], references, translations[row], score)
-        )
+        source, translation = test_set.sources[row], translations[row]
+        problems = checker.problems(Segment((source,)), Segment((translation,))) if source else ()
+        sentences.append(Sentence(test_set.lines[row], source, references, translation, score, problems))
+    ranked = sorted(sentences, key=lambda one: (one.chrf, -len(one.source)))
     bootstrap = paired_bootstrap(scorer, [translations], test_set.references)
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
@@ -84,6 +107,13 @@ def render_report(
         signatures=bootstrap["signatures"],
         cuts=report["bleu_cuts"] and describe_cuts(report["bleu_cuts"]),
         groups=by_length(sentences, scorer),
-        worst=sorted(sentences, key=lambda one: (one.chrf, -len(one.source)))[:WORST],
+        worst=ranked[:WORST],
+        kinds=Counter(kind for one in sentences for kind in dict.fromkeys(kind for kind, _ in one.problems)),
+        flawed=sum(bool(one.problems) for one in sentences),
+        unnoticed=[one for one in reversed(ranked[WORST:]) if one.problems][:WORST],
+        marked=lambda *arguments: Markup(marked(*arguments)),
+        wording=WORDING,
+        explanations=EXPLANATIONS,
+        beside=beside_the_scores(*(report[key] for key in BESIDE)),
         missed=most_missed(sentences, scorer),
     )

@@ -22,6 +22,12 @@ def composed(lines: Iterable[str]) -> list[str]:
     return [unicodedata.normalize("NFC", line) for line in lines]
 
 
+def length_ratio(translations: Sequence[str], references: Sequence[Sequence[str]]) -> float:
+    """Give the output's characters over the references'. With several references, their mean counts."""
+    expected = sum(len(line) for lines in references for line in lines) / len(references)
+    return sum(map(len, translations)) / max(1, expected)
+
+
 def describe_cuts(signs: str) -> str:
     return (
         f"BLEU cuts words at {' and '.join(signs)}, which the references use as a letter. It counts the "
@@ -72,7 +78,13 @@ class Scorer:
             scores = compute(self, translations, references)
         else:  # Importing `evaluate` loads torch, which an export or a file is scored without.
             scores = self.corpus_scores(translations, references)
-        return {"sentences": len(translations), "protocol": self.protocol_name, "bleu_cuts": cuts} | scores
+        facts = {"sentences": len(translations), "protocol": self.protocol_name, "bleu_cuts": cuts}
+        return facts | scores | {"length_ratio": length_ratio(translations, references)}
+
+    def copy_chrf(self, sources: list[str], references: list[list[str]]) -> float:
+        """Give what the sources would score if they were handed in as the translations."""
+        (copies,), references = self.prepare([sources], references)
+        return self.metrics["chrf"].corpus_score(copies, references).score
 
     def cut_letters(self, references: list[str]) -> str:
         """Find the signs inside the language's words at which BLEU's tokenizer cuts, as if at a space."""

@@ -3,12 +3,14 @@
 from typing import Any, NotRequired, TypedDict
 
 ByMetric = TypedDict("ByMetric", {"bleu": float, "chrf": float, "chrf++": float})
+BESIDE = ("length_ratio", "copy_chrf", "names_kept", "numbers_kept")  # They are given with the scores.
 
 
 class Scores(ByMetric):
     sentences: int
     protocol: str
     bleu_cuts: str
+    length_ratio: float
     signatures: dict[str, str]
 
 
@@ -40,6 +42,10 @@ class Terms(TypedDict):
 
 
 class Evaluation(Scores, Likelihoods):
+    copy_chrf: float | None  # These three need the sources.
+    names_kept: float | None
+    numbers_kept: float | None
+    verdict: str
     terms: Terms | None
     audit: Audit | None
     seen_in_training: int | None

@@ -5,7 +5,8 @@ from typing import Any
 
 from hubmt.messages import clipped, count, table
 from hubmt.scoring.metrics import METRIC_NAMES, describe_cuts
-from hubmt.scoring.records import Comparison, Sample
+from hubmt.scoring.records import BESIDE, Comparison, Sample
+from hubmt.translation.verdicts import beside_the_scores
 
 FEEDS = {"teacher_forced": "teacher-forced", "free_running": "free-running"}
 LIKELIHOOD_DIGITS = {"loss": 4, "perplexity": 2, "bits_per_token": 2}
@@ -30,6 +31,7 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
     ]
     if report["bleu_cuts"]:
         scores = [*scores[1:], scores[0], describe_cuts(report["bleu_cuts"])]
+    scores += [beside_the_scores(*(report[key] for key in BESIDE)), report["verdict"]]
     if report["seen_in_training"] is not None:
         scores.append(f"{report['seen_in_training']:,} of these sources also occur in the training data.")
     if terms := report["terms"]:
@@ -50,13 +52,17 @@ def evaluation_text(report: Mapping[str, Any]) -> str:
 
 def audit_text(report: Mapping[str, Any]) -> str:
     audit = report["audit"]
-    rows = [["references", "sentences", *METRIC_NAMES.values()]]
+    columns = METRIC_NAMES | {"length_ratio": "length ratio"}
+    rows = [["references", "sentences", *columns.values()]]
     for name, number, scores in (
         ("all", report["sentences"], report),
         ("clean", audit["clean_sentences"], audit["clean"]),
     ):
-        rows.append([name, f"{number:,}", *(f"{scores[key]:.2f}" if scores else "" for key in METRIC_NAMES)])
-    rows += [[f"marked {reason}", f"{number:,}", "", "", ""] for reason, number in audit["reasons"].items()]
+        rows.append([name, f"{number:,}", *(f"{scores[key]:.2f}" if scores else "" for key in columns)])
+    rows += [
+        [f"marked {reason}", f"{number:,}", *[""] * len(columns)]
+        for reason, number in audit["reasons"].items()
+    ]
     firsts = {one["reason"]: one for one in reversed(audit["marked"])}
     examples = [
         f"{reason}, line {one['line']:,}: {clipped(one['reference'], 70)}" for reason, one in firsts.items()
@@ -67,14 +73,14 @@ def audit_text(report: Mapping[str, Any]) -> str:
 def comparison_text(report: Comparison) -> str:
     models = report["models"]
     titles = [cell for name in METRIC_NAMES.values() for cell in (name, "p")]
-    rows = [["model", "parameters", "sentences/s", *titles]]
+    rows = [["model", "parameters", "sentences/s", *titles, "length ratio"]]
     for model in models:
         row = [model["model"], f"{model['parameters']:,}", f"{model['sentences_per_second']:,.1f}"]
         for key in METRIC_NAMES:
             p_value = model["p_values"][key]
             verdict = "" if p_value is None else f"{p_value:.3f}{'*' if p_value < SIGNIFICANT else ' '}"
             row += [f"{model[key]:.2f} ± {model['intervals'][key]:.2f}", verdict]
-        rows.append(row)
+        rows.append([*row, f"{model['length_ratio']:.2f}"])
     legend = f"±: 95% confidence interval. p: paired test against the first model; * if under {SIGNIFICANT}."
     signatures = [f"{name:<7}{report['signatures'][key]}" for key, name in METRIC_NAMES.items()]
     names = [model["model"] for model in models]

@@ -37,6 +37,7 @@ from hubmt.serving.requests import (
 from hubmt.serving.service import MOST_CHARACTERS, Service
 from hubmt.serving.teaching import ForbiddenError, Teaching, TooOftenError
 from hubmt.text.languages import UNKNOWN
+from hubmt.text.segment import as_rows
 from hubmt.translation.batching import AbandonedError, abandoned
 
 MOST_REQUESTS = 128  # In hand at once.
@@ -125,7 +126,7 @@ def build_app(
 
     @app.post("/translate", openapi_extra=described(Translation, *BODIES))
     async def translate(request: Request) -> Response:
-        """Answer `translatedText` in the shape of `q`, with any `detectedLanguage` and `alternatives`."""
+        """Answer `translatedText` and `problems` as `q` is shaped, with any other field asked for."""
 
         def work(asked: Translation) -> dict[str, Any]:
             texts = [asked.q] if isinstance(asked.q, str) else asked.q
@@ -133,6 +134,7 @@ def build_app(
                 texts, asked.source, asked.target, asked.format == "html", asked.alternatives
             )
             fields: dict[str, list[Any]] = {"translatedText": [one.text for one in answers]}
+            fields["problems"] = [as_rows(one.problems) for one in answers]
             if asked.source == "auto":
                 fields["detectedLanguage"] = [one.detected for one in answers]
             if asked.alternatives:

@@ -18,7 +18,7 @@ from hubmt.serving.detection import detect
 from hubmt.serving.pairs import found_code, known_code, routes_of
 from hubmt.text.languages import UNKNOWN, Pair
 from hubmt.text.markup import without_marked
-from hubmt.text.segment import Result, Segment
+from hubmt.text.segment import Origin, Problem, Result, Segment
 from hubmt.translation.batching import require_client
 from hubmt.translation.glossary import Glossary
 from hubmt.translation.request import Request
@@ -32,6 +32,7 @@ class Answer(NamedTuple):
     text: str
     alternatives: list[str]
     detected: dict[str, Any] | None
+    problems: tuple[Problem, ...] = ()
 
 
 class Service:
@@ -104,22 +105,20 @@ class Service:
             resolved = [self.resolve(without_marked(text), source, target) for text in texts]
         else:
             resolved = [self.resolve("", source, target)] * len(texts)
-        found: dict[tuple[Pair, str], list[str]] = {}
+        found: dict[tuple[Pair, str], Answer] = {}
         for pair in dict.fromkeys(pair for pair, _ in resolved):
             own = [text for text, (other, _) in zip(texts, resolved, strict=True) if other == pair]
             if pair[0] == pair[1]:
-                outputs = [[text] for text in own]
+                outputs = [[Result((text,), Origin.COPIED)] for text in own]
             elif html:
                 outputs = [[page] for page in self._translate_pages(own, pair)]
             else:
-                outputs = [
-                    [one.text for one in result] for result in self._run(own, pair, bool(alternatives))
-                ]
-            found |= {
-                (pair, text): list(dict.fromkeys(output)) for text, output in zip(own, outputs, strict=True)
-            }
+                outputs = self._run(own, pair, bool(alternatives))
+            for text, results in zip(own, outputs, strict=True):
+                best, *others = dict.fromkeys(result.text for result in results)
+                found[pair, text] = Answer(best, others[:alternatives], None, results[0].problems)
         return [
-            Answer(found[pair, text][0], found[pair, text][1 : 1 + alternatives], detected)
+            found[pair, text]._replace(detected=detected)
             for text, (pair, detected) in zip(texts, resolved, strict=True)
         ]
 
@@ -151,13 +150,20 @@ class Service:
     def _read(self, name: str, content: bytes, pair: Pair) -> documents.Document:
         return documents.read_upload(name, content, self._options(pair), require_client)
 
-    def _translate_pages(self, texts: list[str], pair: Pair) -> list[str]:
+    def _translate_pages(self, texts: list[str], pair: Pair) -> list[Result]:
         """These are short enough to be read in this process. With a BOM, their own charset is passed over."""
         options = self._options(pair)
         with reading("the HTML"):
             pages = [documents.read("", text.encode("utf-8-sig"), options, "html") for text in texts]
         results = self._results({segment: None for page in pages for segment in page.segments}, pair)
-        return [page.write(results)[0].decode("utf-8-sig") for page in pages]
+        return [
+            Result(
+                (page.write(results)[0].decode("utf-8-sig"),),
+                Origin.MODEL,
+                problems=tuple(problem for segment in page.segments for problem in results[segment].problems),
+            )
+            for page in pages
+        ]
 
     def _results(self, segments: Iterable[Segment], pair: Pair) -> dict[Segment, Result]:
         route = self.routes[pair[0]][pair[1]]

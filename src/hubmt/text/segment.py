@@ -71,6 +71,9 @@ class ProblemKind(StrEnum):
     PLURAL = "plural"
 
 
+BREAKING = (ProblemKind.PLACEHOLDER, ProblemKind.SYNTAX, ProblemKind.PLURAL)
+
+
 class Problem(NamedTuple):
     kind: ProblemKind
     text: str  # The words concerned: the source's if they were lost or changed, or else the translation's.
@@ -80,7 +83,7 @@ class Problem(NamedTuple):
 
     @property
     def breaks_a_program(self) -> bool:
-        return self.kind in (ProblemKind.PLACEHOLDER, ProblemKind.SYNTAX, ProblemKind.PLURAL)
+        return self.kind in BREAKING
 
 
 def as_rows(problems: Iterable[Problem]) -> list[dict[str, str]]:

@@ -17,6 +17,12 @@ from hubmt.text.variables import VARIABLES, numbered
 TAG = re.compile(r"</?([\w:-]+)(?:\s[^<>]*)?/?>")
 # Groups of three digits belong to their number. Any other separator parts two, as in a date or a time.
 NUMBER = regex.compile(r"\d{1,3}(?:[.,'’\p{Zs}]\d{3}|,\d\d(?=(?:,\d\d)*,\d{3}\b))++(?!\d)|\d+")
+CLOCK = regex.compile(r"(?i)[:.h]\d\d\b|\s?(?:p\.?m\b|o['’]clock|Uhr|h\b|heures)")
+ACCELERATOR = re.compile(r"[_~&\xad](?=[^\W\d])")  # Or a soft hyphen.
+EQUIVALENT = re.compile(
+    r'\s(?:equiv-text|equiv|disp)="[^"]*"'
+)  # XLIFF shows in these what a code stands for.
+BEFORE_A_UNIT = re.compile(r"(?<=%\d)(?=m)")  # Qt's `%1ms` is no directive.
 SINGLE_FORMS = ("zero", "one", "two")  # Such a form may spell its number out: "a file".
 
 
@@ -32,9 +38,11 @@ def placeholder_problems(source: Segment, translation: CodedText) -> Iterator[Pr
     spellings = "".join(spelling for side in (given, written) for own in side.values() for spelling in own)
     for code in dict.fromkeys(codes_in(source.parts)):
         is_own = code.kind != Kind.LITERAL and code.original not in spellings and "<" not in code.original
-        if is_own and translation.text.count(code.original) < source.text.count(code.original):
-            lost.append(code.original)
-    if source.plural in SINGLE_FORMS and len(lost + new) == 1 and is_counter((lost + new)[0], source):
+        spelling = BEFORE_A_UNIT.split(code.original)[0]
+        if is_own and translation.text.count(spelling) < source.text.count(spelling):
+            lost.append(spelling)
+    may_differ = source.plural in SINGLE_FORMS or source.plural.startswith("=") or (source.plural and new)
+    if may_differ and len(lost + new) == 1 and is_counter((lost + new)[0], source):
         return
     yield from (Problem(ProblemKind.PLACEHOLDER, text) for text in lost + new)
 
@@ -45,16 +53,19 @@ def is_counter(placeholder: str, segment: Segment) -> bool:
 
 
 def placeholders(text: str, context: str) -> dict[str, list[str]]:
-    """Give the spellings of each. `%s` may become `%2$s`, and a tag's attributes may be translated."""
+    """Give each one's spellings. It may gain a number or a format, and a tag's attributes may change."""
     found: dict[str, list[str]] = {}
-    if re.search(r"[%{$@:!]", text):
-        for name, spelling in zip(VARIABLES.findall(numbered(text)), VARIABLES.findall(text), strict=False):
-            name = re.sub(r"^%1\$|\s", "", name)
-            found[name] = [spelling]  # One may be used twice.
+    bare = BEFORE_A_UNIT.sub(" ", EQUIVALENT.sub("", text))
+    if re.search(r"[%{$@:!]", bare):
+        for own, spelling in zip(VARIABLES.findall(numbered(bare)), VARIABLES.findall(bare), strict=False):
+            name = re.sub(r"\s|(?<=^%)1\$|(?<=[^{]),[^{}]*(?=\})", "", own)
+            # One that has a name may be used twice.
+            found[name] = [*found.get(name, []), spelling] if name == "{}" else [spelling]
     for tag in TAG.finditer(text) if "<" in text else ():
         # Otherwise it may be a word in brackets, as `<file>` is.
         if f"</{tag[1]}>" in context or tag[0].endswith("/>") or tag[1] == "br" or FORMATTING.match(tag[0]):
-            found.setdefault(f"</{tag[1]}" if tag[0][1] == "/" else f"<{tag[1]}", []).append(tag[0])
+            marks = re.findall(r"^</?[\w:-]+|\sid=\S+?['\"](?=[\s/>])", tag[0])
+            found.setdefault("".join(marks).replace("'", '"'), []).append(tag[0])
     return found
 
 
@@ -71,7 +82,7 @@ def prose_of(text: CodedText) -> str:
     view = view_of(text.parts).replace(TAG_SIGN, "")
     if re.search(r"[%{$]", view):
         view = VARIABLES.sub(" ", view)
-    return unicodedata.normalize("NFC", regex.sub(r"[_~&\xad](?=\p{L})", "", without_marked(view)))
+    return unicodedata.normalize("NFC", ACCELERATOR.sub("", without_marked(view)))
 
 
 class Number(NamedTuple):
@@ -90,20 +101,28 @@ def numbers_in(prose: str) -> list[Number]:
     return found
 
 
-def unmatched(numbers: list[Number], others: list[Number], prose: str) -> list[Number]:
-    """The hour of an afternoon has two numbers."""
-    left, lost = Counter(other.value for other in others), []
+def unmatched(
+    given: list[Number], written: list[Number], source: str, target: str
+) -> tuple[list[Number], list[Number]]:
+    """Give the numbers that only the source has, and those that only the translation has."""
+    lost, new = without(given, written), without(written, given)
+    hours = [
+        [number for number in numbers if number.value <= 24 and CLOCK.match(prose, number.end)]
+        for numbers, prose in ((lost, source), (new, target))
+    ]
+    for one, other in zip(*hours, strict=False):  # The hour of an afternoon has two numbers.
+        if abs(one.value - other.value) == 12:
+            lost.remove(one)
+            new.remove(other)
+    return lost, new
+
+
+def without(numbers: list[Number], others: list[Number]) -> list[Number]:
+    left, found = Counter(other.value for other in others), []
     for number in numbers:
-        hour = 0 < number.value <= 24 and CLOCK.match(prose, number.end)
-        values = [number.value, (number.value + 12) % 24] if hour else [number.value]
-        if found := [value for value in values if left[value]]:
-            left[found[0]] -= 1
-        else:
-            lost.append(number)
-    return lost
-
-
-CLOCK = regex.compile(r"(?i)[:.h]\d\d\b| ?(?:p\.?m\b|o['’]clock|Uhr|h\b|heures)")
+        left[number.value] -= 1
+        found += [number] * (left[number.value] < 0)
+    return found
 
 
 def whole_number(prose: str, number: Number) -> str:

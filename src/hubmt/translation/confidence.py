@@ -1,13 +1,18 @@
 """Estimate how good a translation is, from the model's own score and the look of the two texts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import regex
 
+from hubmt.engines.backend import Hypothesis
+
 WORD = regex.compile(r"\p{L}{2,}")
 USUAL_LENGTHS = 0.25  # As a logarithm: how much shorter or longer than its source a sound translation may be.
+RIVALS = 5  # So many hypotheses of a search are compared and checked.
+USUAL_AGREEMENT = 0.75
 
 
 class Evidence(NamedTuple):
@@ -24,6 +29,9 @@ class Evidence(NamedTuple):
     too_long: float
     copied: float  # The share of the words, but for names, that came out unchanged. Twice that if all did.
     unfinished: float
+    agreement: float  # With the search's other hypotheses. A model that has many ways to say it is unsure.
+    source_unmatched: float  # The share of the words that the other text does not account for.
+    target_unmatched: float
 
 
 # For a model that has no weights of its own. Pieces are left out, as each vocabulary has its own scale.
@@ -38,8 +46,11 @@ UNCALIBRATED = {
 
 
 def gather_evidence(
-    source: str, target: str, pieces: tuple[int, int], score: float, finished: bool
+    source: str, hypotheses: Sequence[Hypothesis], pieces: tuple[int, int], unmatched: Sequence[float]
 ) -> Evidence:
+    """It is for the first of the hypotheses."""
+    target, score, finished = hypotheses[0][:3]
+    likenesses = [likeness(target, other.text) for other in hypotheses[1:RIVALS]]
     words, written = WORD.findall(source), set(WORD.findall(target))
     ratio, score = math.log((len(target) + 5) / (len(source) + 5)), max(-5.0, score)
     return Evidence(
@@ -59,7 +70,17 @@ def gather_evidence(
         )
         / (len(words) + 1),
         float(not finished),
+        fmean(likenesses) - USUAL_AGREEMENT if likenesses else 0,
+        *unmatched,
     )
+
+
+def likeness(one: str, other: str) -> float:
+    """Give the share of the runs of four characters that both have."""
+    ours, theirs = (
+        {text[at : at + 4] for at in range(len(text) - 3)} for text in (f" {one}   ", f" {other}   ")
+    )
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
 def confidence(evidence: Evidence, weights: Mapping[str, float]) -> float:

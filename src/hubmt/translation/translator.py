@@ -17,8 +17,9 @@ from hubmt.text.segment import Origin, Problem, Result, Segment
 from hubmt.text.stand_ins import LEGIBLE, STAND_INS, with_names, with_stand_ins
 from hubmt.text.vocabulary import stand_in_ids
 from hubmt.translation.checks import Checker
-from hubmt.translation.confidence import UNCALIBRATED
+from hubmt.translation.confidence import RIVALS, UNCALIBRATED
 from hubmt.translation.glossary import Glossary
+from hubmt.translation.lexicon import Lexicon, read_lexicons
 from hubmt.translation.memory import TranslationMemory
 from hubmt.translation.request import Candidates, Context, Request
 from hubmt.translation.steps import STEPS, run_steps
@@ -109,7 +110,7 @@ class Translator:
             items=ItemFinder(
                 orthography, self._count_pieces, self._can_spell if config.copies_items else bool
             ),
-            checker=Checker(*bases),
+            checker=Checker(*bases, self.lexicons().get(f"{source} {target}")),
             stand_ins=config.stand_ins or config.copies_items,
             copies_items=config.copies_items,
             hints=config.hints,
@@ -119,6 +120,15 @@ class Translator:
             count_target_pieces=partial(self._count_pieces, side="target"),
             search=self._search,
         )
+
+    def lexicons(self) -> dict[str, Lexicon]:
+        try:
+            return read_lexicons(self.backend.checks) if self.backend.checks is not None else {}
+        except ValueError as error:
+            raise self.refusal(
+                f"the checks.json of {self.config.name_or_path} cannot be read: {error}. "
+                "Get it again, or delete it to translate with the plain checks."
+            ) from None
 
     @property
     def checker(self) -> Checker:
@@ -249,10 +259,10 @@ class Translator:
         sources, start = self.encode(texts), self.direction.start
         silent_ids = [self.config.pad_token_id, self.config.bos_token_id] if retry else []
         banned = [self._banned(source) + silent_ids for source in sources]
-        min_length = 2 if retry else 0
+        min_length, keep = 2 if retry else 0, max(request.hypotheses, min(request.beams, RIVALS))
 
         def search(rows: list[int]) -> list[list[Hypothesis]]:
-            settings = start, request.beams, request.hypotheses, banned[rows[0]], min_length
+            settings = start, request.beams, keep, banned[rows[0]], min_length
             return self.search_batch([texts[row] for row in rows], [sources[row] for row in rows], *settings)
 
         batches = like_batches(sources, banned, request.batch_size)

@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 import hubmt
+from hubmt.engines.backend import Hypothesis
 from hubmt.text.segment import DOUBTFUL
-from hubmt.training.run.calibration import logistic_regression
+from hubmt.training.run.regression import logistic_regression
 from hubmt.translation.confidence import UNCALIBRATED, confidence, gather_evidence
 
 
 def test_the_regression_finds_the_weights_that_made_its_data():
     rng = np.random.default_rng(0)
     evidence, weights = rng.normal(size=(5000, 11)), rng.normal(size=11)
-    assert logistic_regression(evidence, 1 / (1 + np.exp(-evidence @ weights))) == pytest.approx(
-        weights, abs=0.01
-    )
+    assert logistic_regression(
+        evidence, 1 / (1 + np.exp(-evidence @ weights)), np.zeros(11), 0.05
+    ) == pytest.approx(weights, abs=0.01)
 
 
 def test_a_run_calibrates_its_confidence_and_the_command_prints_it(cli, train, reverser, toy, tmp_path):
@@ -44,7 +45,7 @@ def test_a_run_calibrates_its_confidence_and_the_command_prints_it(cli, train, r
 def test_with_no_calibration_a_sentence_that_comes_back_unchanged_is_doubtful():
     source = "El perro corre por el prado."
     unchanged, translated = (
-        confidence(gather_evidence(source, target, (9, 9), -0.1, True), UNCALIBRATED)
+        confidence(gather_evidence(source, [Hypothesis(target, -0.1)], (9, 9), (0, 0)), UNCALIBRATED)
         for target in (source, "Der Hund rennt über die Wiese.")
     )
     assert unchanged < DOUBTFUL < translated

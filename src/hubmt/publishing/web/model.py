@@ -81,6 +81,7 @@ def settings(backend: TorchBackend) -> dict[str, Any]:
         "length_penalty": backend.length_penalty,
         "repetition_penalty": backend.model.generation_config.repetition_penalty,
         "confidence_weights": backend.confidence_weights,
+        "checks": backend.checks and backend.checks.decode(),
     }
 
 

@@ -54,6 +54,12 @@ class Mixture:
         }
         self._part_of = np.arange(len(self.parts), dtype=np.int16).repeat([len(p.corpus) for p in self.parts])
 
+    def by_people(self) -> Corpus:
+        """Give the pairs that no model made."""
+        return Corpus.joined(
+            [part.corpus for part in self.parts if part.kind not in ("back_translated", DISTILLED)]
+        )
+
     def an_epoch(self, kind: str) -> list[int]:
         return [part.an_epoch for part in self.parts if part.kind == kind]
 

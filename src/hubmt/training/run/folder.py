@@ -21,7 +21,14 @@ from hubmt.loading.configs import read_config_json, read_facts_json, read_genera
 from hubmt.loading.pytorch import open_backend
 from hubmt.loading.records import adapter, read_json
 from hubmt.messages import HubmtError, say
-from hubmt.modeling.formats import ABOUT_FILE, MODEL_FILES, PRETRAINED_FILE, SOURCES_FILE, weights_hash
+from hubmt.modeling.formats import (
+    ABOUT_FILE,
+    CHECKS_FILE,
+    MODEL_FILES,
+    PRETRAINED_FILE,
+    SOURCES_FILE,
+    weights_hash,
+)
 from hubmt.training.recipe.settings import BEFORE_THE_KEY, Recipe, read_settings, recipe_of
 from hubmt.training.run.records import FORMAT_VERSION, Identity, RunRecord, as_json, required_of
 from hubmt.training.run.schedule import Progress
@@ -33,6 +40,7 @@ CONFIGS = {"config.json": read_config_json, GENERATION: read_generation, PRETRAI
 WRITTEN = (
     *MODEL_FILES,
     *("README.md", ABOUT_FILE, "recipe.yaml", "run.json", "metrics.jsonl", "curves.png", SOURCES_FILE),
+    CHECKS_FILE,
     *flat_files(),
 )
 

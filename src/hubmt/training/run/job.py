@@ -81,7 +81,9 @@ def train(run: Run, folder: RunFolder, started: float, report: Reporter) -> None
     trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings)
     # The first new weights must not keep the scores that a card has for the old ones.
     report_due = 0 if run.resumed else started + FIRST_REPORT_SECONDS
-    saver = Saver(folder, run.record, trainer, schedule, run.validator, report, report_due)
+    saver = Saver(
+        folder, run.record, trainer, schedule, run.validator, report, report_due, text.mixture.by_people()
+    )
     progress = saver.restore() if run.resumed else Progress()
     work_left, other_weights = schedule.reopen(progress), saver.finds_other_weights()
     if work_left and other_weights:

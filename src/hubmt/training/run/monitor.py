@@ -20,6 +20,7 @@ from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.records import RunRecord, Validation, as_json
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.step.trainer import Trainer
+from hubmt.translation.verdicts import beside_the_scores, verdict
 
 RUNAWAY_LINES = 3
 NO_CURVES = ("step", "signatures", "bleu_cuts", "pairs")
@@ -100,9 +101,10 @@ class Monitor:
         self._log({"step": scores.step} | as_json(scores))
         free = "" if scores.valid_free_loss is None else f" (free-running {scores.valid_free_loss:.3f})"
         bleu, chrf = f"BLEU {scores.valid_bleu:.2f}", f"chrF {scores.valid_chrf:.2f}"
+        both = ", ".join([chrf, bleu] if scores.bleu_cuts else [bleu, chrf])
         say(
             f"step {scores.step:,} (epoch {scores.step / self.schedule.steps_an_epoch:.1f}): validation loss "
-            f"{scores.valid_loss:.3f}{free}, {', '.join([chrf, bleu] if scores.bleu_cuts else [bleu, chrf])}"
+            f"{scores.valid_loss:.3f}{free}, {both}, length ratio {scores.length_ratio:.2f}"
         )
 
     def _require_finite(self, loss: float) -> None:
@@ -180,6 +182,10 @@ def report_start(
     say("\n".join(f"{name:<8} {line}" for name, line in lines.items()))
 
 
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.2f}"
+
+
 def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
     best, epochs, first = record.best, record.epochs or 0, progress.history[0]
     assert best is not None  # A run ends with a validation.
@@ -194,12 +200,17 @@ def report_end(record: RunRecord, progress: Progress, folder: Path) -> None:
         f"{', as a mean over the pairs of languages' if best.pairs else ''}:"
     )
     say(f"{chrf}\n{bleu}" if best.bleu_cuts else f"{bleu}\n{chrf}")
+    say(f"  {beside_the_scores(best.length_ratio, best.copy_chrf)}")
+    say(f"  {verdict(best.valid_chrf, best.copy_chrf, best.length_ratio)}")
     if best.pairs:
         rows = [
-            [f"  {pair.replace(' ', ' to ')}", f"{one.valid_chrf:.2f}", f"{one.valid_bleu:.2f}"]
+            [
+                f"  {pair.replace(' ', ' to ')}",
+                *map(figure, (one.valid_chrf, one.valid_bleu, one.length_ratio, one.copy_chrf)),
+            ]
             for pair, one in best.pairs.items()
         ]
-        say(table([["", "chrF", "BLEU"], *rows]))
+        say(table([["", "chrF", "BLEU", "length ratio", "chrF of a copy"], *rows]))
     if best.bleu_cuts:
         say(f"warning: {describe_cuts(best.bleu_cuts)}")
     if epochs < 1:

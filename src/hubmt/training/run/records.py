@@ -25,6 +25,8 @@ class Scores:
     valid_bleu: float
     valid_chrf: float
     signatures: Signatures
+    length_ratio: float | None = None  # An earlier release stored neither.
+    copy_chrf: float | None = None  # What a plain copy of the sources scores.
     bleu_cuts: str = ""  # The letters at which BLEU's tokenizer cuts words.
 
 

@@ -10,13 +10,15 @@ from typing import Any
 import torch
 from safetensors.torch import load
 
-from hubmt.loading.configs import read_generation
+from hubmt.corpus.store import Corpus
+from hubmt.loading.configs import read_checks, read_generation
 from hubmt.loading.pytorch import open_backend
 from hubmt.loading.records import adapter
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import weights_hash
 from hubmt.training.run.calibration import calibrate, calibration_cost
 from hubmt.training.run.folder import GENERATION, RunFolder, write_config
+from hubmt.training.run.lexicon import affordable_pairs, write_record
 from hubmt.training.run.monitor import DivergedError
 from hubmt.training.run.records import RunRecord, Validation
 from hubmt.training.run.schedule import Progress, Schedule
@@ -40,6 +42,7 @@ class Saver:
     validator: Validator
     report: Reporter
     report_due: float  # On the `time.monotonic` clock.
+    corpus: Corpus  # The pairs that the checks learn from.
 
     def save(self, progress: Progress, stopping: bool) -> None:
         """The checkpoint goes first: from it a resumed run can redo the rest."""
@@ -73,7 +76,15 @@ class Saver:
         record.minutes = round(progress.seconds / 60, 2)
         folder.write_record(record)
         if progress.finished_budget:
+            self._learn_checks(progress)
             self.report(folder.path, progress.history, self._finish())
+
+    def _learn_checks(self, progress: Progress) -> None:
+        """A fine-tuned model starts with its parent's."""
+        translator = self.validator.translator(self.trainer.average)
+        translator.backend.checks = read_checks(self.folder.path) or translator.backend.checks
+        most_pairs = affordable_pairs(progress.target_tokens, self.schedule.recipe.max_minutes)
+        write_record(self.folder.path, self.corpus, self.validator.corpus, translator, most_pairs)
 
     def _save_model(self) -> None:
         """The two configs stay as the user left them, except for what was tuned for earlier weights."""

@@ -253,4 +253,5 @@ def build_model(request: Request, start: Start, text: TrainingText, teacher: Tea
         set_length_penalty(model.generation_config, float(recipe.length_penalty))
     if start.parent is not None:
         model.load_state_dict(start.parent.weights)
+        model.checks = start.parent.backend.checks
     return model

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -29,6 +30,10 @@ class ValidationSet:
     corpus: Corpus
     pairs: Pairs
     scorer: Scorer
+
+    @cached_property
+    def copy_chrf(self) -> float:
+        return self.scorer.copy_chrf(self.corpus.column("source"), [self.corpus.column("target")])
 
 
 class Validator:
@@ -79,5 +84,7 @@ class Validator:
             valid_bleu=scores["bleu"],
             valid_chrf=scores["chrf"],
             signatures=Signatures(bleu=scores["signatures"]["bleu"], chrf=scores["signatures"]["chrf"]),
+            length_ratio=scores["length_ratio"],
+            copy_chrf=valid.copy_chrf,
             bleu_cuts=scores["bleu_cuts"],
         )

@@ -21,6 +21,7 @@ FORMATS = {
     "loss": ".3f",
     "BLEU": ".2f",
     "chrF": ".2f",
+    "length ratio": ".2f",
 }
 
 
@@ -41,6 +42,7 @@ class ScoredTrial(Trial):
     bleu: float
     chrf: float
     signatures: Signatures
+    length_ratio: float | None = None  # A run of an earlier release has none.
 
 
 @dataclass
@@ -75,7 +77,8 @@ def gain_per_doubling(runs: Sequence[Trial]) -> float | None:
 def sweep_text(report: SweepReport, folder: Path) -> str:
     rows = [["run", *FORMATS, ""]]
     for run in report.runs:
-        figures = ["" if run.diverged else f"{getattr(run, key.lower()):{FORMATS[key]}}" for key in FORMATS]
+        values = {key: getattr(run, key.lower().replace(" ", "_"), None) for key in FORMATS}
+        figures = ["" if value is None else f"{value:{FORMATS[key]}}" for key, value in values.items()]
         verdict = "diverged" if run.diverged else "best" if run.folder == report.best else ""
         rows.append([run.folder, *figures, verdict])
     best = next(run for run in report.runs if isinstance(run, ScoredTrial) and run.folder == report.best)

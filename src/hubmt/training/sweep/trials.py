@@ -140,5 +140,6 @@ def run_trial(request: Request, values: Settings, folder: Path, reporter: Report
         loss=best.valid_loss,
         bleu=best.valid_bleu,
         chrf=best.valid_chrf,
+        length_ratio=best.length_ratio,
         signatures=best.signatures,
     )
