@@ -37,7 +37,7 @@ BROWSERS = {
     "--user-data-dir={}",
     "firefox-esr": "--headless --no-remote --profile {}",
 }
-ROUNDS, WORDS, SENTENCES = 3, 15, 15
+ROUNDS, WORDS, SENTENCES, TIMED_LINES = 3, 15, 15, 350
 # It does what the server asks, and gives the result with its next request.
 DRIVER = """<!doctype html><body><script type="module">
 let frame, result = null;
@@ -158,7 +158,8 @@ def measure(model: str, test: str, browsers: list[str], scratch: Path) -> None:
     sources, references = (read_lines(Path(f"{test}.{code}")) for code in pair)
     longer = (line.split() for line in [*sources, *map(" ".join, pairwise(sources))])
     sentences = [" ".join(words) for words in longer if len(words) == WORDS][:SENTENCES]
-    words, expected = sum(len(line.split()) for line in sources), original.translate(sources)
+    sample = sources[:: len(sources) // TIMED_LINES + 1]
+    words, expected = sum(len(line.split()) for line in sample), original.translate(sources)
     here(native, sources[:100])
     print(f"{model}, {' to '.join(pair)}, {len(sources):,} lines, on {processor_name()}")
     print(f"  hubmt translate: {quality(expected, references)}")
@@ -173,7 +174,7 @@ def measure(model: str, test: str, browsers: list[str], scratch: Path) -> None:
             outputs = step("translate", sources).result
             same = sum(map(str.__eq__, outputs, expected))
             print(f"  the page: {quality(outputs, references)}; {same:,} lines are hubmt's")
-            turns = [(step("translate", sources, {"beams": 1}), here(native, sources)) for _ in range(ROUNDS)]
+            turns = [(step("translate", sample, {"beams": 1}), here(native, sample)) for _ in range(ROUNDS)]
             ours, theirs = (median(list(runs)) for runs in zip(*turns, strict=True))
             print(
                 f"  greedy: {words / ours.seconds:,.0f} words a second, "
