@@ -36,6 +36,7 @@ def start() -> Callable[[str], str]:
     from hubmt.demo.web.engine import Engine
 
     engine = Engine(host, Path())
-    for pair in engine.translator.languages.trained or [engine.translator.pair]:
+    # Any further pairs are set up when they are chosen, since each takes time and memory.
+    for pair in engine.translator.languages.trained[:2] or [engine.translator.pair]:
         engine.translator.between(*pair).translate("A b.", beams=1)
     return engine.answer

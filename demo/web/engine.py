@@ -6,13 +6,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import regex
-
 from hubmt.demo.terms import GlossaryError, fitted_terms, read_terms
 from hubmt.engines.backend import Hypothesis
 from hubmt.engines.config import ModelConfig
 from hubmt.text.languages import Direction
-from hubmt.text.markup import WORDY
+from hubmt.text.marking import spans_of
 from hubmt.text.segment import as_rows
 from hubmt.tokenization.tidying import tidy
 from hubmt.translation.request import Candidates, sentences_of
@@ -51,7 +49,6 @@ class WebBackend:
             settings["length_penalty"],
             settings["confidence_weights"],
         )
-        self.checks = settings["checks"] and settings["checks"].encode()
         # The searches of this text and of the one before it, which differ in a sentence as someone types.
         self.searched: dict[str, Any] = {}
         self.earlier: dict[str, Any] = {}
@@ -133,9 +130,7 @@ def marked(found: Candidates) -> list[tuple[str, str]]:
             marks[start:reached] = ["doubt" if sentence.is_doubtful else ""] * len(sentence.text)
     if found[0].is_doubtful and not any(marks):
         marks = ["doubt"] * len(text)
-    # A problem may name the source's words, which are marked only if the translation has them too.
-    for problem in found[0].problems:
-        for place in regex.finditer(rf"(?<!{WORDY}){regex.escape(problem.text)}(?!{WORDY})", text):
-            marks[place.start() : place.end()] = ["problem"] * len(place[0])
+    for start, end in spans_of(found[0].problems, text, is_source=False):
+        marks[start:end] = ["problem"] * (end - start)
     runs = groupby(zip(text, marks, strict=True), key=lambda letter: letter[1])
     return [("".join(letter for letter, _ in run), mark) for mark, run in runs]

@@ -21,13 +21,16 @@ WORDING = {
 
 def marked(text: str, problems: Iterable[Problem], is_source: bool) -> str:
     """Give it as HTML, in which all of the text stays text."""
-    others = (ProblemKind.ADDED,) if is_source else (ProblemKind.MISSING, ProblemKind.TERM)
-    spans = (span for kind, words in problems if kind not in others and (span := span_of(words, text)))
     html, done = "", 0
-    for start, end in sorted(spans):
+    for start, end in spans_of(problems, text, is_source):
         if end > (start := max(start, done)):
             html, done = f"{html}{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>", end
     return html + escape(text[done:])
+
+
+def spans_of(problems: Iterable[Problem], text: str, is_source: bool) -> list[tuple[int, int]]:
+    others = (ProblemKind.ADDED,) if is_source else (ProblemKind.MISSING, ProblemKind.TERM)
+    return sorted(span for kind, words in problems if kind not in others and (span := span_of(words, text)))
 
 
 def span_of(words: str, text: str) -> tuple[int, int] | None:

@@ -14,6 +14,7 @@ from hubmt.loading.bare import FOLLOWED, IGNORED
 from hubmt.loading.configs import read_generation
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.messages import HubmtError
+from hubmt.modeling.formats import CHECKS_FILE
 from hubmt.modeling.modeling_transformer import HubmtTransformer
 from hubmt.publishing.web.graphs import network_files
 from hubmt.text.orthography import orthography_of
@@ -51,7 +52,7 @@ def open_for_web(source: Path) -> TorchBackend:
 
 
 def model_files(backend: TorchBackend) -> dict[str, bytes]:
-    checks = {"checks.json": learned} if (learned := getattr(backend, "checks", None)) else {}
+    checks = {CHECKS_FILE: backend.checks} if backend.checks else {}
     return (
         network_files(backend.model)
         | checks
@@ -81,7 +82,6 @@ def settings(backend: TorchBackend) -> dict[str, Any]:
         "length_penalty": backend.length_penalty,
         "repetition_penalty": backend.model.generation_config.repetition_penalty,
         "confidence_weights": backend.confidence_weights,
-        "checks": backend.checks and backend.checks.decode(),
     }
 
 
