@@ -23,7 +23,7 @@ from hubmt.messages import HubmtError, clipped, count, say
 from hubmt.text.languages import Pair
 
 FEWEST_PAIRS, MOST_OLD_PAIRS = 10, 500
-SEED, RATE = 1, 1e-3
+SEED, RATE = 1, 1.2e-3
 # The held-out pairs are scored only at the start and the end, so they choose nothing but whether it helped.
 GENTLE = {
     "data_name": "corrections",

@@ -122,14 +122,14 @@ def scaled(log_probability: float) -> float:
 def relevance(index: Index, text: str, chosen: list[tuple[int, Example]]) -> list[list[float]]:
     """Say for each token of the examples, which come with their numbers, how it bears on this sentence."""
     terms = terms_of(stems_of(text))
-    total = index.total_worth(terms)
+    total, worth = index.total_worth(terms), cache(index.worth)
 
     @cache
     def link(stem: str, word: str) -> tuple[float, ...]:
         """Say how surely the two go together, first by Dice's coefficient."""
         both, sources, targets = index.together(stem, word)
         shares = 2 * both / (sources + targets + 0.5), both / (sources + 0.5), both / (targets + 0.5)
-        return *shares, math.log1p(both) / 2, index.worth(stem) / 4
+        return *shares, math.log1p(both) / 2, worth(stem) / 4
 
     rows = []
     for rank, (number, example) in enumerate(chosen):

@@ -1,5 +1,6 @@
 """Search with the help of the corrections that are most like each sentence."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from hubmt.translation.request import Context
 
 FEWEST, MOST, MOST_TOKENS = 8, 20, 640  # Corrections to look at for a short sentence, and for a long one.
 MOST_KEPT = 2000  # Corrections whose examples are kept for the next sentence.
+ROOM, ROOM_A_CHARACTER = 200, 6
 BATCH = 16
 
 
@@ -34,7 +36,9 @@ class Guide:
     @torch.inference_mode()
     def candidates(self, index: Index, text: str, source: list[int]) -> Candidates | None:
         stems = set(stems_of(text))
-        numbers = index.similar(text, min(MOST, FEWEST + len(stems)))
+        # Among many corrections, the chosen have seldom been read yet, which takes most of the time.
+        characters = math.inf if len(index.pairs) <= MOST_KEPT else ROOM + ROOM_A_CHARACTER * len(text)
+        numbers = index.similar(text, min(MOST, FEWEST + len(stems)), characters)
         self._read([index.pairs[number] for number in numbers])
         chosen, room = [], MOST_TOKENS
         for number in numbers:

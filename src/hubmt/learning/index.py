@@ -65,8 +65,11 @@ class Index:
     def total_worth(self, terms: Iterable[str]) -> float:
         return math.fsum(map(self.worth, terms))
 
-    def similar(self, text: str, most: int) -> list[int]:
-        """Choose corrections that cover the text's terms between them (Biçici and Yuret, 2011)."""
+    def similar(self, text: str, most: int, room: float = math.inf) -> list[int]:
+        """Choose corrections that cover the text's terms between them (Biçici and Yuret, 2011).
+
+        After the first, each has to fit in the `room`, in characters.
+        """
         worth = {term: self.worth(term) for term in terms_of(stems_of(text)) if self.by_term.get(term)}
         shared = defaultdict[int, list[str]](list)
         for term in worth:
@@ -84,10 +87,13 @@ class Index:
         chosen: list[int] = []
         while heap and len(chosen) < most:
             number = -heapq.heappop(heap)[1]
+            if (size := sum(map(len, self.pairs[number]))) > room and chosen:
+                continue
             if heap and (entry := (-score(number)[0], -number)) > heap[0]:
                 heapq.heappush(heap, entry)
                 continue
             chosen.append(number)
+            room -= size
             for term in shared[number]:
                 worth[term] *= DECAY
         return chosen
