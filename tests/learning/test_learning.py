@@ -83,7 +83,11 @@ def test_with_no_folder_nothing_is_written_or_shared(base, tmp_path, monkeypatch
 
 
 def test_an_edited_or_torn_file_is_read_as_far_as_it_can_be_and_never_rewritten(tmp_path, capfd):
-    edited = '\ufeff{"de": "Eins", "en": "One"}\r\n\r\n{"en": "Two", "de": ""}\r\n{"en": "Größe'.encode()[:-2]
+    edited = (
+        '\ufeff{"de": "Eins", "en": "One"}\r\n\r\n{"en": "Two %s", "de": "Zwei"}\r\n{"en": "Größe'.encode()[
+            :-2
+        ]
+    )
     (path := tmp_path / "en-de.jsonl").write_bytes(edited)
     hubmt.load(learn=tmp_path).learn("Three", "Drei!")
     assert "2 lines that cannot be used, the first at line 3" in capfd.readouterr().err

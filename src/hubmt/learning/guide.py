@@ -20,7 +20,7 @@ from hubmt.translation.request import Context
 
 FEWEST, MOST, MOST_TOKENS = 8, 20, 640  # Corrections to look at for a short sentence, and for a long one.
 MOST_KEPT = 2000  # Corrections whose examples are kept for the next sentence.
-ROOM, ROOM_A_CHARACTER = 200, 6
+ROOM, ROOM_A_CHARACTER = 200, 6  # The characters to read for a sentence, where there are more than that.
 BATCH = 16
 
 
@@ -29,9 +29,8 @@ class Guide:
     def __init__(self, backend: Any, start: list[int], context: Context, encode: Callable[..., Any]) -> None:
         self.reader, self.context, self.encode = Reader(backend, start), context, encode
         self.kept = OrderedDict[TextPair, list[Example]]()
-        self.worker = ThreadPoolExecutor(
-            1
-        )  # Callers take turns by the batch, so a long one starves no other.
+        # Callers take turns by the batch, so a long one starves no other.
+        self.worker = ThreadPoolExecutor(1)
 
     @torch.inference_mode()
     def candidates(self, index: Index, text: str, source: list[int]) -> Candidates | None:
@@ -51,15 +50,12 @@ class Guide:
         return Candidates.of([example for _, example in chosen], relevance(index, text, chosen), len(source))
 
     def _read(self, pairs: list[TextPair]) -> None:
-        new, limit = (
-            {pair: list[Example]() for pair in pairs if pair not in self.kept},
-            self.context.max_tokens,
-        )
+        new = {pair: list[Example]() for pair in pairs if pair not in self.kept}
         owners, encoded = [], []
         for pair in new:
             for read, written in exchanges(self.context, *pair):
                 [source], [target] = self.encode([read]), self.encode([written], "target")
-                if max(len(source), len(target)) <= limit:
+                if max(len(source), len(target)) <= self.context.max_tokens:
                     owners.append(pair)
                     encoded.append((read, source, target))
         for pair, example in zip(owners, self.reader.examples(encoded), strict=True):
@@ -76,13 +72,9 @@ class Guide:
         """Give the hypotheses by row, for each text that is like some correction."""
         found: dict[int, list[Hypothesis]] = {}
         for first in range(0, len(texts), BATCH):
-            rows = range(len(texts))[first : first + BATCH]
+            batch = {row: (texts[row], sources[row]) for row in range(len(texts))[first : first + BATCH]}
             found |= self.worker.submit(
-                copy_context().run,
-                self._search,
-                corrections,
-                {row: (texts[row], sources[row]) for row in rows},
-                settings,
+                copy_context().run, self._search, corrections, batch, settings
             ).result()
         return found
 

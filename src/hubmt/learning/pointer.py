@@ -23,6 +23,7 @@ from hubmt.modeling.search_generate import beam_search
 WEIGHTS = Path(__file__).with_name("pointer.safetensors")
 # A token gains only what exceeds this. Faint hints would put wrong words wherever the model is unsure.
 FLOOR = 0.2
+ENDING = 1 / 8  # Of what the end token would gain. A shorter correction must not cut a sentence short.
 TRAITS, MATCHES, WIDTH = 30, 14, 32
 
 
@@ -139,6 +140,7 @@ class PointingDecoder:
         found = matches(candidates, self.reader.states(logits), log_probabilities, self.history, end)
         added = fitted_pointer(tokens.device)(candidates.traits, found).exp() * candidates.present[:, None]
         pointed = candidates.tokens[:, None].expand_as(added)
+        added[pointed == end] *= ENDING
         totals = logits.zero_().scatter_add_(2, pointed, added).gather(2, pointed)
         totals = (totals - FLOOR).clamp(min=0)
         return log_probabilities.scatter_(

@@ -2,18 +2,22 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
 from filelock import FileLock
 
+from hubmt.documents.icu import has_choices
 from hubmt.learning.index import TextPair
 from hubmt.messages import HubmtError, count, say
 from hubmt.text.languages import SIDES, Pair
+from hubmt.translation.memory import written_codes
 
 VERSION = 1
 MOST_BYTES = 20_000_000
+CODE_SIGN = re.compile(r"[%{<$]")
 Stamp = tuple[int, int, int] | None  # It changes when the file does.
 
 
@@ -42,7 +46,8 @@ class Record:
         if unread:
             say(
                 f"warning: {self.path} has {count(len(unread), 'line')} that cannot be used, the first at "
-                f"line {unread[0]:,}. Save it as UTF-8, with lines such as {self._line('Open', '...')}"
+                f"line {unread[0]:,}. Each must be UTF-8, keep its placeholders, and be like "
+                + self._line("Open", "...")
             )
 
     def _pair(self, line: bytes) -> TextPair | None:
@@ -53,7 +58,8 @@ class Record:
             source, target = (fields[key].strip().encode().decode() for key in self.keys)
         except (ValueError, KeyError, AttributeError, RecursionError):
             return None
-        return (source, target) if source and target else None
+        is_broken = CODE_SIGN.search(source + target) and written_codes(source) != written_codes(target)
+        return (source, target) if source and target and (not is_broken or has_choices(source)) else None
 
     def _line(self, source: str, target: str) -> str:
         fields = dict(zip(self.keys, (source, target), strict=True)) | {"version": VERSION}

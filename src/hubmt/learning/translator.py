@@ -83,17 +83,13 @@ class LearningTranslator(Translator):
         self, texts: list[str], sources: list[list[int]], *settings: Any
     ) -> list[list[Hypothesis]]:
         """A sentence that is like no correction is searched as it always was."""
-        found = (
-            self.guide.search(self.corrections, texts, sources, settings)
-            if self.corrections.index.pairs
-            else {}
-        )
-        found = {row: [one._replace(is_guided=True) for one in own] for row, own in found.items()}
+        found = {}
+        if self.corrections.index.pairs:
+            guided = self.guide.search(self.corrections, texts, sources, settings)
+            found = {row: [one._replace(is_guided=True) for one in own] for row, own in guided.items()}
         if rest := [row for row in range(len(texts)) if row not in found]:
-            plain = super().search_batch(
-                [texts[row] for row in rest], [sources[row] for row in rest], *settings
-            )
-            found |= zip(rest, plain, strict=True)
+            others = [texts[row] for row in rest], [sources[row] for row in rest]
+            found |= zip(rest, super().search_batch(*others, *settings), strict=True)
         return [found[row] for row in range(len(texts))]
 
     @property
