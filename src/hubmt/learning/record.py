@@ -37,7 +37,7 @@ class Record:
         """A line that is no correction, such as one that a power cut has torn, is named and left as it is."""
         unread = []
         for number, line in enumerate(
-            self.path.read_bytes().split(b"\n") if self.path.exists() else (), start=1
+            self.path.read_bytes().splitlines() if self.path.exists() else (), start=1
         ):
             if pair := self._pair(line):
                 yield pair
