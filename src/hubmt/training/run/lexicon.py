@@ -47,7 +47,8 @@ def write_record(
     folder: Path, corpus: Corpus, valid: Corpus, translator: Translator, most_pairs: int
 ) -> None:
     """Learn each pair of languages, unless the model's own lexicon for it comes from as many pairs."""
-    earlier, lexicons, parts = translator.lexicons(), {}, corpus.by_languages()
+    earlier, parts = translator.lexicons(), corpus.by_languages()
+    lexicons: dict[str, Lexicon] = {}
     for languages, part in parts.items():
         name = " ".join(translator.between(*languages).pair)
         rows, lexicon = part.sample(max(USUAL_PAIRS, most_pairs) // len(parts)), earlier.get(name)
@@ -139,7 +140,8 @@ def find_links(*sides: tuple[list[str], ...]) -> dict[str, dict[str, int]]:
     """Train IBM model 1 in both directions, each on the links that the two agree on (Liang et al., 2006)."""
     stems, ids, lengths = zip(*map(numbered, sides), strict=True)
     borders = [np.concatenate([[0], own.cumsum()]) for own in lengths]
-    blocks = []  # The cells are held a block at a time, and as small numbers, to spare memory.
+    # The cells are held a block at a time, and as small numbers, to spare memory.
+    blocks: list[tuple[list[np.ndarray], np.ndarray, np.ndarray]] = []
     for first in range(0, len(lengths[0]), BLOCK):
         sizes = [own[first : first + BLOCK] for own in lengths]
         here, there = facing_places(*sizes)
