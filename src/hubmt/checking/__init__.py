@@ -54,7 +54,7 @@ def check(
     pairing = read_pairing(paths, documents.Options(source_lang or UNKNOWN, target_lang or UNKNOWN, encoding))
     languages: Any = pairing.source_lang, pairing.target_lang
     if model is None:
-        checker = Checker(*map(shortest_code, languages))
+        checker = Checker(shortest_code(languages[0]), shortest_code(languages[1]))
     else:
         from hubmt.loading import open_translator
 
@@ -62,7 +62,7 @@ def check(
         translator = open_translator(model, None, "cpu", None, bare=True).between(*named)
         checker, languages = translator.checker, translator.usual_codes
         if pairing.has_keys and pairing.target_lang == UNKNOWN:  # The language decides the plural forms.
-            pairing = read_pairing(paths, documents.Options(*languages, encoding))
+            pairing = read_pairing(paths, documents.Options(languages[0], languages[1], encoding))
         if not checker.has_learned:
             say(f"note: {model} has learned no checks from a corpus, so only the plain ones are made.")
     messages = MessageChecker(checker, languages[1], read_terms(glossary, languages))
@@ -94,11 +94,13 @@ def read_pairing(paths: list[Path], options: documents.Options) -> Pairing:
         )
     if kinds[0] == "text":
         entries = line_entries(paths, options.encoding)
-        named = [path.suffix[1:] if is_locale(path.suffix[1:]) else UNKNOWN for path in paths]
-        return Pairing(entries, *map(first_known, given, named), has_keys=False)
+        endings = [path.suffix[1:] if is_locale(path.suffix[1:]) else UNKNOWN for path in paths]
+        source_lang, target_lang = map(first_known, given, endings)
+        return Pairing(entries, source_lang, target_lang, has_keys=False)
     files = []
     named = [language_in(paths[0]) if paths[1:] else None, language_in(paths[-1])]
-    options = documents.Options(*map(first_known, given, named), options.encoding, NAME_THE_ENCODING)
+    source_lang, target_lang = map(first_known, given, named)
+    options = documents.Options(source_lang, target_lang, options.encoding, NAME_THE_ENCODING)
     for path, content in zip(paths, contents, strict=True):
         with reading(path):
             files.append(documents.read_resource(path.name, content, options))

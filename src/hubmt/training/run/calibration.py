@@ -65,7 +65,8 @@ def fit(translator: Translator, sources: list[str], targets: list[str], scorer: 
     ]
     if not rows:
         return UNCALIBRATED
-    weights = fitted_weights(*map(np.array, zip(*rows, strict=True)), np.quantile(quality, [0.2, 0.5]))
+    evidence, aims, flawed = map(np.array, zip(*rows, strict=True))
+    weights = fitted_weights(evidence, aims, flawed, np.quantile(quality, [0.2, 0.5]))
     return dict(zip(Evidence._fields, weights.round(4).tolist(), strict=True))
 
 
@@ -83,7 +84,8 @@ def fitted_weights(
     weights *= scale
     weights[0] += bias
     sound = np.where(flawed, -99, evidence @ weights)[chrf >= min(better, chrf.max())]
-    line = np.clip(np.quantile(sound, FALSE_DOUBTS), *map(log_odds, DOUBT_LIMITS))
+    lowest, highest = map(log_odds, DOUBT_LIMITS)
+    line = np.clip(np.quantile(sound, FALSE_DOUBTS), lowest, highest)
     weights[0] += log_odds(DOUBTFUL) - line
     return weights
 
