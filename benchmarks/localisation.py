@@ -26,6 +26,8 @@ from lxml import etree
 
 import hubmt
 from hubmt.documents import Options, read_resource
+from hubmt.projects.finding import find_bundles
+from hubmt.projects.translations import Files, Translation
 
 # Each source file with its German one.
 FILES = {
@@ -129,12 +131,14 @@ def refill() -> None:
     localize(root, "de")
     print(f"  a second run changes nothing: {contents(root) == files}")
     verify(list(before))
+    check(root, "de")
 
 
 def polish() -> None:
     root = copied("polish")
     shutil.rmtree(root / "json/earlier")
     verify(list(map(Path, localize(root, "pl", model=POLISH)["files"])))
+    check(root, "pl")
 
 
 def localize(path: Path, language: str, **options: Any) -> dict[str, Any]:
@@ -164,6 +168,24 @@ def verify(files: list[Path]) -> None:
         else:
             passed[file.suffix] += 1
     print(f"  {passed.total()} of {len(files)} files pass their tools: {dict(passed)}")
+
+
+def check(root: Path, language: str) -> None:
+    """Count what would break a program, in the drafts and in people's translations apart."""
+    counts, files = Counter[str](), Files("en")
+    for bundle in find_bundles(root, "en"):
+        own = Translation(bundle, language, files)
+        people = {entry.key for entry in own.reviewed} | {entry.message for entry in own.reviewed}
+        paths = [own.path] if own.path.suffix in (".po", ".xlf") else [bundle.source, own.path]
+        flags = "--source-lang", "en", "--target-lang", language, "--json"
+        command = [str(Path(sys.executable).with_name("hubmt")), "check", *map(str, paths), *flags]
+        for row in map(json.loads, subprocess.run(command, capture_output=True).stdout.splitlines()):
+            whose = "people's" if row["key"] in people else "drafts"
+            counts[whose] += 1
+            if any(one["kind"] in ("placeholder", "syntax", "plural") for one in row["problems"]):
+                counts[f"{whose} broken"] += 1
+                print(f"    {row}\n" * (whose == "drafts"), end="")
+    print(f"  hubmt check: {dict(counts)}")
 
 
 def icu_messages(file: Path) -> Iterator[str]:
@@ -209,7 +231,7 @@ def upgrades() -> None:
 
 
 def idle() -> None:
-    """The command's time is that of a process of its own, with Python's start."""
+    """The command's time is that of a process of its own, with Python's start. Each is the best of three."""
     layouts = {
         "{}.json": ("{{\n{}\n}}\n", ",\n", '  "key{0}": "{1}"'),
         "{}.yml": ("{1}:\n{0}\n", "\n", '  key{0}: "{1}"'),
@@ -229,18 +251,22 @@ def idle() -> None:
             body = separator.join(entry.format(number, text.format(number)) for number in range(50_000))
             path.write_text(frame.format(body, code), encoding="utf-8")
         hubmt.localize(folder, target_lang="de")
-        started = time.process_time()
-        parsed = [read_resource(path.name, path.read_bytes(), Options("en", "de")) for path in paths]
-        parsing = time.process_time() - started
-        del parsed
+        parsing = min(seconds_to_parse(paths) for _ in range(3))
         code = (
             "import sys, time; from hubmt.cli import main; main(sys.argv[1:]); "
             "print(time.process_time(), 'torch' in sys.modules)"
         )
         command = [sys.executable, "-c", code, "localize", str(folder), "--target-lang", "de"]
-        seconds, has_model = subprocess.check_output(command, text=True).split()[-2:]
-        ratio = float(seconds) / parsing
-        print(f"  {name}: {float(seconds):.2f} s, {ratio:.2f} times the parsing; loads torch: {has_model}")
+        runs = [subprocess.check_output(command, text=True).split()[-2:] for _ in range(3)]
+        seconds = min(float(seconds) for seconds, _ in runs)
+        print(f"  {name}: {seconds:.2f} s, {seconds / parsing:.2f} times the parsing; torch: {runs[0][1]}")
+
+
+def seconds_to_parse(paths: list[Path]) -> float:
+    started = time.process_time()
+    parsed = [read_resource(path.name, path.read_bytes(), Options("en", "de")) for path in paths]
+    del parsed
+    return time.process_time() - started
 
 
 if __name__ == "__main__":

@@ -68,8 +68,8 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
         return CorpusLocation(name, [path], rows, line_aligned=ending(path) == ".zip")
     if is_folder:
         raise MissingLanguageError(
-            f"{name} is a folder, and holds neither catalogues nor a dataset. Give a file in it, or the "
-            f"prefix of two, such as {path / 'train'}."
+            f"{name} is a folder, and holds neither catalogues for {' and '.join(options.languages)} nor a "
+            f"dataset. Give a file in it, or the prefix of two, such as {path / 'train'}."
         )
     source, target = files = [side_file(path, language, options.languages) for language in options.languages]
     if source == target:

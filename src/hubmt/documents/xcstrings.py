@@ -114,7 +114,7 @@ def units(source: Json, own: Json, language: str, path: Path = ()) -> Iterator[t
     if UNIT in source:
         yield path, source[UNIT].get("value", ""), NO_FORM
     if path[-2:] == ("variations", "plural") and "other" in source:
-        sources: list[Json] = [source.get("one", source["other"]), source["other"]]
+        sources = [source["one" if "one" in source else "other"], source["other"]]
         texts = [value_at(one, (UNIT,)).get("value", "") for one in sources]
         has_zero = "zero" in source and ("zero" in own or not own)
         for name, form in (({"zero": Form("zero", 0)} if has_zero else {}) | named_forms(language)).items():

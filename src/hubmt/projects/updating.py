@@ -119,11 +119,10 @@ def with_predecessors(file: Translation, outcomes: list[Outcome]) -> list[Outcom
 def counted(file: Translation, outcomes: list[Outcome]) -> dict[str, int]:
     """A message counts once, however many forms it has."""
     drafted = {outcome.entries[0].message for outcome in outcomes}
-    kept = {entry.message for entry in file.entries if entry.target and not entry.skipped} - drafted
+    translated = [entry for entry in file.entries if entry.target and not entry.skipped]
+    kept = {entry.message for entry in translated} - drafted
     people = {entry.key for entry in (*file.reviewed, *file.outdated) if not entry.is_draft}
-    waiting = {
-        one.message for one in file.entries if one.target and not one.skipped and one.key not in people
-    }
+    waiting = {entry.message for entry in translated if entry.key not in people}
     counts = Counter(outcome.column for outcome in outcomes)
     counts["passed_over"] += len({entry.message for entry in file.entries} - kept - drafted)
     problems = sum(outcome.has_problems for outcome in outcomes)
