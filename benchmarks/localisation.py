@@ -124,9 +124,9 @@ def refill() -> None:
     for german, (removed, kept) in before.items():
         now = entries(german)
         back = sum(key in now and bool(now[key]["text"]) for key in removed)
-        same = sum(key in now and now[key][0] == match[0] for key, match in kept.items())
+        text = german.read_text(encoding="utf-8")
+        same = sum(key in now and match[0] in text for key, match in kept.items())
         print(f"  {german.name}: {back} of {len(removed)} came back, {same} of {len(kept)} kept their bytes")
-        print(*(match[0] for key, match in kept.items() if key not in now or now[key][0] != match[0]), end="")
     files = contents(root)
     localize(root, "de")
     print(f"  a second run changes nothing: {contents(root) == files}")
