@@ -121,7 +121,7 @@ def measure(model: Path, test: Pairs) -> dict[str, Any]:
     return {
         "BLEU": scores["bleu"],
         "chrF": scores["chrf"],
-        "length ratio": sum(map(len, outputs)) / sum(len(target) for _, target in test),
+        "length ratio": scores["length_ratio"],
         "chrF, mistyped": chrf(translate(slips), some),
         "chrF, three in a row": chrf(translate([source for source, _ in long]), long),
         "chrF, glossary": chrf(with_terms, some),

@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from hubmt.training.data.alignment import Alignment
 from hubmt.training.data.alterations import Alterations
+from hubmt.training.data.terms import TermTeacher
 
 WORDS = [
     f"{one}{other}" for one in ("bal", "cor", "dun", "fim", "gus", "hex", "jol", "kip") for other in "aeiouyz"
@@ -35,6 +37,14 @@ def test_markup_goes_around_a_phrase_and_its_translation(alterations):
         here, there = (re.findall("\x11 (.*) \x12", text) for text in marked)
         assert list(map(translation, here)) == there
     assert here
+
+
+def test_every_word_of_a_term_may_lose_its_ending():
+    pairs = [("saved views", "gespeicherten Ansichten"), ("saved view", "gespeicherte Ansicht")]
+    teacher = TermTeacher([pairs[0][1], *[pairs[1][1]] * 2])
+    alignment = Alignment([(0, 5), (6, 11)], [(0, 13), (14, 23)], [(0, 0), (1, 1)])
+    shown = [teacher.annotate(*pairs[0], alignment, random.Random(seed))[0] for seed in range(100)]
+    assert "\x15 saved views\x16 gespeicherte Ansicht\x17" in shown
 
 
 def test_a_term_shows_what_the_target_has_even_where_that_is_not_the_usual_word(alterations):

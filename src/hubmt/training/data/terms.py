@@ -40,7 +40,7 @@ class TermTeacher:
                 last = rng.choice(self.by_look.get(look(last), [last]))
                 target = target[:start] + " ".join([*words, last]) + target[end:]
             elif kind < SWAPPED + UNINFLECTED:
-                last = self.base_form(last)
+                *words, last = map(self.base_form, [*words, last])
             first, *others = *words, last
             first = max(first, first.lower(), key=self.counts.__getitem__) if start == 0 else first
             terms.append((*here, " ".join([first, *others])))
