@@ -27,12 +27,18 @@ async function openPython(files, snapshot, host) {
     const { instantiateStreaming } = WebAssembly;
     WebAssembly.instantiateStreaming = (...given) => instantiateStreaming(...given).catch(reject);
   });
+  // It makes no room for a snapshot that has outgrown its first memory.
+  const createPyodideModule = async (settings) => {
+    const made = await module.default(settings);
+    if (settings.INITIAL_MEMORY > made.HEAP8.length) made.growMemory(settings.INITIAL_MEMORY);
+    return made;
+  };
   const started = async (options) => {
     const lockFileContents = text(files["pyodide-lock.json"]);
     const loading = loadPyodide({
       indexURL,
       lockFileContents,
-      createPyodideModule: module.default,
+      createPyodideModule,
       ...options,
     });
     const python = await Promise.race([loading, failure]);

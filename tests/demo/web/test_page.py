@@ -172,7 +172,11 @@ def test_it_works_offline_and_a_new_export_takes_over_only_when_it_is_whole(page
 
     site.is_down = True
     page.goto(url)
+    logged = []
+    page.on("console", lambda message: logged.append((message.type, message.text)))
     assert translated(page, "A cat sleeps.") == before
+    # A snapshot that cannot be restored is only a warning, but makes each visit as slow as the first.
+    assert [text for kind, text in logged if kind == "warning"] == []
 
     site.is_down, site.faults, site.asked = False, {}, []
     labels = json.loads((path := site.folder / "page/labels.json").read_bytes())
