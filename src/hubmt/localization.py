@@ -12,7 +12,7 @@ from hubmt.files import Location, listed, user_path
 from hubmt.languages import CODE, same_locale
 from hubmt.messages import HubmtError, say
 from hubmt.projects.finding import BILINGUAL, Bundle, find_bundles
-from hubmt.projects.translations import Files, Translation, shown
+from hubmt.projects.translations import Files, Translation, is_named, shown
 from hubmt.projects.updating import Update
 from hubmt.text.segment import Result, Segment, as_text
 from hubmt.translation.memory import TranslationMemory
@@ -43,6 +43,10 @@ def localize(
         opened = {
             code: [Translation(bundle, code, files, patterns) for bundle in bundles] for code in languages
         }
+    for pattern in patterns:
+        entries = (entry for own in opened.values() for file in own for entry in file.entries)
+        if not any(is_named(entry, [pattern]) for entry in entries):
+            raise HubmtError(f"--accept {pattern} matches no entry. Give a key as the report names it.")
     models = Models(listed(model), source_lang, glossary, memory, beams, device, threads, len(languages) > 1)
     update = Update(files)
     reports = [
@@ -62,6 +66,9 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes them old, so that the next search passes over them too.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

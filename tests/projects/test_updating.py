@@ -366,3 +366,102 @@ def test_a_substitution_of_xcode_keeps_its_settings_and_its_argument(localize, t
     localize("ja")
     found = json.loads((tmp_path / "a.xcstrings").read_text())["strings"]["a"]["localizations"]
     assert found == {"en": english, "ja": phrase("%#@n@ LEFT", {"other": "%arg DOGS"}, "needs_review")}
+
+
+def test_an_edit_counts_for_the_source_that_was_reported_and_no_later_one(localize, tmp_path):
+    for source, german, expected in [
+        ("Delete", "Löschen", []),
+        ("Archive", "Löschen", ["a"]),
+        ("Share", "Archivieren", ["a"]),
+        ("Share", "Teilen", []),
+    ]:
+        lay_out(tmp_path, {"en.json": json.dumps({"a": source}), "de.json": json.dumps({"a": german})})
+        assert changed(localize()) == expected
+
+
+def test_a_key_that_comes_back_with_another_source_is_reported(localize, tmp_path):
+    lay_out(tmp_path, {"de.json": '{"a": "Löschen"}'})
+    for source in ('{"a": "Delete"}', '{"b": "Go"}', '{"a": "Share"}'):
+        lay_out(tmp_path, {"en.json": source})
+        report = localize()
+    assert changed(report) == ["a"]
+
+
+def test_a_changed_space_makes_a_draft_a_persons(localize, tmp_path):
+    lay_out(tmp_path, {"en.json": '{"a": "Stop ?"}'})
+    localize("fr")
+    lay_out(tmp_path, {"en.json": '{"a": "Quit?"}', "fr.json": '{"a": "STOP\xa0?"}'})
+    assert changed(localize("fr")) == ["a"]
+    assert "STOP\xa0?" in (tmp_path / "fr.json").read_text()
+
+
+@pytest.mark.parametrize(("name", "key"), [("app", "b"), ("main", "a")])
+def test_a_draft_stays_one_when_its_key_or_its_file_is_renamed(localize, tmp_path, name, key):
+    lay_out(tmp_path, {"en/app.json": '{"a": "A cow", "c": "Cat"}', "de/app.json": '{"c": "Katze"}'})
+    localize()
+    for path in [*tmp_path.glob("*/app.json")]:
+        edit(path, '"a"', f'"{key}"')
+        path.rename(path.with_stem(name))
+    assert pairs(tmp_path) == {("Cat", "Katze")}
+    edit(tmp_path / f"en/{name}.json", "cow", "hen")
+    assert localize()["to_review"] == 1
+    assert "A HEN" in (tmp_path / f"de/{name}.json").read_text()
+
+
+def test_accepting_a_key_that_does_not_exist_is_refused(localize, tmp_path):
+    lay_out(tmp_path, {"en.json": '{"save": "Save"}'})
+    with pytest.raises(hubmt.HubmtError, match="--accept sav matches no entry"):
+        localize(accept="sav")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "old", "new"),
+    [
+        ("json", '{"a": {"b": "x"}, "a.b": "cow"}', "{}", '{"a": {"b": "X"}, "a.b": "COW"}'),
+        ("properties", "a=x\nb=cow\n", "a=Eins \\\n\n", "a=Eins \\\n\nb=COW\n"),
+        ("properties", "a=x\nb=cow\n", "a=Eins\\", "a=Eins\nb=COW\\"),
+        ("yml", "a: x\nb: cow", "a: |\n  Eins  \n", "a: |\n  Eins  \nb: COW\n"),
+        ("yml", "a: x\nb: cow", "a: |+\n  Eins\n\n", "a: |+\n  Eins\n\nb: COW\n"),
+        ("yml", "a: x\nb: cow", "a: |\n  Eins", "a: |\n  Eins\nb: COW"),
+        ("yml", "a: [x, cow]", "a:\n- Eins\n", "a:\n- Eins\n- COW\n"),
+        ("yml", "a:\n- x\n- cow", "a: [Eins]\n", "a: [Eins, COW]\n"),
+        ("yml", "a: &n x\nb:\n  c: *n\n  d: cow", "a: Eins\n", "a: Eins\nb:\n  d: COW\n"),
+        (
+            "yml",
+            "b:\n  c: x\n  d: cow",
+            "a: &n {c: Ja}\nb:\n  <<: *n",
+            "a: &n {c: Ja}\nb:\n  d: COW\n  <<: *n",
+        ),
+        ("yml", "b:\n  c: x\n  d: cow", "a: &n {c: Ja}\nb: *n", "a: &n {c: Ja}\nb: *n"),
+        ("yml", "round_mode: default\na: cow", "", "round_mode: default\na: COW"),
+    ],
+)
+def test_an_unusual_layout_is_filled_and_loses_nothing(localize, tmp_path, suffix, source, old, new):
+    lay_out(tmp_path, {f"app_en.{suffix}": source, f"app_de.{suffix}": old})
+    for _ in range(2):
+        localize()
+        assert (tmp_path / f"app_de.{suffix}").read_text() == new
+
+
+@pytest.mark.parametrize(("state", "revived"), [("vanished", ""), ("obsolete", ' type="unfinished"')])
+def test_a_retired_qt_message_comes_back_as_it_does_in_lupdate(localize, tmp_path, state, revived):
+    file = "<TS><context><name>W</name><message><source>Back</source>{}</message></context></TS>"
+    german = file.format(f'<translation type="{state}">Zurück</translation>')
+    lay_out(tmp_path, {"a_en.ts": file.format("<translation/>"), "a_de.ts": german})
+    localize()
+    assert (tmp_path / "a_de.ts").read_text() == file.format(f"<translation{revived}>Zurück</translation>")
+
+
+def test_a_reworded_source_in_the_place_of_the_old_one_is_reported_as_changed(localize, tmp_path):
+    entry = '\nmsgid "{}"\nmsgstr "{}"\n'.format
+    old = entry("Drop documents anywhere or", "Ablegen") + entry("Quit", "Ende") + entry("Skip", "Weiter")
+    new = entry("or drop files anywhere", "") + entry("Quit", "") + entry("Help", "")
+    lay_out(tmp_path, {"a.pot": PO.format("", new), "de.po": PO.format("de", old)})
+    notes = {note["key"]: note["kind"] for note in localize()["notes"]}
+    assert notes == {"or drop files anywhere": "source_changed", "Skip": "obsolete"}
+
+
+def test_apples_marks_for_inflection_are_no_text(localize, tmp_path):
+    lay_out(tmp_path, {"en.lproj/a.strings": '"a" = "Add ^[%lld dog](inflect: true)";'})
+    localize()
+    assert (tmp_path / "de.lproj/a.strings").read_text() == '"a" = "ADD ^[%lld DOG](inflect: true)";'

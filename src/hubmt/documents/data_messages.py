@@ -10,7 +10,7 @@ from .outline import Node
 from .plurals import CATEGORIES
 
 NO_MESSAGE = re.compile(r"(?i)@|\$schema$|_+comment|//")
-ID = re.compile(r"id=(?![A-Z]+$)\S*|icon=(?!icon$)[a-z\d_-]+")  # A key with its value.
+ID = re.compile(r"id=(?![A-Z]+$)\S*|icon=(?!icon$)[a-z\d_-]+|round_mode=\w+")  # A key with its value.
 LOCALE_KEY = re.compile(r"(?i)[@_]*(?:locale|lang|language|culture)(?:_?code)?")
 # Browser extensions, FormatJS, Lingui, Transifex and go-i18n put each message in an object, with notes on it.
 NOTES = {
@@ -57,7 +57,7 @@ class Data(Monolingual):
                     start = self.text.index(text, node.value[0])
                     self.language_spans = [*self.language_spans, (start, start + len(text))]
                     node.parts = None
-                elif is_own_note or (name in ("id", "icon") and ID.fullmatch(f"{name}={text}")):
+                elif is_own_note or (name in ("id", "icon", "round_mode") and ID.fullmatch(f"{name}={text}")):
                     node.skipped = "notes and ids"
                 elif category in CATEGORIES:
                     node.plural = category * (is_counted(children, stem + sign) if sign else is_plural)

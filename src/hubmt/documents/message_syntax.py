@@ -28,6 +28,7 @@ GRAMMAR = {
     Kind.LITERAL: (
         r"<(?P<tag>code|kbd|tt|samp)>[^<>%{}$]++</(?P=tag)>",
         r"\*\|[\w:]++\|\*|(?<![^\s(])\|[\w-]++\|(?![\w|])",
+        r"\^\[(?=.*\]\(inflect)|\]\(inflect(?:ion\w*)?:[^()]*+\)",  # Apple's `^[%lld dog](inflect: true)`.
     ),
     Kind.BREAK: (rf"^{COUNT_RANGE}(?=.*\|)|(?<=\| ?){COUNT_RANGE}", PIPE),
     Kind.POSITIONAL: (

@@ -21,7 +21,7 @@ from .wrapping import rewrapped, unwrapped
 DOUBT, FROM_MEMORY = "hubmt: doubtful translation", "hubmt: from the translation memory"
 TERM = "term"  # The flag of a message that a translation needs, but that only a person should change.
 VALUES = (Kind.PLACEHOLDER, Kind.POSITIONAL)
-COUNTER = r"#|%(?:\d\$|\(\w+\))?'?(?:ll|[lzj])?[diun]|\W+(?:n|num|count|number)\b.*"
+COUNTER = r"#|%(?:\d\$|\(\w+\))?'?(?:ll|[Llzj])?[diun]|\W+(?:n|num|count|number)\b.*"
 DATE_FIELD = r"\b(?:(?:([dDMyYEHhmsSL])\1++T?)++|[dDMyYEHhmsaAzZ]|Do)\b"
 # A date's pattern, also as PHP writes it, a direction of writing, a switch, a colour, or a list of fonts.
 NOT_TEXT = regex.compile(

@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Self
@@ -37,6 +38,12 @@ class Monolingual(Resource):
         assert source
         other = translation.root if translation else None
         entries = list(source.entries(source.root, translation, other, language))
+        if len({entry.key for entry in entries}) < len(entries):  # "a.b" stands beside "b" inside of "a".
+            seen = Counter[str]()
+            for entry in entries:
+                seen[entry.key] += 1
+                if (number := seen[entry.key]) > 1:
+                    entry.key, entry.message = f"{entry.key}#{number}", f"{entry.message}#{number}"
         return Catalogue(entries, partial(source.write, translation, language, entries))
 
     def catalogue(self, job: Job) -> Catalogue:
@@ -54,14 +61,15 @@ class Monolingual(Resource):
     ) -> Iterator[Entry]:
         """Give the entries under a node. `other` is the same node in the translation."""
         others = other.children if other else {}
-        clash = OTHER_SHAPE if other and has_text(other.parts or ()) else ""
+        is_alias = other and other.inherited and not others
+        clash = OTHER_SHAPE if is_alias or (other and has_text(other.parts or ())) else ""
         # A list of another length cannot be matched item for item.
         made_from = () if parent.is_list and 0 < len(others) != len(parent.children) else None
         languages = self.language, translation.language if translation else None
         prefix = ".".join((*path, ""))
         for name, node, form, stem in members(parent, others, language):
             own = others.get(name)
-            if REPEATED in name and translation:
+            if (REPEATED in name and translation) or (not own and other and name in other.inherited):
                 continue
             if node.children:
                 yield from self.entries(node, translation, other if clash else own, language, (*path, name))

@@ -29,6 +29,7 @@ class Node:
     inside: int | None = None  # Where a first child would go, if its spelling has room for one.
     separator: str = ""  # Between two children.
     is_list: bool = False  # Its children are known by their places.
+    inherited: Collection[str] = ()  # The names that YAML's `<<` gives it.
 
     def add(self, name: str, child: "Node") -> "Node":
         self.children[f"{name}{REPEATED}{len(self.children)}" if name in self.children else name] = child
@@ -96,6 +97,12 @@ def grafted(
         for previous, run in runs.items():
             anchor = first if previous is None else node.children[previous]
             copies = [copy(child, anchor) for child in run]
+            if anchor and node.is_list and node.separator != other.separator:  # YAML has two kinds of list.
+                indent = indent_at(text, anchor.start)
+                copies = [
+                    (" ", own[1:].lstrip()) if node.separator else (f"\n{indent}", f"- {own}")
+                    for _, own in copies
+                ]
             added = "".join(node.separator + space + own for space, own in copies)
             if anchor and previous is not None:
                 comment = not node.separator and "\n" in added and TRAILING_COMMENT.match(text, anchor.end)

@@ -44,6 +44,8 @@ class File(Monolingual):
                 if isinstance(line, javaproperties.KeyValue):
                     key, end = KEY.match(text, start), start + len(line.source.rstrip("\n"))
                     assert key
+                    if (end - start - len(line.source.rstrip("\n").rstrip("\\"))) % 2:
+                        end += 1 if end < len(text) else -1  # No new entry may continue this line.
                     node = root.override(line.key, Node(key.start(1), end, (key.end(), end), (line.value,)))
                     # Where a message has a lone apostrophe, its program does not follow MessageFormat.
                     is_formatted = re.search(r"(?<![{$])\{\d", line.value)

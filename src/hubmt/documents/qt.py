@@ -124,11 +124,14 @@ class File(Xml, Bilingual):
         return spliced(self.text, changes)
 
     def revived(self, template: Self) -> str:
-        changes = [
-            self.attribute_change(message.find("translation"), "type", "unfinished")
-            for path, message in self.messages.items()
-            if self.root.at(path).skipped and path in template.messages and not template.root.at(path).skipped
-        ]
+        """As in lupdate, a `vanished` translation is finished again, and an `obsolete` one is not."""
+        changes = []
+        for path, message in self.messages.items():
+            is_live = path in template.messages and not template.root.at(path).skipped
+            if is_live and self.root.at(path).skipped:
+                start, end, tag = self.attribute_change(message.find("translation"), "type", "unfinished")
+                is_finished = state_of(message) == "vanished"
+                changes.append((start, end, tag.replace(' type="unfinished"', "") if is_finished else tag))
         return spliced(self.text, changes)
 
 

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
@@ -28,7 +28,7 @@ class File(Data):
     comment = "# {}"
 
     def parse(self) -> Node:
-        self.anchors: set[str] = set()
+        self.anchors: dict[str, Collection[str]] = {}  # With the names inside of each.
         try:
             events: Iterator[Any] = iter(list(yaml.parse(self.text, LOADER))[2:])
         except yaml.YAMLError as error:
@@ -62,12 +62,17 @@ class File(Data):
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise DocumentError(f"lacks the anchor &{event.anchor} that line {line:,} uses. Add it.")
-            return Node(start, end)
-        self.anchors.add(event.anchor)
+            return Node(start, end, inherited=self.anchors[event.anchor])
+        self.anchors[event.anchor] = ()
         value = event.start_mark.index
         value = min(end, PROPERTIES.match(text, value).end())  # type: ignore[union-attr]
         if isinstance(event, yaml.ScalarEvent):
-            end, is_plain = value + len(text[value:end].rstrip()), not event.style
+            own, is_plain = text[value:end], not event.style
+            if event.style in ("|", ">"):  # A line's last spaces are text, and with `+` so are empty lines.
+                kept = own.removesuffix("\n") if "+" in own[:3] else own.rstrip()
+                end = value + len(kept) + len(own[len(kept) :].partition("\n")[0])
+            else:
+                end = value + len(own.rstrip())
             is_text = not (is_plain and NO_TEXT.fullmatch(event.value)) and "ruby" not in (event.tag or "")
             parts = () if is_plain and event.value in NULL else (event.value,) if is_text else None
             return Node(start, end, (value, end), parts)
@@ -83,7 +88,17 @@ class File(Data):
                 child = node.override(getattr(key, "value", ""), self.node_of(next(events), place, events))
             node.end = child.end
         node.end = key.end_mark.index if event.flow_style else node.end
+        if merged := node.children.get("<<"):
+            node.inherited = {name for one in (merged, *merged.children.values()) for name in one.inherited}
+        self.anchors[event.anchor] = {*node.children, *node.inherited} if event.anchor else ()
         return node
+
+    def extended(self, text: str, template: Self) -> Self:
+        """An alias cannot be copied into a translation that lacks its anchor."""
+        for name in map(re.escape, filter(None, template.anchors.keys() - self.anchors.keys())):
+            if not re.search(rf"&{name}\s", text):
+                text = re.sub(rf"(?m)\n *\S+: +\*{name}(?: +#.*| *)$", "", text)
+        return self.edited(text)
 
     def spell(self, parts: Parts, node: Node) -> str:
         """Keep the old style if that can hold the text. Double quotation marks can hold any."""

@@ -22,7 +22,8 @@ class Record(NamedTuple):
 
     source: str
     state: str = ""  # A `DRAFT` is hubmt's own. `CHANGED` is a person's, and its source has changed.
-    targets: tuple[str, ...] = ()  # The state lasts while the translation is one of these.
+    # The state lasts while the translation is one of these. For `CHANGED`, the last is the reported source.
+    targets: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return " ".join((self.source, self.state, *self.targets)).strip()
@@ -42,8 +43,12 @@ def digest(parts: Parts) -> str:
 
 
 def stamp(entry: Entry) -> str:
-    """In a format that marks drafts, a person who takes the mark away has dealt with the entry too."""
-    return digest((*entry.target, " draft" * entry.is_draft))
+    """In a format that marks drafts, a person who takes the mark away has dealt with the entry too.
+
+    A changed space is an edit as well.
+    """
+    text = as_text(entry.target).rstrip("\n") + " draft" * entry.is_draft
+    return xxh32_hexdigest(text.encode(errors="replace"))
 
 
 def read_lock(path: Path) -> dict[str, Records]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 
 from rapidfuzz import fuzz, process
 
@@ -36,14 +37,28 @@ def alike(text: str, others: Sequence[str]) -> list[tuple[float, int]]:
     return [(score, at) for other, score, at in found if score > ALMOST or {*text.split()} & {*other.split()}]
 
 
-def predecessors(new: Sequence[Entry], retired: Sequence[Entry]) -> dict[str, Entry]:
-    """Where the source is the key, a change makes a new entry and retires the old. Pair the two."""
+def predecessors(
+    new: Sequence[Entry], retired: Sequence[Entry], entries: Sequence[Entry]
+) -> dict[str, Entry]:
+    """Where the source is the key, a change makes a new entry and retires the old. Pair the two.
+
+    They are alike, or else they stand in the same place among the file's `entries` and share some words.
+    """
     sources = [words_of(as_text(entry.source)) for entry in retired]
     scored = [
         (score, entry.key, at)
         for entry in new
         for score, at in alike(words_of(as_text(entry.source)), sources)
     ]
+    places = {entry.key: at for at, entry in enumerate(retired)}
+    drafted = {entry.message: entry for entry in new}
+    for _, run in groupby(entries, lambda entry: entry.key in places or entry.message in drafted):
+        own = list(run)
+        olds = {places[one.key]: sources[places[one.key]] for one in own if one.key in places}
+        for entry in (drafted[one.message] for one in own if olds and one.message in drafted):
+            words = words_of(as_text(entry.source))
+            found = process.extract(words, olds, scorer=fuzz.token_set_ratio, score_cutoff=NEAR)
+            scored += [(score / 2, entry.key, at) for _, score, at in found]
     pairs: dict[str, int] = {}
     for _, key, at in sorted(scored, reverse=True):
         if key not in pairs and at not in pairs.values():

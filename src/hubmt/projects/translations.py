@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -16,6 +16,7 @@ from hubmt.projects import lock
 from hubmt.projects.finding import Bundle
 from hubmt.projects.lock import CHANGED, DRAFT, Record, Records, digest, stamp
 from hubmt.projects.names import language_in
+from hubmt.text.segment import as_text
 
 if TYPE_CHECKING:
     from hubmt.documents.resource import Resource
@@ -60,8 +61,7 @@ class Translation:
         if self.path == bundle.source and self.entries:
             self.name += f" {self.entries[0].languages[1]}"
         self.old_records = files.lock(self.lock_path).get(self.name, {})
-        # A key may come back, and its draft would then pass for a person's work.
-        self.records: Records = {key: line for key, line in self.old_records.items() if DRAFT in line}
+        self.records: Records = dict(self.old_records)  # A key that has left the source may come back.
         self.reviewed: list[Entry] = []
         self.outdated: list[Entry] = []  # A person translated another source.
         self.wanted: list[Entry] = []  # They have no translation, or hubmt's draft for another source.
@@ -81,7 +81,7 @@ class Translation:
     def sort(self, entry: Entry, is_accepted: bool) -> None:
         source = digest(entry.source)
         stated = source if entry.made_from in (None, entry.source) else digest(entry.made_from or ())
-        line = self.old_records.get(entry.key, stated)
+        line = self.old_records.get(entry.key) or self.moved_draft(entry) or stated
         if line == source and not entry.is_draft:  # Nearly all are so.
             self.reviewed.append(entry)
             if entry.made_from is None or line != stated:
@@ -94,16 +94,34 @@ class Translation:
             if record.source != source or not is_accepted or entry.is_draft:
                 self.records[entry.key] = str(record._replace(targets=(stamp(entry),)))
                 return
-        is_dealt_with = is_accepted or (record.state == CHANGED and not is_untouched)
-        if record.source == source or entry.made_from == entry.source or is_dealt_with:
+        if record.state == CHANGED and not is_untouched:  # The source may have changed again since.
+            record = Record(record.targets[-1])
+        if record.source == source or entry.made_from == entry.source or is_accepted:
             self.reviewed += [entry] * (not entry.is_draft)
             line = source
         else:
             self.outdated.append(entry)
-            line = str(Record(record.source, CHANGED, (stamp(entry),)))
+            line = str(Record(record.source, CHANGED, (stamp(entry), source)))
         self.records.pop(entry.key, None)
         if entry.made_from is None or (line != stated and not self.format.is_keyed_by_source):
             self.records[entry.key] = line
+
+    def moved_draft(self, entry: Entry) -> str:
+        """A draft stays one when its key or its file is renamed."""
+        if self.format.is_bilingual or not self.lost_drafts:
+            return ""
+        return self.lost_drafts.get(stamp(entry), "")
+
+    @cached_property
+    def lost_drafts(self) -> dict[str, str]:
+        """Give the records of the drafts that are no longer where they were written, by their stamps."""
+        keys, lines = {entry.key for entry in self.entries if entry.target}, []
+        for name, records in self.files.lock(self.lock_path).items():
+            if name == self.name:
+                lines += [records[key] for key in records.keys() - keys]
+            elif not (self.lock_path.parent / name).exists():
+                lines += records.values()
+        return {Record.parse(line).targets[-1]: line for line in lines if f" {DRAFT} " in line}
 
     def require_source_language(self) -> None:
         for stated in {entry.languages[0] or "und" for entry in self.wanted}:
@@ -137,7 +155,8 @@ class Translation:
         entries = {entry.key: entry for entry in self.format.pair(self.source, file, self.code).entries}
         replaced = {entry.key for entry in self.wanted}
         for old in (entry for entry in self.entries if entry.target and entry.key not in replaced):
-            if old.key not in entries or entries[old.key].target != old.target:
+            new = entries[old.key].target if old.key in entries else ()
+            if new != old.target and as_text(new) != f"{as_text(old.target)}\n":  # A last line gets its end.
                 raise HubmtError(
                     f"nothing was written, since {shown(self.path)} would lose its translation at line "
                     f"{old.line:,}. Look there for a key that comes twice, or an unusual layout."

@@ -94,7 +94,8 @@ class Update:
         for file in self.translations:
             records = dict(file.records)
             for entry in () if is_final else (entry for entry in file.wanted if entry.target):
-                old, new = Record.parse(file.old_records[entry.key]), Record.parse(records[entry.key])
+                old = Record.parse(file.old_records.get(entry.key) or file.moved_draft(entry))
+                new = Record.parse(records[entry.key])
                 records[entry.key] = str(old._replace(targets=(*old.targets, *new.targets)))
             if records != (lock := self.files.lock(file.lock_path)).get(file.name, {}):
                 lock[file.name] = records
@@ -107,7 +108,8 @@ class Update:
 def with_predecessors(file: Translation, outcomes: list[Outcome]) -> list[Outcome]:
     """What a changed source was before is the nearest match there can be."""
     retired = [entry for entry in file.reviewed if entry.is_obsolete]
-    found = predecessors([one.entries[-1] for one in outcomes if one.column == "translated"], retired)
+    new = [one.entries[-1] for one in outcomes if one.column != "passed_over"]
+    found = predecessors(new, retired, file.entries) if retired else {}
     return [
         one._replace(near=(as_text(old.source), as_text(old.target)), is_changed=True)
         if (old := found.get(one.entries[-1].key))
