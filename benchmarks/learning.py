@@ -26,7 +26,6 @@ import httpx
 from sacrebleu.metrics import CHRF
 
 import hubmt
-from hubmt.cli import main
 from hubmt.documents import Options, read_resource
 from hubmt.text.segment import as_text
 from hubmt.training.data.alignment import Aligner
@@ -138,19 +137,6 @@ def sorbian() -> None:
     stream("sorbian/dsb/test", ARGUMENTS.sorbian, distinct(test), train)
 
 
-def new_model() -> None:
-    """`hubmt learn` on the first half of the strings, scored on the second."""
-    pairs, half = project("android")[:STRINGS], STRINGS // 2
-    with TemporaryDirectory() as scratch:
-        (corrections := Path(scratch, "en-de.jsonl")).write_text(as_lines(pairs[:half]))
-        started = time.process_time()
-        main(["learn", ARGUMENTS.model, str(corrections), "--output-dir", f"{scratch}/model"])
-        print(f"hubmt learn on {half} pairs: {time.process_time() - started:.0f} CPU s")
-        translators = hubmt.load(ARGUMENTS.model), hubmt.load(f"{scratch}/model")
-    for name, test in (("  later strings", pairs[half:]), ("  everyday/test", corpus("everyday/test"))):
-        compared(name, test, *(one.translate([source for source, _ in test]) for one in translators))
-
-
 def as_lines(pairs: Pairs) -> str:
     return "".join(json.dumps({"en": source, "de": target}) + "\n" for source, target in pairs)
 
@@ -229,7 +215,7 @@ def kills() -> None:
 
 
 if __name__ == "__main__":
-    others = {"sorbian": sorbian, "new-model": new_model, "speed": speed, "kills": kills}
+    others = {"sorbian": sorbian, "speed": speed, "kills": kills}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="en-de")

@@ -1,4 +1,4 @@
-"""`hubmt learn`: a short and gentle fine-tuning, with a report of what it gained and what it cost."""
+"""`hubmt learn`: a short fine-tuning, with a report of what it gained and what it cost."""
 
 import json
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from hubmt.text.languages import Pair
 FEWEST_PAIRS, MOST_OLD_PAIRS = 10, 500
 SEED, RATE = 1, 1.2e-3
 # The held-out pairs are scored only at the start and the end, so they choose nothing but whether it helped.
-GENTLE = {
+SETTINGS = {
     "data_name": "corrections",
     "best_by": "loss",
     "validate_every": 10**6,
@@ -99,7 +99,7 @@ def learn(
 def settings_for(model: LoadedTranslator) -> dict[str, Any]:
     """A pretrained family has a low rate of its own."""
     rate = {} if model.config.copies_items else {"learning_rate": RATE}
-    return GENTLE | rate | {"length_penalty": model.backend.length_penalty or 1.0}
+    return SETTINGS | rate | {"length_penalty": model.backend.length_penalty or 1.0}
 
 
 def read_corrections(corpus: Location, codes: Pair, options: ReadOptions) -> list[TextPair]:
