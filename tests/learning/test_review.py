@@ -72,7 +72,7 @@ def test_a_reviewers_work_is_not_written_over_or_read_as_another_language(cli, s
 def test_learn_writes_a_model_and_reports_on_held_out_corrections_and_old_text(
     cli, reverser, toy, tmp_path, contents
 ):
-    pairs = [("ant %s", "broken"), *((source, "wrong") for source in toy.test_sources)]
+    pairs = [("ant<br>", "broken"), *((source, "wrong") for source in toy.test_sources)]
     pairs += [(source, f"{toy.backwards(source)} owl") for source in toy.test_sources]
     (tmp_path / "kept").mkdir()
     lines = (json.dumps({"en": source, "de": target}) + "\n" for source, target in pairs)
@@ -80,7 +80,7 @@ def test_learn_writes_a_model_and_reports_on_held_out_corrections_and_old_text(
     before = contents(reverser)
     result = cli("learn", reverser, tmp_path / "kept", "--mix", toy.valid, "--output-dir", tmp_path / "new")
     assert result.code == 0, result.err
-    assert "left out 1 pair. In 'ant %s'" in result.err
+    assert "left out 1 pair. In 'ant<br>'" in result.err
     assert re.search(r"\ncorrections +5 .*\nold text +2 .*\nchrF: nrefs:1", result.out)
     assert json.loads((tmp_path / "new/run.json").read_bytes())["train_pairs"] == 45
     assert contents(reverser) == before

@@ -70,7 +70,7 @@ class LearningTranslator(Translator):
         known, folder = self.learning.corrections, self.learning.folder
         if self.pair not in known:
             codes = self.usual_codes
-            known.setdefault(self.pair, Corrections(folder and Record(folder, codes), codes[1]))
+            known.setdefault(self.pair, Corrections(Record(folder, codes) if folder else None, codes[1]))
         return known[self.pair]
 
     def run_segments(self, segments: list[Segment], request: Request) -> list[Candidates]:
