@@ -465,3 +465,39 @@ def test_apples_marks_for_inflection_are_no_text(localize, tmp_path):
     lay_out(tmp_path, {"en.lproj/a.strings": '"a" = "Add ^[%lld dog](inflect: true)";'})
     localize()
     assert (tmp_path / "de.lproj/a.strings").read_text() == '"a" = "ADD ^[%lld DOG](inflect: true)";'
+
+
+def test_a_draft_stays_one_when_it_moves_to_another_of_androids_files(localize, tmp_path):
+    file = '<resources><string name="{}">{}</string></resources>'.format
+    names = "values/strings.xml", "values/more_strings.xml"
+    lay_out(tmp_path, dict(zip(names, (file("a", "A cow"), file("b", "A hen")), strict=True)))
+    localize()
+    for one, other in (sorted(folder.iterdir()) for folder in tmp_path.glob("values*")):
+        contents = one.read_bytes()
+        one.write_bytes(other.read_bytes())
+        other.write_bytes(contents)
+    assert localize()["to_review"] == 2
+
+
+@pytest.mark.parametrize(
+    ("suffix", "file", "note"),
+    [
+        (
+            "xlf",
+            '<xliff version="1.2"><file><body><trans-unit id="a">{}</trans-unit></body></file></xliff>',
+            "<note>Ask Legal</note>",
+        ),
+        (
+            "ts",
+            '<TS><context><name/><message id="a">{}</message></context></TS>',
+            "<translatorcomment>Ask Legal</translatorcomment>",
+        ),
+    ],
+)
+def test_a_translators_note_outlasts_a_change_of_the_source(localize, tmp_path, suffix, file, note):
+    lay_out(tmp_path, {f"a_de.{suffix}": file.format(f"<source>Cut</source>{note}")})
+    for source in ("Paste", "Copy"):
+        lay_out(tmp_path, {f"a_en.{suffix}": file.format(f"<source>{source}</source>")})
+        localize()
+        text = (tmp_path / f"a_de.{suffix}").read_text()
+        assert (text.count(note), text.count(source.upper())) == (1, 1)

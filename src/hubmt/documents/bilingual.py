@@ -33,6 +33,10 @@ class Bilingual(Resource):
         """Give the text with the retired entries that the template has again."""
         return self.text
 
+    def remarks(self, path: Path) -> list[str]:
+        """Give what translators have noted on a unit whose source can change."""
+        return []
+
     @classmethod
     def pair(cls, source: Self | None, translation: Self | None, language: str) -> Catalogue:
         if source and translation:
@@ -57,6 +61,12 @@ class Bilingual(Resource):
             nodes = [(self.root.at(path), blank.root.at(path)) for path in paths]
             changes = [(own.start, own.end, blank.text[new.start : new.end]) for own, new in nodes]
             file = self.extended(spliced(self.text, changes), blank)
+            drafts = dict(drafts)
+            for key in changed.keys() & drafts:
+                known = file.remarks(changed[key])
+                own = [note for note in self.remarks(changed[key]) if note not in known]
+                kept = [note for note in own if not note.startswith("hubmt: ")]
+                drafts[key] = drafts[key]._replace(notes=(*kept, *drafts[key].notes))
         text = file.filled(drafts, language) if drafts else file.text
         return old.content if old and text == old.text else file.encode(text)
 

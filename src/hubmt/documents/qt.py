@@ -33,7 +33,6 @@ RULES = {
 
 class File(Xml, Bilingual):
     title, root_name = "Qt Linguist's", "TS"
-    is_keyed_by_source = True
 
     def parse(self) -> Node:
         self.parse_elements()
@@ -49,6 +48,7 @@ class File(Xml, Bilingual):
                     node = parent.add(key_of(element), self.node_of(element))
                     node.skipped = "obsolete" if state_of(element) in RETIRED else ""
                     self.messages[name, next(reversed(parent.children))] = element
+        self.is_keyed_by_source = not any(message.get("id") for message in self.messages.values())
         return root
 
     def plural_forms(self, language: str) -> list[Form]:
@@ -92,6 +92,9 @@ class File(Xml, Bilingual):
             if not drafts.keys().isdisjoint(keys):
                 changes += self.translated(message, *with_drafts(targets_of(message), keys, drafts))
         return spliced(self.text, changes)
+
+    def remarks(self, path: Path) -> list[str]:
+        return text_of(self.messages[path].find("translatorcomment")).splitlines()
 
     def translated(self, message: Any, targets: list[str], notes: list[str]) -> Iterator[Change]:
         translation, comment = message.find("translation"), message.find("translatorcomment")

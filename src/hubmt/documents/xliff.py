@@ -31,6 +31,7 @@ SEGMENTS = "{*}mrk[@mtype='seg']"
 HEADER, PLURAL = "x-gettext-domain-header", "x-gettext-plurals"
 WRAP = re.compile(r"(?<=[\w,]) ?\n[ \t]++(?=\w)")  # An editor has wrapped and indented the XML.
 DRAFT = "hubmt:needs-review"
+OF_THE_SOURCE = ("developer", "description", "meaning", "location")  # Such notes come with the template.
 UNTOUCHED = ("new", "needs-translation", "initial")
 
 
@@ -152,6 +153,10 @@ class File(Xml, Bilingual):
                     add_note(unit, note)
         changes = [self.rewritten(self.holders[path]) for path in changed]
         return spliced(self.text, [*changes, *self.naming(language, is_new=False)])
+
+    def remarks(self, path: Path) -> list[str]:
+        notes = self.holders[path].iter("{*}note")
+        return [one.text for one in notes if one.text and {*one.attrib.values()}.isdisjoint(OF_THE_SOURCE)]
 
     def rewritten(self, element: Any) -> Change:
         """lxml declares each namespace again on an element that it writes alone."""

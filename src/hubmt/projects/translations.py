@@ -107,7 +107,7 @@ class Translation:
             self.records[entry.key] = line
 
     def moved_draft(self, entry: Entry) -> str:
-        """A draft stays one when its key or its file is renamed."""
+        """A draft stays one when its key or its file is renamed, or it moves to another file."""
         if self.format.is_bilingual or not self.lost_drafts:
             return ""
         return self.lost_drafts.get(stamp(entry), "")
@@ -119,8 +119,10 @@ class Translation:
         for name, records in self.files.lock(self.lock_path).items():
             if name == self.name:
                 lines += [records[key] for key in records.keys() - keys]
-            elif not (self.lock_path.parent / name).exists():
+            elif not (path := self.lock_path.parent / name).exists():
                 lines += records.values()
+            elif self.format.shares_keys and language_in(path) == self.code:
+                lines += [records[key] for key in records.keys() & keys]
         return {Record.parse(line).targets[-1]: line for line in lines if f" {DRAFT} " in line}
 
     def require_source_language(self) -> None:
