@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from itertools import product
+from itertools import cycle, product
 
 from hubmt.text.codes import codes_in
 from hubmt.text.segment import Part, Segment
@@ -38,11 +38,16 @@ class TranslationMemory:
             return None
         if "\n" not in text.strip():
             target = re.sub(r"(?<![ \t])[ \t]*\n\s*", " ", target)
-        codes = {code.original: code for code in codes_in(segment.parts)}
+        # Codes that are spelt alike, as Markdown's opening and closing `**` are, come in the source's order.
+        alike: dict[str, list[Part]] = {}
+        for code in codes_in(segment.parts):
+            alike.setdefault(code.original, []).append(code)
+        codes = {spelling: cycle(found) for spelling, found in alike.items()}
         is_numbered = codes and numbered(text) == text
         target = text.replace(text.strip(), numbered(target) if is_numbered else target, 1)
         spellings = "|".join(map(re.escape, sorted(filter(None, codes), key=len, reverse=True))) or "(?!)"
-        parts = tuple(codes.get(piece, piece) for piece in re.split(f"({spellings})", target) if piece)
+        pieces = filter(None, re.split(f"({spellings})", target))
+        parts = tuple(next(codes[piece]) if piece in codes else piece for piece in pieces)
         has_its_codes = Counter(codes_in(parts)) == Counter(codes_in(segment.parts))
         return parts if has_its_codes and nesting(parts) == nesting(segment.parts) else None
 
