@@ -316,13 +316,20 @@ $("#copy").onclick = async () => {
 $("#correct").onclick = () => {
   $("#corrected").textContent = shown.source;
   $("#correction").value = shown.text;
+  $("#correction").setCustomValidity("");
   $("dialog").showModal();
 };
+$("#correction").oninput = () => $("#correction").setCustomValidity("");
 $("#keep").onclick = async (event) => {
   const source = shown.source.trim(),
     translation = ($("#correction").value = $("#correction").value.toWellFormed().trim());
   if (!translation) return; // The form asks for one.
   event.preventDefault();
+  const tried = await ask("show", { ...question(), text: source, corrections: { [source]: translation } });
+  if (tried.origin !== "memory") {
+    $("#correction").setCustomValidity(label("bad_correction"));
+    return $("#correction").reportValidity();
+  }
   $("dialog").close();
   await changeCorrections(source, [source, translation]);
   $("#correct").focus();

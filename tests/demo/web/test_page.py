@@ -9,6 +9,8 @@ from servers import QUIET
 from web_pages import VECTORS, Host
 
 import hubmt
+from hubmt.corpus.options import ReadOptions
+from hubmt.corrected_model import read_corrections
 from hubmt.demo.web.engine import Engine, marked
 from hubmt.loading.folders import find_model
 from hubmt.text.segment import Origin, Problem, ProblemKind
@@ -121,9 +123,24 @@ def test_text_stays_text_and_a_correction_is_used_and_saved_as_a_corpus(page, tm
         "en-de.jsonl",
         {"en": source, "de": correction, "version": 1},
     )
-    assert hubmt.load().translate(source, memory=file) == correction
+    assert read_corrections(file, ("en", "de"), ReadOptions("en", "de")) == [(source, correction)]
     page.get_by_role("button", name="Delete").click()
     expect(page.locator("#corrections")).to_be_hidden()
+
+
+def test_a_correction_that_breaks_a_placeholder_is_refused_until_it_is_mended(page):
+    translated(page, "Hello, {name}!")
+    page.get_by_role("button", name="Correct").click()
+    (field := page.locator("#correction")).fill("Moin!")
+    page.get_by_role("button", name="Keep").click()
+    expect(field).to_have_js_property(
+        "validationMessage", "Keep each placeholder and tag of the text, and add none."
+    )
+    field.fill("Moin, {name}!")
+    page.get_by_role("button", name="Keep").click()
+    expect(page.locator("#translation")).to_have_text("Moin, {name}!")
+    page.locator("#corrections").evaluate("(details) => details.open = true")
+    page.get_by_role("button", name="Delete").click()
 
 
 @pytest.mark.parametrize(
