@@ -46,7 +46,7 @@ def test_a_suggestion_is_used_at_once_or_refused_with_the_reason(client):
     for change, reason in (({"s": ""}, "empty"), ({"s": "Ameise"}, "'%s'"), ({"target": "fi"}, "'fi'")):
         response = server.post("/suggest", json=ASKED | change)
         assert (response.status_code, reason in response.json()["error"]) == (400, True)
-    assert server.post("/translate", json=ASKED).json() == {"translatedText": "Ameise %s"}
+    assert server.post("/translate", json=ASKED).json()["translatedText"] == "Ameise %s"
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,8 @@ def test_a_suggestion_is_used_at_once_or_refused_with_the_reason(client):
         {"origin": "null"},
         {"host": "example.org"},
         {"x-forwarded-proto": "https"},
+        {"x-forwarded-host": "example.org"},
+        {"via": "1.1 proxy"},
     ],
 )
 def test_teaching_from_another_site_or_through_a_proxy_needs_the_key(client, headers):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from hubmt.messages import HubmtError
 
 MOST_A_MINUTE = 2000
-PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
 
 class ForbiddenError(HubmtError):
