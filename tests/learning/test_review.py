@@ -8,6 +8,8 @@ from openpyxl import load_workbook
 
 import hubmt
 from hubmt.corpus.formats.review_sheet import review_sheet
+from hubmt.corpus.lookups import read_memory, read_pairs
+from hubmt.corpus.options import ReadOptions
 from hubmt.text.segment import Origin, Problem, ProblemKind, Result, Segment
 
 LINES = ["=ant bee", "+ cat dog", "eel _x0041_ \x07fox", "gnu hen", "gnu hen", "12", ""]
@@ -57,6 +59,38 @@ def test_only_corrected_rows_come_back_with_their_sources_as_they_were(sheet, re
     assert len({"eins", "zwei", "drei"} & set(translator.translate(LINES, memory=sheet))) == 3
     correct(sheet, {5: "vier"})
     assert sorted(translator.translate(LINES[:4], memory=sheet)) == ["drei", "eins", "vier", "zwei"]
+
+
+def test_a_correction_is_for_its_own_key_and_plural_form(tmp_path):
+    places = [("verb", ""), ("state", ""), ("other", ""), ("", "few"), ("", "other"), ("a, b", "many")]
+    segments = [Segment(("Open",), key, plural) for key, plural in [*places, ("uncorrected", "")]]
+    results = dict.fromkeys(segments, Result(("draft",), Origin.MODEL, 0.9))
+    (path := tmp_path / "review.xlsx").write_bytes(review_sheet(results, ("en", "pl")))
+    correct(path, dict(enumerate(corrections := ["a", "b", "c", "d", "c", "e"], start=2)))
+    memory = read_memory([path], ReadOptions("en", "pl"))
+    assert list(map(memory.stored_for, segments)) == [*corrections, None]
+
+
+@pytest.mark.parametrize(("draft", "correction"), [("German", "correction"), ("Translation", "CORRECTION:")])
+def test_drafts_are_not_taken_for_corrections_under_any_name(tmp_path, capsys, draft, correction):
+    rows = "My review;;;", "", f"{correction};Source;{draft};Problems", "Hund;dog;Katze;", ";;;", ";cat;Maus;"
+    (path := tmp_path / "review.csv").write_text("\r\n".join(rows), "utf-8-sig")
+    assert list(read_pairs(path, ReadOptions("en", "de"))) == [(4, "dog", "Hund")]
+    assert "passed over 1 row with no correction" in capsys.readouterr().err
+
+
+def test_a_correction_of_markdown_keeps_its_emphasis(reverser, tmp_path):
+    (source := tmp_path / "manual.md").write_text("**ant** bee *cat* **dog**\n")
+    translator = hubmt.load(reverser)
+    correct(sheet := translator.translate_file(source, tmp_path / "review.xlsx"), {2: "*a* **b** c **d**"})
+    output = translator.translate_file(source, tmp_path / "de.md", memory=sheet)
+    assert output.read_text() == "*a* **b** c **d**\n"
+
+
+def test_a_folder_with_no_corrections_for_the_languages_is_named(cli, reverser, tmp_path):
+    (tmp_path / "eng-deu.jsonl").write_text('{"eng": "ant", "deu": "Ameise"}')
+    result = cli("translate", "--model", reverser, "--learn", tmp_path, stdin=b"ant")
+    assert "en-de.jsonl, so no corrections are used" in result.err
 
 
 def test_a_reviewers_work_is_not_written_over_or_read_as_another_language(cli, sheet, reverser, tmp_path):

@@ -104,6 +104,8 @@ def run(arguments: argparse.Namespace) -> None:
             learn=arguments.learn,
         )
         translator = model.between(arguments.source_lang, arguments.target_lang)
+        if (record := translator.corrections.record) and not record.path.exists():
+            say(f"warning: there is no {record.path}, so no corrections are used.")
         if not arguments.format and not from_stdin:
             if is_named_by_language(name, stream.peek(), translator.usual_codes[0]):  # type: ignore[union-attr]
                 arguments.format = kind = "text"

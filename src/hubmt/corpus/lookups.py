@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
 
 from hubmt.corpus.formats import catalogues
 from hubmt.corpus.formats.archives import unpacked
+from hubmt.corpus.formats.columns import CORRECTION
 from hubmt.corpus.location import ending, locate
 from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
 from hubmt.corpus.reader import read_corpus
@@ -45,10 +48,24 @@ def read_memory(corpora: Iterable[CorpusPath | Mapping[str, str]], options: Read
     memory = TranslationMemory({})
     for corpus in corpora:
         with suppress(MissingLanguageError) if options.by_language else nullcontext():
+            contexts = {} if isinstance(corpus, Mapping) else review_contexts(corpus, options)
             for entry in read_entries(corpus, options):
-                for sentence in stored_sentences(entry, options.target_lang):
-                    memory.add(*sentence)
+                for source, target, *place in stored_sentences(entry, options.target_lang):
+                    if context := contexts.get((entry.line, target)):  # A key, a plural form, or both.
+                        memory.add(source, target, context)
+                        place = list(context.rpartition(", ")[::2])
+                    memory.add(source, target, *place)
     return memory
+
+
+def review_contexts(corpus: CorpusPath, options: ReadOptions) -> dict[tuple[int, str], str]:
+    """A review sheet may have one text in several rows. Give each one's context, by line and correction."""
+    if ending(Path(corpus)) in (".xlsx", ".csv", ".tsv", ".txt"):
+        columns = replace(options, source_column="context", target_column=CORRECTION)
+        with suppress(HubmtError):  # It is another table.
+            rows = locate(corpus, columns).rows([])
+            return {(line, correction): context for line, context, correction in rows}
+    return {}
 
 
 def read_entries(corpus: CorpusPath | Mapping[str, str], options: ReadOptions) -> Iterator[Entry]:

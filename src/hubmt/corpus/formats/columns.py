@@ -59,6 +59,9 @@ def columns_named(labels: Sequence[str], column: str) -> list[int]:
 def columns_for(labels: Sequence[str], language: str, role: set[str], options: ReadOptions) -> list[int]:
     """Find a side's columns by the language if possible, and otherwise by a word such as `source`."""
     languages = options.languages
+    corrections = columns_named(labels, CORRECTION) if "target" in role else []
+    if corrections and columns_named(labels, "problems"):  # A review sheet, whatever its drafts are called.
+        return corrections
     plain = ["" if one.lower() in ROW_NUMBERS or names_both(one, languages) else one for one in labels]
     if found := best_matches(plain, language, languages):
         return found
@@ -72,9 +75,7 @@ def columns_for(labels: Sequence[str], language: str, role: set[str], options: R
         ]
     if found and "source" in role:
         found += [place for place, label in enumerate(labels) if label.lower() in ("text", "sentence")]
-    if not found and "target" in role:
-        found = [place for place, part in enumerate(parts) if part == {CORRECTION}]
-    return found or best_matches(labels, language, languages)
+    return found or corrections or best_matches(labels, language, languages)
 
 
 def choose_columns(labels: Sequence[str], options: ReadOptions, where: str) -> list[int]:

@@ -11,6 +11,7 @@ from hubmt.corpus.formats.columns import (
     as_text,
     candidate_columns,
     choose_columns,
+    columns_named,
     without_row_ids,
 )
 from hubmt.corpus.formats.headerless import headerless_columns
@@ -117,15 +118,20 @@ def read_table(
         )
     labels = [cell_texts(header)[place] if header else "" for place in places]
     pairs = table_pairs(chain(head[start:], remaining), head[start], header, places, name, delimited)
-    if labels[1].lower() == CORRECTION:
-        pairs = corrected(pairs, name)
+    if columns_named(labels[1:], CORRECTION):
+        pairs = corrected(list(pairs), name, notes)
     yield from without_row_ids(pairs, labels, name, options)
 
 
-def corrected(pairs: Iterable[Row], name: str) -> Iterator[Row]:
+def corrected(pairs: list[Row], name: str, notes: list[str]) -> Iterator[Row]:
     """A draft that nobody has corrected may never have been read, so it is no translation."""
     if not (filled := [row for row in pairs if row[2]]):
         raise HubmtError(f"{name} has no corrections. Write them in the column {CORRECTION!r}.")
+    if unused := len(pairs) - len(filled):
+        notes.append(
+            f"note: {name}: passed over {count(unused, 'row')} with no correction. "
+            "A draft is never read, even if it was edited."
+        )
     return iter(filled)
 
 
