@@ -29,6 +29,7 @@ def problems(source, translation, languages=("en", "de"), **fields):
         ("Hello, {name}!", "Hallo, {Name}!", ["placeholder: {name}", "placeholder: {Name}"]),
         ("Press <b>Save</b>.", "Drücke <b>Speichern.", ["placeholder: </b>"]),
         ("It costs 1,250.50 euros.", "Es kostet 1.520,50 Euro.", ["number: 1,250.50"]),
+        ("%APP runs. Quit %APP?", "APP läuft. %APP beenden?", ["placeholder: %APP"]),
         ("Take 1.5 mg.", "Nimm 15 mg.", ["number: 1.5"]),
         ("See https://example.org/a.", "Siehe https://beispiel.org/a.", ["name: https://example.org/a"]),
         ("I don't eat fish.", "Ich esse Fisch.", ["missing: don't"]),
@@ -52,6 +53,8 @@ def test_a_change_is_named(source, translation, found):
         ('<a title="Home">Go</a> to <file>', '<a title="Start">Gehe</a> zu <Datei>'),
         ("It is cold, isn't it?", "Es ist kalt, oder?"),
         ("On 2024-05-17 at 10:00.", "Am 17.05.2024 um 10 Uhr."),
+        ("It is cold, isn't it?", "Es ist kalt, nicht wahr?"),
+        ("{app} runs. Quit {app}?", "{app} läuft. Beenden?"),
         ("It is not known.", "Es ist unbekannt."),
     ],
 )
@@ -95,10 +98,23 @@ def test_the_record_finds_damage_and_gives_its_words(embedded, old, new, kind, w
     )
 
 
+def test_a_name_that_changed_in_one_of_two_places_is_found(embedded):
+    source, sound = "Start Calc, and then close Calc.", "Starte Calc und schließe dann Calc."
+    assert learned(embedded, source, sound) == ()
+    assert ("name", "Calc") in learned(embedded, source, sound.replace("Calc", "Okonkwo", 1))
+
+
+def test_a_first_word_that_is_left_untranslated_is_no_name(embedded):
+    assert ("untranslated", "Born 1987") in learned(
+        embedded, "Born 1987, has 3 cats", "Born 1987, hat 3 Katzen"
+    )
+
+
 def test_the_record_passes_sound_translations(embedded):
     for source, translation in {
         SOURCE: SOUND.replace("3", "drei"),
         "She flew to Germany on Monday.": "Sie flog am Montag nach Deutschland.",
+        "We met Valentina Tereshkova.": "Wir trafen Walentina Tereschkowa.",
         "He had 3 children in 1987.": "1987 hatte er 3 Kinder.",
     }.items():
         assert learned(embedded, source, translation) == ()
@@ -147,3 +163,11 @@ def test_a_garbled_name_is_translated_again_out_of_the_models_sight(embedded):
 
     best = translated(embedded, "I live in Quixbury.", garbling)
     assert (best.parts, best.problems) == (("Ich wohne in Quixbury.",), ())
+
+
+def test_a_word_that_only_may_be_a_name_is_not_left_untranslated(embedded):
+    def garbling(text):
+        return ["Wähle \x11 im Menü." if "\x11" in text else "Wähle Quaxel im Menü."]
+
+    best = translated(embedded, "Choose Stroke in the menu.", garbling)
+    assert (best.text, best.problems[0]) == ("Wähle Quaxel im Menü.", ("name", "Stroke"))

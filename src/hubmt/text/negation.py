@@ -12,7 +12,7 @@ WORDS = {
         r"not|no(?![,.!]|$)|never|nothing|nobody|none|nowhere|neither|cannot|\w+n['’]t"
         r"(?!(?<=, \w+n['’]t) \w+\?)",  # Not as in "It is, isn't it?"
         r"no|nor|without|hardly|barely|scarcely|(?:un|non|dis|fail|lack|miss|refus|prevent)\w*|\w+less"
-        r"|(?:im[mp]|in[acdev]|ir|il)\w{5,}|out|off|stop\w*|only|yet|ever|any\w*|wrong\w*|few|little",
+        r"|\w+n['’]t|(?:im[mp]|in[acdev]|ir|il)\w{5,}|out|off|stop\w*|only|yet|ever|any\w*|wrong\w*|few|little",
     ),
     "de": (
         r"nicht|nichts|kein(?:e[mnrs]?|s|erlei|esfalls|eswegs)?|nie|niemals|niemand\w*|nirgend\w+|weder",

@@ -41,10 +41,20 @@ def placeholder_problems(source: Segment, translation: CodedText) -> Iterator[Pr
         spelling = BEFORE_A_UNIT.split(code.original)[0]
         if is_own and translation.text.count(spelling) < source.text.count(spelling):
             lost.append(spelling)
+    lost += [own[0] for name, own in given.items() if name in written and is_cut(own[0], source, translation)]
     may_differ = source.plural in SINGLE_FORMS or source.plural.startswith("=") or (source.plural and new)
     if may_differ and len(lost + new) == 1 and is_counter((lost + new)[0], source):
         return
     yield from (Problem(ProblemKind.PLACEHOLDER, text) for text in lost + new)
+
+
+def is_cut(spelling: str, source: CodedText, translation: CodedText) -> bool:
+    """One that is used twice may be used once instead, but no copy may lose its first or last sign."""
+    whole, *pieces = (
+        translation.text.count(text) - source.text.count(text)
+        for text in (spelling, spelling[1:], spelling[:-1])
+    )
+    return len(spelling) > 3 and spelling[0] != "<" and whole < 0 and whole < max(pieces)
 
 
 def is_counter(placeholder: str, segment: Segment) -> bool:

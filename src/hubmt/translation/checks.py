@@ -19,6 +19,7 @@ from hubmt.translation.check_values import (
     whole_number,
 )
 from hubmt.translation.check_words import (
+    MOSTLY_KEPT,
     Text,
     aligned,
     content_problems,
@@ -115,6 +116,9 @@ class Checker:
         """A detector only judges odds. A hypothesis that slips past one is seldom the better for it."""
         is_negation = any(own.certain.fullmatch(problem.text) for own in self.negations)
         return is_negation or problem.kind not in (ProblemKind.MISSING, ProblemKind.ADDED)
+
+    def is_mostly_kept(self, name: str) -> bool:
+        return not self.has_learned or self.lexicon.sides[0].look_up(name)[2].kept >= MOSTLY_KEPT
 
     def unmatched_shares(self, source: str, target: str) -> list[float]:
         """Say how much of each text the other does not account for. A short phrase is often an idiom."""

@@ -15,7 +15,7 @@ from hubmt.text.markup import UNSPACED
 
 VERSION = 1
 WORD = regex.compile(rf"\d+|(?=\p{{L}})[{UNSPACED}]\p{{M}}*|(?:[^\P{{L}}{UNSPACED}]\p{{M}}*|\b['’]\b)+")
-OPENS_A_SENTENCE = regex.compile(r"""(?r)(?:^|[.!?:…"“„«(]|\s[-–—>])\W*""")
+OPENS_A_SENTENCE = regex.compile(r"""(?r)(?:^|[.!?:…"“„«(]|\s[-–—>]|^\W*\d+\))\W*""")
 STEM_LENGTHS = (7, 6, 5, 4)
 USUAL_STEM = 5  # Two words that share so many letters are taken for each other's translation.
 UNKNOWN, UNKNOWN_FIRST = "", "^"  # They stand for every word with no stem, within a sentence or at its start.

@@ -18,7 +18,7 @@ def review(inner: Translate, context: Context, sentences: list[Segment]) -> list
         for sentence, candidates in zip(sentences, inner(sentences), strict=True)
     }
     # A model cannot garble a name that it does not see.
-    retries = {one: with_names_hidden(one, found[one][0]) for one in found}
+    retries = {one: with_names_hidden(context, one, found[one][0]) for one in found}
     retries = {sentence: hidden for sentence, hidden in retries.items() if hidden != sentence}
     for sentence, candidates in zip(retries, inner(list(retries.values())) if retries else (), strict=True):
         again = soundest_first(context, sentence, changed(candidates, opened))
@@ -58,8 +58,10 @@ def checked(context: Context, sentence: Segment, candidate: Candidate) -> Candid
     )
 
 
-def with_names_hidden(sentence: Segment, translation: Candidate) -> Segment:
-    names = [re.escape(text) for kind, text in translation.problems if kind == ProblemKind.NAME]
+def with_names_hidden(context: Context, sentence: Segment, translation: Candidate) -> Segment:
+    """A word that only may be a name is not hidden, as it would then stay untranslated."""
+    names = [text for kind, text in translation.problems if kind == ProblemKind.NAME]
+    names = [re.escape(name) for name in names if context.checker.is_mostly_kept(name)]
     if not names or is_guided(translation):
         return sentence
     found = re.finditer(rf"(?<![\w&~'’-])(?:{'|'.join(names)})(?![\w'’-])", view_of(sentence.parts))

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import pytest
 import sacrebleu
@@ -7,6 +8,7 @@ import hubmt
 from hubmt.families.own import OWN
 from hubmt.training.recipe.settings import Recipe
 from hubmt.training.run import tuning
+from hubmt.training.run.lexicon import record_seconds
 from hubmt.training.run.schedule import Progress, Schedule
 
 
@@ -90,3 +92,11 @@ def test_a_slow_validation_keeps_back_a_tenth_of_the_time_at_most_for_tuning():
     schedule = Schedule(Recipe(max_minutes=10), steps_an_epoch=10, tuning_cost=5)
     assert schedule.spent(Progress(step=1, seconds=114, validation_seconds=6)) == pytest.approx(0.25)
     assert schedule.spent(Progress(step=1, seconds=160, validation_seconds=80)) == pytest.approx(0.5)
+
+
+def test_time_is_kept_back_for_the_checks_if_the_corpus_is_large_enough_for_them():
+    def spent(pairs):
+        schedule = Schedule(Recipe(max_minutes=10), 10, checks_cost=partial(record_seconds, pairs, 10))
+        return schedule.spent(Progress(step=1, seconds=300, target_tokens=3_000_000))
+
+    assert [spent(900), spent(6000), spent(10**6)] == pytest.approx([0.5, 0.51, 0.55])

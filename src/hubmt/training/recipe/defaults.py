@@ -36,7 +36,7 @@ DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
 ENOUGH_VALID_PAIRS = 300
 VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
-OTHER_ROUNDS = 2  # The one before a fine-tuning's first step, and the fit of the confidence.
+OTHER_ROUNDS = 4  # One before a fine-tuning's first step, and three for the fit of the confidence.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
 # Usual sustained speeds, for planning only: the schedule follows the clock, not this guess.

@@ -11,6 +11,7 @@ from hubmt.translation.lexicon import WORD, Lexicon
 Pair = tuple[str, str]
 FALSE_ALARMS = {"missing": 0.015, "added": 0.025, "changed": 0.005}  # The most, as a share of sound pairs.
 MISSES = 0.015  # A detector that would miss less of the damage is made less eager.
+MOST_UNLINKED = 0.45  # Of the words of a pair that stands for unfamiliar text.
 FEWEST_WORDS, FEWEST_PAIRS, PRIOR = 4, 50, 0.3
 
 
@@ -25,15 +26,34 @@ def fit_detectors(lexicon: Lexicon, held_out: list[Pair], valid: list[Pair]) -> 
     rng, detectors = random.Random(0), {}
     sound = np.array([features(*aligned(lexicon, *pair)) for pair in pairs])
     parts = [part for part in np.split(sound, [len(held_out)]) if len(part) >= FEWEST_PAIRS] or [sound]
+    long = [joined(rng.choice(pairs), rng.choice(pairs)) for _ in range(len(pairs) // 2)]
+    sound_long = [unfamiliar(lexicon, pair, rng) for pair in long]
     for name, false_alarms in FALSE_ALARMS.items():
         copies = (damaged(name, pair, rng.choice(pairs), rng) for pair in pairs)
         harmed = np.array([features(*aligned(lexicon, *pair)) for pair in copies])
         rows, aims = np.concatenate([sound, harmed]), np.repeat([0, 1], len(pairs))
+        if name != "changed":  # That damage looks like an unfamiliar word.
+            copies = (damaged(name, pair, rng.choice(pairs), rng) for pair in long)
+            rows = np.concatenate([rows, sound_long, [unfamiliar(lexicon, pair, rng) for pair in copies]])
+            aims = np.concatenate([aims, np.repeat([0, 1], len(long))])
         weights = logistic_regression(rows, aims, np.zeros(rows.shape[1]), PRIOR)
         limits = [np.quantile(part @ weights, 1 - false_alarms) for part in parts]
         weights[0] -= max(*limits, np.quantile(harmed @ weights, MISSES))
         detectors[name] = weights.round(3).tolist()
     return detectors
+
+
+def joined(one: Pair, other: Pair) -> Pair:
+    return f"{one[0].rstrip('.')}, {other[0]}", f"{one[1].rstrip('.')}, {other[1]}"
+
+
+def unfamiliar(lexicon: Lexicon, pair: Pair, rng: random.Random) -> list[float]:
+    """Give its features with some links cut. Text unlike the corpus has fewer, all along both sides."""
+    (source, target), share = aligned(lexicon, *pair), rng.uniform(0, MOST_UNLINKED)
+    for word in source.words:
+        if word.partner is not None and rng.random() < share:
+            word.cover = target.words[word.partner].cover = 0
+    return features(source, target)
 
 
 def damaged(name: str, pair: Pair, other: Pair, rng: random.Random) -> Pair:

@@ -25,6 +25,7 @@ from hubmt.training.run.back_translation import REVERSE_SHARE
 from hubmt.training.run.calibration import calibration_cost
 from hubmt.training.run.folder import RunFolder, write_config
 from hubmt.training.run.hardware import describe_hardware
+from hubmt.training.run.lexicon import record_seconds
 from hubmt.training.run.loop import run_loop
 from hubmt.training.run.monitor import report_end, report_start
 from hubmt.training.run.request import Request
@@ -77,13 +78,13 @@ def train(run: Run, folder: RunFolder, started: float, report: Reporter) -> None
     augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe, text.mixture.is_of("dictionary"))
     share = 1 - REVERSE_SHARE if run.record.target_text_sha256 else 1
     last_work = tuning_cost(run.validator) + calibration_cost(run.validator)
-    schedule = Schedule(recipe, order.steps_an_epoch, last_work, share)
+    by_people = text.mixture.by_people()
+    checks_cost = partial(record_seconds, len(by_people), recipe.max_minutes)
+    schedule = Schedule(recipe, order.steps_an_epoch, last_work, share, checks_cost)
     trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings)
     # The first new weights must not keep the scores that a card has for the old ones.
     report_due = 0 if run.resumed else started + FIRST_REPORT_SECONDS
-    saver = Saver(
-        folder, run.record, trainer, schedule, run.validator, report, report_due, text.mixture.by_people()
-    )
+    saver = Saver(folder, run.record, trainer, schedule, run.validator, report, report_due, by_people)
     progress = saver.restore() if run.resumed else Progress()
     work_left, other_weights = schedule.reopen(progress), saver.finds_other_weights()
     if work_left and other_weights:

@@ -28,6 +28,7 @@ Pair = tuple[str, str]
 FEWEST_PAIRS, MOST_HELD_OUT, LONGEST = 1000, 3000, 400  # The last is in characters.
 USUAL_PAIRS, MOST_PAIRS, MOST_FOR_HABITS = 5000, 400_000, 80_000
 TOKENS_A_PAIR, PAIRS_A_MINUTE = 100, 5000
+SECONDS_A_PAIR = 0.001  # Short sentences take half of that, and long ones twice.
 FEWEST_WORDS = 200
 # The record is published, so it keeps only what is in so many different pairs: the first five letters of a
 # word; and more of a word, or anything of a name.
@@ -40,7 +41,14 @@ PRIOR = 6  # The weight of the usual habits, in occurrences.
 
 def affordable_pairs(trained_tokens: int, minutes: float | None) -> int:
     """So many take a small share of the run's time, on a CPU and on a GPU."""
-    return round(min(MOST_PAIRS, trained_tokens / TOKENS_A_PAIR, PAIRS_A_MINUTE * (minutes or MOST_PAIRS)))
+    pairs = min(MOST_PAIRS, trained_tokens / TOKENS_A_PAIR, PAIRS_A_MINUTE * (minutes or MOST_PAIRS))
+    return max(USUAL_PAIRS, round(pairs))
+
+
+def record_seconds(pairs: int, minutes: float | None, trained_tokens: int) -> float:
+    """Guess how long it takes to learn from a corpus of so many pairs."""
+    learned = min(pairs, affordable_pairs(trained_tokens, minutes))
+    return SECONDS_A_PAIR * learned if pairs >= FEWEST_PAIRS else 0
 
 
 def write_record(
@@ -51,7 +59,7 @@ def write_record(
     lexicons: dict[str, Lexicon] = {}
     for languages, part in parts.items():
         name = " ".join(translator.between(*languages).pair)
-        rows, lexicon = part.sample(max(USUAL_PAIRS, most_pairs) // len(parts)), earlier.get(name)
+        rows, lexicon = part.sample(most_pairs // len(parts)), earlier.get(name)
         if len(rows) > (lexicon.pairs if lexicon else 0):
             own = valid.by_languages().get(languages)
             codes = shortest_code(languages[0]), shortest_code(languages[1])

@@ -40,8 +40,16 @@ class Progress:
 
 
 class Schedule:
-    def __init__(self, recipe: Recipe, steps_an_epoch: int, tuning_cost: float = 0, share: float = 1) -> None:
-        """`tuning_cost` is the time after the last validation, in validations. `share` is of the minutes."""
+    def __init__(
+        self,
+        recipe: Recipe,
+        steps_an_epoch: int,
+        tuning_cost: float = 0,
+        share: float = 1,
+        checks_cost: Callable[[int], float] = lambda tokens: 0,
+    ) -> None:
+        """The costs follow the last step: one in validations, one in seconds. `share` is of the minutes."""
+        self.checks_cost = checks_cost
         self.recipe, self.steps_an_epoch, self.tuning_cost = recipe, steps_an_epoch, tuning_cost
         self.validate_every = steps_an_epoch if recipe.validate_every == "epoch" else recipe.validate_every
         self.budget = [getattr(recipe, key) for key in BUDGET_KEYS]
@@ -51,7 +59,8 @@ class Schedule:
 
     def spent(self, progress: Progress) -> float:
         """Return the spent share of the budget. Time is kept back for what follows the last step."""
-        tuning = min(LONGEST_TUNING, self.tuning_cost * progress.validation_seconds / self.seconds)
+        after = self.tuning_cost * progress.validation_seconds + self.checks_cost(progress.target_tokens)
+        tuning = min(LONGEST_TUNING, after / self.seconds)
         by_time = (progress.seconds + progress.validation_seconds) / self.seconds + tuning
         return min(1.0, max(progress.step / self.steps, by_time))
 
