@@ -1,6 +1,6 @@
 """Make a finished run the embedded model: `python scripts/embed_model.py RUN DATA`, from the root.
 
-Given DATA alone, it only learns the present model's checks and confidence again.
+Given DATA alone, it only learns the present model's checks and confidence again, and scores it.
 """
 
 import json
@@ -20,7 +20,7 @@ from hubmt.loading import load
 from hubmt.loading.configs import read_generation
 from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import TrainingData
-from hubmt.modeling.formats import CHECKS_FILE, MODEL_FILES, WEIGHTS_FILE, weights_hash
+from hubmt.modeling.formats import ABOUT_FILE, CHECKS_FILE, MODEL_FILES, WEIGHTS_FILE, weights_hash
 from hubmt.publishing.about import gather_about
 from hubmt.publishing.card import write_card
 from hubmt.scoring.metrics import Scorer
@@ -82,6 +82,7 @@ def learn_checks(data: Path) -> None:
         Corpus.joined([read_corpus(data / folder / split, ReadOptions("en", "de")) for folder in folders])
         for split, folders in (("train", CHECKED), ("valid", VALIDATED), ("valid", VALIDATED[:2]))
     )
+    (DESTINATION / CHECKS_FILE).unlink(missing_ok=True)
     write_record(DESTINATION, train, valid, load(DESTINATION), len(train))
     # A menu's labels are left out: a sound one often gets a low chrF, which would lower the line of doubt.
     weights = fit(load(DESTINATION), sentences.column("source"), sentences.column("target"), Scorer("de"))
@@ -102,8 +103,12 @@ def embed(run: Path, data: Path) -> None:
     record.weights_sha256 = weights_hash(DESTINATION)
     RunFolder(DESTINATION).write_record(record)
     credit_each_corpus(data)
-    learn_checks(data)
 
+
+def write_cards(data: Path) -> None:
+    """The checks choose among hypotheses, so the scores are taken after them."""
+    for name in (ABOUT_FILE, "README.md"):
+        (DESTINATION / name).unlink(missing_ok=True)
     for folder in CORPORA:
         assert main(["eval", "--model", str(DESTINATION), "--test", str(data / folder / "test")]) == 0
     about = gather_about(DESTINATION, examples=EXAMPLES)
@@ -119,6 +124,5 @@ def embed(run: Path, data: Path) -> None:
 if __name__ == "__main__":
     if sys.argv[2:]:
         embed(Path(sys.argv[1]), Path(sys.argv[2]))
-    else:
-        (DESTINATION / CHECKS_FILE).unlink(missing_ok=True)
-        learn_checks(Path(sys.argv[1]))
+    learn_checks(Path(sys.argv[-1]))
+    write_cards(Path(sys.argv[-1]))

@@ -9,7 +9,7 @@ from hubmt.translation.check_words import aligned, features
 from hubmt.translation.lexicon import WORD, Lexicon
 
 Pair = tuple[str, str]
-FALSE_ALARMS = {"missing": 0.015, "added": 0.025, "changed": 0.005}  # The most, as a share of sound pairs.
+FALSE_ALARMS = {"missing": 0.015, "added": 0.02, "changed": 0.005}  # The most, as a share of sound pairs.
 MISSES = 0.015  # A detector that would miss less of the damage is made less eager.
 MOST_UNLINKED = 0.45  # Of the words of a pair that stands for unfamiliar text.
 FEWEST_WORDS, FEWEST_PAIRS, PRIOR = 4, 50, 0.3
@@ -31,11 +31,11 @@ def fit_detectors(lexicon: Lexicon, held_out: list[Pair], valid: list[Pair]) -> 
     for name, false_alarms in FALSE_ALARMS.items():
         copies = (damaged(name, pair, rng.choice(pairs), rng) for pair in pairs)
         harmed = np.array([features(*aligned(lexicon, *pair)) for pair in copies])
-        rows, aims = np.concatenate([sound, harmed]), np.repeat([0, 1], len(pairs))
-        if name != "changed":  # That damage looks like an unfamiliar word.
-            copies = (damaged(name, pair, rng.choice(pairs), rng) for pair in long)
-            rows = np.concatenate([rows, sound_long, [unfamiliar(lexicon, pair, rng) for pair in copies]])
-            aims = np.concatenate([aims, np.repeat([0, 1], len(long))])
+        copies = (damaged(name, pair, rng.choice(pairs), rng) for pair in long)
+        # One changed word looks like an unfamiliar one.
+        harmed_long = [unfamiliar(lexicon, pair, rng) for pair in copies if name != "changed"]
+        rows = np.array([*sound, *sound_long, *harmed, *harmed_long])
+        aims = np.arange(len(rows)) >= len(pairs) + len(long)
         weights = logistic_regression(rows, aims, np.zeros(rows.shape[1]), PRIOR)
         limits = [np.quantile(part @ weights, 1 - false_alarms) for part in parts]
         weights[0] -= max(*limits, np.quantile(harmed @ weights, MISSES))
