@@ -452,6 +452,16 @@ def test_a_retired_qt_message_comes_back_as_it_does_in_lupdate(localize, tmp_pat
     assert (tmp_path / "a_de.ts").read_text() == file.format(f"<translation{revived}>Zurück</translation>")
 
 
+def test_qts_control_characters_stay_in_a_draft(localize, tmp_path):
+    message = '<message><source>dog<byte value="{}"/>{}</source><translation/></message>'.format
+    messages = message("x9", "cat") + message("27", "cow")
+    lay_out(tmp_path, {"a_en.ts": f"<TS><context><name>W</name>{messages}</context></TS>"})
+    localize()
+    german = (tmp_path / "a_de.ts").read_text()
+    assert ">DOG\tCAT<" in german
+    assert '>DOG<byte value="x1b"/>COW<' in german
+
+
 def test_a_reworded_source_in_the_place_of_the_old_one_is_reported_as_changed(localize, tmp_path):
     entry = '\nmsgid "{}"\nmsgstr "{}"\n'.format
     old = entry("Drop documents anywhere or", "Ablegen") + entry("Quit", "Ende") + entry("Skip", "Weiter")

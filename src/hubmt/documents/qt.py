@@ -15,6 +15,7 @@ from .xml import Xml, escaped
 
 RETIRED = ("obsolete", "vanished")
 ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # One source serves all forms: "%n file(s)".
+BYTE = re.compile(r"x(?P<hex>[0-9a-fA-F]{1,4})|[0-9]{1,5}")
 # Where Qt's rules are not gettext's.
 RULES = {
     language: f"nplurals={size}; plural={rule};"
@@ -100,10 +101,10 @@ class File(Xml, Bilingual):
         translation, comment = message.find("translation"), message.find("translatorcomment")
         start, *_, end = self.spans[message.findall("*")[-1] if translation is None else translation]
         space = space_before(self.text, start)
-        content = escaped(targets[0])
+        content = written(targets[0])
         if message.get("numerus") == "yes":
             inner = space and f"{space}    "
-            content = "".join(f"{inner}<numerusform>{escaped(one)}</numerusform>" for one in targets) + space
+            content = "".join(f"{inner}<numerusform>{written(one)}</numerusform>" for one in targets) + space
         new = f'<translation type="unfinished">{content}</translation>'
         if notes := [note for note in notes if note not in text_of(comment)]:
             text = "\n".join([text_of(comment), *notes]).strip()
@@ -139,7 +140,9 @@ class File(Xml, Bilingual):
 
 
 def key_of(message: Any) -> str:
-    return message.get("id") or "|".join(filter(None, map(message.findtext, ("source", "comment"))))
+    return message.get("id") or "|".join(
+        filter(None, (text_of(message.find(tag)) for tag in ("source", "comment")))
+    )
 
 
 def state_of(message: Any) -> str:
@@ -152,7 +155,21 @@ def text_of(element: Any) -> str:
         return "" if element is None else element.text or ""
     if element[0].tag == "lengthvariant":
         return text_of(element[0])
-    return "".join(element.itertext())
+    return (element.text or "") + "".join(sign_of(child) + (child.tail or "") for child in element)
+
+
+def sign_of(element: Any) -> str:
+    """A control character, which XML cannot hold, is written as `<byte value="x1b"/>`."""
+    if not (value := BYTE.fullmatch(element.get("value", "")) if element.tag == "byte" else None):
+        return "".join(element.itertext()) if isinstance(element.tag, str) else ""
+    return chr(int(value["hex"], 16) if value["hex"] else int(value[0]))
+
+
+def written(text: str) -> str:
+    pieces = re.split("([\x00-\x08\x0b\x0c\x0e-\x1f])", text)
+    return "".join(
+        f'<byte value="x{ord(one):x}"/>' if at % 2 else escaped(one) for at, one in enumerate(pieces)
+    )
 
 
 def targets_of(message: Any) -> list[str]:
