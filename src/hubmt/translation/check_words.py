@@ -19,6 +19,7 @@ NEVER_COPIED, FEWEST_COPIED = 0.03, 6  # Fewer letters may be a word of both lan
 RARE = UNKNOWN, UNKNOWN_FIRST
 MOSTLY_KEPT, SOMETIMES_KEPT, SELDOM_SMALL, NEVER_SMALL = 0.6, 0.3, 0.3, 0.03
 SELDOM_KEPT = 0.1
+FEWEST_WORDS, LABEL_TRUST = 4, 1.0  # The detectors never learned from fewer, and a label is often reworded.
 NEAR = 3  # Words.
 SAME_SOUNDS, FEWEST_SOUNDS = str.maketrans("wyjcqz", "viikks"), 4
 
@@ -98,6 +99,7 @@ def detections(lexicon: Lexicon, source: Text, target: Text) -> dict[str, float]
 
 
 def content_problems(lexicon: Lexicon, source: Text, target: Text, trust: float) -> Iterator[Problem]:
+    trust += LABEL_TRUST * (len(source.words) < FEWEST_WORDS)
     fired = {name for name, score in detections(lexicon, source, target).items() if score > trust}
     for kind, text in ((ProblemKind.MISSING, source), (ProblemKind.ADDED, target)):
         if (kind in fired or fired == {"changed"}) and (

@@ -5,14 +5,14 @@ import random
 import numpy as np
 
 from hubmt.training.run.regression import logistic_regression
-from hubmt.translation.check_words import aligned, features
+from hubmt.translation.check_words import FEWEST_WORDS, aligned, features
 from hubmt.translation.lexicon import WORD, Lexicon
 
 Pair = tuple[str, str]
 FALSE_ALARMS = {"missing": 0.015, "added": 0.02, "changed": 0.005}  # The most, as a share of sound pairs.
 MISSES = 0.015  # A detector that would miss less of the damage is made less eager.
 MOST_UNLINKED = 0.45  # Of the words of a pair that stands for unfamiliar text.
-FEWEST_WORDS, FEWEST_PAIRS, PRIOR = 4, 50, 0.3
+FEWEST_PAIRS, PRIOR = 50, 0.3
 
 
 def fit_detectors(lexicon: Lexicon, held_out: list[Pair], valid: list[Pair]) -> dict[str, list[float]]:
