@@ -144,7 +144,7 @@ def test_what_the_page_says_of_a_file_is_always_of_the_chosen_one(page, model, t
 
     choose("big.txt", "a" * 6 * 10**6)
     expect(page.get_by_text("big.txt is larger than 5 MB")).to_be_visible()
-    for name, cause in (("empty.txt", "no text to translate"), ("app.strings", "Choose a file that ends in")):
+    for name, cause in (("empty.txt", "no text to translate"), ("app.toml", "Choose a file that ends in")):
         choose(name, " ")
         expect(page.get_by_role("alert")).to_have_count(0)
         button.click()

@@ -177,7 +177,7 @@ def test_the_space_is_pinned_and_as_private_as_the_model(cli, reverser, hub, nam
     model, space, files = hub.repos["model", name], hub.repos["space", name], hub.files(name, "space")
     assert (model.private, space.private, space.sdk) == (True, True, "gradio")
     assert f'MODEL = "{name}"\nREVISION = "{list(model.commits)[-1]}"' in files["app.py"].decode()
-    assert all(re.fullmatch(r"[\w-]+==[\d.]+", line) for line in files["requirements.txt"].decode().split())
+    assert all(re.fullmatch(r"[\w.-]+==[\d.]+", line) for line in files["requirements.txt"].decode().split())
     settings = SpaceCard(files["README.md"].decode()).data
     assert (settings.sdk, settings.app_file, type(settings.python_version)) == ("gradio", "app.py", str)
     assert WRITE_TOKEN.encode() not in b"".join(files.values())

@@ -207,7 +207,8 @@ def test_it_works_offline_and_a_new_export_takes_over_only_when_it_is_whole(page
 
     site.is_down = True
     page.goto(f"{url}index.html")
-    assert (page.locator("html").get_attribute("dir"), page.locator("img").count()) == ("rtl", 0)
+    expect(page.locator("html")).to_have_attribute("dir", "rtl")  # The labels come after the page.
+    assert page.locator("img").count() == 0
     there = translated(page, "ant bee cat")
     page.get_by_role("button", name="بدّل").click()
     expect(page.get_by_role("button", name="Copy")).to_be_enabled()
