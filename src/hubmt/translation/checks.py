@@ -114,6 +114,8 @@ class Checker:
 
     def is_firm(self, problem: Problem) -> bool:
         """A detector only judges odds. A hypothesis that slips past one is seldom the better for it."""
+        if problem.kind == ProblemKind.UNTRANSLATED:  # Only the corpus shows which words rightly stay.
+            return self.has_learned
         is_negation = any(own.certain.fullmatch(problem.text) for own in self.negations)
         return is_negation or problem.kind not in (ProblemKind.MISSING, ProblemKind.ADDED)
 
