@@ -30,7 +30,7 @@ WEIGHTS = {
     "slips": 7,
     "phrases": 4,
 }
-WITH_ENTRIES = 0.5  # Of the other batches, in a run with a dictionary.
+WITH_ENTRIES = 0.5  # Of the other batches, if the dictionary is far larger than the corpus.
 MOST_JOINED = 6
 
 Change = Callable[[Alterations, list[Text], random.Random], list[Text]]
@@ -44,7 +44,8 @@ class Augmenter:
     ) -> None:
         """`is_entry` tells for each pair whether it is from a dictionary."""
         self.pairs, self.encode, self.tokenizer, self.recipe = pairs, family.encode, tokenizer, recipe
-        self.is_entry, self.has_entries = is_entry, recipe.tokenizer == "bpe" and is_entry.any()
+        self.is_entry = is_entry
+        self.with_entries = WITH_ENTRIES * is_entry.mean() if recipe.tokenizer == "bpe" else 0
         # For each target language, and apart for the sources that a model wrote.
         self._by_opening: dict[tuple[int, ...], Alterations] = {}
 
@@ -71,7 +72,7 @@ class Augmenter:
 
     def _choose(self, rng: random.Random, longest: int) -> Change | None:
         if (draw := rng.random()) >= self.recipe.augment + self.recipe.hints:
-            return each(Alterations.add_entries) if self.has_entries and rng.random() < WITH_ENTRIES else None
+            return each(Alterations.add_entries) if rng.random() < self.with_entries else None
         if draw >= self.recipe.augment:
             return each(Alterations.add_terms)
         stand_ins = list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])])
