@@ -1,10 +1,13 @@
 """The step that checks each sentence's translation, and looks for a better one if it has a problem."""
 
+import math
 import re
 from dataclasses import replace
 
 from hubmt.text.codes import enclosed, opened, rewritten, view_of
 from hubmt.text.segment import DOUBTFUL, Kind, Origin, Problem, ProblemKind, Segment
+from hubmt.translation.checks import IDIOM
+from hubmt.translation.lexicon import WORD
 from hubmt.translation.request import Candidate, Candidates, Context, Translate, changed
 
 MARGIN = 0.3  # A hypothesis whose tokens are on average so much less likely, as a logarithm, is no rival.
@@ -49,7 +52,9 @@ def checked(context: Context, sentence: Segment, candidate: Candidate) -> Candid
         return replace(candidate, problems=(Problem(ProblemKind.UNTRANSLATED, candidate.text.strip()),))
     if candidate.origin != Origin.MODEL:
         return candidate
-    trust = DISTRUST if candidate.is_doubtful else TRUST
+    # A short phrase that the model is sure of is often an idiom, which no table of words accounts for.
+    is_phrase = len(WORD.findall(view_of(sentence.parts))) <= IDIOM
+    trust = DISTRUST if candidate.is_doubtful else math.inf if is_phrase else TRUST
     problems = context.checker.problems(sentence, candidate, context.request.glossary, trust)
     return (
         replace(candidate, problems=problems, confidence=candidate.confidence * FLAWED)
