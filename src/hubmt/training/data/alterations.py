@@ -41,7 +41,7 @@ class Alterations:
 
     @cached_property
     def dictionary(self) -> Dictionary:
-        return Dictionary(self.entries, self.sample, self.terms.grammar)
+        return Dictionary(self.entries, self.names.counts, self.terms.grammar)
 
     @cached_property
     def set_phrases(self) -> list[Text]:

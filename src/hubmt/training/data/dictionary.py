@@ -9,9 +9,9 @@ import regex
 from hubmt.corpus.cache import cached_corpus
 from hubmt.corpus.store import Corpus
 from hubmt.messages import HubmtError
-from hubmt.training.data.alignment import WORD, Alignment, Text, apart, replaced
+from hubmt.training.data.alignment import Alignment, Text, apart, replaced
 
-# A note in brackets, as in "bank (of a river)" and "Ufer {n}", but not an ending, as in "Lehrer(in)".
+# A note in brackets, as in "bank (of a river)" and "Ufer {n}", or an optional ending, as in "Lehrer(in)".
 NOTE = regex.compile(r"(?<!\S)(?:\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\})|(?<=\w)\(\w+\)")
 BETWEEN_SENSES = regex.compile(r"[;；؛|]|\s/\s|(?<!\S)\d\d?[.)]\s(?<=^1[.)]\s.*)")
 COMMA = regex.compile(r"(?<!\d)[,，、،]|,(?!\d)")
@@ -47,12 +47,9 @@ def in_senses(words: Corpus) -> Corpus:
 class Dictionary:
     """It puts entries in the place of a pair's own words (after Fadaee et al., 2017)."""
 
-    def __init__(self, entries: list[Text], sample: list[Text], grammar: set[str]) -> None:
-        self.grammar = grammar
-        self.counts = [
-            Counter(word for text in side for word in WORD.findall(text))
-            for side in zip(*sample, strict=True)
-        ]
+    def __init__(self, entries: list[Text], counts: list[Counter[str]], grammar: set[str]) -> None:
+        """`counts` has the words of each side of the corpus's sample."""
+        self.counts, self.grammar = counts, grammar
         self.by_look = defaultdict[tuple[bool, str], list[Text]](list)
         for entry in entries:
             if self.counts[0][entry[0]] < LEARNED:
