@@ -220,8 +220,8 @@ def test_a_model_too_large_is_refused_before_its_weights_are_read(
     )
     (base / "config.json").write_text(json.dumps(config))
     for free, advice in (
-        (9.5e9, "--set vocab_size=32000 --set micro_batch_tokens=256"),
-        (4e9, "160 million"),
+        (4.2e9, "With --set vocab_size=32000 it would fit"),
+        (2e9, "178 million"),
     ):
         monkeypatch.setattr(setup, "free_memory", lambda free=free: free)
         with pytest.raises(hubmt.HubmtError, match=f"has 615 million parameters.*{advice}"):

@@ -37,6 +37,7 @@ class Parent(NamedTuple):
     training_data: list[dict[str, Any]]
     backend: TorchBackend  # The model as it was loaded.
     knows_languages: bool = True
+    new_ids: tuple[int, int] = (0, 0)  # The start and the end of the tokens that it has gained.
 
 
 class Family(Protocol):
@@ -57,14 +58,14 @@ class Family(Protocol):
     def backend(self, model: Any, tokenizer: Tokenizer) -> TorchBackend:
         """Return the backend that translates with the model."""
 
-    def require_memory(self, name: object, free: int, settings: Settings) -> None:
-        """Refuse to fine-tune a model that would not fit in that many bytes."""
+    def fit_memory(self, name: object, free: int, on_cpu: bool, asked: Settings) -> Settings:
+        """Return settings with which fine-tuning fits in that many bytes, or refuse if there are none."""
 
     def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
         """Add the languages and characters that the model lacks, or warn that it suits the text badly."""
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
-        """Build a network with random weights. `facts` go into the `facts_file`."""
+        """Build a network whose weights are yet to be trained or loaded. `facts` go into the `facts_file`."""
 
     def describe(self, model: Any) -> tuple[str, str]:
         """Give a phrase for the network, and one for its vocabulary."""

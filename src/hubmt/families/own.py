@@ -59,8 +59,9 @@ class OwnFamily:
     def backend(self, model: Seq2SeqModel, tokenizer: Tokenizer) -> TorchBackend:
         return TorchBackend(model, tokenizer)
 
-    def require_memory(self, name: object, free: int, settings: Settings) -> None:
+    def fit_memory(self, name: object, free: int, on_cpu: bool, asked: Settings) -> Settings:
         """These models are small enough for any device."""
+        return {}
 
     def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
         model, tokenizer = backend.model, backend.tokenizer
@@ -94,6 +95,7 @@ class OwnFamily:
             training_data=model.config.training_data,
             backend=backend,
             knows_languages=known,
+            new_ids=(len(tokenizer), len(fitted)),
         )
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Seq2SeqModel:

@@ -13,6 +13,7 @@ import xxhash
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, GenerationConfig
+from transformers.initialization import no_init_weights
 
 from hubmt.engines.pretrained import PretrainedBackend
 from hubmt.engines.pretrained_vocabulary import vocabulary_of
@@ -21,7 +22,7 @@ from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
 from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
 from hubmt.families.pretrained_languages import only_trained_pairs, trained_code, with_pairs
-from hubmt.families.pretrained_memory import require_memory
+from hubmt.families.pretrained_memory import fit_memory
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
 from hubmt.modeling.layers_dropout import Dropout
@@ -75,10 +76,10 @@ class PretrainedFamily:
     def backend(self, model: Any, tokenizer: Tokenizer) -> PretrainedBackend:
         return PretrainedBackend(model, tokenizer, self.facts)
 
-    def require_memory(self, name: object, free: int, settings: Settings) -> None:
+    def fit_memory(self, name: object, free: int, on_cpu: bool, asked: Settings) -> Settings:
         with torch.device("meta"):
             model = AutoModelForSeq2SeqLM.from_config(AutoConfig.for_model(**self.network), **NETWORK)
-        require_memory(name, model.num_parameters(), self.facts, free, settings)
+        return fit_memory(name, model.num_parameters(), self.facts, free, on_cpu, asked)
 
     def adapt(self, name: object, backend: TorchBackend, text: NewText, asked: Settings) -> Parent:
         model, tokenizer, old = backend.model, backend.tokenizer, backend.vocabulary.tokens
@@ -106,6 +107,8 @@ class PretrainedFamily:
         facts: dict[str, Any] = self.facts | token_facts(fitted, size) | {"languages": asdict(languages)}
         tied = model.get_output_embeddings().weight is model.get_input_embeddings().weight
         shape = {key: facts[key] for key in ("width", "encoder_layers", "decoder_layers", "vocab_size")}
+        known = set(old)
+        gained = [index for index, token in enumerate(new) if token not in known]
         return Parent(
             family=PretrainedFamily(facts, network, generation=generation, tied=tied),
             tokenizer=fitted,
@@ -114,6 +117,7 @@ class PretrainedFamily:
             usual=UPDATES[facts["model_type"]] | {"max_tokens": facts["max_tokens"]},
             training_data=facts["training_data"],
             backend=backend,
+            new_ids=(gained[0], gained[-1] + 1) if gained else (0, 0),
         )
 
     def new_model(self, settings: Settings, tokenizer: Tokenizer, **facts: Any) -> Any:
@@ -128,7 +132,9 @@ class PretrainedFamily:
         rates = {"dropout": settings["dropout"], "dropout_rate": settings["dropout"]}
         rates |= {"encoder_layerdrop": 0.0, "decoder_layerdrop": 0.0}
         config = AutoConfig.for_model(**{key: rates.get(key, value) for key, value in self.network.items()})
-        model = AutoModelForSeq2SeqLM.from_config(config, **NETWORK)
+        with no_init_weights():  # They come from the parent or from a checkpoint.
+            model = AutoModelForSeq2SeqLM.from_config(config, **NETWORK)
+        model.tie_weights()
         if not self.trained["tied"]:  # As in Flan-T5, whose config does not say so.
             model.lm_head.weight = nn.Parameter(model.lm_head.weight.detach().clone())
         for module in model.modules():

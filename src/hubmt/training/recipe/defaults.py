@@ -39,13 +39,15 @@ VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one cos
 OTHER_ROUNDS = 4  # One before a fine-tuning's first step, and three for the fit of the confidence.
 # R-Drop doubles the work. It repays that in a run that is still this long.
 R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
+# The rate is a share of each tensor's size, so it suits any model.
+LORA: Settings = {"optimizer": "scaled-adamw", "learning_rate": 0.02}
 # Usual sustained speeds, for planning only: the schedule follows the clock, not this guess.
 CPU_THREAD_FLOPS, GPU_FLOPS = 4e10, 4e12
 
 # These leave a run what it is, so they may change when it resumes.
 FREE_KEYS = (
     *BUDGET_KEYS,
-    *("micro_batch_tokens", "precision", "compile", "patience", "trackers"),
+    *("micro_batch_tokens", "gradient_checkpointing", "precision", "compile", "patience", "trackers"),
     *("data_name", "data_domain", "data_terms"),
 )
 
@@ -88,6 +90,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
             picked["hints"] = HINTS if tokens < LARGE_CORPUS else ALTERED_IN_LARGE
         if draft.architecture == "transformer" and not parent:
             picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
+    if draft.lora_rank and "optimizer" not in settings:
+        picked |= LORA
     if flops < GPU_FLOPS:
         picked["micro_batch_tokens"] = 3072  # Larger passes hold more padding, and fall out of a CPU's cache.
     return recipe_of(picked | settings)
@@ -144,8 +148,11 @@ def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
                 "Fine-tuning keeps the shape and the vocabulary, so leave that setting out."
             )
     refuse_inapplicable(settings, asked)
+    refuse_mismatches(asked)
     if "pretrained" in (asked.architecture, asked.tokenizer) and not inherited:
         raise HubmtError("this recipe is for fine-tuning a pretrained model. Name that with --init-from.")
+    if asked.lora_rank and not inherited:
+        raise HubmtError("lora_rank is for fine-tuning. Name a model with --init-from, or leave it out.")
     if asked.tokenizer == "words" and asked.architecture == "transformer":
         raise HubmtError(
             "tokenizer = words does not apply to the transformer, which needs one vocabulary for both "
@@ -160,6 +167,18 @@ def refuse_contradictions(settings: Settings, inherited: Settings) -> None:
         raise HubmtError(
             f"vocab_size is {asked.vocab_size}, but a BPE holds every byte. "
             f"Give {SMALLEST_VOCABULARY} or more."
+        )
+
+
+def refuse_mismatches(recipe: Recipe) -> None:
+    for key in ("lora_rank", "gradient_checkpointing"):
+        if getattr(recipe, key) and recipe.architecture == "rnn":
+            raise HubmtError(f"{key} does not apply to an RNN. Leave it out.")
+        if getattr(recipe, key) and recipe.compile:
+            raise HubmtError(f"{key} does not work with compile. Leave one of them out.")
+    if recipe.lora_rank and recipe.piece_sharing:
+        raise HubmtError(
+            "piece_sharing trains the embeddings, which lora_rank freezes. Leave one of them out."
         )
 
 
@@ -217,4 +236,5 @@ def recall_recipe(stored: Recipe, settings: Settings, folder: str) -> Recipe:
             )
     refuse_inapplicable(settings, stored)
     changed = replace(stored, **{key: value for key, value in settings.items() if key in known})
+    refuse_mismatches(changed)
     return changed.with_budget(recipe_of(settings).budget() or stored.budget())

@@ -2,9 +2,9 @@
 
 from hubmt.corpus.store import Corpus
 from hubmt.families import Parent, Settings
-from hubmt.families.pretrained_memory import MICRO_BATCH
 from hubmt.training.recipe.defaults import (
     FEWEST_VALID_PAIRS,
+    LORA,
     VALIDATION_SHARE,
     estimated_lengths,
     pick_batch,
@@ -17,7 +17,7 @@ LARGEST_BATCH = 2048  # Tokens, or about 64 sentences.
 DROPOUT_EPOCHS = 4  # A shorter run has little chance to learn by heart, and dropout only slows it.
 OTHER_RATES = {"adamw": 5e-4, "muon": 5e-4, "scaled-adamw": 2e-3}  # Where the user changes the optimizer.
 # The averaging of weights takes memory, and gains nothing once the rate has fallen to zero.
-USUAL: Settings = {"weight_decay": 0.0, "average_decay": 0.0, "micro_batch_tokens": MICRO_BATCH}
+USUAL: Settings = {"weight_decay": 0.0, "average_decay": 0.0}
 
 
 def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: Parent) -> Recipe:
@@ -28,7 +28,7 @@ def pick_fine_tuning(settings: Settings, corpus: Corpus, flops: float, parent: P
     tokens = max(1, int(estimated_lengths(corpus).sum()))
     if not recipe_of(settings).budget():
         settings = settings | {"max_epochs": min(10, max(1, round(2e7 / tokens)))}
-    picked = USUAL | parent.usual | parent.inherited
+    picked = USUAL | parent.usual | parent.inherited | (LORA if settings["lora_rank"] else {})
     if settings.get("optimizer", picked["optimizer"]) != picked["optimizer"]:
         picked["learning_rate"] = OTHER_RATES[settings["optimizer"]]
     parameters = parent.backend.parameters

@@ -109,6 +109,8 @@ class Recipe:
     piece_sharing: bool = False
     clip_norm: Positive | None = 1.0
     average_decay: Fraction = 0.99
+    lora_rank: Annotated[int, Field(ge=0, le=1024)] = 0
+    gradient_checkpointing: bool = False
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     compile: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1

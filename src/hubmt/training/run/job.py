@@ -81,7 +81,7 @@ def train(run: Run, folder: RunFolder, started: float, report: Reporter) -> None
     by_people = text.mixture.by_people()
     checks_cost = partial(record_seconds, len(by_people), recipe.max_minutes)
     schedule = Schedule(recipe, order.steps_an_epoch, last_work, share, checks_cost)
-    trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings)
+    trainer = Trainer(run.model, run.family, recipe, accelerator, text.spellings, run.record.new_ids)
     # The first new weights must not keep the scores that a card has for the old ones.
     report_due = 0 if run.resumed else started + FIRST_REPORT_SECONDS
     saver = Saver(folder, run.record, trainer, schedule, run.validator, report, report_due, by_people)

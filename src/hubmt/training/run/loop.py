@@ -46,7 +46,7 @@ def run_loop(
     def validate() -> Validation:
         read_clock()
         before = progress.seconds
-        scores = validator.validate(trainer.average, progress.step)
+        scores = validator.validate(trainer.result(), progress.step)
         read_clock()
         progress.validation_seconds = progress.seconds - before
         return scores

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load
+from safetensors.torch import load_file
 
 from hubmt.corpus.store import Corpus
 from hubmt.loading.configs import read_checks, read_generation
@@ -81,7 +81,7 @@ class Saver:
 
     def _learn_checks(self, progress: Progress) -> None:
         """A fine-tuned model starts with its parent's."""
-        translator = self.validator.translator(self.trainer.average)
+        translator = self.validator.translator(self.trainer.result())
         translator.backend.checks = read_checks(self.folder.path) or translator.backend.checks
         most_pairs = affordable_pairs(progress.target_tokens, self.schedule.recipe.max_minutes)
         write_record(self.folder.path, self.corpus, self.validator.corpus, translator, most_pairs)
@@ -94,7 +94,7 @@ class Saver:
             del configs[GENERATION]["length_penalty"]
         configs.get(GENERATION, {}).pop("confidence_weights", None)
         self.record.calibrated = False
-        self.folder.save(partial(self.trainer.family.save, self.trainer.average), configs)
+        self.folder.save(partial(self.trainer.family.save, self.trainer.result()), configs)
         self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
 
     def _finish(self) -> Translator | None:
@@ -123,7 +123,7 @@ class Saver:
         """Tell if the folder's weights come from elsewhere. A run may die before it notes its own."""
         if not self.folder.weights.exists() or self.folder.holds_its_own_weights():
             return False
-        ours, theirs = self.trainer.average.state_dict(), load(self.folder.weights.read_bytes())
+        ours, theirs = self.trainer.result().state_dict(), load_file(self.folder.weights)
         return not all(name in ours and ours[name].cpu().equal(weight) for name, weight in theirs.items())
 
     def restore(self) -> Progress:

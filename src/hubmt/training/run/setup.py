@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.overlap import count_seen, read_sources
 from hubmt.corpus.spelling import report_spelling
 from hubmt.corpus.store import Corpus
@@ -47,7 +46,7 @@ from hubmt.training.run.back_translation import (
     train_reverse,
 )
 from hubmt.training.run.folder import RunFolder
-from hubmt.training.run.hardware import claim_cpu_cores, free_memory, make_accelerator, rough_flops
+from hubmt.training.run.hardware import claim_cpu_cores, free_memory, make_accelerator, rough_flops, use_cpu
 from hubmt.training.run.identity import require_same_run, unedited_recipe
 from hubmt.training.run.monitor import parameters_by_component
 from hubmt.training.run.records import Identity, RunRecord, as_json
@@ -165,14 +164,17 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
     asked = recipe_of(request.settings)
     own = corpora["train"].each(lambda part: part.first(asked.max_pairs).sample(asked.sample_pairs))
     epoch = Mixture(own, extra_pairs(corpora), asked, None).typical_epoch()
-    parent, sources = (
-        (None, None) if request.init_from is None else open_parent(request.init_from, request, corpora)
-    )
+    settings, parent, sources = request.settings, None, None
+    if request.init_from is not None:
+        family = read_family(origin := find_model(request.init_from))
+        settings = family.fit_memory(request.init_from, free_memory(), use_cpu(), settings) | settings
+        parent = family.adapt(request.init_from, open_backend(origin, family), new_text(corpora), settings)
+        sources = read_sources(origin)
     flops = rough_flops(asked.max_minutes is not None) * (1 - REVERSE_SHARE if request.target_text else 1)
     if parent and parent.usual:  # It is a pretrained model.
-        recipe = pick_fine_tuning(request.settings, epoch, flops, parent)
+        recipe = pick_fine_tuning(settings, epoch, flops, parent)
     else:
-        recipe = pick_recipe(request.settings, epoch, flops, parent)
+        recipe = pick_recipe(settings, epoch, flops, parent)
     if len(own.by_languages()) > 1 and recipe.tokenizer not in ("bpe", "pretrained"):
         raise HubmtError(f"tokenizer = {recipe.tokenizer} has no tags for languages. Use bpe, or one pair.")
     family, uncounted = parent.family if parent else OWN, cast(Any, None)  # `set_up` counts these later.
@@ -182,20 +184,17 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
         fixed_settings={key: value for key, value in recipe.applicable().items() if key not in FREE_KEYS},
         **dict.fromkeys(("train_pairs", "too_long", "valid_pairs", "valid_seen", "parameters"), uncounted),
         family=family.stored,
+        new_ids=parent.new_ids if parent and recipe.lora_rank else None,
         components={},
         hardware=[],
     )
     return Start(recipe, record, family, parent and parent.tokenizer, sources, parent)
 
 
-def open_parent(name: CorpusPath, request: Request, corpora: Corpora) -> tuple[Parent, np.ndarray | None]:
-    """Return the --init-from model as it is adapted to the corpora, and the sources that it has seen."""
-    family = read_family(origin := find_model(name))
-    family.require_memory(name, free_memory(), request.settings)
+def new_text(corpora: Corpora) -> NewText:
     pairs = Corpus.joined([corpus for kind, corpus in corpora.items() if kind not in UNTRANSLATED])
     own = corpora["train"]
-    text = NewText(list(own.by_languages()), pairs.sentences, sample_text(own), find_signs(own))
-    return family.adapt(name, open_backend(origin, family), text, request.settings), read_sources(origin)
+    return NewText(list(own.by_languages()), pairs.sentences, sample_text(own), find_signs(own))
 
 
 def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> TrainingText:

@@ -1,7 +1,7 @@
 """Compute the output projection and label-smoothed cross-entropy as one step, on real tokens only."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -12,13 +12,23 @@ from hubmt.corpus.encode.pairs import Batch
 # Of the logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
 CHUNK_BYTES = {"cpu": 2**23}
 GPU_CHUNK_BYTES = 2**28
+FEWEST_ROWS = 64  # Of a chunk. Each one reads the whole table.
 LEAST_CHANCE = torch.finfo(torch.float32).tiny
 Bias = Tensor | None
+Frozen = tuple[Tensor, slice] | None
 Decoder = Callable[[Tensor, Tensor], Tensor]  # From source and target ids to (pairs, target, width).
 
 
+class Projection(NamedTuple):
+    """With `frozen`, a table and some of its rows, `weight` is a copy of those rows and only they learn."""
+
+    weight: Tensor
+    bias: Bias
+    frozen: Frozen = None
+
+
 def batch_loss(
-    decoder: Decoder, projection: tuple[Tensor, Bias], batch: Batch, smoothing: float, r_drop: float
+    decoder: Decoder, projection: tuple[Any, ...], batch: Batch, smoothing: float, r_drop: float
 ) -> tuple[Tensor, Tensor]:
     """Return the loss to descend and the plain negative log-likelihood, each summed over the tokens.
 
@@ -29,7 +39,8 @@ def batch_loss(
     states = states.reshape(copies, -1, states.size(-1)).index_select(1, batch.real)
     states = states.transpose(0, 1).flatten(0, 1)  # (tokens * copies, width), with a token's copies adjacent.
     labels = batch.target.flatten()[batch.real].repeat_interleave(copies)
-    loss, likelihood = ProjectedCrossEntropy.apply(states, *projection, labels, smoothing, r_drop)
+    weight, bias, frozen = Projection(*projection)
+    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, r_drop, frozen)
     return loss / copies, likelihood / copies
 
 
@@ -51,19 +62,28 @@ class ProjectedCrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, bias: Bias, labels: Tensor, smoothing: float, r_drop: float
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Bias,
+        labels: Tensor,
+        smoothing: float,
+        r_drop: float,
+        frozen: Frozen = None,
     ) -> tuple[Tensor, Tensor]:
+        weight_gradient = torch.zeros_like(weight)
+        weight, learning = frozen or (weight, slice(None))
         (vocabulary, width), device = weight.shape, states.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
         rows = CHUNK_BYTES.get(device, GPU_CHUNK_BYTES) // (vocabulary * dtype.itemsize)
-        rows = min(len(states), max(width, rows))
+        rows = min(len(states), max(FEWEST_ROWS if frozen else width, rows))
         rows += rows % 2  # No chunk may end between twins.
         likelihood, label_logits = torch.zeros(2, device=states.device)
         mean_logits = (states.sum(0) * weight.mean(0)).sum() + (
             0 if bias is None else len(states) * bias.mean()
         )
-        states_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
+        states_gradient = torch.empty_like(states)
         bias_gradient = None if bias is None else torch.zeros_like(bias)
         states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
         # Every chunk uses this: fresh memory of its size costs a CPU more than the softmax does.
@@ -86,9 +106,9 @@ class ProjectedCrossEntropy(torch.autograd.Function):
                 bias_gradient += gradient.sum(0)
             gradient = gradient.to(dtype)
             if dtype == torch.float32:
-                weight_gradient.addmm_(gradient.T, chunk)
+                weight_gradient.addmm_(gradient[:, learning].T, chunk)
             else:
-                weight_gradient += gradient.T @ chunk
+                weight_gradient += gradient[:, learning].T @ chunk
             states_gradient[start : start + rows] = gradient @ weight
         ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(likelihood)
@@ -97,7 +117,7 @@ class ProjectedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
         scaled = [None if saved is None else saved.mul_(output_gradients[0]) for saved in ctx.saved_tensors]
-        return *scaled, None, None, None
+        return *scaled, None, None, None, None
 
 
 def packed_loss(

@@ -1,13 +1,15 @@
-"""Spare a CPU the fresh memory that a large model asks for at every step, and that has to be zeroed."""
+"""Make a large model's step take less memory, and spare a CPU fresh memory, which has to be zeroed."""
 
 import ctypes
 import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 LARGE_TABLE = 2**22  # Weights.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4  # From glibc's malloc.h.
@@ -35,6 +37,14 @@ def recycled_memory() -> Iterator[None]:
         for option, value in USUAL.items():
             libc.mallopt(option, value)
         libc.malloc_trim(0)
+
+
+def checkpoint_layers(model: Any) -> None:
+    """Keep only each layer's input, and run the layer again in the backward pass (Chen et al., 2016)."""
+    for name, layers in model.named_modules():
+        if name.endswith((".layers", ".block")):  # The second is T5's.
+            for layer in layers:
+                layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
 
 
 def use_sparse_lookups(model: Any) -> None:

@@ -14,7 +14,8 @@ from hubmt.corpus.encode.packing import pack
 from hubmt.corpus.encode.pairs import Pairs, sent
 from hubmt.families import Family
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.step.loss import batch_loss, packed_loss
+from hubmt.training.step.lora import store_new_rows
+from hubmt.training.step.loss import Projection, batch_loss, packed_loss
 
 
 class PaddedPasses:
@@ -23,7 +24,16 @@ class PaddedPasses:
     def __init__(self, model: Any, family: Family, recipe: Recipe, accelerator: Accelerator) -> None:
         self.model, self.recipe, self.accelerator = model, recipe, accelerator
         self.decoder = partial(family.decoder_states, model)
-        self.projection = partial(family.projection, accelerator.unwrap_model(model))
+        self.family, self.unwrapped = family, accelerator.unwrap_model(model)
+
+    def projection(self) -> Projection:
+        weight, bias = self.family.projection(self.unwrapped)
+        if not self.recipe.lora_rank:
+            return Projection(weight, bias)
+        store_new_rows(self.unwrapped)
+        output = self.unwrapped.get_output_embeddings()
+        rows = weight[:0] if output.new_rows is None else output.new_rows
+        return Projection(rows, bias, frozen=(weight, output.new_ids))
 
     def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float, r_drop: float) -> Tensor:
         """Leave the gradient of `scale` times the loss on the weights, and return the summed plain loss."""

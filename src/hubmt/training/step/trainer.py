@@ -1,6 +1,5 @@
 """The training step takes a batch and updates the weights, with no wait on the device."""
 
-import copy
 import math
 from functools import reduce
 from typing import Any
@@ -17,7 +16,8 @@ from hubmt.corpus.encode.pairs import Pairs
 from hubmt.families import Family
 from hubmt.families.own_spellings import Spellings
 from hubmt.training.recipe.settings import Recipe
-from hubmt.training.step.memory import use_sparse_lookups
+from hubmt.training.step.lora import add_lora, merged, sharing_copy
+from hubmt.training.step.memory import checkpoint_layers, use_sparse_lookups
 from hubmt.training.step.optimizer import Optimizer, update_average
 from hubmt.training.step.passes import PackedPasses, PaddedPasses
 
@@ -35,13 +35,18 @@ class Trainer:
         recipe: Recipe,
         accelerator: Accelerator,
         spellings: Spellings | None = None,
+        new_ids: tuple[int, int] | None = None,
     ) -> None:
         self.model, self.family, self.recipe, self.accelerator = model, family, recipe, accelerator
         model.to(accelerator.device).train()
-        # Copied before `prepare` adds autocast: the average is validated and saved in fp32.
-        # Where nothing is averaged it shares the model's weights, which a large model has no room to copy.
-        shared = {} if recipe.average_decay else {id(weight): weight for weight in model.parameters()}
-        self.average = copy.deepcopy(model, shared).eval()
+        # The copies are made before `prepare` adds autocast: they are validated and saved in fp32.
+        if recipe.lora_rank:
+            self.plain = sharing_copy(model, [*model.parameters(), *model.buffers()]).eval()
+            add_lora(model, recipe.lora_rank, slice(*new_ids or (0, 0)))
+        shared = [one for one in model.parameters() if not (recipe.average_decay and one.requires_grad)]
+        self.average = sharing_copy(model, shared).eval()
+        if recipe.gradient_checkpointing:
+            checkpoint_layers(model)
         alone = accelerator.num_processes == 1
         if recipe.compile:  # All the layers of a kind share one compiled program, for every shape.
             shape_config.use_duck_shape = False  # Or two sizes that happen to be equal must stay so.
@@ -58,7 +63,9 @@ class Trainer:
             if recipe.compile and accelerator.device.type == "cuda" and alone
             else PaddedPasses(prepared, family, recipe, accelerator)
         )
-        self.weights, self.averages = list(model.parameters()), list(self.average.parameters())
+        self.weights, self.averages = (
+            [weight for weight in one.parameters() if weight.requires_grad] for one in (model, self.average)
+        )
         parts = {"model": model, "average": self.average, "optimizer": self.optimizer}
         self.stateful = parts | ({"scaler": accelerator.scaler} if accelerator.scaler else {})
 
@@ -80,6 +87,10 @@ class Trainer:
         if recipe.average_decay:
             update_average(self.averages, self.weights, recipe.average_decay, number + 1)
         return total
+
+    def result(self) -> Any:
+        """Return the model to validate or save, which is good until the next step."""
+        return merged(self.average, self.plain) if self.recipe.lora_rank else self.average
 
     def _update(self, rate: float) -> None:
         """A step whose gradients are not finite changes nothing. In fp16 the loss scaler sees to that."""
