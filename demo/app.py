@@ -184,13 +184,16 @@ def add_endpoints(actions: Actions, menus: list[gr.Dropdown]) -> None:
         )
 
 
-def launch(app: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
+def launch(
+    app: gr.Blocks, host: str | None = None, port: int | None = None, background: bool = False
+) -> None:
     """With no `host` it listens where Gradio is told to, as on a Space, and else on loopback."""
     fonts: Any = ["system-ui", "sans-serif"]  # The viewer's own: they cover the viewer's scripts.
     app.launch(
         server_name=host,
         server_port=port,
         share=False,
+        prevent_thread_lock=background,
         ssr_mode=False,
         max_file_size=MOST_MEGABYTES * 2**20,
         footer_links=["api"],

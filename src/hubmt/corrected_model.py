@@ -1,18 +1,16 @@
 """`hubmt learn`: a short fine-tuning, with a report of what it gained and what it cost."""
 
-import json
-from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, TypedDict
 
 from sacrebleu.metrics import CHRF
 
 from hubmt.api import train
-from hubmt.corpus.options import ReadOptions
+from hubmt.corpus.formats.in_memory import corpora_of, one_corpus
+from hubmt.corpus.options import Column, Corpora, CorpusPath, InMemory, ReadOptions, column_names
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.split import hold_out
-from hubmt.corpus.store import Corpus
+from hubmt.corpus.store import SIDES, Corpus
 from hubmt.files import Location, output_folder, user_path
 from hubmt.learning.corrections import checked
 from hubmt.learning.index import TextPair
@@ -34,7 +32,7 @@ SETTINGS = {
 }
 
 
-class Change(NamedTuple):
+class Change(TypedDict):
     pairs: int
     chrf: list[float]  # Before and after.
     length_ratios: list[float]
@@ -43,13 +41,21 @@ class Change(NamedTuple):
 
 def learn(
     model: Location,
-    corpus: Location,
+    corpus: Corpora,
+    *,
     output_dir: Location,
-    mix: Sequence[Location] = (),
+    mix: Corpora = None,
     source_lang: str | None = None,
     target_lang: str | None = None,
-    **reading: Any,
+    source_column: Column = None,
+    target_column: Column = None,
+    encoding: str = "utf-8",
 ) -> dict[str, Change]:
+    """Write a model that has learned the corrections, and return its scores on what was held out.
+
+    The arguments are those of `hubmt learn`.
+    """
+    corpus, mix = one_corpus(corpus, "corpus"), corpora_of(mix, "mix")
     before, folder = load(model).between(source_lang, target_lang), output_folder(output_dir)
     if not before.learning.on_pytorch:
         raise HubmtError(EXPORT)
@@ -58,36 +64,29 @@ def learn(
             f"--output-dir {folder} is the model itself, which stays as it is. Name a new folder."
         )
     languages = source_lang or before.usual_codes[0], target_lang or before.usual_codes[1]
-    pairs = usable(
-        read_corrections(corpus, before.usual_codes, ReadOptions(*languages, **reading)), languages[1]
-    )
+    reading = ReadOptions(*languages, *column_names(source_column, target_column), encoding)
+    pairs = usable(read_corrections(corpus, before.usual_codes, reading), languages[1])
     if len(pairs) < FEWEST_PAIRS:
         raise HubmtError(
             f"{corpus} has {count(len(pairs), 'correction')}, and training needs {FEWEST_PAIRS}. "
             "Add more, or give it to `translate` as --memory."
         )
-    with TemporaryDirectory() as scratch:
-        options = ReadOptions(*languages)
-        own, held = hold_out(
-            read_corpus(written(pairs, Path(scratch, "all.jsonl"), languages), options), SEED
-        )
-        tests = {"corrections": pairs_of(held)}
-        if mix:
-            old = Corpus.joined([read_corpus(path, options) for path in mix])
-            tests["old text"] = pairs_of(hold_out(old, SEED)[1].first(MOST_OLD_PAIRS))
-        train(
-            train=written(pairs_of(own), Path(scratch, "corrections.jsonl"), languages),
-            # What is validated on is also kept out of `mix`.
-            valid=written(
-                [pair for test in tests.values() for pair in test], Path(scratch, "held.jsonl"), languages
-            ),
-            mix=mix,
-            init_from=model,
-            source_lang=languages[0],
-            target_lang=languages[1],
-            output_dir=folder,
-            settings=settings_for(before),
-        )
+    options = ReadOptions(*languages)
+    own, held = hold_out(read_corpus(as_corpus(pairs), options), SEED)
+    tests = {"corrections": pairs_of(held)}
+    if mix:
+        old = Corpus.joined([read_corpus(path, options) for path in mix])
+        tests["old text"] = pairs_of(hold_out(old, SEED)[1].first(MOST_OLD_PAIRS))
+    train(
+        train=as_corpus(pairs_of(own)),
+        valid=as_corpus([pair for test in tests.values() for pair in test]),  # It is also kept out of `mix`.
+        mix=mix,
+        init_from=model,
+        source_lang=languages[0],
+        target_lang=languages[1],
+        output_dir=folder,
+        settings=settings_for(before),
+    )
     if not mix:
         say(
             "note: a model keeps none of its old text, so what it forgot is not measured. Give some as --mix."
@@ -102,9 +101,9 @@ def settings_for(model: LoadedTranslator) -> dict[str, Any]:
     return SETTINGS | rate | {"length_penalty": model.backend.length_penalty or 1.0}
 
 
-def read_corrections(corpus: Location, codes: Pair, options: ReadOptions) -> list[TextPair]:
+def read_corrections(corpus: CorpusPath, codes: Pair, options: ReadOptions) -> list[TextPair]:
     """The folder of --learn is read as the translator reads it."""
-    if (record := Record(user_path(corpus), codes)).path.is_file():
+    if not isinstance(corpus, InMemory) and (record := Record(user_path(corpus), codes)).path.is_file():
         return list(record.read())
     return pairs_of(read_corpus(corpus, options))
 
@@ -126,11 +125,8 @@ def usable(pairs: list[TextPair], target_lang: str) -> list[TextPair]:
     return list(kept.items())
 
 
-def written(pairs: list[TextPair], path: Path, languages: Pair) -> Path:
-    path.write_bytes(
-        b"".join(json.dumps(dict(zip(languages, pair, strict=True))).encode() + b"\n" for pair in pairs)
-    )
-    return path
+def as_corpus(pairs: list[TextPair]) -> InMemory:
+    return InMemory("the corrections", [dict(zip(SIDES, pair, strict=True)) for pair in pairs])
 
 
 def change_on(pairs: list[TextPair], *translators: LoadedTranslator) -> Change:

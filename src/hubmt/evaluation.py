@@ -1,10 +1,13 @@
-"""`hubmt.evaluate`: the command `eval`, as a function."""
+"""`hubmt.evaluate` and `hubmt.compare` are the commands `eval` and `compare`, as functions."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hubmt.arguments import Count, argument, checked
+from hubmt.corpus.formats.in_memory import one_corpus
+from hubmt.corpus.options import Corpora, CorpusPath
 from hubmt.files import Location, listed, output_file, user_path
 from hubmt.hub.privacy import publishable_test_name
 from hubmt.loading import load
@@ -12,24 +15,27 @@ from hubmt.loading.configs import hub_id_of, read_config
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import WEIGHTS_FILE, weights_hash
+from hubmt.scoring.comparison import compare_models
 from hubmt.scoring.evaluation import score_file, score_model
-from hubmt.scoring.records import BESIDE, Evaluation
+from hubmt.scoring.records import BESIDE, Comparison, Evaluation
 from hubmt.scoring.task import Task
 from hubmt.text.languages import Pair
 from hubmt.translation.translator import Translator
 
+Model = Location | Translator
+
 
 def evaluate(
-    model: Location | None = None,
+    model: Model | None = None,
     *,
-    test: Location,
-    reference: Location | Sequence[Location] = (),
+    test: Corpora,
+    reference: Location | Sequence[Location] | None = (),
     hypotheses: Location | None = None,
     save_translations: Location | None = None,
     report: Location | None = None,
     audit: bool = False,
     device: Any = None,
-    threads: int | None = None,
+    threads: Count | None = None,
     **options: Any,
 ) -> Evaluation:
     """Score a model, or the file `hypotheses`, and return the object that `hubmt eval --json` prints.
@@ -38,20 +44,54 @@ def evaluate(
     `samples`, `glossary`, `memory`, `source_lang`, `target_lang`, `source_column`, `target_column` and
     `encoding`.
     """
-    task = Task(test=test, reference=list(map(user_path, listed(reference))), **options)
+    task = task_of(test, reference, options)
+    if isinstance(model, Translator) and (device or threads):
+        raise HubmtError("a loaded translator has its device and threads. Give them to hubmt.load.")
     page = None if report is None else user_path(report)
     save_to = None if save_translations is None else user_path(save_translations)
     with output_file("--report", page), output_file("--save-translations", save_to):
         if page and save_to and page.resolve() == save_to.resolve():
             raise HubmtError(f"--report would overwrite the translations in {page}. Name another file.")
+        if hypotheses is None and isinstance(model, Translator):
+            # It may have learned or been changed since it was loaded, so its folder's card gets no score.
+            return score_model(name_of(model), model, task, audit, save_to, page)[0]
         if hypotheses is None:
             model = EMBEDDED if model is None else model
             translator = load(model, device=device, threads=threads)
             return evaluate_model(model, translator, task, audit, save_to, page)
         if save_to or task.memory is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
-        configs = [read_config(find_model(model))] if model else []
-        return score_file(user_path(hypotheses), configs, task, audit, page)
+        config = model.config if isinstance(model, Translator) else model and read_config(find_model(model))
+        return score_file(user_path(hypotheses), [config] if config else [], task, audit, page)
+
+
+def compare(
+    models: Model | Sequence[Model],
+    *others: Model,
+    test: Corpora,
+    reference: Location | Sequence[Location] | None = (),
+    **options: Any,
+) -> Comparison:
+    """Test models against the first, and return the object that `hubmt compare --json` prints.
+
+    `options` are those of `evaluate`.
+    """
+    task = task_of(test, reference, options)
+    given = [models] if isinstance(models, str | os.PathLike | Translator) else list(models)
+    if len(given := given + argument("models", others, Sequence[Model])) < 2:
+        raise HubmtError("compare needs two models or more. For one, use hubmt.evaluate.")
+    return compare_models(
+        [(name_of(one), one if isinstance(one, Translator) else load(one)) for one in given], task
+    )
+
+
+def task_of(test: Corpora, reference: Location | Sequence[Location] | None, options: dict[str, Any]) -> Task:
+    references = list(map(user_path, listed(reference)))
+    return checked(Task)(test=one_corpus(test, "test"), reference=references, **options)
+
+
+def name_of(model: Model) -> str:
+    return os.fspath(model.config.name_or_path if isinstance(model, Translator) else model)
 
 
 def evaluate_model(
@@ -81,7 +121,7 @@ def belongs_on_card(translator: Translator, task: Task) -> bool:
 def record(
     translator: Translator,
     weights: str,
-    corpus: Location,
+    corpus: CorpusPath,
     fingerprint: str,
     report: Evaluation,
     pair: Pair | None,

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from hubmt.arguments import Count
 from hubmt.documents import RESOURCES
 from hubmt.files import Location, listed, user_path
 from hubmt.languages import CODE, same_locale
-from hubmt.messages import HubmtError, say
+from hubmt.messages import ArgumentError, HubmtError, say
 from hubmt.projects.finding import BILINGUAL, Bundle, find_bundles
 from hubmt.projects.translations import Files, Translation, is_named, shown
 from hubmt.projects.updating import Update
@@ -28,9 +29,9 @@ def localize(
     memory: Location | Mapping[str, str] | Sequence[Location] | None = None,
     accept: str | Sequence[str] = (),
     dry_run: bool = False,
-    beams: int = 5,
+    beams: Count = 5,
     device: Any = None,
-    threads: int | None = None,
+    threads: Count | None = None,
 ) -> dict[str, Any]:
     """Update the translations of a resource file or of a project's folder, and return the report.
 
@@ -122,12 +123,11 @@ class Models:
     def translator(self, language: str) -> Any:
         """Give the first model that has the language."""
         from hubmt.loading import open_translator
-        from hubmt.loading.translator import LanguageError
 
         for name in self.names or ["en-de"]:
             if name not in self.opened:
                 self.opened[name] = open_translator(name, None, self.device, self.threads, bare=True)
-            with suppress(LanguageError):
+            with suppress(ArgumentError):
                 translator = self.opened[name].between(self.source_lang, language)
                 if not self.names:
                     say("Using en-de, the embedded model. It is small; --model picks another.")

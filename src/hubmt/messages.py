@@ -11,6 +11,18 @@ class HubmtError(Exception):
     """A problem that the user can fix. The message is one line: what, where and what to do."""
 
 
+class ArgumentError(HubmtError, TypeError, ValueError):
+    """A function was given what it does not take. Python's own errors for that catch it too."""
+
+
+class FileError(HubmtError, OSError):
+    """The system has refused a path that a function was given."""
+
+
+def system_fault(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
+
+
 def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 

@@ -6,11 +6,11 @@ from matplotlib import colormaps
 from matplotlib.image import imread
 
 import hubmt
-from hubmt.scoring.heat_map import align, draw_heat_map
+from hubmt.scoring.heat_map import attention_of, draw_heat_map
 
 
 def test_a_caption_aligns_its_words_with_their_translations():
-    _, alignment = align(hubmt.load(), "Two dogs are playing in the snow.", beams=5)
+    _, alignment = attention_of(hubmt.load(), "Two dogs are playing in the snow.", beams=5)
     looked_at = dict(
         zip(
             alignment.target,
@@ -37,7 +37,7 @@ def test_an_rnns_attention_is_drawn_cell_for_cell_and_its_translation_printed(cl
     folder, sentence = reversers("lstm-attention-bpe"), "ant bee cat"
     result = cli("align", "--model", folder, sentence, "--output", tmp_path / "a.png")
     assert (result.code, result.out, result.err) == (0, "cat bee ant\n", "")
-    weights = np.array(align(hubmt.load(folder), sentence, beams=5)[1].weights)
+    weights = np.array(attention_of(hubmt.load(folder), sentence, beams=5)[1].weights)
     drawn = cell_colours(tmp_path / "a.png", *weights.shape)
     assert drawn == pytest.approx(colormaps["Blues"](weights), abs=0.02)
 
@@ -69,6 +69,12 @@ def test_bad_input_gets_one_clear_line(cli, reversers, tmp_path, model, sentence
 
 
 def test_a_word_stays_whole_so_that_its_script_is_shaped():
-    assert align(hubmt.load(), "A snowman ที่犬.", beams=1)[1].source == ["A", "snowman", "①", ".", "</s>"]
+    assert attention_of(hubmt.load(), "A snowman ที่犬.", beams=1)[1].source == [
+        "A",
+        "snowman",
+        "①",
+        ".",
+        "</s>",
+    ]
     alignment = hubmt.load().align("A snowman كلب कुत्ता ที่犬.", "Ein Schneemann.")
     assert alignment.source == ["A", "snowman", "كلب", "कुत्ता", "ที่", "犬", ".", "</s>"]

@@ -12,9 +12,11 @@ import pytest
 import yaml
 
 import hubmt
+from hubmt.api import request_of
 from hubmt.cli import build_parser
 from hubmt.corpus.prepare.options import FILTER_SETS, Rules
 from hubmt.families import Family
+from hubmt.scoring.task import Task
 from hubmt.training.recipe.settings import Recipe
 
 PAGE = (Path(__file__).parents[2] / "docs/reference.md").read_text(encoding="utf-8")
@@ -110,9 +112,14 @@ def test_a_call_that_is_written_out_has_the_functions_parameters_and_defaults():
             assert parameters == str(bare).replace("'", '"')
 
 
-def test_the_train_function_takes_the_commands_flags():
-    keywords = {flag.removeprefix("--").replace("-", "_") for flag in documented_flags("train")}
-    assert inspect.signature(hubmt.train).parameters.keys() == keywords - {"set"} | {"settings"}
+@pytest.mark.parametrize("command", sorted(COMMANDS.keys() - {"translate"}))
+def test_a_function_takes_its_commands_flags(command):
+    function = getattr(hubmt, {"eval": "evaluate", "demo": "launch_demo"}.get(command, command))
+    passed_on = {"eval": [Task], "compare": [Task], "sweep": [request_of]}.get(command, [])
+    taken = {name for one in (function, *passed_on) for name in inspect.signature(one).parameters}
+    renamed = {"set": "settings", "baseline": "models"}
+    flags = {renamed.get(action.dest, action.dest) for action in COMMANDS[command]._actions}
+    assert taken - {"options", "flags", "background"} == flags - {"help", "json"}
 
 
 def keys_in(data):
@@ -148,8 +155,6 @@ def test_the_json_keys_of_localize_are_those_printed(cli, tmp_path):
     (tmp_path / "en.json").write_text('{"date": "dd/MM/yyyy"}')
     report = json.loads(cli("localize", tmp_path, "--target-lang", "de", "--json").out)
     assert documented_keys("localize --json") == keys_in(report)
-    keywords = {flag.lower().removeprefix("--").replace("-", "_") for flag in documented_flags("localize")}
-    assert inspect.signature(hubmt.localize).parameters.keys() == keywords - {"json"}
 
 
 def test_the_json_keys_of_a_sweep_and_its_log_are_those_written(cli, train_flags, tmp_path):

@@ -24,7 +24,7 @@ from hubmt.cli import (
     train,
     translate,
 )
-from hubmt.messages import HubmtError
+from hubmt.messages import HubmtError, system_fault
 
 COMMANDS = {
     "prepare": prepare,
@@ -78,7 +78,7 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        return fail(system_fault(error))
     except KeyboardInterrupt:
         return 130
     return 0

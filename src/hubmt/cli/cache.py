@@ -1,7 +1,6 @@
 """Show or clear the cache, which holds a copy of each corpus, glossary and memory that was read."""
 
 import argparse
-import shutil
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -9,14 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.cache import cache_entries, cache_folder
+    from hubmt.corpus.cache import cache
 
-    entries = cache_entries()
-    megabytes = sum(file.stat().st_size for entry in entries for file in entry.glob("*")) / 1e6
-    if arguments.clear:
-        for entry in entries:
-            if entry.is_dir():
-                shutil.rmtree(entry)
-            else:
-                entry.unlink()
-    print(f"{'Deleted ' if arguments.clear else ''}{megabytes:,.1f} MB in {cache_folder()}")
+    found = cache(clear=arguments.clear)
+    print(f"{'Deleted ' if arguments.clear else ''}{found['megabytes']:,.1f} MB in {found['folder']}")

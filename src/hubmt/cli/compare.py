@@ -16,11 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.scoring.comparison import compare
+    from hubmt.evaluation import compare
     from hubmt.scoring.reports import comparison_text
-    from hubmt.scoring.task import Task
 
     report = compare(
-        [arguments.baseline, *arguments.others], Task(**keywords(arguments, "baseline", "others", "json"))
+        [arguments.baseline, *arguments.others], **keywords(arguments, "baseline", "others", "json")
     )
     print(json.dumps(report) if arguments.json else comparison_text(report))

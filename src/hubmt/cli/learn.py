@@ -27,9 +27,9 @@ def run(arguments: argparse.Namespace) -> None:
     changes = learn(**keywords(arguments))
     rows = [["held out", "pairs", "chrF before", "after", "change", "length ratio before", "after"]]
     for name, change in changes.items():
-        (before, after), ratios = change.chrf, (f"{ratio:.2f}" for ratio in change.length_ratios)
+        (before, after), ratios = change["chrf"], (f"{ratio:.2f}" for ratio in change["length_ratios"])
         rows.append(
-            [name, f"{change.pairs:,}", f"{before:.2f}", f"{after:.2f}", f"{after - before:+.2f}", *ratios]
+            [name, f"{change['pairs']:,}", f"{before:.2f}", f"{after:.2f}", f"{after - before:+.2f}", *ratios]
         )
     print(table(rows))
-    print(f"chrF: {change.signature}")
+    print(f"chrF: {change['signature']}")

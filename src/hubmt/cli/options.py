@@ -124,4 +124,7 @@ def chosen_model(arguments: argparse.Namespace) -> str:
 
 def keywords(arguments: argparse.Namespace, *left_out: str) -> dict[str, Any]:
     """Return the flags, for a function that takes each by its name."""
-    return {name: value for name, value in vars(arguments).items() if name not in ("run", *left_out)}
+    flags = {name: value for name, value in vars(arguments).items() if name not in ("run", *left_out)}
+    if "set" in flags:
+        flags["settings"] = dict(map(parse_setting, flags.pop("set")))
+    return flags

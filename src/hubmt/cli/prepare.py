@@ -2,22 +2,11 @@
 
 import argparse
 import json
-from dataclasses import asdict, fields
-from typing import TYPE_CHECKING
+from typing import Any
 
-from hubmt.cli.options import (
-    LANGUAGES,
-    READING,
-    add_shared,
-    parse_setting,
-    positive_int,
-    whole_number,
-)
-from hubmt.files import output_folder
+from hubmt.cli.options import LANGUAGES, READING, add_shared, keywords, positive_int, whole_number
+from hubmt.files import user_path
 from hubmt.messages import clipped, table
-
-if TYPE_CHECKING:
-    from hubmt.corpus.prepare.report import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,45 +28,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.options import ReadOptions
     from hubmt.corpus.prepare.folder import prepare
-    from hubmt.corpus.prepare.options import PrepareOptions, chosen_rules
 
-    folder = output_folder(arguments.output_dir)
-    options = PrepareOptions(
-        corpora=arguments.corpora,
-        exclude=arguments.exclude,
-        read=ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)}),
-        rules=chosen_rules(arguments.filters, dict(map(parse_setting, arguments.set))),
-        train_size=arguments.train_size,
-        valid_size=arguments.valid_size,
-        test_size=arguments.test_size,
-        seed=arguments.seed,
-        write_all=arguments.write_all,
-        write_dropped=arguments.write_dropped,
-        unify_spelling=arguments.unify_spelling,
-    )
-    report = prepare(options, folder)
+    report = prepare(**keywords(arguments, "json"))
     if arguments.json:
-        print(json.dumps(asdict(report)))
+        print(json.dumps(report))
     else:
-        print(f"{report_text(report)}\n\nWrote {', '.join(report.files)} in {folder}")
+        folder = user_path(arguments.output_dir)
+        print(f"{report_text(report)}\n\nWrote {', '.join(report['files'])} in {folder}")
 
 
-def report_text(report: "Report") -> str:
+def report_text(report: dict[str, Any]) -> str:
+    read, dropped = report["read"], report["dropped"]
     counts = {
-        "read": report.read,
-        "dropped": report.read - report.kept,
-        **{f"  {reason}": number for reason, number in report.dropped.items()},
-        "kept": report.kept,
-        **{f"  {part}": number for part, number in report.parts.items() if number or part != "unused"},
+        "read": read,
+        "dropped": read - report["kept"],
+        **{f"  {reason}": number for reason, number in dropped.items()},
+        "kept": report["kept"],
+        **{f"  {part}": number for part, number in report["parts"].items() if number or part != "unused"},
     }
-    lines = [table([[name, f"{n:,}", f"{n / report.read:.1%}"] for name, n in counts.items()])]
-    for reason in filter(report.dropped.get, report.dropped):
+    lines = [table([[name, f"{n:,}", f"{n / read:.1%}"] for name, n in counts.items()])]
+    for reason in filter(dropped.get, dropped):
         lines += ["", reason]
-        for pair in (pair for pair in report.examples if pair.reason == reason):
-            lines += [f"  {pair.corpus}, line {pair.line:,}: {clipped(pair.source)} → {clipped(pair.target)}"]
-    for heading, findings in (("unified", report.unified), ("spelling", report.spelling)):
-        if findings:
-            lines += ["", heading, *(f"  {finding}" for finding in findings)]
+        for pair in (pair for pair in report["examples"] if pair["reason"] == reason):
+            place = f"{pair['corpus']}, line {pair['line']:,}"
+            lines += [f"  {place}: {clipped(pair['source'])} → {clipped(pair['target'])}"]
+    for heading in filter(report.get, ("unified", "spelling")):
+        lines += ["", heading, *(f"  {finding}" for finding in report[heading])]
     return "\n".join(lines)

@@ -2,15 +2,15 @@
 
 import argparse
 import json
-from dataclasses import asdict
 
 from hubmt.cli import train
 from hubmt.cli.options import (
     add_shared,
+    keywords,
     parse_setting,
     positive_int,
 )
-from hubmt.files import output_folder, will_write
+from hubmt.files import user_path
 from hubmt.messages import HubmtError, is_main_process
 
 
@@ -30,44 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     grid = parse_grid(arguments.vary)
-    settings = dict(map(parse_setting, arguments.set))
-    limits = {key: getattr(arguments, key) for key in train.RECIPE_FLAGS}
-    flags = limits | {"sample_pairs": arguments.pairs}
-    given = {key for key in flags if flags[key] is not None} | settings.keys()
-    if clash := grid.keys() & given:
-        raise HubmtError(f"{min(clash)} is both varied and set. Leave one of the two out.")
 
-    from hubmt.corpus.multilingual import Reader
-    from hubmt.publishing.card import require_readable_card, update_card
-    from hubmt.training.data.mixture import KINDS
-    from hubmt.training.recipe.settings import gather_settings
-    from hubmt.training.run.request import Request
+    from hubmt.api import sweep
     from hubmt.training.sweep.report import sweep_text
-    from hubmt.training.sweep.trials import PLOT, REPORT, WINNER, run_sweep
 
-    folder = output_folder(arguments.output_dir)
-    for trial in folder.glob("*=*/"):
-        require_readable_card(trial)
-    with will_write("the sweep", folder / REPORT, folder / PLOT, folder / WINNER):
-        request = Request(
-            train=arguments.train or [],
-            valid=arguments.valid or [],
-            settings=gather_settings(arguments.recipe, settings, **limits),
-            reader=Reader.of(
-                arguments.source_lang,
-                arguments.target_lang,
-                source_column=arguments.source_column,
-                target_column=arguments.target_column,
-                encoding=arguments.encoding,
-                both_directions=arguments.both_directions,
-            ),
-            init_from=arguments.init_from,
-            vocabulary_from=arguments.vocabulary_from,
-            others={kind: paths for kind in KINDS if (paths := getattr(arguments, kind))},
-        )
-        report = run_sweep(request, grid, arguments.pairs, folder, update_card)
+    report = sweep(vary=grid, **keywords(arguments, "vary", "json"))
     if is_main_process():
-        print(json.dumps(asdict(report)) if arguments.json else sweep_text(report, folder))
+        print(json.dumps(report) if arguments.json else sweep_text(report, user_path(arguments.output_dir)))
 
 
 def parse_grid(texts: list[str]) -> dict[str, list[str | None]]:

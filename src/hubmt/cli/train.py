@@ -7,11 +7,9 @@ from hubmt.cli.options import (
     READING,
     Once,
     add_shared,
-    parse_setting,
+    keywords,
 )
 from hubmt.messages import is_main_process
-
-RECIPE_FLAGS = ("max_steps", "max_minutes", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +69,6 @@ def add_run_arguments(parser: argparse.ArgumentParser, folder: str, required: bo
 def run(arguments: argparse.Namespace) -> None:
     from hubmt.api import train
 
-    flags = {name: value for name, value in vars(arguments).items() if name not in ("run", "set")}
-    folder = train(**flags, settings=dict(map(parse_setting, arguments.set)))
+    folder = train(**keywords(arguments))
     if is_main_process():
         print(folder)

@@ -44,6 +44,18 @@ def cache_entries() -> list[Path]:
     return list(cache_folder().glob(f"*-{'[0-9a-f]' * 32}*"))
 
 
+def cache(*, clear: bool = False) -> dict[str, Any]:
+    """Return the cache's `folder` and its size in `megabytes`. With `clear`, that much is deleted."""
+    entries = cache_entries()
+    megabytes = sum(file.stat().st_size for entry in entries for file in entry.glob("*")) / 1e6
+    for entry in entries if clear else ():
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
+    return {"folder": cache_folder(), "megabytes": megabytes}
+
+
 def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
     """Return the folder that `build` fills for these `inputs`. One that has been damaged is built again.
 

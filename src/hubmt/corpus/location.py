@@ -2,21 +2,24 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_128
+
 from hubmt.corpus.formats import catalogues
 from hubmt.corpus.formats.aligned import files_for, read_aligned, read_zip, side_file
 from hubmt.corpus.formats.archives import refusing_errors, unpacked
 from hubmt.corpus.formats.delimited import read_delimited
+from hubmt.corpus.formats.in_memory import is_dataset, read_in_memory
 from hubmt.corpus.formats.records import read_arrow, read_json, read_parquet
 from hubmt.corpus.formats.spreadsheet import read_workbook
 from hubmt.corpus.formats.tbx import read_tbx
 from hubmt.corpus.formats.tmx import read_tmx
-from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
+from hubmt.corpus.options import CorpusPath, InMemory, MissingLanguageError, ReadOptions
 from hubmt.corpus.store import Row
 from hubmt.documents import RESOURCES
 from hubmt.files import protect_inputs, user_path
@@ -50,6 +53,8 @@ class CorpusLocation:
 
 def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> CorpusLocation:
     """Find a corpus. `role` is train, valid or test, and picks the split of a dataset that has several."""
+    if isinstance(corpus, InMemory):
+        return locate_in_memory(corpus, options, role)
     if not (name := os.fspath(corpus)):
         raise HubmtError("a corpus's name is empty. Give a file, or the prefix of two, such as data/train.")
     if name.startswith("hf:"):
@@ -82,6 +87,23 @@ def locate(corpus: CorpusPath, options: ReadOptions, role: str = "train") -> Cor
     )
 
 
+def locate_in_memory(corpus: InMemory, options: ReadOptions, role: str) -> CorpusLocation:
+    """It is cached by its pairs. A dataset's files would not do, since `filter` and `select` keep them."""
+    data = corpus.data
+    if isinstance(data, Mapping):
+        if not (found := [split for split in SPLITS[role] if split in data]):
+            raise HubmtError(f"{corpus} has no split {role!r}. Give one of its splits: {', '.join(data)}.")
+        data = data[found[0]]
+    if is_dataset(data):
+        rows = list(read_arrow(data.with_format("arrow").iter(10_000), corpus.name, options))
+    else:
+        rows = read_in_memory(corpus, options)
+    digest = xxh3_128()
+    for row in rows:
+        digest.update(repr(row).encode())
+    return CorpusLocation(corpus.name, [], lambda notes: iter(rows), cache_key=digest.hexdigest())
+
+
 def locate_resources(name: str, path: Path, options: ReadOptions) -> CorpusLocation | None:
     """Find a folder's catalogues and resource files, or a resource file and its partner."""
     found = catalogues.catalogues_in(path, options) if path.is_dir() else {}
@@ -106,6 +128,8 @@ def locate_resources(name: str, path: Path, options: ReadOptions) -> CorpusLocat
 
 def lone_side(corpus: CorpusPath, language: str) -> Path | None:
     """Find the plain file for one language, if the corpus is a prefix that has one, or is that file."""
+    if isinstance(corpus, InMemory):
+        return None
     path = user_path(corpus)
     if (side := Path(f"{path}.{language}")).is_file():
         return side

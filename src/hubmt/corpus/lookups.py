@@ -10,19 +10,19 @@ from hubmt.corpus.formats import catalogues
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.columns import CORRECTION
 from hubmt.corpus.location import ending, locate
-from hubmt.corpus.options import CorpusPath, MissingLanguageError, ReadOptions
+from hubmt.corpus.options import MissingLanguageError, ReadOptions
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.store import Row
 from hubmt.documents.entries import Entry
 from hubmt.documents.messages import stored_sentences
-from hubmt.files import protect_inputs
+from hubmt.files import Location, protect_inputs
 from hubmt.messages import HubmtError, clipped, count, say
 from hubmt.translation.memory import TranslationMemory
 
 FLAG_ADVICE = re.compile(r"(?<=\. )[^.]*--(?:encoding|source-column|target-column).*$")
 
 
-def read_pairs(corpus: CorpusPath, options: ReadOptions) -> Iterator[Row]:
+def read_pairs(corpus: Location, options: ReadOptions) -> Iterator[Row]:
     try:
         return read_corpus(corpus, options).rows()
     except HubmtError as error:  # The flags that would help a corpus do not reach this file.
@@ -30,7 +30,7 @@ def read_pairs(corpus: CorpusPath, options: ReadOptions) -> Iterator[Row]:
         raise type(error)(FLAG_ADVICE.sub(advice, str(error))) from error
 
 
-def read_glossary(corpus: CorpusPath, options: ReadOptions) -> dict[str, str]:
+def read_glossary(corpus: Location, options: ReadOptions) -> dict[str, str]:
     table: dict[str, str] = {}
     repeated = [
         term for _, term, target in read_pairs(corpus, options) if table.setdefault(term, target) != target
@@ -43,7 +43,7 @@ def read_glossary(corpus: CorpusPath, options: ReadOptions) -> dict[str, str]:
     return table
 
 
-def read_memory(corpora: Iterable[CorpusPath | Mapping[str, str]], options: ReadOptions) -> TranslationMemory:
+def read_memory(corpora: Iterable[Location | Mapping[str, str]], options: ReadOptions) -> TranslationMemory:
     """Where the corpora disagree, the last one wins."""
     memory = TranslationMemory({})
     for corpus in corpora:
@@ -58,7 +58,7 @@ def read_memory(corpora: Iterable[CorpusPath | Mapping[str, str]], options: Read
     return memory
 
 
-def review_contexts(corpus: CorpusPath, options: ReadOptions) -> dict[tuple[int, str], str]:
+def review_contexts(corpus: Location, options: ReadOptions) -> dict[tuple[int, str], str]:
     """A review sheet may have one text in several rows. Give each one's context, by line and correction."""
     if ending(Path(corpus)) in (".xlsx", ".csv", ".tsv", ".txt"):
         columns = replace(options, source_column="context", target_column=CORRECTION)
@@ -68,7 +68,7 @@ def review_contexts(corpus: CorpusPath, options: ReadOptions) -> dict[tuple[int,
     return {}
 
 
-def read_entries(corpus: CorpusPath | Mapping[str, str], options: ReadOptions) -> Iterator[Entry]:
+def read_entries(corpus: Location | Mapping[str, str], options: ReadOptions) -> Iterator[Entry]:
     """A catalogue gives whole messages, with their contexts, plural forms and inline codes."""
     if isinstance(corpus, Mapping):
         return (Entry("", 0, (source,), (target,)) for source, target in corpus.items())

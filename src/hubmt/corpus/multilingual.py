@@ -12,7 +12,7 @@ from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, R
 from hubmt.corpus.reader import read_corpus, read_sentences
 from hubmt.corpus.rewrites import reversed_corpus
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.files import user_path
+from hubmt.files import Location, user_path
 from hubmt.messages import HubmtError
 from hubmt.text.languages import Pair
 
@@ -109,7 +109,7 @@ class Reader:
                     f"--{side}-lang."
                 )
 
-    def read_text(self, paths: Sequence[CorpusPath], side: str, pairs: Sequence[Pair]) -> Corpus:
+    def read_text(self, paths: Sequence[Location], side: str, pairs: Sequence[Pair]) -> Corpus:
         """Read text that has no translation, once for each of the `pairs` with its language on that side.
 
         The text is the corpus's source column, whichever side it is for.

@@ -1,14 +1,32 @@
 """These options say how to read a corpus: its languages, and the flags for where defaults do not fit."""
 
 import os
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 from hubmt.files import check_encoding
 from hubmt.languages import CODE
 from hubmt.messages import HubmtError
 
-CorpusPath = str | os.PathLike[str]
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A corpus that a program has given as an object. Its name tells nothing of its content."""
+
+    name: str
+    data: Any = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+CorpusPath = str | os.PathLike[str] | InMemory
+Corpora = Any  # What a caller may give: a path, pairs, a Dataset or a DataFrame, or a list of those.
+Column = str | int | None  # A name, or a number from 1.
+
+
+def column_names(source: Column, target: Column) -> tuple[str | None, str | None]:
+    return None if source is None else str(source), None if target is None else str(target)
 
 
 class MissingLanguageError(HubmtError):

@@ -80,8 +80,6 @@ def sentences(source: str, target: str, language: str) -> list[tuple[str, str, s
 def checked(source: str, correction: str, target_lang: str) -> TextPair:
     """Give the two as they are stored, or say why they are refused."""
     for name, text in (("source", source), ("correction", correction)):
-        if not isinstance(text, str):
-            raise TypeError("Give the source and its correction as texts.")
         if not any(sign.isprintable() and not sign.isspace() for sign in text):
             raise HubmtError(f"the {name} is empty. Give the source and its whole translation.")
         if len(text) > MOST_CHARACTERS:

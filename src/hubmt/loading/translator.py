@@ -1,7 +1,7 @@
 """The translator that `hubmt.load` returns. Beside what travels with a model, it knows codes and files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Self
 from tqdm import tqdm
 
 from hubmt import documents
+from hubmt.arguments import argument, checked
 from hubmt.corpus.formats.lines import NAME_THE_ENCODING
 from hubmt.corpus.formats.review_sheet import is_sheet, review_sheet
 from hubmt.files import (
@@ -25,7 +26,7 @@ from hubmt.files import (
 from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
 from hubmt.learning.translator import LearningTranslator
 from hubmt.loading.folders import model_files
-from hubmt.messages import HubmtError, say
+from hubmt.messages import ArgumentError, HubmtError, say
 from hubmt.text.languages import UNKNOWN, Language
 from hubmt.text.segment import Result, Segment
 from hubmt.translation.glossary import Glossary
@@ -33,16 +34,16 @@ from hubmt.translation.request import Request
 from hubmt.translation.translator import Translator
 
 
-class LanguageError(HubmtError, ValueError):
-    """A language is missing, or is not one of the model's."""
-
-
 class LoadedTranslator(LearningTranslator):
     """It takes any code for a language, such as `de` where the model has `deu_Latn`."""
 
     match = staticmethod(matching_code)
     shorten = staticmethod(usual_code)
-    refusal = LanguageError
+    refusal = ArgumentError
+    translate = checked(LearningTranslator.translate)
+    translate_with_confidence = checked(LearningTranslator.translate_with_confidence)
+    learn = checked(LearningTranslator.learn)
+    request = checked(LearningTranslator.request)
 
     def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Self:
         """A published model that reads a group of languages needs none named, but glossaries and files do."""
@@ -66,10 +67,12 @@ class LoadedTranslator(LearningTranslator):
 
             options = ReadOptions(*self.usual_codes)
             if kind is not Glossary:
+                argument("memory", paths, Sequence[Location | Mapping[str, str]])
                 return read_memory(paths, options)
             pairs = read_glossary(pairs, options)
         return super().indexed(pairs, kind)
 
+    @checked
     def translate_file(
         self,
         file: Location,

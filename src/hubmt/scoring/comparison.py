@@ -5,24 +5,24 @@ from typing import Any
 
 from sacrebleu.significance import PairedTest
 
-from hubmt.loading import load
 from hubmt.messages import HubmtError
 from hubmt.scoring.metrics import Scorer, length_ratio
 from hubmt.scoring.records import Comparison
 from hubmt.scoring.task import Task
+from hubmt.translation.translator import Translator
 
 MOST_LINES = 20_000  # sacreBLEU holds every resample at once, at about 100 kB a line.
 
 
-def compare(names: list[str], task: Task) -> Comparison:
-    scorer, test_set, translators = task.set_up([(name, load(name)) for name in names])
+def compare_models(named: list[tuple[str, Translator]], task: Task) -> Comparison:
+    scorer, test_set, translators = task.set_up(named)
     if len(sources := test_set.sources) > MOST_LINES:
         raise HubmtError(
             f"{task.test} has {len(sources):,} lines, and compare takes at most {MOST_LINES:,}. "
             "Give a part of it."
         )
     models, systems = [], []
-    for name, translator in zip(names, translators, strict=True):
+    for (name, _), translator in zip(named, translators, strict=True):
         translator.run(sources[:8], request := task.request(translator))  # This pays for one-time set-up.
         started = time.perf_counter()
         systems.append([result[0].text for result in translator.run(sources, request)])

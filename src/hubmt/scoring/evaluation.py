@@ -8,7 +8,7 @@ from typing import Any, cast
 from hubmt.corpus.location import lone_side
 from hubmt.corpus.lookups import read_glossary
 from hubmt.corpus.options import ReadOptions
-from hubmt.files import user_path, write_text
+from hubmt.files import write_text
 from hubmt.languages import shortest_code
 from hubmt.loading.records import Config
 from hubmt.messages import HubmtError
@@ -56,7 +56,7 @@ def score_file(
     target = task.language("target", configs)
     scorer = Scorer(target, task.protocol, task.tokenize)
     source_lang = task.source_lang or next((config.source_lang for config in configs), None)
-    has_sources = bool(source_lang and user_path(f"{task.test}.{source_lang}").is_file())
+    has_sources = bool(source_lang and lone_side(task.test, source_lang))
     if not (audit or task.glossary or has_sources) and (path := lone_side(task.test, target)):
         test_set = read_references([path, *task.reference], task.read_options("source", target))
     else:

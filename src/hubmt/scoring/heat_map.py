@@ -16,7 +16,7 @@ from hubmt.translation.translator import Translator
 INCHES_A_CELL = 0.32
 
 
-def align(translator: Translator, sentence: str, beams: int) -> tuple[str, Alignment]:
+def attention_of(translator: Translator, sentence: str, beams: int) -> tuple[str, Alignment]:
     """The translation, and the attention behind it."""
     [[best]] = translator.run([sentence], translator.request(beams, split_sentences=False))
     if not (best.hypothesis and best.hypothesis.exchange):

@@ -1,11 +1,13 @@
 """What is to be scored and how, as `eval` and `compare` both take it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hubmt.corpus.options import CorpusPath, ReadOptions
+from hubmt.arguments import Count, Natural
+from hubmt.corpus.options import Column, CorpusPath, ReadOptions, column_names
+from hubmt.files import Location
 from hubmt.messages import HubmtError, say
 from hubmt.scoring.metrics import Scorer
 from hubmt.scoring.protocols import PROTOCOLS
@@ -19,25 +21,23 @@ class Task:
     """The fields are the flags of those names."""
 
     test: CorpusPath
-    beams: int | None = None
-    batch_size: int = 128
+    beams: Count | None = None
+    batch_size: Count = 128
     protocol: str = "raw"
     tokenize: str | None = None
     reference: Sequence[Path] = ()
     source_lang: str | None = None
     target_lang: str | None = None
-    samples: int = 3
-    source_column: str | None = None
-    target_column: str | None = None
+    samples: Natural = 3
+    source_column: Column = None
+    target_column: Column = None
     encoding: str = "utf-8"
-    glossary: Any = None
-    memory: Any = None
+    glossary: Location | Mapping[str, str] | None = None
+    memory: Location | Mapping[str, str] | Sequence[Location | Mapping[str, str]] | None = None
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             raise HubmtError(f"no protocol is named {self.protocol!r}. Use {', '.join(PROTOCOLS)}.")
-        if (self.beams is not None and self.beams < 1) or self.batch_size < 1 or self.samples < 0:
-            raise HubmtError("beams and batch_size must each be 1 or more, and samples 0 or more.")
 
     @property
     def beam_size(self) -> int:
@@ -54,7 +54,9 @@ class Task:
         return codes[0]
 
     def read_options(self, source: str, target: str) -> ReadOptions:
-        return ReadOptions(source, target, self.source_column, self.target_column, self.encoding)
+        return ReadOptions(
+            source, target, *column_names(self.source_column, self.target_column), self.encoding
+        )
 
     def set_up(
         self, translators: Sequence[tuple[str, Translator]]

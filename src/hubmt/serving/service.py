@@ -9,8 +9,8 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from hubmt import documents
-from hubmt.corpus.options import ByLanguage, CorpusPath, MissingLanguageError, ReadOptions
-from hubmt.files import reading
+from hubmt.corpus.options import ByLanguage, MissingLanguageError, ReadOptions
+from hubmt.files import Location, reading
 from hubmt.languages import language_name
 from hubmt.learning.translator import LearningTranslator
 from hubmt.messages import HubmtError
@@ -40,8 +40,8 @@ class Service:
         self,
         translators: Sequence[LearningTranslator],
         beams: int,
-        glossary: CorpusPath | None,
-        memories: Sequence[CorpusPath] | None,
+        glossary: Location | None,
+        memories: Sequence[Location] | None,
     ) -> None:
         self.beams, self.glossary, self.memories = beams, glossary, memories or ()
         self.routes = routes_of(translators)

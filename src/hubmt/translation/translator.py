@@ -24,6 +24,8 @@ from hubmt.translation.memory import TranslationMemory
 from hubmt.translation.request import Candidates, Context, Request
 from hubmt.translation.steps import STEPS, run_steps
 
+Patterns = str | Iterable[str | re.Pattern[str]]
+
 
 class TranslationFields(NamedTuple):
     source: str
@@ -147,7 +149,7 @@ class Translator:
         batch_size: int = 128,
         *,
         split_sentences: bool = True,
-        keep: str | Iterable[str] = (),
+        keep: Patterns = (),
         source_lang: str | None = None,
         target_lang: str | None = None,
         glossary: Any = None,
@@ -174,7 +176,7 @@ class Translator:
 
     def translate_with_confidence(
         self,
-        texts: Iterable[str],
+        texts: str | Iterable[str],
         source_lang: str | None = None,
         target_lang: str | None = None,
         **options: Any,
@@ -192,28 +194,32 @@ class Translator:
         beams: int = 5,
         batch_size: int = 128,
         *,
-        split_sentences: Any = True,
-        keep: Any = (),
+        split_sentences: bool = True,
+        keep: Patterns = (),
         glossary: Any = None,
         memory: Any = None,
     ) -> Request:
         """Check the options of `translate`, and make them ready for any number of calls of `run`."""
         if beams < 1 or batch_size < 1:
-            raise ValueError(f"beams ({beams}) and batch_size ({batch_size}) must each be 1 or more.")
+            raise self.refusal(f"beams ({beams}) and batch_size ({batch_size}) must each be 1 or more.")
         glossary, memory = (
             given if given is None or isinstance(given, kind) else self.indexed(given, kind)
             for given, kind in ((glossary, Glossary), (memory, TranslationMemory))
         )
-        return Request(beams, batch_size, split_sentences, compile_patterns(keep), 1, glossary, memory)
+        return Request(
+            beams, batch_size, split_sentences, compile_patterns(keep, self.refusal), 1, glossary, memory
+        )
 
     def indexed(self, pairs: Any, kind: type) -> Any:
         """A caller may give one large glossary with every sentence, so the last index is kept."""
         given, index = self._indexes.get(kind, (None, None))
-        if given != pairs:
+        if not isinstance(pairs, Mapping) or given != pairs:
             if not isinstance(pairs, Mapping) or not all(
                 isinstance(x, str) for x in (*pairs, *pairs.values())
             ):
-                raise TypeError('Give a glossary or a memory as a dict of texts, such as {"slide": "Folie"}.')
+                raise self.refusal(
+                    'Give a glossary or a memory as a dict of texts, such as {"slide": "Folie"}.'
+                )
             index = kind(pairs)
             self._indexes[kind] = dict(pairs), index
         return index
@@ -293,11 +299,11 @@ class Translator:
         return [] if self._stand_in_ids[:1] and self._stand_in_ids[0] in source else self._stand_in_ids
 
 
-def compile_patterns(keep: str | Iterable[str]) -> list[re.Pattern[str]]:
+def compile_patterns(keep: Patterns, refusal: type[Exception]) -> list[re.Pattern[str]]:
     try:
         return [re.compile(pattern) for pattern in ([keep] if isinstance(keep, str) else keep)]
     except re.error as error:
-        raise ValueError(
+        raise refusal(
             f"the pattern {error.pattern!r} is no regular expression ({error}). "
             "Put a backslash before a sign that is meant as itself."
         ) from error

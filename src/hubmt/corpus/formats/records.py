@@ -54,12 +54,15 @@ def chosen_fields(fields: list[str], options: ReadOptions, name: str, line: int 
 
 
 def read_json(file: File, options: ReadOptions, notes: list[str]) -> Iterator[Row]:
-    records = json_records(file, options)
+    yield from read_records(json_records(file, options), file.name, options)
+
+
+def read_records(records: Callable[[], Iterable[Record]], name: str, options: ReadOptions) -> Iterator[Row]:
     if typical := typical_record(records, options):
         line, record = typical
-        fields = chosen_fields(list(record), options, file.name, line)
-        pairs = json_pairs(records(), fields, record.keys() - fields, file.name, options)
-        yield from without_row_ids(pairs, fields, file.name, options)
+        fields = chosen_fields(list(record), options, name, line)
+        pairs = json_pairs(records(), fields, record.keys() - fields, name, options)
+        yield from without_row_ids(pairs, fields, name, options)
 
 
 def json_pairs(

@@ -1,15 +1,20 @@
 """Turn raw corpora into a folder of clean training, validation and test files."""
 
 import json
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from hubmt.arguments import Count, Natural
 from hubmt.corpus.cache import digests
+from hubmt.corpus.formats.in_memory import corpora_of, one_corpus
 from hubmt.corpus.location import locate
-from hubmt.corpus.prepare.options import PrepareOptions
+from hubmt.corpus.options import Column, Corpora, ReadOptions, column_names
+from hubmt.corpus.prepare.options import PrepareOptions, chosen_rules
 from hubmt.corpus.prepare.previous import HISTORY, HISTORY_VERSION, PreviousOutput
 from hubmt.corpus.prepare.report import DROPPED, PLOT, REPORT, Outcomes, Report, build_report, report_digest
 from hubmt.corpus.prepare.selection import CODES, SPLIT, TRAIN, assign_parts, drop_reasons
@@ -17,11 +22,53 @@ from hubmt.corpus.reader import read_rows
 from hubmt.corpus.spelling import commonest_forms, spelling_faults, unified
 from hubmt.corpus.split import distinct
 from hubmt.corpus.store import SIDES, Corpus
-from hubmt.files import staged
+from hubmt.files import Location, output_folder, staged
 
 
-def prepare(options: PrepareOptions, folder: Path) -> Report:
-    """Write the folder, and return its report."""
+def prepare(
+    corpora: Corpora,
+    *,
+    source_lang: str,
+    target_lang: str,
+    output_dir: Location,
+    filters: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    exclude: Corpora = None,
+    train_size: Count | None = None,
+    valid_size: Natural | None = None,
+    test_size: Natural | None = None,
+    seed: Natural = 1,
+    write_all: bool = False,
+    write_dropped: bool = False,
+    unify_spelling: bool = False,
+    source_column: Column = None,
+    target_column: Column = None,
+    encoding: str = "utf-8",
+) -> dict[str, Any]:
+    """Clean and split corpora, and return the object that `hubmt prepare --json` prints.
+
+    The arguments are that command's flags, with `settings` for `--set`.
+    """
+    folder = output_folder(output_dir)
+    options = PrepareOptions(
+        corpora=corpora_of(corpora, "corpora") or [one_corpus(corpora, "corpora")],
+        exclude=corpora_of(exclude, "exclude"),
+        read=ReadOptions(
+            source_lang, target_lang, *column_names(source_column, target_column), encoding=encoding
+        ),
+        rules=chosen_rules(filters, settings or {}),
+        train_size=train_size,
+        valid_size=valid_size,
+        test_size=test_size,
+        seed=seed,
+        write_all=write_all,
+        write_dropped=write_dropped,
+        unify_spelling=unify_spelling,
+    )
+    return asdict(write_folder(options, folder))
+
+
+def write_folder(options: PrepareOptions, folder: Path) -> Report:
     languages = options.read.languages
     inputs = [locate(corpus, options.read) for corpus in options.corpora]
     outside = [locate(corpus, options.read, "test") for corpus in options.exclude]

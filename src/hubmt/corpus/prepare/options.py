@@ -1,8 +1,8 @@
 """These options say what `hubmt prepare` is to do: its corpora, its filter rules and its sizes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 
@@ -73,7 +73,7 @@ class PrepareOptions:
     unify_spelling: bool = False
 
 
-def chosen_rules(name: str, settings: dict[str, str | None]) -> Rules:
+def chosen_rules(name: str, settings: Mapping[str, Any]) -> Rules:
     if name not in FILTER_SETS:
         raise HubmtError(f"no filter set is named {name!r}. Use {', '.join(FILTER_SETS)}.")
     rules, off = FILTER_SETS[name], asdict(Rules())
@@ -81,7 +81,7 @@ def chosen_rules(name: str, settings: dict[str, str | None]) -> Rules:
         if key not in off:
             raise HubmtError(f"--set: no filter rule is named {key!r}. The rules are {', '.join(off)}.")
         try:
-            rules = replace(rules, **{key: off[key] if text is None else text.lower()})  # type: ignore[arg-type]
+            rules = replace(rules, **{key: off[key] if text is None else str(text).lower()})  # type: ignore[arg-type]
         except pydantic.ValidationError as error:
             advice = "Use true or false" if off[key] is False else error.errors()[0]["msg"]
             raise HubmtError(f"--set: {key} is {text!r}. {advice}, or null to turn it off.") from error

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from hubmt.corpus.options import CorpusPath
+from hubmt.corpus.options import CorpusPath, InMemory
 from hubmt.corpus.prepare.report import REPORT
 from hubmt.files import user_path
 from hubmt.loading.records import Preparation, TrainingData
@@ -43,7 +43,7 @@ def describe_distilled(texts: Sequence[CorpusPath], pairs: int, teacher: Teacher
 
 def public_name(location: CorpusPath) -> str:
     """Return the last part of a path, so that no local folder shows."""
-    absolute = Path(os.path.abspath(location))  # noqa: PTH100 (`resolve` would follow links)
+    absolute = Path(os.path.abspath(str(location)))  # noqa: PTH100 (`resolve` would follow links)
     return str(location) if str(location).startswith("hf:") else absolute.name
 
 
@@ -53,6 +53,8 @@ def hub_id(corpus: CorpusPath) -> str | None:
 
 def preparation(corpus: CorpusPath) -> Preparation | None:
     """Return the counts of `hubmt prepare`, if that wrote the corpus."""
+    if isinstance(corpus, InMemory):
+        return None
     prefix = user_path(corpus)
     try:
         report = json.loads((prefix.parent / REPORT).read_bytes())

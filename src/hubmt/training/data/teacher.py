@@ -10,9 +10,9 @@ import torch
 from tqdm import tqdm
 
 from hubmt.corpus.cache import cached, file_digest
-from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.split import first_occurrences
 from hubmt.corpus.store import Corpus, write_shards
+from hubmt.files import Location
 from hubmt.loading import load
 from hubmt.loading.configs import hub_id_of, read_config, read_license
 from hubmt.loading.folders import find_model, weight_files
@@ -24,7 +24,7 @@ BLOCK = 1024  # Sentences. Each block is cached when it is done, so a run that i
 
 
 class Teacher:
-    def __init__(self, model: CorpusPath) -> None:
+    def __init__(self, model: Location) -> None:
         self.folder = find_model(model)
         config = read_config(self.folder)
         self.name = hub_id_of(self.folder) or Path(os.path.abspath(self.folder)).name  # noqa: PTH100

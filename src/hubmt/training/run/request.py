@@ -10,6 +10,7 @@ from hubmt.corpus.rewrites import in_sentences, without_accelerators
 from hubmt.corpus.split import hold_out_each
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Settings
+from hubmt.files import Location
 from hubmt.messages import HubmtError, count, say
 from hubmt.training.data.dictionary import in_senses
 from hubmt.training.data.mixture import DISTILLED, NAMES
@@ -28,12 +29,12 @@ class Request:
     valid: Sequence[CorpusPath]
     reader: Reader
     settings: Settings
-    init_from: CorpusPath | None = None
+    init_from: Location | None = None
     vocabulary_from: CorpusPath | None = None
     others: Mapping[str, Sequence[CorpusPath]] = field(default_factory=dict)  # By a key of `mixture.KINDS`.
-    teacher: CorpusPath | None = None
-    source_text: Sequence[CorpusPath] = ()
-    target_text: Sequence[CorpusPath] = ()
+    teacher: Location | None = None
+    source_text: Sequence[Location] = ()
+    target_text: Sequence[Location] = ()
     corpora: Corpora | None = None  # Where another run has read them already.
 
 

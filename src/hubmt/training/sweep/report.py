@@ -74,18 +74,18 @@ def gain_per_doubling(runs: Sequence[Trial]) -> float | None:
     return float(np.mean(slopes)) if slopes else None
 
 
-def sweep_text(report: SweepReport, folder: Path) -> str:
+def sweep_text(report: dict[str, Any], folder: Path) -> str:
     rows = [["run", *FORMATS, ""]]
-    for run in report.runs:
-        values = {key: getattr(run, key.lower().replace(" ", "_"), None) for key in FORMATS}
+    for run in report["runs"]:
+        values = {key: run.get(key.lower().replace(" ", "_")) for key in FORMATS}
         figures = ["" if value is None else f"{value:{FORMATS[key]}}" for key, value in values.items()]
-        verdict = "diverged" if run.diverged else "best" if run.folder == report.best else ""
-        rows.append([run.folder, *figures, verdict])
-    best = next(run for run in report.runs if isinstance(run, ScoredTrial) and run.folder == report.best)
+        verdict = "diverged" if run["diverged"] else "best" if run["folder"] == report["best"] else ""
+        rows.append([run["folder"], *figures, verdict])
+    signatures = next(run["signatures"] for run in report["runs"] if run["folder"] == report["best"])
     lines = [table(rows), "", "On validation, greedy; chosen by chrF."]
-    lines += [f"BLEU  {best.signatures.bleu}", f"chrF  {best.signatures.chrf}"]
-    if report.chrf_per_doubling is not None:
-        lines.append(f"Each doubling of the pairs changes chrF by {report.chrf_per_doubling:+.2f}.")
+    lines += [f"BLEU  {signatures['bleu']}", f"chrF  {signatures['chrf']}"]
+    if report["chrf_per_doubling"] is not None:
+        lines.append(f"Each doubling of the pairs changes chrF by {report['chrf_per_doubling']:+.2f}.")
     return "\n".join([*lines, f"Wrote best.yaml, sweep.png and sweep.json in {folder}"])
 
 
