@@ -18,36 +18,43 @@ if TYPE_CHECKING:  # The layers run without transformers, which is slow to impor
 
 
 class Embedding(nn.Embedding):
-    """Token vectors and their positions, which are either added to them or handed on to attention."""
-
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__(config.vocab_size, config.width)
+        self.embed_scale = math.sqrt(config.width)  # peft looks for it under this name.
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return super().forward(ids) * self.embed_scale
+
+
+class Positions:
+    """They are either added to the tokens' vectors or handed on to attention."""
+
+    def __init__(self, config: HubmtTransformerConfig) -> None:
         self.rotary, self.head_size = config.positions == "rotary", config.width // config.heads
 
-    def forward(self, ids: Tensor, start: int = 0, positions: Tensor | None = None) -> Tensor:
+    def added(self, tokens: Tensor, start: int = 0, positions: Tensor | None = None) -> Tensor:
         """Rows that hold several sentences give their `positions`. To rotations only distances count."""
-        tokens = super().forward(ids) * math.sqrt(self.embedding_dim)
         if self.rotary:
             return tokens
-        waves = sinusoids(start, ids.size(1), self.embedding_dim, ids.device).to(tokens.dtype)
+        waves = sinusoids(start, tokens.size(1), tokens.size(2), tokens.device).to(tokens.dtype)
         return tokens + (waves if positions is None else waves[positions])
 
-    def rotations(self, length: int, start: int = 0) -> Tensor | None:
-        return rotations(start, length, self.head_size, self.weight.device) if self.rotary else None
+    def rotations(self, tokens: Tensor, start: int = 0) -> Tensor | None:
+        return rotations(start, tokens.size(1), self.head_size, tokens.device) if self.rotary else None
 
 
 class EncoderStack(nn.Module):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__()
-        self.embedding = Embedding(config)
+        self.embedding, self.positions = Embedding(config), Positions(config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(EncoderLayer(config, layer) for layer in range(config.encoder_layers))
         self.norm = nn.LayerNorm(config.width)
 
-    def encode(self, ids: Tensor, mask: Tensor, weights: list[Tensor] | None = None) -> Tensor:
-        """ids, mask: (batch, source). Each layer's attention weights are added to any list of `weights`."""
-        scope = AttentionScope(mask[:, None, None], weights, self.embedding.rotations(ids.size(1)))
-        hidden = self.dropout(self.embedding(ids))
+    def encode(self, tokens: Tensor, mask: Tensor, weights: list[Tensor] | None = None) -> Tensor:
+        """tokens: (batch, source, width). Each layer's attention weights go into any list of `weights`."""
+        scope = AttentionScope(mask[:, None, None], weights, self.positions.rotations(tokens))
+        hidden = self.dropout(self.positions.added(tokens))
         for layer in self.layers:
             hidden = layer(hidden, scope)
         return self.norm(hidden)
@@ -56,17 +63,22 @@ class EncoderStack(nn.Module):
 class DecoderStack(nn.Module):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__()
-        self.embedding = Embedding(config)
+        self.embedding, self.positions = Embedding(config), Positions(config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(DecoderLayer(config, layer) for layer in range(config.decoder_layers))
         self.norm = nn.LayerNorm(config.width)
 
     def forward(
-        self, ids: Tensor, seen: int, scope: AttentionScope, memory: Memory, cache: EncoderDecoderCache | None
+        self,
+        tokens: Tensor,
+        seen: int,
+        scope: AttentionScope,
+        memory: Memory,
+        cache: EncoderDecoderCache | None,
     ) -> Tensor:
-        """ids: (batch, target), the tokens that follow the `seen` ones in the cache."""
-        hidden = self.dropout(self.embedding(ids, start=seen))
-        scope = scope._replace(rotations=self.embedding.rotations(ids.size(1), start=seen))
+        """tokens: (batch, target, width), which follow the `seen` ones in the cache."""
+        hidden = self.dropout(self.positions.added(tokens, seen))
+        scope = scope._replace(rotations=self.positions.rotations(tokens, seen))
         for layer in self.layers:
             hidden = layer(hidden, scope, memory, cache)
         return self.norm(hidden)

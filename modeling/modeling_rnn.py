@@ -13,7 +13,7 @@ from transformers.utils import ModelOutput
 
 from .configuration_rnn import HubmtRNNConfig
 from .layers_dropout import Dropout
-from .modeling_seq2seq import Decoded, Seq2SeqModel
+from .modeling_seq2seq import Decoded, Seq2SeqModel, embedded_source
 
 INITIAL_RANGE = 0.08
 LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU}
@@ -44,10 +44,10 @@ class Embedding(nn.Embedding):
     def __init__(self, config: HubmtRNNConfig, size: int) -> None:
         super().__init__(size, config.embedding_width)
         # A tied matrix is also the output layer, which keeps its entries too small to drive a cell.
-        self.scale = config.embedding_width**0.5 / 2 if config.tie_word_embeddings else 1.0
+        self.embed_scale = config.embedding_width**0.5 / 2 if config.tie_word_embeddings else 1.0
 
     def forward(self, ids: Tensor, sparse: bool = False) -> Tensor:
-        return functional.embedding(ids, self.weight, sparse=sparse) * self.scale
+        return functional.embedding(ids, self.weight, sparse=sparse) * self.embed_scale
 
 
 class Encoder(nn.Module):
@@ -71,19 +71,25 @@ class Encoder(nn.Module):
             None if config.attention == "none" else nn.Linear(config.width, config.embedding_width)
         )
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, *_: Any, **__: Any) -> Encoded:
-        lengths = (input_ids != self.pad_token_id if attention_mask is None else attention_mask).sum(1)
-        ids = reverse_real(input_ids, lengths) if self.reverse_source else input_ids
-        embedded = self.dropout(self.embedding(ids))
-        if ids.is_cpu and torch.is_autocast_enabled("cpu"):
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        inputs_embeds: Tensor | None = None,
+        **_: Any,
+    ) -> Encoded:
+        tokens, mask = embedded_source(self, input_ids, attention_mask, inputs_embeds)
+        lengths = mask.sum(1)
+        embedded = self.dropout(reverse_real(tokens, lengths) if self.reverse_source else tokens)
+        if tokens.is_cpu and torch.is_autocast_enabled("cpu"):
             # torch picks the LSTM's kernel by its input's type, and not every CPU has that one in bf16.
             embedded = embedded.to(torch.get_autocast_dtype("cpu"))
         # Packed, the layers stop at each sentence's end, so its state does not depend on its batch.
         packed = pack_padded_sequence(embedded, lengths.cpu(), True, enforce_sorted=False)
         # Autocast runs cuDNN's layers in fp16 even under bf16, where no loss scaling guards the gradients.
-        with torch.autocast("cuda", enabled=False) if ids.is_cuda else nullcontext():
+        with torch.autocast("cuda", enabled=False) if tokens.is_cuda else nullcontext():
             packed, final = self.layers(packed)
-        states, _lengths = pad_packed_sequence(packed, batch_first=True, total_length=ids.size(1))
+        states, _lengths = pad_packed_sequence(packed, batch_first=True, total_length=tokens.size(1))
         states = reverse_real(states, lengths) if self.reverse_source else states
         # (2, layers * directions, batch, width / directions) -> (batch, layers, 2, width)
         final = torch.stack(final if isinstance(final, tuple) else (final, final))
@@ -167,7 +173,7 @@ class HubmtRNN(Seq2SeqModel, GenerationMixin):
 
     def decode(
         self,
-        ids: Tensor,
+        tokens: Tensor,
         encoded: Encoded,
         mask: Tensor,
         cache: EncoderDecoderCache | None,
@@ -175,8 +181,7 @@ class HubmtRNN(Seq2SeqModel, GenerationMixin):
     ) -> Decoded:
         state, weights = self._state_so_far(encoded, cache), []
         outputs: list[Tensor] = []
-        tokens = self.decoder.embedding(ids).unbind(1)
-        for token, forced in zip(tokens, self._draw_forcing(len(tokens)), strict=True):
+        for token, forced in zip(tokens.unbind(1), self._draw_forcing(tokens.size(1)), strict=True):
             if not forced:
                 with torch.no_grad():  # `max` is three times as quick as `argmax` on a CPU.
                     guesses = self.projection(outputs[-1]).max(-1).indices

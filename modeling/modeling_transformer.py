@@ -11,7 +11,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from .configuration_transformer import HubmtTransformerConfig
 from .layers_stacks import DecoderStack, EncoderStack
 from .layers_transformer import AttentionScope, Memory
-from .modeling_seq2seq import Decoded, Seq2SeqModel
+from .modeling_seq2seq import Decoded, Seq2SeqModel, embedded_source
 from .search_transformer import TransformerStepDecoder
 
 
@@ -26,14 +26,15 @@ class Encoder(EncoderStack):
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         output_attentions: bool = False,
+        inputs_embeds: Tensor | None = None,
         **_: Any,
     ) -> BaseModelOutput:
-        mask = input_ids != self.pad_token_id if attention_mask is None else attention_mask.bool()
+        tokens, mask = embedded_source(self, input_ids, attention_mask, inputs_embeds)
         weights: Any = [] if output_attentions else None
-        states: Any = self.encode(input_ids, mask, weights)
+        states: Any = self.encode(tokens, mask, weights)
         return BaseModelOutput(last_hidden_state=states, attentions=tuple(weights) if weights else None)
 
 
@@ -59,15 +60,20 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
             nn.init.zeros_(module.bias)
 
     def decode(
-        self, ids: Tensor, encoded: Any, mask: Tensor, cache: EncoderDecoderCache | None, keep_weights: bool
+        self,
+        tokens: Tensor,
+        encoded: Any,
+        mask: Tensor,
+        cache: EncoderDecoderCache | None,
+        keep_weights: bool,
     ) -> Decoded:
-        seen, length = 0 if cache is None else int(cache.get_seq_length()), ids.size(1)
+        seen, length = 0 if cache is None else int(cache.get_seq_length()), tokens.size(1)
         # Padding comes last in a target, so hiding the future hides it too.
-        causal = torch.ones(length, seen + length, dtype=torch.bool, device=ids.device).tril(seen)
+        causal = torch.ones(length, seen + length, dtype=torch.bool, device=tokens.device).tril(seen)
         past, source = (
             AttentionScope(keys, [] if keep_weights else None) for keys in (causal, mask[:, None, None])
         )
-        states = self.decoder(ids, seen, past, Memory(encoded[0], source), cache)
+        states = self.decoder(tokens, seen, past, Memory(encoded[0], source), cache)
         return Decoded(states, past.weights, source.weights)
 
     def packed_states(self, ids: Tensor, sentences: Tensor, positions: Tensor) -> Tensor:
@@ -75,19 +81,20 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
 
         `sentences` numbers each token's pair from 1. Padding has 0, and may look anywhere.
         """
-        turns = self.encoder.embedding.rotations(ids.size(2))
+        sources, targets = self.encoder.embedding(ids[0]), self.decoder.embedding(ids[1])
+        turns = self.encoder.positions.rotations(sources)
         source, target, across = (
             ((queries[..., None] == keys[:, None]) | (queries[..., None] == 0))[:, None]
             for queries, keys in (
                 (sentences[one], sentences[other]) for one, other in ((0, 0), (1, 1), (1, 0))
             )
         )
-        hidden = self.encoder.dropout(self.encoder.embedding(ids[0], positions=positions[0]))
+        hidden = self.encoder.dropout(self.encoder.positions.added(sources, positions=positions[0]))
         for layer in self.encoder.layers:
             hidden = layer(hidden, AttentionScope(source, rotations=turns))
         memory = Memory(self.encoder.norm(hidden), AttentionScope(across))
         past = AttentionScope(target.tril(), rotations=turns)
-        hidden = self.decoder.dropout(self.decoder.embedding(ids[1], positions=positions[1]))
+        hidden = self.decoder.dropout(self.decoder.positions.added(targets, positions=positions[1]))
         for layer in self.decoder.layers:
             hidden = layer(hidden, past, memory, None)
         return self.decoder.norm(hidden)

@@ -18,7 +18,8 @@ class CachedStepDecoder:
         self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
 
     def step(self, tokens: Tensor) -> Tensor:
-        decoded = self.model.decode(tokens.reshape(-1, 1), self.encoded, self.mask, self.cache, False)
+        embedded = self.model.decoder.embedding(tokens.reshape(-1, 1))
+        decoded = self.model.decode(embedded, self.encoded, self.mask, self.cache, False)
         return decoded.states.view(*tokens.shape, -1)
 
     def follow(self, parents: Tensor, kept: Tensor | None) -> None:

@@ -62,11 +62,10 @@ class TransformerStepDecoder:
 
     def step(self, tokens: Tensor) -> Tensor:
         self.ancestors = torch.cat([self.ancestors, self.itself.expand(len(tokens), -1, -1)], -1)
-        past = AttentionScope(
-            self.ancestors[:, None], rotations=self.decoder.embedding.rotations(1, self.position)
-        )
+        embedded, positions = self.decoder.embedding(tokens.reshape(-1, 1)), self.decoder.positions
+        past = AttentionScope(self.ancestors[:, None], rotations=positions.rotations(embedded, self.position))
         memory = Memory(self.states, AttentionScope(self.mask))
-        hidden = self.decoder.embedding(tokens.reshape(-1, 1), self.position).view(*tokens.shape, -1)
+        hidden = positions.added(embedded, self.position).view(*tokens.shape, -1)
         for layer in self.decoder.layers:
             hidden = layer(hidden, past, memory, self.cache)
         self.position += 1

@@ -1,9 +1,11 @@
 """What every architecture must do. `ARCHITECTURES` in conftest.py lists them."""
 
 import random
+from copy import deepcopy
 from dataclasses import asdict
 from itertools import product
 
+import peft
 import pytest
 import torch
 from processes import Python
@@ -172,3 +174,63 @@ def test_seq2seq_trainer_fine_tunes_it(architecture, toy, tmp_path, smoothing):
     assert trainer.evaluate()["eval_loss"] < 0.7 * before
     trainer.save_model(tmp_path / "tuned")
     assert hubmt.load(tmp_path / "tuned").model.config.training_data[0]["terms"] == "Toy terms"
+
+
+def test_embedded_inputs_give_what_their_ids_do(random_model):
+    model = random_model()
+    source = {"inputs_embeds": model.get_input_embeddings()(SOURCE), "attention_mask": SOURCE != 0}
+    target = model.decoder.embedding(model.prepare_decoder_input_ids_from_labels(TARGET))
+    expected = model(SOURCE, labels=TARGET).logits
+    torch.testing.assert_close(model(**source, decoder_inputs_embeds=target).logits, expected)
+    for search in ({}, {"num_beams": 3}, {"num_beams": 3, "custom_generate": model.fast_search}):
+        written = model.generate(SOURCE, attention_mask=SOURCE != 0, max_length=6, **search)
+        assert model.generate(**source, max_length=6, **search).equal(written)
+    with pytest.raises(ValueError, match="either"):
+        model(SOURCE, **source, labels=TARGET)
+
+
+@pytest.mark.parametrize("size", [30, 45])
+def test_a_resized_model_keeps_its_tokens_and_loads_again(random_model, tmp_path, size):
+    model = random_model()
+    before = model(SOURCE, labels=TARGET).logits
+    model.resize_token_embeddings(size)
+    model.save_pretrained(tmp_path)
+    for resized in (model, type(model).from_pretrained(tmp_path)):
+        after = resized(SOURCE, labels=TARGET).logits
+        assert after.size(-1) == size
+        torch.testing.assert_close(after[..., :40], before[..., :size])
+    model(SOURCE, labels=torch.full_like(TARGET, size - 1)).loss.backward()
+
+
+@pytest.mark.parametrize("method", ["lora", "prompt"])
+def test_peft_trains_generates_saves_and_merges(random_model, method, tmp_path):
+    model, batch = random_model(), {"input_ids": SOURCE, "attention_mask": SOURCE != 0}
+    if method == "lora":
+        layers = "all-linear" if model.config.tie_word_embeddings else ["embedding", "projection"]
+        config = peft.LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules=layers)
+    else:
+        shape = {
+            "token_dim": model.get_input_embeddings().embedding_dim,
+            "num_layers": 1,
+            "num_attention_heads": 1,
+        }
+        config = peft.PromptTuningConfig(task_type="SEQ_2_SEQ_LM", num_virtual_tokens=2, **shape)
+    adapted = peft.get_peft_model(model, config)
+    optimizer, losses = torch.optim.Adam(adapted.parameters(), 0.003), []
+    for _ in range(5):
+        losses.append(adapted(**batch, labels=TARGET).loss)
+        optimizer.zero_grad()
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < losses[0]
+    adapted.save_pretrained(tmp_path)
+    copies = [peft.PeftModel.from_pretrained(random_model(), tmp_path)]
+    if not config.is_prompt_learning:
+        copies.append(deepcopy(adapted).merge_and_unload())
+    for copy in copies:
+        torch.testing.assert_close(
+            copy(**batch, labels=TARGET).logits, adapted(**batch, labels=TARGET).logits
+        )
+        assert copy.generate(**batch, num_beams=2, max_length=6).equal(
+            adapted.generate(**batch, num_beams=2, max_length=6)
+        )

@@ -43,10 +43,13 @@ def test_the_layers_equal_pytorchs_own_pre_norm_layers():
     attention.out_proj = cross.output
     encoder.norm2, decoder.norm2, decoder.norm3 = ours[0].output_norm, ours[1].cross_norm, ours[1].output_norm
 
-    embed, future = model.encoder.embedding, nn.Transformer.generate_square_subsequent_mask(4)
+    def embed(ids):
+        return model.encoder.positions.added(model.encoder.embedding(ids))
+
+    future = nn.Transformer.generate_square_subsequent_mask(4)
     memory = model.encoder.norm(encoder(embed(SOURCE), src_key_padding_mask=SOURCE == 0))
     states = decoder(embed(TARGET), memory, tgt_mask=future, memory_key_padding_mask=SOURCE == 0)
-    expected = model.decoder.norm(states) @ embed.weight.T
+    expected = model.decoder.norm(states) @ model.encoder.embedding.weight.T
     torch.testing.assert_close(model(SOURCE, decoder_input_ids=TARGET).logits, expected)
 
 
@@ -100,7 +103,7 @@ def test_attention_weights_are_those_of_pytorchs_own_attention():
     layer, theirs = model.encoder.layers[0], nn.MultiheadAttention(16, 4, batch_first=True)
     fused = layer.self_attention.query_key_value
     theirs.in_proj_weight, theirs.in_proj_bias = fused.weight, fused.bias
-    hidden = layer.self_norm(model.encoder.embedding(SOURCE))
+    hidden = layer.self_norm(model.encoder.positions.added(model.encoder.embedding(SOURCE)))
     _, expected = theirs(hidden, hidden, hidden, key_padding_mask=SOURCE == 0, average_attn_weights=False)
     output = model(SOURCE, labels=TARGET, output_attentions=True)
     torch.testing.assert_close(output.encoder_attentions, (expected,))

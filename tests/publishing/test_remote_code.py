@@ -105,3 +105,28 @@ except OSError as error:
     assert "saves only to a new folder" in printed
     assert hubmt.load(tmp_path / "saved").translate("ant bee") == "bee ant"
     assert contents(reverser_copy) == before
+
+
+def test_an_adapter_with_a_new_token_is_trained_and_merged_without_hubmt(reversers, run, tmp_path):
+    names = "transformer", "lstm-attention-bpe"
+    printed = run(f"""
+import peft
+for name, folder in {[(name, str(reversers(name))) for name in names]!r}:
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=True)
+    model = AutoModel.from_pretrained(folder, trust_remote_code=True)
+    tokenizer.add_tokens(["zebra"])
+    model.resize_token_embeddings(len(tokenizer))
+    model = peft.get_peft_model(model, peft.LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules="all-linear"))
+    settings = transformers.Seq2SeqTrainingArguments("logs", max_steps=2, report_to=[], use_cpu=True)
+    examples = [tokenizer("zebra ant", text_target="ant zebra")] * 2
+    collator = transformers.DataCollatorForSeq2Seq(tokenizer, model)
+    transformers.Seq2SeqTrainer(model, settings, collator, examples).train()
+    ids = model.eval().generate(**tokenizer(["ant bee cat"], return_tensors="pt"), num_beams=1)
+    print("Wrote", tokenizer.decode(ids[0], skip_special_tokens=True))
+    tokenizer.save_pretrained(name)
+    model.merge_and_unload().save_pretrained(name)
+""")
+    merged = [hubmt.load(tmp_path / name) for name in names]
+    assert all("zebra" in one.tokenizer.get_vocab() for one in merged)
+    written = [line.removeprefix("Wrote ") for line in printed.splitlines() if line.startswith("Wrote")]
+    assert written == [one.translate("ant bee cat", beams=1) for one in merged]

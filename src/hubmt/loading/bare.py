@@ -63,7 +63,10 @@ class BareTransformer(nn.Module):
             scores[:, settings.suppress_tokens + too_soon] = -torch.inf
             return scores
 
-        beams, states = settings.num_beams, self.encoder.encode(input_ids, attention_mask)
+        beams, states = (
+            settings.num_beams,
+            self.encoder.encode(self.encoder.embedding(input_ids), attention_mask),
+        )
         decoder = TransformerStepDecoder(self.decoder, states, attention_mask, beams, settings.max_length - 1)
         start = input_ids.new_full((len(input_ids) * beams, 1), settings.decoder_start_token_id)
         sequences, scores = best_sequences(self, decoder, start, [constrain], settings)
