@@ -15,6 +15,7 @@ from hubmt.messages import ArgumentError, HubmtError, say
 from hubmt.projects.finding import BILINGUAL, Bundle, find_bundles
 from hubmt.projects.translations import Files, Translation, is_named, shown
 from hubmt.projects.updating import Update
+from hubmt.published_models import suggestion
 from hubmt.text.segment import Result, Segment, as_text
 from hubmt.translation.memory import TranslationMemory
 
@@ -132,7 +133,10 @@ class Models:
                 if not self.names:
                     say("Using en-de, the embedded model. It is small; --model picks another.")
                 return translator
-        raise HubmtError(f"no model translates {self.source_lang} to {language}. Name one with --model.")
+        advice = suggestion(self.source_lang, language, "--model")
+        raise HubmtError(
+            f"no model translates {self.source_lang} to {language}. Name one with --model. {advice}"
+        )
 
     def reading(self, language: str) -> Any:
         from hubmt.corpus.options import ByLanguage, ReadOptions

@@ -19,7 +19,7 @@ def test_the_notebook_takes_a_free_account_from_a_spreadsheet_to_the_hub(
     tagged = {tag: cell for cell in notebook.cells for tag in cell.metadata.get("tags", [])}
     notebook.cells.remove(tagged["install"])
     tagged["parameters"].source += "\nMINUTES = 0.02"
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # For the kernel.
     execute(notebook, cwd=tmp_path)
     assert b"**test**" in hub.files("your-name/en-ms")["README.md"]
     assert hub.repos["model", "your-name/en-ms"].private

@@ -23,10 +23,11 @@ from hubmt.files import (
     user_path,
     write_bytes,
 )
-from hubmt.languages import matching_code, plain_name, shortest_code, usual_code
+from hubmt.languages import language_of, matching_code, plain_name, shortest_code, usual_code
 from hubmt.learning.translator import LearningTranslator
 from hubmt.loading.folders import model_files
 from hubmt.messages import ArgumentError, HubmtError, say
+from hubmt.published_models import suggestion
 from hubmt.text.languages import UNKNOWN, Language
 from hubmt.text.segment import Result, Segment
 from hubmt.translation.glossary import Glossary
@@ -47,7 +48,13 @@ class LoadedTranslator(LearningTranslator):
 
     def between(self, source_lang: str | None = None, target_lang: str | None = None) -> Self:
         """A published model that reads a group of languages needs none named, but glossaries and files do."""
-        chosen = super().between(source_lang, target_lang)
+        try:
+            chosen = super().between(source_lang, target_lang)
+        except ArgumentError as error:
+            source, target = source_lang or self.config.source_lang, target_lang or self.config.target_lang
+            if not (source and target) or language_of(source) == language_of(target):
+                raise
+            raise ArgumentError(f"{error} {suggestion(source, target, '--model')}") from None
         if not (source_lang and chosen.pair[0] == UNKNOWN and self.config.copies_items):
             return chosen
         if (pair := (source_lang, chosen.pair[1])) not in self._others:

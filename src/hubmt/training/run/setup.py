@@ -22,6 +22,7 @@ from hubmt.loading.configs import credited, read_generation
 from hubmt.loading.folders import find_model
 from hubmt.loading.pytorch import open_backend, read_family, read_tokenizer, stored_family
 from hubmt.messages import HubmtError, count, say
+from hubmt.published_models import suggestion
 from hubmt.text.orthography import learn_orthography, orthography_of
 from hubmt.training.data.meanings import find_meanings
 from hubmt.training.data.mixture import DISTILLED, Mixture
@@ -65,6 +66,7 @@ from hubmt.training.run.validation import Validator
 from hubmt.training.step.sharing import start_alike
 
 ORTHOGRAPHY_SAMPLE = 20_000  # Pairs.
+FEW_PAIRS = 20_000
 
 
 class Start(NamedTuple):
@@ -125,6 +127,8 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     own, valid = split_validation(corpora, recipe)
     if not resumed and not request.corpora:
         report_spelling(own, valid)
+        if not (start.parent or teacher):
+            suggest_a_start(corpora["train"])
     text = prepare_text(Mixture(own, extra_pairs(corpora), recipe, valid), corpora.get("vocabulary"), start)
     used = valid.each(lambda part: part.sample(recipe.max_valid_pairs))
     if len(used) < len(valid):
@@ -149,6 +153,12 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
         validator=validator,
         teaching_seconds=teaching_seconds,
     )
+
+
+def suggest_a_start(corpus: Corpus) -> None:
+    if len(corpus) < FEW_PAIRS:
+        advice = suggestion(*corpus.languages[0], "--init-from")
+        say(f"note: with {count(len(corpus), 'pair')}, fine-tuning usually does far better. {advice}")
 
 
 def resume(request: Request, identity: Identity, folder: RunFolder) -> Start:
