@@ -12,7 +12,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
@@ -28,6 +28,8 @@ import hubmt
 
 Figures = dict[str, Any]
 HUBMT = [sys.executable, "-c", "import sys, hubmt.cli; sys.exit(hubmt.cli.main())"]
+TRAIN = Path(__file__).parents[1] / "train.py"
+LAUNCH = [sys.executable, "-m", "accelerate.commands.launch"]
 # With no dropout, a GPU's run differs from the CPU's by rounding alone.
 SHORT = "sample_pairs=2000 max_valid_pairs=50 dropout=0 batch_tokens=512 max_steps=60 learning_rate=0.002"
 SMALL = "vocab_size=1000 width=64 encoder_layers=2 max_output_tokens=30"
@@ -36,11 +38,10 @@ LONGEST_SECONDS = 200  # For one check or timing.
 MULTI30K = "max_epochs=12 batch_tokens=4096 encoder_layers=6 r_drop=0 validate_every=5000 length_penalty=1.5"
 
 
-def train_command(folder: Path, settings: str, *flags: str) -> list[Any]:
+def train_command(folder: Path, settings: str, *flags: str, launcher: Sequence[str] = ()) -> list[Any]:
     corpus = ["--train", DATA / "train", "--valid", DATA / "valid", "--source-lang=en", "--target-lang=de"]
     return [
-        *HUBMT,
-        "train",
+        *([*launcher, TRAIN] if launcher else [*HUBMT, "train"]),
         *corpus,
         "--output-dir",
         folder,
@@ -53,19 +54,39 @@ def best_of(folder: Path) -> Figures:
     return json.loads((folder / "run.json").read_bytes())["best"]
 
 
-def against_the_cpu(settings: str, variants: list[str], scratch: Path, *flags: str) -> Figures:
+def against_the_cpu(
+    settings: str, variants: list[str], scratch: Path, *flags: str, launcher: Sequence[str] = ()
+) -> Figures:
     """Train once on the CPU in fp32, and once on the GPU for each variant."""
 
     def loss(variant: str) -> float:
         environment = os.environ | {"ACCELERATE_USE_CPU": str(variant == "cpu"), "OMP_NUM_THREADS": "2"}
-        own = "precision=fp32" if variant == "cpu" else variant
-        command = train_command(scratch / variant, f"{SHORT} best_by=loss {settings} {own}", *flags)
+        own, start = ("precision=fp32", ()) if variant == "cpu" else (variant, launcher)
+        command = train_command(
+            scratch / variant, f"{SHORT} best_by=loss {settings} {own}", *flags, launcher=start
+        )
         subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
         return best_of(scratch / variant)["valid_loss"]
 
     with ThreadPoolExecutor() as pool:
         losses = dict(zip(names := ["cpu", *variants], pool.map(loss, names), strict=True))
     return {"passed": all(abs(one / losses["cpu"] - 1) < MOST_DIFFERENCE for one in losses.values())} | losses
+
+
+def launched(scratch: Path) -> Figures:
+    """The launcher alone asks for fp16. On one GPU it refuses --multi_gpu, so that is left out."""
+    gpus = min(2, torch.cuda.device_count())
+    launcher = [
+        *LAUNCH,
+        *(["--multi_gpu"] if gpus > 1 else []),
+        f"--num_processes={gpus}",
+        "--mixed_precision=fp16",
+    ]
+    figures = against_the_cpu(SMALL, ["precision=auto"], scratch, launcher=launcher)
+    [hardware] = json.loads((scratch / "precision=auto/run.json").read_bytes())["hardware"]
+    as_asked = hardware.endswith("fp16") and hardware.startswith("2 processes") == (gpus > 1)
+    left_out = {} if gpus > 1 else {"not run": "--multi_gpu, which needs two GPUs"}
+    return figures | {"passed": figures["passed"] and as_asked, "hardware": hardware} | left_out
 
 
 def kill_and_resume(scratch: Path) -> Figures:
@@ -102,11 +123,11 @@ def no_waiting(scratch: Path) -> Figures:
     return {"passed": True}
 
 
-def same_translations(model: Any, scratch: Path) -> Figures:
+def same_translations(model: Any, device: str | None, scratch: Path) -> Figures:
     sources = (DATA / "valid.en").read_text(encoding="utf-8").splitlines()[:200]
-    ours, theirs = hubmt.load(model, device="cuda"), hubmt.load(device="cpu", threads=2)
+    ours, theirs = hubmt.load(model, device=device), hubmt.load(device="cpu", threads=2)
     share = fmean(map(eq, ours.translate(sources), theirs.translate(sources)))
-    return {"passed": share >= 0.97, "the same as on the CPU": share}
+    return {"passed": share >= 0.97, "the same as on the CPU": share, "device": str(ours.model.device)}
 
 
 def export(scratch: Path) -> Figures:
@@ -114,7 +135,8 @@ def export(scratch: Path) -> Figures:
         return {"passed": None, "not run": "CTranslate2 is not installed"}
     flags: list[Any] = ["--format=ctranslate2", "--output-dir", scratch / "export"]
     subprocess.run([*HUBMT, "export", "en-de", *flags], check=True)
-    return same_translations(scratch / "export", scratch)
+    # With no device named, it takes the CPU where cuBLAS 12 is missing.
+    return same_translations(scratch / "export", None, scratch)
 
 
 def training_speed(scratch: Path) -> Figures:
@@ -142,9 +164,10 @@ CHECKS: dict[str, Callable[[Path], Figures]] = {
     ),
     "rnn": partial(against_the_cpu, f"{SMALL} architecture=rnn", HALVES),
     "t5": lambda scratch: against_the_cpu("max_steps=20", HALVES[1:], scratch, f"--init-from={T5}"),
+    "launcher": launched,
     "resume": kill_and_resume,
     "waiting": no_waiting,
-    "decoding": partial(same_translations, "en-de"),
+    "decoding": partial(same_translations, "en-de", "cuda"),
     "export": export,
 }
 TIMINGS = {"training": training_speed, "multi30k": time_to_bleu}

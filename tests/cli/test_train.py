@@ -15,7 +15,7 @@ def test_accelerate_launches_train_py_and_eval_py_scores_the_result(root, train_
     trained = subprocess.run([*launch, *flags], capture_output=True, text=True)
     assert (trained.returncode, trained.stdout) == (0, f"{tmp_path}\n"), trained.stderr
     assert "tokens/s" in trained.stderr
-    assert " left" in trained.stderr
+    assert "validating: translating 20 sentences" in trained.stderr
     if sys.platform == "linux" and min(psutil.cpu_count(logical=False), len(os.sched_getaffinity(0))) > 1:
         assert "1 thread," not in trained.stderr  # The launcher's own default is one thread.
     test = toy.write(tmp_path / "test", ["ant"], ["größer"])

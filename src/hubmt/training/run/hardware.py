@@ -1,5 +1,7 @@
 """Choose the device and the precision that suits it."""
 
+import itertools
+import json
 import math
 import os
 import platform
@@ -8,6 +10,7 @@ import sys
 import time
 import timeit
 from pathlib import Path
+from typing import Any
 
 import psutil
 import torch
@@ -21,11 +24,37 @@ from hubmt.training.recipe.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
 from hubmt.training.recipe.settings import Recipe
 
 TRAINING_PACE = 0.6  # Of the speed of a bare product of matrices.
+EXCHANGES = itertools.count()
 
 
 def use_cpu() -> bool:
     # Accelerate joins several CPU processes into one run only when it is told to use the CPU.
-    return parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available()
+    if parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.accelerator.is_available():
+        return True
+    if (processes := int(os.environ.get("LOCAL_WORLD_SIZE", "1"))) > (
+        gpus := torch.accelerator.device_count()
+    ):
+        raise HubmtError(
+            f"{processes} processes were started on a machine with {count(gpus, 'GPU')}. Start one for each "
+            "GPU, or set ACCELERATE_USE_CPU=true to train on the CPU."
+        )
+    return False
+
+
+def highest_of_all(*values: Any) -> list[Any]:
+    """Return the highest of each value over the processes, which all call this at the same point.
+
+    They meet in the store by which they found each other. An exchange between GPUs would wait for each one's
+    step to end, and a Gloo group listens under the machine's name, which on Debian no other can reach.
+    """
+    if (state := PartialState(cpu=use_cpu())).num_processes == 1:
+        return list(values)
+    world: Any = torch.distributed.group.WORLD
+    store, turn, own = world.get_group_store(), next(EXCHANGES), state.process_index
+    store.set(f"hubmt/{turn}/{own}", json.dumps(values))
+    found = store.multi_get([f"hubmt/{turn}/{rank}" for rank in range(state.num_processes)])  # It waits.
+    store.delete_key(f"hubmt/{turn - 1}/{own}")  # All have read it, or they would not be here.
+    return list(map(max, *map(json.loads, found)))
 
 
 def claim_cpu_cores() -> None:

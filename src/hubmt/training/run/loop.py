@@ -5,12 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 
-import torch
-from torch import distributed
-
 from hubmt.files import handling
-from hubmt.messages import say
+from hubmt.messages import count, say
 from hubmt.training.data.prefetch import StepBatch
+from hubmt.training.run.hardware import highest_of_all
 from hubmt.training.run.monitor import Monitor
 from hubmt.training.run.records import Validation
 from hubmt.training.run.saving import Saver
@@ -32,18 +30,15 @@ def run_loop(
 ) -> None:
     """`started` is when this attempt began on the `time.monotonic` clock, so set-up counts as spent."""
     schedule, clock_zero, saved_at = saver.schedule, started - progress.seconds, progress.seconds
-    # Gloo works between the hosts. An exchange between GPUs would wait for each one's step to end.
-    hosts = distributed.new_group(backend="gloo") if trainer.accelerator.num_processes > 1 else None
 
     def read_clock(interrupted: bool = False) -> bool:
         """Give all processes one time and one answer to "interrupted?", so that they decide alike."""
-        seen = torch.tensor([time.monotonic() - clock_zero, interrupted], dtype=torch.float64)
-        if hosts:
-            distributed.all_reduce(seen, distributed.ReduceOp.MAX, hosts)
-        progress.seconds = float(seen[0])
-        return bool(seen[1])
+        progress.seconds, interrupted = highest_of_all(time.monotonic() - clock_zero, interrupted)
+        return interrupted
 
     def validate() -> Validation:
+        which = "validating" if progress.step else "scoring the model as it starts"
+        monitor.bar.show_work(f"{which}: translating {count(len(validator.corpus), 'sentence')}")
         read_clock()
         before = progress.seconds
         scores = validator.validate(trainer.result(), progress.step)
@@ -86,7 +81,10 @@ def run_loop(
                 progress.finished_budget = schedule.budget
             if saving:
                 saved_at = progress.seconds
+                if over:
+                    monitor.bar.show_work("finishing: the checks, the search's settings and the card")
                 saver.save(progress, interrupted)
             if interrupted:
                 say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                 raise KeyboardInterrupt
+        monitor.bar.show_work(f"done, step {progress.step:,}")

@@ -1,7 +1,6 @@
 """Show how a run goes: in its first and last lines, the progress bar, metrics.jsonl and any trackers."""
 
 import math
-import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from hubmt.messages import HubmtError, count, say, table
 from hubmt.scoring.metrics import describe_cuts
 from hubmt.training.data.mixture import NAMES
 from hubmt.training.data.text import TrainingText
 from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.progress_bar import ProgressBar
 from hubmt.training.run.records import RunRecord, Validation, as_json
 from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.step.trainer import Trainer
@@ -52,18 +51,7 @@ class Monitor:
         self.losses: list[Tensor] = []  # Left on the device until they are logged, so no step waits for it.
         self.tokens: list[int] = []
         self.rate, self.seconds, self.summary = 0.0, 0.0, ""
-        watched = sys.stderr.isatty() or "ipykernel" in sys.modules  # Otherwise it is a log file: say less.
-        self.bar = tqdm(
-            total=1.0,
-            initial=schedule.spent(progress),
-            bar_format="{percentage:3.0f}%|{bar}| {remaining} left{postfix}",
-            smoothing=0,
-            miniters=0,
-            maxinterval=60,
-            mininterval=0.5 if watched else 30,
-            dynamic_ncols=True,
-            disable=not self.accelerator.is_main_process,
-        )
+        self.bar = ProgressBar(schedule, progress)
         if self.accelerator.is_main_process:
             folder.write_metrics(progress.history)  # Drops what a dead run logged after its last checkpoint.
 
@@ -71,10 +59,9 @@ class Monitor:
         self.losses.append(loss)
         self.tokens.append(tokens)
         self.rate = rate
-        self.seconds += time.monotonic() - started
+        self.seconds += (taken := time.monotonic() - started)
         speed = sum(self.tokens) / max(self.seconds, 1e-6)
-        self.bar.set_postfix_str(f"step {self.progress.step:,}, {speed:,.0f} tokens/s{self.summary}", False)
-        self.bar.update(self.schedule.spent(self.progress) - self.bar.n)
+        self.bar.show_step(taken, f"{speed:,.0f} tokens/s{self.summary}")
 
     def log_training(self) -> None:
         asked = time.monotonic()
