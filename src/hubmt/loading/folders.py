@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from hubmt.files import protect_inputs, user_path
+from hubmt.loading.adapters import ADAPTER_CONFIG, ADAPTER_FILES, merged_folder
 from hubmt.loading.configs import EMBEDDED_FOLDER, is_pretrained, read_config_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import (
@@ -31,12 +32,12 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     """Return the local folder that holds the model, downloaded first if it is on the Hub."""
     folder = locate_model(model, revision)
     protect_inputs(model_files(folder))
-    return folder
+    return merged_folder(folder, locate_model, weight_files) if (folder / ADAPTER_CONFIG).exists() else folder
 
 
 def model_files(folder: Path) -> Iterator[Path]:
     """List the files of a model and of its run. The user may keep others beside them."""
-    weights = *SAFE_WEIGHTS, *PICKLED_WEIGHTS, *EXPORTED_FILES
+    weights = *SAFE_WEIGHTS, *PICKLED_WEIGHTS, *EXPORTED_FILES, ADAPTER_CONFIG, "adapter_model.*"
     records = *CARD_FILES, CHECKS_FILE, SOURCES_FILE, "run.json", "metrics.jsonl", "checkpoints/*"
     for pattern in (*MODEL_FILES, PRETRAINED_FILE, *PRETRAINED_TOKENIZER_FILES, *weights, *records, "*.py"):
         yield from folder.glob(pattern)
@@ -71,9 +72,15 @@ def locate_model(model: str | os.PathLike[str], revision: str | None) -> Path:
 def download(model: str, revision: str | None) -> Path:
     """The config comes first, so that no weights are fetched for a model that cannot be used."""
     from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import EntryNotFoundError
 
-    folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+    try:
+        folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+    except EntryNotFoundError:
+        folder = Path(hf_hub_download(model, ADAPTER_CONFIG, revision=revision)).parent
     fetch = partial(snapshot_download, model, revision=folder.name)
+    if not (folder / "config.json").exists():
+        return Path(fetch(allow_patterns=list(ADAPTER_FILES)))
     if not is_pretrained(read_config_json(folder, model)):
         wanted = [*MODEL_FILES, *EXPORTED_FILES, *PRETRAINED_TOKENIZER_FILES, CHECKS_FILE]
         return Path(fetch(allow_patterns=[*wanted, *CARD_FILES]))
@@ -81,6 +88,8 @@ def download(model: str, revision: str | None) -> Path:
     fetch(allow_patterns=[*wanted, *CARD_FILES])
     if not weight_files(folder):
         fetch(allow_patterns=list(PICKLED_WEIGHTS))
+    if not weight_files(folder):
+        fetch(allow_patterns=list(ADAPTER_FILES))
     return folder
 
 

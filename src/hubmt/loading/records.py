@@ -152,6 +152,12 @@ class RNNConfig(Config):
 
 
 @dataclass(kw_only=True)
+class AdapterConfig:
+    base_model_name_or_path: str | None
+    revision: str | None = None
+
+
+@dataclass(kw_only=True)
 class Generation:
     """generation_config.json. transformers' `Trainer` makes a list of the end token."""
 
