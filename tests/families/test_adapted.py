@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5ForConditionalGeneration
 
 import hubmt
+from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.families import NewText
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.training.run import setup
@@ -109,6 +110,42 @@ def test_any_text_comes_back_from_the_saved_tokenizer(published, tmp_path, name,
     for ids in tokenizer(lines, text_target=lines).values():
         if ids[0][0] != 1 or len(set(ids[0])) > 1:  # Not the attention mask.
             assert tokenizer.batch_decode(ids, skip_special_tokens=True) == lines
+
+
+@each_family
+def test_a_language_in_crumbs_gains_pieces_that_the_stock_tokenizer_uses(published, tmp_path, name):
+    words = ["ŋotaŋ", "kɨfetu", "tɨnotaŋ", "hufeɨb", "ŋuŋu", "boneɨl"]
+    text = sentences(300, 1, WORDS | {"hch": words})
+    plain, grown = (
+        adapted(published(name), ("en", "hch"), (text["en"], text["hch"]), **settings)
+        for settings in ({"new_pieces": 0}, {})
+    )
+    grown.tokenizer.save_pretrained(tmp_path)
+    stock, before = AutoTokenizer.from_pretrained(tmp_path), vocabulary_of(plain.tokenizer)
+    if name == "m2m-100":  # Its tokenizer needs some target language, and can be set to no new one.
+        stock.tgt_lang = "de"
+    rows = stock(text_target=words, add_special_tokens=False).input_ids
+    assert stock.batch_decode(rows) == words and rows == vocabulary_of(stock).encode(words, "target")
+    assert [len(row) for row in rows] == [1] * 6 and min(map(len, before.encode(words, "target"))) > 3
+    assert list(map(stock.tokenize, text["en"])) == list(map(plain.tokenizer.tokenize, text["en"]))
+
+    parts = before.encode(words, "target")[0]
+    torch.testing.assert_close(
+        grown.weights["lm_head.weight"][rows[0][0]], plain.weights["lm_head.weight"][parts].mean(0)
+    )
+    assert grown.new_ids[1] - grown.new_ids[0] > 6 and all(row[0] in range(*grown.new_ids) for row in rows)
+
+
+def test_a_language_that_the_model_has_keeps_its_cut_beside_a_new_one(published):
+    german, new = ["totefa"] * 50, ["totefa kuhilo"] * 50
+    alone = adapted(published("t5"), ("en", "de"), (["cat"] * 50, german)).tokenizer
+    assert len(alone.tokenize("totefa")) > 3
+    samples = [{"source": ["cat"] * 50, "target": lines} for lines in (german, new)]
+    text = NewText(
+        [("en", "de"), ("en", "hch")], lambda side: [samples[1][side]], samples[1], by_pair=samples
+    )
+    both = read_family(published("t5")).adapt("base", open_backend(published("t5")), text, {}).tokenizer
+    assert both.tokenize("totefa kuhilo") == [*alone.tokenize("totefa"), "▁kuhilo"]
 
 
 @each_family

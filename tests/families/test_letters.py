@@ -51,6 +51,7 @@ GROWN = with_tags(
     with_new_words(
         learn_bpe(sentences(["dog", "cat", "waiki"]), 300),
         NewText([], None, {"target": sentences(WORDS["+'"] + WORDS["0"])}, "'+0"),
+        2000,
     ),
     [("es", "hch"), ("es", "mig")],
 )

@@ -1,6 +1,6 @@
 """A family holds what differs between kinds of model, so that the trainer never asks which one it has."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -24,6 +24,7 @@ class NewText(NamedTuple):
     sentences: Sentences  # All of it, with the validation pairs.
     sample: Sample
     signs: str = ""  # Those that its languages spell words with. See `letter_signs`.
+    by_pair: Sequence[Sample] = ()  # A sample for each pair of languages, if there are several.
 
 
 class Parent(NamedTuple):

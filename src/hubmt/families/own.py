@@ -14,6 +14,7 @@ from transformers import PreTrainedTokenizerFast as Tokenizer
 
 from hubmt.engines.pytorch import TorchBackend, own_vocabulary
 from hubmt.families import Encoded, Family, NewText, Parent, Seen, Settings
+from hubmt.families.merges import MOST_NEW_PIECES
 from hubmt.families.own_languages import extended_weights, tagged_languages, with_new_words, with_tags
 from hubmt.families.own_vocabulary import ROLES, TOKENIZERS, spell, warn_of_poor_fit
 from hubmt.languages import matching_code
@@ -76,7 +77,8 @@ class OwnFamily:
         elif known:
             warn_of_poor_fit(fitted := with_tags(tokenizer, text.languages), text.sample, name)
         else:
-            fitted = with_tags(with_new_words(tokenizer, text), text.languages)
+            grown = with_new_words(tokenizer, text, asked.get("new_pieces", MOST_NEW_PIECES))
+            fitted = with_tags(grown, text.languages)
             say(f"{name} gains your languages, and {count(len(fitted) - len(tokenizer), 'piece')} for them.")
         kind = next(kind for kind, network in ARCHITECTURES.items() if isinstance(model, network))
         inherited = {

@@ -1,24 +1,22 @@
 """Give one of hubmt's own vocabularies more languages: their tags, and pieces for their words."""
 
 import json
-from collections import Counter
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from tokenizers import Tokenizer as Backend
-from tokenizers import models, trainers
 from torch import Tensor
 
 from hubmt.families import NewText, Tokenizer
 from hubmt.families.embeddings import new_rows
+from hubmt.families.merges import learn_merges
 from hubmt.families.own_vocabulary import SPECIAL_TOKENS, word_splitter, wrap
 from hubmt.languages import language_name, matching_code, shortest_code
 from hubmt.text.languages import Language, Languages, Pair, pair_of
 from hubmt.tokenization.tokenization_multilingual import TAG, HubmtMultilingualTokenizer
 
 KEPT_SETTINGS = ("learned_with", "letter_signs", "language_pairs", "src_lang", "tgt_lang")
-MOST_NEW_PIECES, LEAST_USES = 2000, 25  # A piece that is used less often would hardly be trained.
-FIRST_SYMBOL = 0x10000  # From here on, each id has a character to stand for it.
 NOISE = 0.1  # The pieces have different parts, so they need little to set them apart.
 TABLES = ("embedding.weight", "projection.weight", "projection.bias")
 
@@ -62,24 +60,20 @@ def known_code(code: str, known: dict[str, Language], pairs: list[Pair]) -> str:
     return found if found and len(rivals) == 1 else code
 
 
-def with_new_words(tokenizer: Tokenizer, text: NewText) -> Tokenizer:
+def with_new_words(tokenizer: Tokenizer, text: NewText, most: int) -> Tokenizer:
     """Go on learning the BPE where it stopped, on the new text. Every old piece keeps its id."""
     backend = Backend.from_str(tokenizer.backend_tokenizer.to_str())
     backend.encode_special_tokens = True
     signs = "".join(sorted({*text.signs, *tokenizer.init_kwargs.get("letter_signs", "")}))
     backend.pre_tokenizer = word_splitter(signs)
-    words: Counter[str] = Counter()
-    for encoding in backend.encode_batch([*chain(*text.sample.values())], add_special_tokens=False):
-        spelt: dict[int | None, str] = {}
-        for word, index in zip(encoding.word_ids, encoding.ids, strict=True):
-            spelt[word] = spelt.get(word, "") + chr(FIRST_SYMBOL + index)
-        words.update(spelt.values())
-    learner, size = Backend(models.BPE()), len({*"".join(words)}) + MOST_NEW_PIECES
-    trainer = trainers.BpeTrainer(vocab_size=size, min_frequency=LEAST_USES, show_progress=False)
-    learner.train_from_iterator(words.elements(), trainer)
-    pieces = {FIRST_SYMBOL + index: piece for piece, index in backend.get_vocab().items()}
-    learned = json.loads(learner.to_str())["model"]["merges"]
-    merges = [[part.translate(pieces) for part in merge] for merge in learned]
+    words = (
+        [index for _, index in word]
+        for encoding in backend.encode_batch([*chain(*text.sample.values())], add_special_tokens=False)
+        for _, word in groupby(zip(encoding.word_ids, encoding.ids, strict=True), itemgetter(0))
+    )
+    merges = [
+        ["".join(map(backend.id_to_token, half)) for half in merge] for merge in learn_merges(words, most)
+    ]
     backend = with_pieces(backend, list(map("".join, merges)), merges)
     return rebuilt(type(tokenizer), backend, tokenizer.init_kwargs | {"letter_signs": signs})
 

@@ -19,7 +19,8 @@ from hubmt.engines.pretrained import PretrainedBackend
 from hubmt.engines.pretrained_vocabulary import vocabulary_of
 from hubmt.engines.pytorch import TorchBackend
 from hubmt.families import Encoded, NewText, Parent, Seen, Settings, Tokenizer
-from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered
+from hubmt.families.merges import MOST_NEW_PIECES
+from hubmt.families.pretrained_adapting import adapted_tokenizer, adapted_weights, renumbered, with_new_pieces
 from hubmt.families.pretrained_facts import load_tokenizer, token_facts
 from hubmt.families.pretrained_languages import only_trained_pairs, trained_code, with_pairs
 from hubmt.families.pretrained_memory import fit_memory
@@ -88,10 +89,11 @@ class PretrainedFamily:
         if asked.get("vocab_size", np.inf) < len(old):
             languages = only_trained_pairs(languages)
         fitted = adapted_tokenizer(name, tokenizer, languages, text, asked.get("vocab_size"))
+        fitted, pieces = with_new_pieces(fitted, text, before, asked.get("new_pieces", MOST_NEW_PIECES))
         weights, size = model.state_dict(), model.config.vocab_size
         if (new := vocabulary_of(fitted).tokens) != old:
             tags = [one.tag for one in before.targets.values()]
-            weights, size = adapted_weights(model, tokenizer, fitted, tags), len(new)
+            weights, size = adapted_weights(model, tokenizer, fitted, tags, pieces), len(new)
         network = renumbered(model.config.to_diff_dict(), old, new)
         network |= {key: size for key in ("vocab_size", "decoder_vocab_size") if key in network}
         if languages.prefixes:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, Validation
 from pydantic.dataclasses import dataclass
 
 from hubmt.families import Settings
+from hubmt.families.merges import MOST_NEW_PIECES
 from hubmt.files import protect_inputs, user_path
 from hubmt.messages import HubmtError, count, say
 
@@ -70,6 +71,7 @@ class Recipe:
 
     tokenizer: Literal["bpe", "lowercase-bpe", "words", "pretrained"] = "bpe"
     vocab_size: Annotated[int, Field(ge=5, le=1_000_000)] = 4096
+    new_pieces: Annotated[int, Field(ge=0, le=100_000)] = MOST_NEW_PIECES
     min_count: Count = 2
     lowercase: bool = False
     word_split: Literal["spaces", "letters"] = "spaces"

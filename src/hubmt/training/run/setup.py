@@ -204,7 +204,9 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
 def new_text(corpora: Corpora) -> NewText:
     pairs = Corpus.joined([corpus for kind, corpus in corpora.items() if kind not in UNTRANSLATED])
     own = corpora["train"]
-    return NewText(list(own.by_languages()), pairs.sentences, sample_text(own), find_signs(own))
+    parts = own.by_languages()
+    by_pair = [sample_text(part) for part in parts.values()] if len(parts) > 1 else []
+    return NewText(list(parts), pairs.sentences, sample_text(own), find_signs(own), by_pair)
 
 
 def prepare_text(mixture: Mixture, basis: Corpus | None, start: Start) -> TrainingText:
