@@ -26,7 +26,11 @@ CORPUS_ROLE = re.compile(r"( \((?:back-translated|mixed-in)\)|, translated by .*
 
 
 def weights_hash(folder: Path) -> str:
-    return hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    with (folder / WEIGHTS_FILE).open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def publishable_name(corpora: Iterable[str]) -> str:

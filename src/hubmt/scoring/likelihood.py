@@ -15,7 +15,7 @@ from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
 from hubmt.scoring.records import Likelihoods
 from hubmt.translation.translator import Translator
 
-BATCH_TOKENS, BATCH_LOGITS = 2048, 2**26
+BATCH_TOKENS, GPU_LOGITS, CPU_LOGITS = 2048, 2**26, 2**23
 LARGEST_EXPONENT = 700  # Of a float.
 
 # From a model, a batch and the decoder's first token to the logits, (pairs, target, vocabulary).
@@ -44,7 +44,8 @@ def free_running(model: Any, batch: Batch, start: int) -> Tensor:
 @torch.inference_mode()
 def summed_loss(model: Any, pairs: Pairs, rows: np.ndarray, feed: Feed, start: int) -> float:
     """The negative log-likelihood of the rows' targets, end tokens included, in nats."""
-    total, tokens = 0.0, min(BATCH_TOKENS, BATCH_LOGITS // model.config.vocab_size)
+    most_logits = CPU_LOGITS if model.device.type == "cpu" else GPU_LOGITS
+    total, tokens = 0.0, min(BATCH_TOKENS, most_logits // model.config.vocab_size)
     for share in pairs.divide(pairs.by_length(rows), tokens):
         batch = pairs.batch(share, model.device)
         logits, labels = feed(model, batch, start).flatten(0, 1), batch.target.flatten()

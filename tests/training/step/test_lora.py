@@ -63,14 +63,19 @@ def trainer_for(folder, untied=False, **settings):
     return trainer, Pairs(encoded, tokenizer.pad_token_id, 60), slice(*parent.new_ids)
 
 
+def result_of(trainer):
+    with trainer.result() as model:
+        return copy.deepcopy(model)
+
+
 @pytest.mark.parametrize("name", [*KINDS, "own", "untied"])
 def test_the_merged_model_has_the_loss_and_the_new_rows_gradients_of_the_one_in_training(base, name):
     folder, settings = base(name.replace("untied", "t5")), {"lora_rank": 2, "dropout": 0, "average_decay": 0}
     trainer, pairs, new = trainer_for(folder, name == "untied", **settings)
-    before = copy.deepcopy(trainer.result())
+    before = result_of(trainer)
     for step in range(3):
         trainer.step(pairs, pairs.rows, step, 0.02, 0)
-    after, family = copy.deepcopy(trainer.result()).requires_grad_(), trainer.family
+    after, family = result_of(trainer).requires_grad_(), trainer.family
     assert after.state_dict().keys() == before.state_dict().keys()
 
     total = trainer.passes(pairs, [pairs.rows], 1, 0)
@@ -101,7 +106,7 @@ def test_checkpointing_keeps_less_and_leaves_the_updates_as_they_are(base, name,
 
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
             trainer.step(pairs, pairs.rows, 0, 0.02, 0)
-        weights.append(trainer.result().state_dict())
+        weights.append(result_of(trainer).state_dict())
     torch.testing.assert_close(*weights)
     assert sum(kept[1]) < sum(kept[0]) / 2
 

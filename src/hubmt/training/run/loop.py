@@ -14,7 +14,7 @@ from hubmt.training.run.records import Validation
 from hubmt.training.run.saving import Saver
 from hubmt.training.run.schedule import Progress
 from hubmt.training.run.validation import Validator
-from hubmt.training.step.memory import recycled_memory
+from hubmt.training.step.memory import recycled_memory, returned_memory
 from hubmt.training.step.trainer import Trainer
 
 LOG_EVERY_STEPS = 20
@@ -36,15 +36,19 @@ def run_loop(
         progress.seconds, interrupted = highest_of_all(time.monotonic() - clock_zero, interrupted)
         return interrupted
 
+    @returned_memory()
     def validate() -> Validation:
         which = "validating" if progress.step else "scoring the model as it starts"
         monitor.bar.show_work(f"{which}: translating {count(len(validator.corpus), 'sentence')}")
         read_clock()
         before = progress.seconds
-        scores = validator.validate(trainer.result(), progress.step)
+        with trainer.result() as model:
+            scores = validator.validate(model, progress.step)
         read_clock()
         progress.validation_seconds = progress.seconds - before
         return scores
+
+    save = returned_memory()(saver.save)
 
     def defer(number: int, _: object) -> None:
         """The first Ctrl-C or SIGTERM is answered after the step. A second Ctrl-C acts at once."""
@@ -58,7 +62,7 @@ def run_loop(
         if saver.record.init_from and not progress.history:  # The start is the best model until it is beaten.
             progress.best = validate()
             monitor.log_validation(progress.best)
-            saver.save(progress, stopping=False)
+            save(progress, stopping=False)
         while progress.finished_budget is None:
             step_started = time.monotonic()
             pairs, rows = next(batches)
@@ -83,7 +87,7 @@ def run_loop(
                 saved_at = progress.seconds
                 if over:
                     monitor.bar.show_work("finishing: the checks, the search's settings and the card")
-                saver.save(progress, interrupted)
+                save(progress, interrupted)
             if interrupted:
                 say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                 raise KeyboardInterrupt

@@ -81,10 +81,11 @@ class Saver:
 
     def _learn_checks(self, progress: Progress) -> None:
         """A fine-tuned model starts with its parent's."""
-        translator = self.validator.translator(self.trainer.result())
-        translator.backend.checks = read_checks(self.folder.path) or translator.backend.checks
         most_pairs = affordable_pairs(progress.target_tokens, self.schedule.recipe.max_minutes)
-        write_record(self.folder.path, self.corpus, self.validator.corpus, translator, most_pairs)
+        with self.trainer.result() as model:
+            translator = self.validator.translator(model)
+            translator.backend.checks = read_checks(self.folder.path) or translator.backend.checks
+            write_record(self.folder.path, self.corpus, self.validator.corpus, translator, most_pairs)
 
     def _save_model(self) -> None:
         """The two configs stay as the user left them, except for what was tuned for earlier weights."""
@@ -94,7 +95,8 @@ class Saver:
             del configs[GENERATION]["length_penalty"]
         configs.get(GENERATION, {}).pop("confidence_weights", None)
         self.record.calibrated = False
-        self.folder.save(partial(self.trainer.family.save, self.trainer.result()), configs)
+        with self.trainer.result() as model:
+            self.folder.save(partial(self.trainer.family.save, model), configs)
         self.record.weights_sha256, self.record.length_penalty = weights_hash(self.folder.path), None
 
     def _finish(self) -> Translator | None:
@@ -123,8 +125,9 @@ class Saver:
         """Tell if the folder's weights come from elsewhere. A run may die before it notes its own."""
         if not self.folder.weights.exists() or self.folder.holds_its_own_weights():
             return False
-        ours, theirs = self.trainer.result().state_dict(), load_file(self.folder.weights)
-        return not all(name in ours and ours[name].cpu().equal(weight) for name, weight in theirs.items())
+        with self.trainer.result() as model:
+            ours, theirs = model.state_dict(), load_file(self.folder.weights)
+            return not all(name in ours and ours[name].cpu().equal(weight) for name, weight in theirs.items())
 
     def restore(self) -> Progress:
         state = self.folder.read_checkpoint()

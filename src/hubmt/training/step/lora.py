@@ -1,11 +1,15 @@
 """LoRA (Hu et al., 2021) freezes a model's weights, and learns a low-rank change to each matrix."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from hubmt.training.step.memory import return_freed_blocks
 
 ALPHA = 8  # A change is B @ A times this, over the root of the rank (Kalajdzievski, 2023).
 
@@ -63,16 +67,20 @@ def store_new_rows(model: Any) -> None:
             module.weight.data[module.new_ids] = module.new_rows.data
 
 
-@torch.no_grad()
-def merged(adapted: Any, plain: Any) -> Any:
-    """Return an ordinary model that does what `adapted` does. `plain` is a copy from before `add_lora`.
+@contextmanager
+def merged(adapted: Any, plain: Any) -> Iterator[Any]:
+    """Lend an ordinary model that does what `adapted` does. `plain` is a copy from before `add_lora`.
 
     peft would merge in place, and taking the change out again leaves rounding errors in the frozen weights.
     """
     store_new_rows(adapted)
-    changed: dict[Tensor, Tensor] = {
-        layer.weight: nn.Parameter(layer.get_delta_weight("default").add_(layer.weight))
-        for layer in adapted.modules()
-        if hasattr(layer, "lora_A")
-    }
-    return sharing_copy(plain, plain.parameters(), changed)
+    with torch.no_grad():
+        changed: dict[Tensor, Tensor] = {
+            layer.weight: nn.Parameter(layer.get_delta_weight("default").add_(layer.weight))
+            for layer in adapted.modules()
+            if hasattr(layer, "lora_A")
+        }
+    yield sharing_copy(plain, plain.parameters(), changed)
+    for weight in changed.values():  # A translator's cycles would hold them until the garbage is collected.
+        weight.data = weight.new_empty(0)
+    return_freed_blocks()

@@ -1,6 +1,7 @@
 """The training step takes a batch and updates the weights, with no wait on the device."""
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from typing import Any
 
@@ -88,9 +89,9 @@ class Trainer:
             update_average(self.averages, self.weights, recipe.average_decay, number + 1)
         return total
 
-    def result(self) -> Any:
-        """Return the model to validate or save, which is good until the next step."""
-        return merged(self.average, self.plain) if self.recipe.lora_rank else self.average
+    def result(self) -> AbstractContextManager[Any]:
+        """Lend the model to validate or save."""
+        return merged(self.average, self.plain) if self.recipe.lora_rank else nullcontext(self.average)
 
     def _update(self, rate: float) -> None:
         """A step whose gradients are not finite changes nothing. In fp16 the loss scaler sees to that."""
