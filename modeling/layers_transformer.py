@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from .layers_dropout import Dropout
+from .layers_padding import Padding
 from .layers_positions import rotate
 
 if TYPE_CHECKING:  # The layers run without transformers, which is slow to import.
@@ -27,6 +28,9 @@ class AttentionScope(NamedTuple):
     allowed: Tensor  # Broadcasts to (batch, heads, queries, keys).
     weights: list[Tensor] | None = None
     rotations: Tensor | None = None  # For self-attention with rotary positions.
+    # Where the queries and the keys come stripped of their padding.
+    query_padding: Padding | None = None
+    key_padding: Padding | None = None
 
 
 class Memory(NamedTuple):
@@ -36,8 +40,12 @@ class Memory(NamedTuple):
     scope: AttentionScope
 
 
-def split_heads(projected: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
+def split_heads(
+    projected: Tensor, parts: int, heads: int, padding: Padding | None = None
+) -> tuple[Tensor, ...]:
     """(batch, length, parts * width) -> `parts` tensors of (batch, heads, length, width / heads)."""
+    if padding is not None:
+        return padding.split_heads(projected, parts, heads).unbind()
     return projected.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
@@ -60,7 +68,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, scope: AttentionScope) -> 
         mixed = weights @ value
     else:
         mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=scope.allowed)
-    return mixed.transpose(1, 2).flatten(2)
+    return scope.query_padding.join_heads(mixed) if scope.query_padding else mixed.transpose(1, 2).flatten(2)
 
 
 class SelfAttention(nn.Module):
@@ -73,7 +81,7 @@ class SelfAttention(nn.Module):
     def forward(
         self, hidden: Tensor, scope: AttentionScope, cache: EncoderDecoderCache | None = None
     ) -> Tensor:
-        query, key, value = split_heads(self.query_key_value(hidden), 3, self.heads)
+        query, key, value = split_heads(self.query_key_value(hidden), 3, self.heads, scope.key_padding)
         if scope.rotations is not None:
             query, key = rotate(query, scope.rotations), rotate(key, scope.rotations)
         if cache is not None:
@@ -90,12 +98,12 @@ class CrossAttention(nn.Module):
         self.output = nn.Linear(config.width, config.width)
 
     def forward(self, hidden: Tensor, memory: Memory, cache: EncoderDecoderCache | None) -> Tensor:
-        (query,) = split_heads(self.query(hidden), 1, self.heads)
+        (query,) = split_heads(self.query(hidden), 1, self.heads, memory.scope.query_padding)
         if cache is not None and cache.cross_attention_cache.get_seq_length(self.layer):
             stored: Any = cache.cross_attention_cache.layers[self.layer]
             key, value = stored.keys, stored.values
         else:
-            key, value = split_heads(self.key_value(memory.states), 2, self.heads)
+            key, value = split_heads(self.key_value(memory.states), 2, self.heads, memory.scope.key_padding)
             if cache is not None:
                 cache.cross_attention_cache.update(key, value, self.layer)
         return self.output(attend(query, key, value, memory.scope))

@@ -71,6 +71,13 @@ class Seq2SeqModel(SharedModel, GenerationMixin):
         """tokens: (batch, target, width), after those in the cache. mask: (batch, source), true if real."""
         raise NotImplementedError
 
+    def training_states(self, source: Any, labels: Any) -> Tensor:
+        """The decoder's states, (batch, target, width). Those at padding mean nothing."""
+        tokens = self.decoder.embedding(self.prepare_decoder_input_ids_from_labels(labels))
+        return self.decode(
+            tokens, self.encoder(source), source != self.config.pad_token_id, None, False
+        ).states
+
     def start_search(self, encoded: Any, mask: Tensor, beams: int, longest: int) -> StepDecoder:
         """`encoded` and `mask` have a row for each beam. An architecture may override this for speed."""
         return CachedStepDecoder(self, encoded, mask)
@@ -132,9 +139,11 @@ class Seq2SeqModel(SharedModel, GenerationMixin):
         """Logits for the next token at each target position, and the mean loss if `labels` are given.
 
         Both sides are padded on the right, so `decoder_attention_mask` is accepted but not needed.
-        Labels that are -100 or padding carry no loss. With `return_states` the result is the decoder's
-        states alone, for a trainer that projects only the real tokens.
+        Labels that are -100 or padding carry no loss. With `return_states` the result is
+        `training_states` alone, for a trainer that projects only the real tokens.
         """
+        if return_states:
+            return self.training_states(input_ids, labels)
         if output_hidden_states:
             raise ValueError("This model returns no hidden states. Leave out `output_hidden_states`.")
         if decoder_input_ids is not None and decoder_inputs_embeds is not None:
@@ -159,8 +168,6 @@ class Seq2SeqModel(SharedModel, GenerationMixin):
         if decoder_inputs_embeds is None:
             decoder_inputs_embeds = self.decoder.embedding(decoder_input_ids)
         decoded = self.decode(decoder_inputs_embeds, encoded, attention_mask.bool(), cache, keep_weights)
-        if return_states:
-            return decoded.states
         fields: dict[str, Any] = {"logits": self.projection(decoded.states), CACHE_FIELD: cache}
         if labels is not None:
             labels = labels.masked_fill(labels == self.config.pad_token_id, IGNORED_LABEL)

@@ -9,6 +9,7 @@ from transformers import EncoderDecoderCache, GenerationMixin
 from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_transformer import HubmtTransformerConfig
+from .layers_padding import Padding
 from .layers_stacks import DecoderStack, EncoderStack
 from .layers_transformer import AttentionScope, Memory
 from .modeling_seq2seq import Decoded, Seq2SeqModel, embedded_source
@@ -75,6 +76,28 @@ class HubmtTransformer(Seq2SeqModel, GenerationMixin):
         )
         states = self.decoder(tokens, seen, past, Memory(encoded[0], source), cache)
         return Decoded(states, past.weights, source.weights)
+
+    def training_states(self, source: Tensor, labels: Tensor) -> Tensor:
+        """A CPU skips the padding. A GPU would lose more by stopping to count it."""
+        if not source.is_cpu:
+            return super().training_states(source, labels)
+        encoder, decoder, is_real = self.encoder, self.decoder, source != self.config.pad_token_id
+        read, written = Padding(is_real), Padding(labels != self.config.pad_token_id)
+
+        tokens = encoder.embedding(source)
+        scope = AttentionScope(is_real[:, None, None], None, encoder.positions.rotations(tokens), read, read)
+        hidden = encoder.dropout(read.strip(encoder.positions.added(tokens)))
+        for layer in encoder.layers:
+            hidden = layer(hidden, scope)
+        memory = Memory(encoder.norm(hidden), scope._replace(query_padding=written))
+
+        tokens = decoder.embedding(self.prepare_decoder_input_ids_from_labels(labels))
+        causal = torch.ones(labels.size(1), labels.size(1), dtype=torch.bool).tril()
+        past = AttentionScope(causal, None, decoder.positions.rotations(tokens), written, written)
+        hidden = decoder.dropout(written.strip(decoder.positions.added(tokens)))
+        for layer in decoder.layers:
+            hidden = layer(hidden, past, memory, None)
+        return written.restore(decoder.norm(hidden))
 
     def packed_states(self, ids: Tensor, sentences: Tensor, positions: Tensor) -> Tensor:
         """The decoder's states for rows of several pairs. Each argument is (source and target, rows, length).

@@ -234,3 +234,11 @@ def test_peft_trains_generates_saves_and_merges(random_model, method, tmp_path):
         assert copy.generate(**batch, num_beams=2, max_length=6).equal(
             adapted.generate(**batch, num_beams=2, max_length=6)
         )
+
+
+def test_the_trainers_states_give_the_loss_and_gradients_of_forward(random_model):
+    model, real = random_model(), TARGET != 0
+    logits = model.projection(model(SOURCE, labels=TARGET, return_states=True)[real])
+    losses = nn.functional.cross_entropy(logits, TARGET[real]), model(SOURCE, labels=TARGET).loss
+    torch.testing.assert_close(*losses)
+    torch.testing.assert_close(*(torch.autograd.grad(loss, list(model.parameters())) for loss in losses))

@@ -32,7 +32,7 @@ def test_a_bare_load_fetches_only_the_network_and_the_search(reverser, run, tmp_
     fetched = code_in(snapshot)
     assert {name.removesuffix(".py") for name in fetched} == {
         *("configuration_seq2seq", "configuration_transformer", "formats"),
-        *("layers_dropout", "layers_positions", "layers_stacks", "layers_transformer"),
+        *("layers_dropout", "layers_padding", "layers_positions", "layers_stacks", "layers_transformer"),
         *("modeling_seq2seq", "modeling_shared", "modeling_transformer"),
         *("search_beam", "search_generate", "search_transformer"),
     }
