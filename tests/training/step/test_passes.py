@@ -99,9 +99,12 @@ def test_the_layers_the_loss_and_muon_compile_whole_and_change_nothing():
 
     model, pairs, whole = model_of(positions="rotary"), pairs_of([(3, 9), (70, 50)]), {"fullgraph": True}
     expected, matrices = loss_of(model, packed_loss), torch.randn(2, 4, 12)
+    source, target, _ = pairs.batch(pairs.rows, model.device)
+    on_a_cpu = model.training_states(source, target)
     for layer in (*model.encoder.layers, *model.decoder.layers):
         layer.compile(backend=without_complex_numbers, **whole)
     torch.testing.assert_close(loss_of(model, torch.compile(packed_loss, backend="eager", **whole)), expected)
+    torch.testing.assert_close(model.training_states(source, target), on_a_cpu)
     assert torch.compile(orthogonalise, backend="eager", **whole)(matrices).equal(orthogonalise(matrices))
 
 

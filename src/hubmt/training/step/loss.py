@@ -9,9 +9,9 @@ from torch.nn import functional
 
 from hubmt.corpus.encode.pairs import Batch
 
-# Of the logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
-CHUNK_BYTES = {"cpu": 2**23}
-GPU_CHUNK_BYTES = 2**28
+# The logits held at a time. On a CPU they should stay in cache; a GPU wants few, large products.
+CHUNK_LOGITS = {"cpu": 2**22}
+GPU_CHUNK_LOGITS = 2**27
 FEWEST_ROWS = 64  # Of a chunk. Each one reads the whole table.
 LEAST_CHANCE = torch.finfo(torch.float32).tiny
 Bias = Tensor | None
@@ -76,15 +76,17 @@ class ProjectedCrossEntropy(torch.autograd.Function):
         (vocabulary, width), device = weight.shape, states.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
-        rows = CHUNK_BYTES.get(device, GPU_CHUNK_BYTES) // (vocabulary * dtype.itemsize)
+        rows = CHUNK_LOGITS.get(device, GPU_CHUNK_LOGITS) // vocabulary
         rows = min(len(states), max(FEWEST_ROWS if frozen else width, rows))
         rows += rows % 2  # No chunk may end between twins.
         likelihood, label_logits = torch.zeros(2, device=states.device)
-        mean_logits = (states.sum(0) * weight.mean(0)).sum() + (
-            0 if bias is None else len(states) * bias.mean()
-        )
-        states_gradient = torch.empty_like(states)
-        bias_gradient = None if bias is None else torch.zeros_like(bias)
+        mean_row, states_sum = weight.mean(0), states.sum(0)
+        mean_logits = (states_sum * mean_row).sum() + (0 if bias is None else len(states) * bias.mean())
+        # Smoothing takes the same from every logit's gradient, so its part needs no pass over them.
+        spread = (1 - r_drop) * smoothing / vocabulary
+        weight_gradient -= spread * states_sum
+        states_gradient = (-spread * vocabulary * mean_row).to(states.dtype).repeat(len(states), 1)
+        bias_gradient = None if bias is None else torch.full_like(bias, -spread * len(states))
         states, weight, bias = states.to(dtype), weight.to(dtype), None if bias is None else bias.to(dtype)
         # Every chunk uses this: fresh memory of its size costs a CPU more than the softmax does.
         space = weight.new_empty(rows, vocabulary)
@@ -99,9 +101,8 @@ class ProjectedCrossEntropy(torch.autograd.Function):
             likelihood = likelihood - gradient.gather(1, truth).float().clamp(min=LEAST_CHANCE).log().sum()
             if r_drop:
                 subtract_twins(gradient, r_drop)
-            if smoothing:
-                gradient.sub_((1 - r_drop) * smoothing / vocabulary)
-            gradient.scatter_add_(1, truth, gradient.new_full(truth.shape, (1 - r_drop) * (smoothing - 1)))
+            # Not `scatter_add_`, which in bf16 copies the whole chunk to fp32 and back.
+            gradient.scatter_(1, truth, gradient.gather(1, truth) - (1 - r_drop) * (1 - smoothing))
             if bias_gradient is not None:
                 bias_gradient += gradient.sum(0)
             gradient = gradient.to(dtype)
@@ -109,7 +110,7 @@ class ProjectedCrossEntropy(torch.autograd.Function):
                 weight_gradient.addmm_(gradient[:, learning].T, chunk)
             else:
                 weight_gradient += gradient[:, learning].T @ chunk
-            states_gradient[start : start + rows] = gradient @ weight
+            states_gradient[start : start + rows] += gradient @ weight
         ctx.save_for_backward(states_gradient, weight_gradient, bias_gradient)
         ctx.mark_non_differentiable(likelihood)
         return likelihood + smoothing * (label_logits - mean_logits), likelihood
