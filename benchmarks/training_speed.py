@@ -167,13 +167,14 @@ if __name__ == "__main__":
     parser.add_argument("--widths", type=int, nargs="+", default=[128, 256])
     parser.add_argument("--seconds", type=float, default=15, help="for each setting")
     parser.add_argument("--only", choices=[*STOCK, *OURS], help="one setting, in this process, as JSON")
+    parser.add_argument("--stock", choices=STOCK, help="only this one, beside hubmt's default")
     arguments = parser.parse_args()
     if arguments.only:
         print(json.dumps(measure(arguments.data, arguments.widths[0], arguments.only, arguments.seconds)))
         sys.exit()
     for width in arguments.widths:
         results = {}
-        for setting in [*STOCK, *OURS]:
+        for setting in [arguments.stock, OURS[0]] if arguments.stock else [*STOCK, *OURS]:
             command = [
                 sys.executable,
                 __file__,
@@ -183,7 +184,7 @@ if __name__ == "__main__":
             ]
             output = subprocess.check_output([*command, "--only", setting], stderr=subprocess.DEVNULL)
             results[setting] = json.loads(output.splitlines()[-1])
-        stock = max(results[setting]["speed"] for setting in STOCK)
+        stock = max(results[setting]["speed"] for setting in results.keys() & STOCK)
         print(f"width {width}; hubmt on {results[OURS[0]]['on']}")
         for setting, one in results.items():
             print(

@@ -48,6 +48,9 @@ def spoil(monkeypatch, steps, how):
 KILLED_IN_A_SAVE = """
 import os, signal, sys
 from hubmt.cli import main
+from hubmt.publishing import card
+
+card.save_curves = lambda *_: None  # It takes a second.
 
 def die(event, arguments):
     if event == "os.rename" and os.path.basename(arguments[1]) == sys.argv[1]:

@@ -35,7 +35,7 @@ def test_steps_get_no_estimate_until_a_validation_is_timed_and_then_the_right_on
     assert [estimate(text) for *_, text in shown[:50]] == [None] * 50
     assert all(
         abs(clock + estimate(text) - end) <= 30 * (step % 50 == 0)
-        for step, (clock, _, text) in enumerate(shown[50:], 51)
+        for step, (clock, _, text) in enumerate(shown[50:-1], 51)
     )
 
 
@@ -46,7 +46,7 @@ def test_a_long_wait_for_a_validation_gets_an_estimate_that_says_what_it_lacks()
 
 def test_minutes_are_counted_down_and_the_bar_never_falls():
     shown, _ = scripted_run(iter([90, 5, 5, 5]), max_minutes=10, validate_every=100)
-    assert {clock + estimate(text) for clock, _, text in shown} == {600}
+    assert {clock + estimate(text) for clock, _, text in shown[:-1]} == {600}
     assert (shares := [share for _, share, _ in shown]) == sorted(shares)
 
 

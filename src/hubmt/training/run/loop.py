@@ -4,6 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 from hubmt.files import handling
 from hubmt.messages import count, say
@@ -18,6 +19,7 @@ from hubmt.training.step.memory import recycled_memory, returned_memory
 from hubmt.training.step.trainer import Trainer
 
 LOG_EVERY_STEPS = 20
+LAST_WORK = "finishing: the checks, the search's settings and the card"
 
 
 def run_loop(
@@ -39,10 +41,10 @@ def run_loop(
     @returned_memory()
     def validate() -> Validation:
         which = "validating" if progress.step else "scoring the model as it starts"
-        monitor.bar.show_work(f"{which}: translating {count(len(validator.corpus), 'sentence')}")
         read_clock()
         before = progress.seconds
-        with trainer.result() as model:
+        work = f"{which}: translating {count(len(validator.corpus), 'sentence')}"
+        with monitor.bar.showing(work), trainer.result() as model:
             scores = validator.validate(model, progress.step)
         read_clock()
         progress.validation_seconds = progress.seconds - before
@@ -85,10 +87,8 @@ def run_loop(
                 progress.finished_budget = schedule.budget
             if saving:
                 saved_at = progress.seconds
-                if over:
-                    monitor.bar.show_work("finishing: the checks, the search's settings and the card")
-                save(progress, interrupted)
+                with monitor.bar.showing(LAST_WORK) if over else nullcontext():
+                    save(progress, interrupted)
             if interrupted:
                 say(f"Stopped and saved at step {progress.step:,}. The same command resumes the run.")
                 raise KeyboardInterrupt
-        monitor.bar.show_work(f"done, step {progress.step:,}")

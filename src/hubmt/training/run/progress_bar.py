@@ -3,6 +3,8 @@
 import math
 import sys
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from statistics import fmean
 
 from tqdm import tqdm
@@ -45,13 +47,18 @@ class ProgressBar(tqdm):
         self.set_description_str(f"{self.time_left()}step {self.progress.step:,}, {figures}", refresh=False)
         self.update(self.share() - self.n)
 
-    def show_work(self, work: str) -> None:
+    @contextmanager
+    def showing(self, work: str) -> Iterator[None]:
         """Name what takes the place of steps for a while."""
-        self.n = self.share()
+        usual, self.n = getattr(self, "desc", ""), self.share()  # A disabled bar has none.
         self.set_description_str(work)
+        yield
+        self.set_description_str(usual, refresh=False)
 
     def time_left(self) -> str:
         progress, schedule = self.progress, self.schedule
+        if schedule.is_over(progress):
+            return ""
         by_clock = max(0.0, schedule.seconds - progress.seconds)
         if (steps := min(schedule.steps, progress.stop_step or math.inf) - progress.step) == math.inf:
             return f"{self.format_interval(by_clock)} left, "
