@@ -107,8 +107,10 @@ class Engine:
             terms = fitted_terms(read_terms(glossary), [text], translator)
         except GlossaryError as error:
             bad_line = error.line
-        lookups = {"glossary": terms or None, "memory": corrections or None}
-        [found] = translator.run([text], translator.request(BEAMS, MOST_ROWS // BEAMS, **lookups))
+        request = translator.request(
+            BEAMS, MOST_ROWS // BEAMS, glossary=terms or None, memory=corrections or None
+        )
+        [found] = translator.run([text], request)
         whole = found[0]
         return {
             "text": whole.text,

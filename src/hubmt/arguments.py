@@ -13,7 +13,8 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args,
 
 from hubmt.messages import ArgumentError, FileError, system_fault
 
-Given, Returned = ParamSpec("Given"), TypeVar("Returned")
+Given = ParamSpec("Given")
+Returned = TypeVar("Returned")
 Count = Annotated[int, 1]  # The least that it may be.
 Natural = Annotated[int, 0]
 NAMES = {
@@ -87,7 +88,7 @@ def converted(value: Any, kind: Any) -> Any:
     elif origin in (bool, int, float, Annotated):
         number = value.item() if getattr(value, "shape", None) == () else value
         if isinstance(number, Real) and is_number_of(number, kind):
-            return (int if inner else kind)(number)
+            return (inner[0] if inner else kind)(number)
     elif isinstance(value, origin):
         for key in value if origin is Mapping else ():
             converted(key, inner[0])

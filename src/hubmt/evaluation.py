@@ -52,16 +52,17 @@ def evaluate(
     with output_file("--report", page), output_file("--save-translations", save_to):
         if page and save_to and page.resolve() == save_to.resolve():
             raise HubmtError(f"--report would overwrite the translations in {page}. Name another file.")
-        if hypotheses is None and isinstance(model, Translator):
-            # It may have learned or been changed since it was loaded, so its folder's card gets no score.
-            return score_model(name_of(model), model, task, audit, save_to, page)[0]
         if hypotheses is None:
+            if isinstance(model, Translator):  # It may have changed since it was loaded, so no card is told.
+                return score_model(name_of(model), model, task, audit, save_to, page)[0]
             model = EMBEDDED if model is None else model
             translator = load(model, device=device, threads=threads)
             return evaluate_model(model, translator, task, audit, save_to, page)
         if save_to or task.memory is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
-        config = model.config if isinstance(model, Translator) else model and read_config(find_model(model))
+        config: Any = (
+            model.config if isinstance(model, Translator) else model and read_config(find_model(model))
+        )
         return score_file(user_path(hypotheses), [config] if config else [], task, audit, page)
 
 

@@ -29,7 +29,7 @@ def read_rows(location: CorpusLocation, options: ReadOptions) -> Corpus:
         source, target = rows.lengths()
         if not np.logical_and(source, target).any():
             raise MissingLanguageError(
-                f"{location.name} holds no pair with text on both sides. Check the file."
+                f"{location.name} holds no pair with text on both sides. Check its rows."
             )
         if location.line_aligned and not (source.all() and target.all()):
             refuse_shift(location.name, rows.measure("line"), source, target)

@@ -10,9 +10,9 @@ from random import Random
 from sacrebleu.metrics import CHRF
 
 from hubmt.corpus.multilingual import Reader
-from hubmt.corpus.options import CorpusPath
 from hubmt.corpus.rewrites import in_sentences, reversed_corpus
 from hubmt.corpus.store import Corpus
+from hubmt.files import Location
 from hubmt.languages import matching_code
 from hubmt.loading.configs import read_config
 from hubmt.loading.folders import find_model
@@ -58,7 +58,7 @@ def train_reverse(
     return too_weak(run, own, valid)
 
 
-def reverse_start(request: Request, pairs: list[Pair], run: RunFolder) -> CorpusPath | None:
+def reverse_start(request: Request, pairs: list[Pair], run: RunFolder) -> Location | None:
     """Return the --init-from model if it has the other direction. A run under way keeps its start."""
     if request.init_from is None or (run.newest_checkpoint() and not run.read_record().init_from):
         return None

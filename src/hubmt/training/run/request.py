@@ -51,9 +51,9 @@ def read_request(request: Request) -> Corpora:
         corpora["train"] = reader.read(request.train)
         reader.require_every_language(corpora["train"])
         pairs = list(corpora["train"].by_languages())
-    for side, paths in zip(SIDES, (request.source_text, request.target_text), strict=True):
-        if paths:
-            corpora[f"{side}_text"] = reader.read_text(paths, side, pairs)
+    for side, files in zip(SIDES, (request.source_text, request.target_text), strict=True):
+        if files:
+            corpora[f"{side}_text"] = reader.read_text(files, side, pairs)
     if request.valid:
         corpora["valid"] = reader.read(request.valid, "valid")
     if request.vocabulary_from is not None:
