@@ -6,8 +6,8 @@ import pytest
 from published_models import sentences
 
 import hubmt
+from hubmt.loading import LoadedTranslator
 from hubmt.training.data import teacher
-from hubmt.translation.translator import Translator
 
 TEXT = sentences(400, seed=5)
 VALID = [pair for pair in dict(zip(TEXT["en"], TEXT["de"], strict=True)).items() if pair[0].count(" ") == 2][
@@ -39,7 +39,7 @@ def test_the_student_learns_what_only_the_teacher_knew(train, published, corpora
 
 
 def test_a_stopped_teacher_goes_on_where_it_was(train, published, corpora, monkeypatch, tmp_path):
-    real, asked = Translator.translate, []
+    real, asked = LoadedTranslator.translate, []
 
     def translate(self, texts, *options, **more):
         if self.config.languages:
@@ -48,7 +48,7 @@ def test_a_stopped_teacher_goes_on_where_it_was(train, published, corpora, monke
             asked.append(texts)
         return real(self, texts, *options, **more)
 
-    monkeypatch.setattr(Translator, "translate", translate)
+    monkeypatch.setattr(LoadedTranslator, "translate", translate)
     monkeypatch.setattr(teacher, "BLOCK", 10)
     arguments = corpora | {"teacher": published("marian"), "output_dir": tmp_path / "run"}
     with pytest.raises(KeyboardInterrupt):

@@ -8,11 +8,11 @@ import pytest
 
 import hubmt
 from hubmt.corpus.multilingual import Reader
+from hubmt.loading import LoadedTranslator
 from hubmt.training.data import teacher
 from hubmt.training.run import back_translation, job
 from hubmt.training.run.request import Request, read_request
 from hubmt.training.step.trainer import Trainer
-from hubmt.translation.translator import Translator
 
 SETTINGS = {"validate_every": 4, "max_valid_pairs": 4, "best_by": "loss"}
 
@@ -44,7 +44,7 @@ def test_the_text_becomes_tagged_targets_whose_sources_the_reverse_model_wrote(r
 
 def test_a_run_that_is_stopped_in_each_stage_ends_with_the_same_weights(run, monkeypatch):
     monkeypatch.setattr(teacher, "BLOCK", 10)
-    step, translate, calls = Trainer.step, Translator.translate, {"step": 0, "block": 0}
+    step, translate, calls = Trainer.step, LoadedTranslator.translate, {"step": 0, "block": 0}
 
     def stopping(real, kind, stops, counts):
         def call(*arguments, **options):
@@ -58,7 +58,7 @@ def test_a_run_that_is_stopped_in_each_stage_ends_with_the_same_weights(run, mon
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "step", stopping(step, "step", (6, 16), lambda *_: 1))
         patch.setattr(
-            Translator, "translate", stopping(translate, "block", (2,), lambda _, x, *__: len(x) == 10)
+            LoadedTranslator, "translate", stopping(translate, "block", (2,), lambda _, x, *__: len(x) == 10)
         )
         for _ in range(3):
             with pytest.raises(KeyboardInterrupt):
