@@ -166,3 +166,9 @@ def test_the_server_leaves_a_notebook_free_and_stops(reverser):
         running.stop()
     with pytest.raises(OSError, match="refused"):
         urlopen(running.url)
+
+
+@pytest.mark.parametrize("device", [object(), ["cpu"], 0.5, "abacus"], ids=lambda one: type(one).__name__)
+def test_what_is_no_device_is_refused(device):
+    with pytest.raises(HubmtError, match="device"):
+        hubmt.load(device=device)

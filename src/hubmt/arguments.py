@@ -9,12 +9,11 @@ from functools import wraps
 from inspect import Signature, signature
 from numbers import Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from hubmt.messages import ArgumentError, FileError, system_fault
 
-Given = ParamSpec("Given")
-Returned = TypeVar("Returned")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Count = Annotated[int, 1]  # The least that it may be.
 Natural = Annotated[int, 0]
 NAMES = {
@@ -28,12 +27,12 @@ NAMES = {
 }
 
 
-def checked(function: Callable[Given, Returned]) -> Callable[Given, Returned]:
+def checked(function: Function) -> Function:
     """Wrap a function. It gets a list for any iterable, and Python's own numbers for NumPy's."""
     declared = signature(function)
 
     @wraps(function, updated=())
-    def call(*args: Given.args, **keywords: Given.kwargs) -> Returned:
+    def call(*args: Any, **keywords: Any) -> Any:
         try:
             bound = declared.bind(*args, **keywords)
         except TypeError as error:
@@ -47,7 +46,7 @@ def checked(function: Callable[Given, Returned]) -> Callable[Given, Returned]:
         except OSError as error:
             raise FileError(system_fault(error)) from error
 
-    return call
+    return cast(Function, call)
 
 
 def wrong_call(declared: Signature, keywords: Iterable[str], error: TypeError) -> str:

@@ -79,8 +79,8 @@ def place(model: Any, device: Any, threads: int | None) -> None:
 
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
-        model.to(device)
-    except (RuntimeError, AssertionError) as error:  # torch asserts when it was built without the device.
+        model.to(torch.device(device))
+    except (RuntimeError, TypeError, AssertionError) as error:  # torch asserts if built without the device.
         raise HubmtError(f"the device {device!r} cannot be used here. Try 'cpu'.") from error
     if threads:
         torch.set_num_threads(threads)
