@@ -13,7 +13,8 @@ from hubmt.engines.pytorch import TorchBackend
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
 from hubmt.modeling.search_generate import CachedStepDecoder, beam_search
 
-MOST_CACHED = 2**27  # Numbers that a search may hold for its sources. A larger batch is divided.
+# Numbers that a search may hold for its sources, on a GPU and on a CPU. A larger batch is divided.
+MOST_CACHED, CPU_SHARE = 2**27, 0.25
 MOST_PADDING, WORTH_DIVIDING = 1.5, 4096  # So is one that padding makes this much longer, from these tokens.
 
 
@@ -66,7 +67,7 @@ class PretrainedBackend(TorchBackend):
     ) -> list[list[Hypothesis]]:
         longest = max(map(len, sources))
         each = 2 * beams * longest * self.config.width * self.config.decoder_layers
-        too_large = len(sources) * each > MOST_CACHED
+        too_large = len(sources) * each > MOST_CACHED * (CPU_SHARE if self.model.device.type == "cpu" else 1)
         padded = len(sources) * longest > max(WORTH_DIVIDING, MOST_PADDING * sum(map(len, sources)))
         if len(sources) == 1 or not (too_large or padded):
             return super().search(sources, start, beams, *options)

@@ -31,11 +31,12 @@ from hubmt.text.languages import Languages, Pair
 
 BEAMS = 5
 # By `model_type`. T5's tensors differ in size by a factor of hundreds, so no one rate suits them all.
+# T5 alone was trained without label smoothing, and would spend a short run on getting used to it.
 UPDATES: dict[str, Settings] = {
     "marian": {"optimizer": "adamw", "learning_rate": 1e-4},
     "m2m_100": {"optimizer": "adamw", "learning_rate": 2e-4},
     "mbart": {"optimizer": "adamw", "learning_rate": 5e-5},
-    "t5": {"optimizer": "scaled-adamw", "learning_rate": 3e-3},
+    "t5": {"optimizer": "scaled-adamw", "learning_rate": 2e-3, "label_smoothing": 0.0},
 }
 # Matrix products are quicker than the fused kernel at a sentence's length, and only they give the weights.
 NETWORK: dict[str, Any] = {"dtype": torch.float32, "attn_implementation": "eager", "trust_remote_code": False}
