@@ -16,6 +16,7 @@ from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -45,7 +46,7 @@ def train_plain(arguments: argparse.Namespace, folder: Path) -> None:
     model = AutoModelForSeq2SeqLM.from_pretrained(arguments.model).train()
     prefix = model.config.task_specific_params[f"translation_{'_to_'.join(arguments.languages)}"]["prefix"]
     corpus = Reader.of(*arguments.languages).read([arguments.data / "train"]).first(arguments.pairs)
-    pairs = [(source, target) for _, source, target in corpus.rows()]
+    pairs: Any = [(source, target) for _, source, target in corpus.rows()]
     optimizer, began, steps = torch.optim.AdamW(model.parameters(), fused=True), time.process_time(), 0
     while True:
         for sources, targets in torch.utils.data.DataLoader(pairs, batch_size=16, shuffle=True):

@@ -13,6 +13,7 @@ import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 VOCABULARY = 256_206
 LAYERS = {"layers": 12, "ffn_dim": 4096, "attention_heads": 16}
@@ -37,9 +38,9 @@ def make_model(text: Path, folder: Path) -> None:
     learner.train_from_iterator(text.read_text(encoding="utf-8").splitlines(), trainer)
     learned = json.loads(learner.to_str())["model"]
     vocab = learned["vocab"] | {f"#{index}#": index for index in range(len(learned["vocab"]), VOCABULARY - 3)}
-    merges = list(map(tuple, learned["merges"]))
+    merges: Any = list(map(tuple, learned["merges"]))
     NllbTokenizer(vocab, merges, extra_special_tokens=["eng_Latn", "deu_Latn"]).save_pretrained(folder)
-    shape = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in LAYERS.items()}
+    shape: Any = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in LAYERS.items()}
     config = M2M100Config(vocab_size=VOCABULARY, d_model=1024, **shape)
     M2M100ForConditionalGeneration(config).save_pretrained(folder)
 

@@ -71,8 +71,9 @@ def with_new_words(tokenizer: Tokenizer, text: NewText, most: int) -> Tokenizer:
         for encoding in backend.encode_batch([*chain(*text.sample.values())], add_special_tokens=False)
         for _, word in groupby(zip(encoding.word_ids, encoding.ids, strict=True), itemgetter(0))
     )
+    pieces = {index: piece for piece, index in backend.get_vocab().items()}
     merges = [
-        ["".join(map(backend.id_to_token, half)) for half in merge] for merge in learn_merges(words, most)
+        ["".join(map(pieces.__getitem__, half)) for half in merge] for merge in learn_merges(words, most)
     ]
     backend = with_pieces(backend, list(map("".join, merges)), merges)
     return rebuilt(type(tokenizer), backend, tokenizer.init_kwargs | {"letter_signs": signs})

@@ -57,6 +57,7 @@ def add_lora(model: Any, rank: int, new_ids: slice) -> None:
             # A subclass scales what it looks up, so the new way to look up goes in beneath it.
             own = () if type(module) is nn.Embedding else (type(module),)
             module.__class__ = type(type(module).__name__, (*own, GrowingEmbedding), {})
+            assert isinstance(module, GrowingEmbedding)
             module.new_ids, module.new_rows = new_ids, rows[module.weight]
 
 
