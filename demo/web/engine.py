@@ -39,7 +39,7 @@ class WebVocabulary:
 
 class WebBackend:
     model = tokenizer = None
-    gives_logits = False
+    engine, gives_logits = "onnx", False
 
     def __init__(self, host: Any, settings: dict[str, Any], checks: bytes | None) -> None:
         self.host, self.vocabulary, self.checks = host, WebVocabulary(host), checks
@@ -61,8 +61,9 @@ class WebBackend:
         keep: int,
         banned: list[int],
         shortest: int,
+        may_narrow: bool = False,
     ) -> list[list[Hypothesis]]:
-        rules = start[0], beams, banned, shortest
+        rules = start[0], beams, banned, shortest, may_narrow
         keys = [repr((source, rules)) for source in sources]
         self.searched |= {key: self.earlier[key] for key in keys if key in self.earlier}
         if new := {

@@ -7,8 +7,8 @@ from hubmt.messages import HubmtError
 
 if TYPE_CHECKING:
     from hubmt.api import sweep, train
+    from hubmt.caching import cache
     from hubmt.checking import check
-    from hubmt.corpus.cache import cache
     from hubmt.corpus.prepare.folder import prepare
     from hubmt.corrected_model import learn
     from hubmt.evaluation import compare, evaluate
@@ -42,7 +42,7 @@ __all__ = [
 # Imported on first use: they bring in torch, and `hubmt --help` should answer at once.
 _HOMES = {
     "align": "hubmt.translating",
-    "cache": "hubmt.corpus.cache",
+    "cache": "hubmt.caching",
     "check": "hubmt.checking",
     "compare": "hubmt.evaluation",
     "evaluate": "hubmt.evaluation",

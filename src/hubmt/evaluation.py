@@ -34,6 +34,7 @@ def evaluate(
     save_translations: Location | None = None,
     report: Location | None = None,
     audit: bool = False,
+    engine: str = "auto",
     device: Any = None,
     threads: Count | None = None,
     **options: Any,
@@ -45,8 +46,8 @@ def evaluate(
     `encoding`.
     """
     task = task_of(test, reference, options)
-    if isinstance(model, Translator) and (device or threads):
-        raise HubmtError("a loaded translator has its device and threads. Give them to hubmt.load.")
+    if isinstance(model, Translator) and (device or threads or engine != "auto"):
+        raise HubmtError("a loaded translator has its engine, device and threads. Give them to hubmt.load.")
     page = None if report is None else user_path(report)
     save_to = None if save_translations is None else user_path(save_translations)
     with output_file("--report", page), output_file("--save-translations", save_to):
@@ -56,7 +57,7 @@ def evaluate(
             if isinstance(model, Translator):  # It may have changed since it was loaded, so no card is told.
                 return score_model(name_of(model), model, task, audit, save_to, page)[0]
             model = EMBEDDED if model is None else model
-            translator = load(model, device=device, threads=threads)
+            translator = load(model, device=device, threads=threads, engine=engine)
             return evaluate_model(model, translator, task, audit, save_to, page)
         if save_to or task.memory is not None:
             raise HubmtError("hypotheses are scored as they are. Leave out save_translations and memory.")
@@ -71,6 +72,7 @@ def compare(
     *others: Model,
     test: Corpora,
     reference: Location | Sequence[Location] | None = (),
+    engine: str = "auto",
     **options: Any,
 ) -> Comparison:
     """Test models against the first, and return the object that `hubmt compare --json` prints.
@@ -82,7 +84,8 @@ def compare(
     if len(given := given + argument("models", others, Sequence[Model])) < 2:
         raise HubmtError("compare needs two models or more. For one, use hubmt.evaluate.")
     return compare_models(
-        [(name_of(one), one if isinstance(one, Translator) else load(one)) for one in given], task
+        [(name_of(one), one if isinstance(one, Translator) else load(one, engine=engine)) for one in given],
+        task,
     )
 
 

@@ -31,6 +31,7 @@ def localize(
     accept: str | Sequence[str] = (),
     dry_run: bool = False,
     beams: Count = 5,
+    engine: str = "auto",
     device: Any = None,
     threads: Count | None = None,
 ) -> dict[str, Any]:
@@ -49,7 +50,8 @@ def localize(
         entries = (entry for own in opened.values() for file in own for entry in file.entries)
         if not any(is_named(entry, [pattern]) for entry in entries):
             raise HubmtError(f"--accept {pattern} matches no entry. Give a key as the report names it.")
-    models = Models(listed(model), source_lang, glossary, memory, beams, device, threads, len(languages) > 1)
+    loading = {"engine": engine, "device": device, "threads": threads}
+    models = Models(listed(model), source_lang, glossary, memory, beams, loading, len(languages) > 1)
     update = Update(files)
     reports = [
         update.add(code, own, partial(models.memory, code), partial(models.translate, code, own))
@@ -114,8 +116,7 @@ class Models:
     glossary: Any
     memories: Any
     beams: int
-    device: Any
-    threads: int | None
+    loading: dict[str, Any]  # The arguments of `load`.
     is_shared: bool  # Then a glossary or a memory may be for only some of the languages.
 
     def __post_init__(self) -> None:
@@ -123,11 +124,11 @@ class Models:
 
     def translator(self, language: str) -> Any:
         """Give the first model that has the language."""
-        from hubmt.loading import open_translator
+        from hubmt.loading import load
 
         for name in self.names or ["en-de"]:
             if name not in self.opened:
-                self.opened[name] = open_translator(name, None, self.device, self.threads, bare=True)
+                self.opened[name] = load(name, **self.loading)
             with suppress(ArgumentError):
                 translator = self.opened[name].between(self.source_lang, language)
                 if not self.names:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from hubmt import documents
 from hubmt.arguments import Count
 from hubmt.files import Location, listed
-from hubmt.loading import load, open_translator
+from hubmt.loading import load
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.messages import HubmtError, say
 from hubmt.serving.app import build_app
@@ -39,6 +39,7 @@ def serve(
     learn: Location | None = None,
     beams: Count = 5,
     batch_size: Count = 32,
+    engine: str = "auto",
     device: Any = None,
     threads: Count | None = None,
     background: bool = False,
@@ -52,7 +53,7 @@ def serve(
         key, (host, port) = os.environ.get("HUBMT_API_KEY", ""), listener.getsockname()[:2]
         teaching = None if learn is None else Teaching(host, key, origins)
         translators = [
-            open_translator(name, None, device, threads, bare=True, learn=learn)
+            load(name, device=device, threads=threads, engine=engine, learn=learn)
             for name in listed(model) or [EMBEDDED]
         ]
         service = Service(with_one_queue(translators, batch_size), beams, glossary, listed(memory))
@@ -82,6 +83,7 @@ def launch_demo(
     host: str = "127.0.0.1",
     port: Count | None = None,
     learn: Location | None = None,
+    engine: str = "auto",
     device: Any = None,
     threads: Count | None = None,
     background: bool = False,
@@ -91,7 +93,7 @@ def launch_demo(
     from hubmt.publishing.about import gather_about
 
     teaching = None if learn is None else Teaching(host, os.environ.get("HUBMT_API_KEY", ""))
-    translator = load(folder := find_model(model), device=device, threads=threads, learn=learn)
+    translator = load(folder := find_model(model), device=device, threads=threads, engine=engine, learn=learn)
     app = page.build_app(
         with_one_queue([translator])[0], documents, gather_about(folder, translator), teaching
     )

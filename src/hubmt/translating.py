@@ -17,6 +17,7 @@ def translate(
     output: Location | None = None,
     model: Location = EMBEDDED,
     learn: Location | None = None,
+    engine: str = "auto",
     device: Any = None,
     threads: Count | None = None,
     **options: Any,
@@ -25,7 +26,7 @@ def translate(
 
     `options` are those of the translator's `translate` or `translate_file`.
     """
-    translator: Any = load(model, device=device, threads=threads, learn=learn)
+    translator: Any = load(model, device=device, threads=threads, engine=engine, learn=learn)
     if output is None:
         return translator.translate(text, **options)
     return translator.translate_file(text, output, **options)

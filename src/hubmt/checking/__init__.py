@@ -56,10 +56,10 @@ def check(
     if model is None:
         checker = Checker(shortest_code(languages[0]), shortest_code(languages[1]))
     else:
-        from hubmt.loading import open_translator
+        from hubmt.loading import load
 
         named = (None if code == UNKNOWN else code for code in languages)
-        translator = open_translator(model, None, "cpu", None, bare=True).between(*named)
+        translator = load(model, device="cpu").between(*named)
         checker, languages = translator.checker, translator.usual_codes
         if pairing.has_keys and pairing.target_lang == UNKNOWN:  # The language decides the plural forms.
             pairing = read_pairing(paths, documents.Options(languages[0], languages[1], encoding))

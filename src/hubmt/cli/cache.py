@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.corpus.cache import cache
+    from hubmt.caching import cache
 
     found = cache(clear=arguments.clear)
     print(f"{'Deleted ' if arguments.clear else ''}{found['megabytes']:,.1f} MB in {found['folder']}")

@@ -4,6 +4,7 @@ import argparse
 import json
 
 from hubmt.cli.options import (
+    add_shared,
     add_test_arguments,
     keywords,
 )
@@ -13,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("baseline", metavar="MODEL", help="the model that the others are tested against")
     parser.add_argument("others", nargs="+", metavar="MODEL", help="a model folder, a Hub id or en-de")
     add_test_arguments(parser)
+    add_shared(parser, "--engine")
 
 
 def run(arguments: argparse.Namespace) -> None:

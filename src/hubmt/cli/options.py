@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from hubmt.engines.backend import ENGINES
 from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
 
@@ -78,6 +79,7 @@ SHARED: dict[str, dict[str, Any]] = {
         "metavar": "N",
         "help": "sentences at a time (default: %(default)s)",
     },
+    "--engine": {"choices": ENGINES, "default": "auto", "help": "what runs the model (default: the fastest)"},
     "--device": {"help": "such as cpu or cuda:1 (default: a GPU if there is one)"},
     "--threads": {"type": positive_int, "metavar": "N", "help": "on a CPU (default: by its cores)"},
     "--host": {"default": "127.0.0.1", "help": "0.0.0.0 lets other machines in (default: this one only)"},
@@ -86,7 +88,7 @@ SHARED: dict[str, dict[str, Any]] = {
 LANGUAGES = ("--source-lang", "--target-lang")
 READING = ("--source-column", "--target-column", "--encoding")
 LOOKUPS = ("--glossary", "--memory")
-DEVICE = ("--device", "--threads")
+DEVICE = ("--engine", "--device", "--threads")
 
 
 def add_shared(parser: argparse.ArgumentParser, *flags: str, **changes: Any) -> None:

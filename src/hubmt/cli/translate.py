@@ -80,7 +80,7 @@ def writer(output: Path | None) -> Iterator[Callable[[bytes], object]]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from hubmt.loading import open_translator
+    from hubmt.loading import load
     from hubmt.loading.translator import protect_reviews
 
     protect_reviews(arguments.output)
@@ -95,12 +95,11 @@ def run(arguments: argparse.Namespace) -> None:
         reading(name),
     ):
         size, kind = input_size(stream, name), arguments.format or format_of(name, [])
-        model = open_translator(
+        model = load(
             chosen_model(arguments),
-            None,
-            arguments.device,
-            arguments.threads,
-            bare=True,
+            device=arguments.device,
+            threads=arguments.threads,
+            engine=arguments.engine,
             learn=arguments.learn,
         )
         translator = model.between(arguments.source_lang, arguments.target_lang)

@@ -1,105 +1,12 @@
-"""Keep the work that is done once for a corpus: its pairs in Arrow, its vocabulary and its token ids."""
+"""Keep a corpus's pairs in the cache, in Arrow."""
 
-import getpass
-import hashlib
-import json
-import os
-import shutil
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
-import xxhash
-from filelock import FileLock
-from huggingface_hub.constants import HF_HOME
-
+from hubmt.caching import cached
 from hubmt.corpus.store import Corpus, Row, write_shards
-from hubmt.files import remove_unless_locked, user_path
-from hubmt.messages import HubmtError
 from hubmt.text.languages import Pair
-
-VERSION = 6  # Raise it when the same input should give another entry, as after a fix to a reader.
-MANIFEST = "manifest.json"  # The digest of each file in an entry.
-
-
-def cache_folder() -> Path:
-    """Return the cache, closed to other users: it holds copies of corpora, and may have been made open."""
-    parent = user_path(os.environ.get("HF_DATASETS_CACHE") or Path(HF_HOME, "datasets"))
-    with suppress(PermissionError):  # Where people share a parent, the usual name is the first one's.
-        return private_folder(parent / "hubmt")
-    with suppress(PermissionError):
-        return private_folder(parent / f"hubmt-{getpass.getuser()}")
-    raise HubmtError(f"no private cache can be made in {parent}. Set HF_DATASETS_CACHE to a folder of yours.")
-
-
-def private_folder(folder: Path) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.chmod(0o700)
-    return folder
-
-
-def cache_entries() -> list[Path]:
-    """List what hubmt has put in the cache, with its locks and whatever is half built."""
-    return list(cache_folder().glob(f"*-{'[0-9a-f]' * 32}*"))
-
-
-def cache(*, clear: bool = False) -> dict[str, Any]:
-    """Return the cache's `folder` and its size in `megabytes`. With `clear`, that much is deleted."""
-    entries = cache_entries()
-    megabytes = sum(file.stat().st_size for entry in entries for file in entry.glob("*")) / 1e6
-    for entry in entries if clear else ():
-        if entry.is_dir():
-            shutil.rmtree(entry)
-        else:
-            entry.unlink()
-    return {"folder": cache_folder(), "megabytes": megabytes}
-
-
-def cached(kind: str, inputs: object, build: Callable[[Path], None]) -> Path:
-    """Return the folder that `build` fills for these `inputs`. One that has been damaged is built again.
-
-    One process builds it. Any others wait on a file lock which, unlike a barrier, has no time limit.
-    """
-    name = f"{kind}-{xxhash.xxh3_128_hexdigest(ascii((VERSION, inputs)).encode())}"
-    entry = cache_folder() / name
-    if is_intact(entry):
-        return entry
-    for leftover in entry.parent.glob("*.partial"):
-        remove_unless_locked(leftover, leftover.with_suffix(".lock"))
-    with FileLock(entry.with_suffix(".lock")):
-        if not is_intact(entry):
-            partial = entry.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)  # What a killed process left.
-            partial.mkdir()
-            try:
-                build(partial)
-                (partial / MANIFEST).write_text(json.dumps(digests(partial)))
-                shutil.rmtree(entry, ignore_errors=True)
-                partial.rename(entry)
-            finally:
-                shutil.rmtree(partial, ignore_errors=True)
-    return entry
 
 
 def cached_corpus(kind: str, inputs: object, rows: Iterable[Row], languages: Pair) -> Corpus:
     """Store the `rows`. Give a generator, which is never run if these `inputs` have been stored before."""
     return Corpus.stored_in(cached(kind, inputs, lambda folder: write_shards(rows, folder)), languages)
-
-
-def is_intact(entry: Path) -> bool:
-    try:
-        manifest = json.loads((entry / MANIFEST).read_bytes())
-        return bool(manifest) and all(file_digest(entry / name) == manifest[name] for name in manifest)
-    except (OSError, ValueError, TypeError):
-        return False
-
-
-def digests(folder: Path) -> dict[str, str]:
-    return {path.name: file_digest(path) for path in sorted(folder.iterdir())}
-
-
-def file_digest(path: Path) -> str:
-    algorithm: Any = xxhash.xxh3_128
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()

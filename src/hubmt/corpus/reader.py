@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from hubmt.corpus.cache import cached, cached_corpus, file_digest
+from hubmt.caching import cached, file_digest
+from hubmt.corpus.cache import cached_corpus
 from hubmt.corpus.formats.archives import unpacked
 from hubmt.corpus.formats.shifts import refuse_shift
 from hubmt.corpus.location import PACKED_FORMATS, TEXT_FORMATS, CorpusLocation, ending, locate

@@ -7,6 +7,7 @@ from hubmt.engines.config import ModelConfig
 from hubmt.text.languages import Direction
 from hubmt.text.vocabulary import Vocabulary
 
+ENGINES = ("auto", "torch", "onnx", "ctranslate2")
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
 NARROW = 256
 
@@ -29,6 +30,7 @@ class Alignment(NamedTuple):
 
 
 class Backend(Protocol):
+    engine: str  # As `--engine` names it.
     model: Any
     tokenizer: Any
     config: ModelConfig
@@ -51,10 +53,12 @@ class Backend(Protocol):
         keep: int,
         banned: list[int],
         shortest: int,
+        may_narrow: bool = False,
     ) -> list[list[Hypothesis]]:
         """The `keep` best for each source, of `shortest` tokens or more and with none of the `banned`.
 
-        The decoder is fed the first token of `start`, and has to write any second one.
+        The decoder is fed the first token of `start`, and has to write any second one. An engine that
+        `may_narrow` its beam drops the unlikely hypotheses, and may then give fewer.
         """
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:

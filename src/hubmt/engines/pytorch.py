@@ -21,7 +21,7 @@ MOST_WORKERS = 4  # Python runs one at a time, and about a quarter of a search i
 
 
 class TorchBackend:
-    gives_logits = True
+    engine, gives_logits = "torch", True
 
     def __init__(
         self,
@@ -62,6 +62,7 @@ class TorchBackend:
         keep: int,
         banned: list[int],
         shortest: int,
+        may_narrow: bool = False,
     ) -> list[list[Hypothesis]]:
         pad, end, longest = self.config.pad_token_id, self.config.eos_token_id, max(map(len, sources))
         ids = torch.tensor([row + [pad] * (longest - len(row)) for row in sources], device=self.model.device)

@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hubmt.engines.backend import Backend
+from hubmt.engines.backend import ENGINES, Backend
 from hubmt.files import Location, output_folder
 from hubmt.learning.translator import EXPORT, Learning
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json
+from hubmt.loading.engines import open_engine
 from hubmt.loading.folders import EMBEDDED, find_model
 from hubmt.loading.records import ExportConfig
 from hubmt.loading.translator import LoadedTranslator
@@ -21,50 +22,41 @@ def load(
     device: Any = None,
     threads: int | None = None,
     *,
+    engine: str = "auto",
     learn: Location | None = None,
 ) -> LoadedTranslator:
     """A translator for a folder, a Hub id (at `revision`) or "en-de", the embedded model.
 
     It runs on `device`; by default on a CUDA GPU if there is one. `threads` are those it uses on a CPU.
-    The folder `learn` keeps its corrections.
+    The `engine` is by default the fastest for the model. The folder `learn` keeps its corrections.
     """
-    return open_translator(model, revision, device, threads, learn=learn)
-
-
-def open_translator(
-    model: str | os.PathLike[str],
-    revision: str | None,
-    device: Any,
-    threads: int | None,
-    bare: bool = False,
-    learn: Location | None = None,
-) -> LoadedTranslator:
-    """A `bare` one may start much sooner. It only translates: its `model` is no transformers model."""
+    if engine not in ENGINES:
+        raise HubmtError(f"no engine is named {engine!r}. Give {', '.join(ENGINES)}.")
     if threads is not None and threads < 1:
         raise HubmtError(f"threads is {threads}. Give 1 or more.")
     folder = find_model(model, revision)
-    config = None if is_pretrained(read_config_json(folder)) else read_config(folder)
-    if isinstance(config, ExportConfig):
+    if not is_pretrained(read_config_json(folder)) and isinstance(
+        config := read_config(folder), ExportConfig
+    ):
         from hubmt.loading.exported import ExportedBackend
 
         if learn is not None:
             raise HubmtError(EXPORT)
+        if engine not in ("auto", ExportedBackend.engine):
+            raise HubmtError(f"{model} is an export, which --engine {engine} cannot run. Leave that out.")
         return LoadedTranslator(ExportedBackend(folder, config, device, threads))
-    from hubmt.loading.bare import open_bare  # An export needs no torch.
-
     if kept := None if learn is None else output_folder(learn, "--learn"):
         make_folder(kept)
 
     @cache
-    def whole() -> Backend:
-        from hubmt.loading.pytorch import open_backend  # A bare model needs no transformers.
+    def on_pytorch() -> Backend:
+        from hubmt.loading.pytorch import open_backend  # The other engines need no torch.
 
         place((backend := open_backend(folder)).model, device, threads)
         return backend
 
-    if backend := open_bare(folder, config) if bare and config and not kept else None:
-        place(backend.model, device, threads)
-    return LoadedTranslator(backend or whole(), learning=Learning(whole, kept))
+    backend = open_engine(engine, folder, device, threads, on_pytorch)
+    return LoadedTranslator(backend, learning=Learning(on_pytorch, kept))
 
 
 def make_folder(folder: Path) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hubmt.caching import cached, file_digest
 from hubmt.loading.configs import VOCABULARY_FILES, hub_id_of, read_config_json, read_facts
 from hubmt.loading.records import AdapterConfig, read_json
 from hubmt.messages import HubmtError, say
@@ -29,8 +30,6 @@ def merged_folder(
     adapter: Path, locate: Callable[[str, str | None], Path], weight_files: Callable[[Path], list[Path]]
 ) -> Path:
     """Return the cache's folder with the merged model. `locate` finds the base, by its name and revision."""
-    from hubmt.corpus.cache import cached, file_digest  # Any other model opens sooner without it.
-
     name, config = hub_id_of(adapter) or adapter, read_json(adapter / ADAPTER_CONFIG, lambda _: AdapterConfig)
     if weight_files(adapter):
         raise HubmtError(

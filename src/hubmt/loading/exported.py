@@ -10,8 +10,9 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from hubmt.engines.backend import NARROW, Hypothesis
+from hubmt.engines.backend import Hypothesis
 from hubmt.engines.config import ModelConfig
+from hubmt.engines.workers import in_threads, share_threads
 from hubmt.loading.configs import damaged, read_checks, read_generation, require_files
 from hubmt.loading.folders import EXPORTED_FILES
 from hubmt.loading.records import ExportConfig, PretrainedExportConfig
@@ -28,10 +29,8 @@ def import_ctranslate2() -> Any:
     # The engine's AVX-512 kernels are opt-in. They gain a tenth on CPUs recent enough to have VNNI.
     if (cpu := Path("/proc/cpuinfo")).exists() and "avx512_vnni" in cpu.read_text():
         os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
-    try:
-        import ctranslate2
-    except ImportError as error:
-        raise HubmtError("CTranslate2 is not installed. Run `pip install ctranslate2`.") from error
+    import ctranslate2
+
     return ctranslate2
 
 
@@ -48,7 +47,7 @@ def open_vocabulary(folder: Path, config: ExportConfig) -> tuple[Any, Callable[[
 class ExportedBackend:
     """Several threads may call it at once: the engine queues their batches."""
 
-    gives_logits = False
+    engine, gives_logits = "ctranslate2", False
 
     def __init__(self, folder: Path, config: ExportConfig, device: Any, threads: int | None) -> None:
         engine = import_ctranslate2()
@@ -68,11 +67,10 @@ class ExportedBackend:
         kind, _, index = (chosen := str(device or ("cuda" if gpus else "cpu"))).partition(":")
         if chosen != "cpu" and f"{kind}:{index or 0}" not in gpus:
             raise HubmtError(f"the device {chosen!r} cannot be used here. Try 'cpu'.")
-        threads = threads or int(os.environ.get("OMP_NUM_THREADS") or min(4, os.cpu_count() or 1))
 
         def open_on(kind: str, index: int = 0) -> Any:
-            self.workers = threads if kind == "cpu" and self.config.width <= NARROW else 1
-            sharing = {"inter_threads": self.workers, "intra_threads": threads // self.workers}
+            self.workers, each = share_threads(threads if kind == "cpu" else 1, config.width)
+            sharing = {"inter_threads": self.workers, "intra_threads": each}
             # It sets OpenMP's thread count for the thread that opens it, which a caller's torch would obey.
             with ThreadPoolExecutor(1) as thread:
                 opening = thread.submit(engine.Translator, str(folder), kind, device_index=index, **sharing)
@@ -108,6 +106,7 @@ class ExportedBackend:
         keep: int,
         banned: list[int],
         shortest: int,
+        may_narrow: bool = False,
     ) -> list[list[Hypothesis]]:
         forced = [self.tokens[token] for token in (start[1:] if self.knows_start else start)]
         results = self.model.translate_batch(
@@ -129,8 +128,7 @@ class ExportedBackend:
         return [list(map(hypothesis, result.hypotheses, result.scores)) for result in results]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
-        with ThreadPoolExecutor(self.workers) as pool:
-            return list(pool.map(search, batches))
+        return in_threads(self.workers, search, batches)
 
     def _hypothesis(self, forced: int, tokens: list[str], score: float) -> Hypothesis:
         ids = [self.ids.get(token, self.config.pad_token_id) for token in tokens]  # It may have spare rows.

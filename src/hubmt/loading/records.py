@@ -18,6 +18,20 @@ from hubmt.text.languages import Languages
 from hubmt.text.orthography import Orthography
 
 FIX_IT = "Fix it, or copy it again."
+# Of generation_config.json, every engine follows these keys.
+FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "confidence_weights")
+# The translator gives its own value for these, or has it from config.json, or they change no translation.
+IGNORED = (
+    *(
+        "num_beams",
+        "suppress_tokens",
+        "decoder_start_token_id",
+        "pad_token_id",
+        "bos_token_id",
+        "eos_token_id",
+    ),
+    *("transformers_version", "_from_model_config", "use_cache", "output_attentions", "output_hidden_states"),
+)
 adapter = cache(TypeAdapter)
 
 

@@ -112,7 +112,7 @@ def gather_about(folder: Path, translator: Translator | None = None, examples: S
     """Bring the stored facts up to date. Whatever was measured on other weights is left out."""
     config = read_config(folder)
     _, about = made_publishable("", folder, config)
-    translator = translator or load(folder, device="cpu")
+    translator = translator or load(folder, device="cpu", engine="torch")  # A run's next weights are near.
     weights = weights_hash(folder) if (folder / WEIGHTS_FILE).exists() else None
     if not weights or weights != about.weights_sha256:
         about.scores, about.samples, about.training = [], [], None

@@ -27,9 +27,9 @@ def compare_models(named: list[tuple[str, Translator]], task: Task) -> Compariso
         started = time.perf_counter()
         systems.append([result[0].text for result in translator.run(sources, request)])
         speed = sum(map(bool, sources)) / (time.perf_counter() - started)
-        models.append(
-            {"model": name, "parameters": translator.backend.parameters, "sentences_per_second": speed}
-        )
+        backend = translator.backend
+        facts = {"parameters": backend.parameters, "engine": backend.engine, "sentences_per_second": speed}
+        models.append({"model": name, **facts})
     report = paired_bootstrap(scorer, systems, test_set.references)
     report["beams"] = task.beam_size
     report["models"] = [model | scores for model, scores in zip(models, report["models"], strict=True)]

@@ -23,7 +23,15 @@ from hubmt.translation.glossary import Glossary, uses
 from hubmt.translation.translator import Translator
 from hubmt.translation.verdicts import verdict
 
-NEED_A_MODEL = ("seen_in_training", "beams", "max_length", "loss_sentences", "teacher_forced", "free_running")
+NEED_A_MODEL = (
+    "seen_in_training",
+    "engine",
+    "beams",
+    "max_length",
+    "loss_sentences",
+    "teacher_forced",
+    "free_running",
+)
 
 
 def score_model(
@@ -39,6 +47,7 @@ def score_model(
     report = score_lines(translations, test_set, scorer, audit, request.glossary)
     report["seen_in_training"] = test_set.seen_in_training(Path(translator.config.name_or_path), scorer)
     report["beams"], report["max_length"] = task.beam_size, translator.backend.max_length
+    report["engine"] = translator.backend.engine
     rows = test_set.sample_rows(task.samples)
     report["samples"] = [{**test_set.shown(row), "translation": translations[row]} for row in rows]
     if translator.backend.gives_logits:

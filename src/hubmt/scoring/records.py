@@ -49,6 +49,7 @@ class Evaluation(Scores, Likelihoods):
     terms: Terms | None
     audit: Audit | None
     seen_in_training: int | None
+    engine: str | None
     beams: int | None
     max_length: int | None
     samples: list[Sample]

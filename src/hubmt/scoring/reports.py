@@ -15,7 +15,8 @@ SIGNIFICANT = 0.05
 
 def heading(report: Mapping[str, Any]) -> str:
     decoding = f", {count(report['beams'], 'beam')}" if report["beams"] else ""
-    return f"{count(report['sentences'], 'sentence')}, protocol {report['protocol']}{decoding}"
+    engine = f", engine {report['engine']}" if report.get("engine") else ""
+    return f"{count(report['sentences'], 'sentence')}, protocol {report['protocol']}{decoding}{engine}"
 
 
 def sample_text(sample: Sample, translations: list[tuple[str, str]]) -> str:
@@ -73,9 +74,10 @@ def audit_text(report: Mapping[str, Any]) -> str:
 def comparison_text(report: Comparison) -> str:
     models = report["models"]
     titles = [cell for name in METRIC_NAMES.values() for cell in (name, "p")]
-    rows = [["model", "parameters", "sentences/s", *titles, "length ratio"]]
+    rows = [["model", "parameters", "engine", "sentences/s", *titles, "length ratio"]]
     for model in models:
-        row = [model["model"], f"{model['parameters']:,}", f"{model['sentences_per_second']:,.1f}"]
+        row = [model["model"], f"{model['parameters']:,}", model["engine"]]
+        row.append(f"{model['sentences_per_second']:,.1f}")
         for key in METRIC_NAMES:
             p_value = model["p_values"][key]
             verdict = "" if p_value is None else f"{p_value:.3f}{'*' if p_value < SIGNIFICANT else ' '}"

@@ -1,6 +1,7 @@
 """Clear a model's output of what no reader wants: broken characters, and a phrase that it is stuck on."""
 
 import re
+from collections import Counter
 
 import regex
 
@@ -25,8 +26,17 @@ def reduplicates(text: str) -> bool:
 
 
 def may_repeat(text: str) -> bool:
-    """Any loop repeats five characters, and this is far quicker to look for."""
-    return len({text[at : at + 5] for at in range(len(text))}) < len(text)
+    """A loop has three characters three times, and this is far quicker to look for."""
+    runs = Counter(zip(text, text[1:], text[2:], strict=False))
+    return any(repeats_from(text, "".join(run)) for run, count in runs.items() if count > 2)
+
+
+def repeats_from(text: str, run: str) -> bool:
+    """Whether the run occurs three times at even distances."""
+    places = {at := text.find(run)}
+    while (at := text.find(run, at + 1)) >= 0:
+        places.add(at)
+    return any(2 * second - first in places for first in places for second in places if second > first)
 
 
 def without_loops(output: str, source: str, may_reduplicate: bool) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache, partial
 from itertools import combinations
 
 import regex
@@ -32,6 +33,7 @@ from hubmt.translation.lexicon import WORD, Lexicon, Side
 
 SPELT_OUT = 12  # A number up to this may be written as a word.
 IDIOM = 4  # Words.
+ALIGNED = 1024  # Pairs that are remembered, since the confidence asks for each before the checks do.
 NEAR = 20  # Characters.
 MOST_NUMBERS = 20  # A text with more is a table, and their order is not checked.
 LENGTHS, SHORT = (
@@ -47,6 +49,7 @@ class Checker:
 
     def __init__(self, source_lang: str = "", target_lang: str = "", lexicon: Lexicon | None = None) -> None:
         self.lexicon = lexicon or Lexicon((Side({}), Side({})), {})
+        self.aligned = lru_cache(ALIGNED)(partial(aligned, self.lexicon))
         self.has_learned = lexicon is not None
         sides = zip((source_lang, target_lang), self.lexicon.sides, strict=True)
         self.negations = [Negations(language, **side.negations) for language, side in sides]
@@ -55,7 +58,7 @@ class Checker:
         self, source: Segment, translation: CodedText, glossary: Glossary | None = None, trust: float = 0
     ) -> tuple[Problem, ...]:
         """`trust` is how much likelier than usual the translation is to be sound, in log-odds."""
-        given, written = aligned(self.lexicon, prose_of(source), prose_of(translation))
+        given, written = self.aligned(prose_of(source), prose_of(translation))
         terms = list(terms_in(given.prose, glossary)) if glossary else []
         found = [
             *placeholder_problems(source, translation),
@@ -126,7 +129,7 @@ class Checker:
         """Say how much of each text the other does not account for. A short phrase is often an idiom."""
         if not self.has_learned or len(WORD.findall(source)) <= IDIOM:
             return [0, 0]
-        return list(map(unmatched_share, self.lexicon.align(source, target)))
+        return [unmatched_share(text.words) for text in self.aligned(source, target)]
 
 
 def stands_for_another(start: int, negations: Negations, source: Text, target: Text) -> bool:

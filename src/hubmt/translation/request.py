@@ -43,6 +43,7 @@ class Request:
     hypotheses: int = 1  # How many candidates to give. Only a text of one sentence gets more than one.
     glossary: Glossary | None = None
     memory: Memory | None = None
+    may_narrow: bool = True  # Whether an engine may drop the beams that are far behind.
 
 
 @dataclass(frozen=True)

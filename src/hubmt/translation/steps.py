@@ -115,6 +115,20 @@ def move_accelerators(inner: Translate, context: Context, lines: list[Segment]) 
     return [changed(own, one.put_back) if one else own for one, own in zip(found, inner(labels), strict=True)]
 
 
+def add_alternatives(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
+    """A beam that has narrowed leaves few. A full one adds more, and the translation stays as it is."""
+    found, wanted = inner(sentences), context.request.hypotheses
+    rows = [row for row, own in enumerate(found) if len(own) < wanted and own[0].hypothesis]
+    full = replace(context, request=replace(context.request, may_narrow=False))
+    more = (
+        run_steps((localise_numbers, require_terms), full, [sentences[row] for row in rows]) if rows else []
+    )
+    for row, others in zip(rows, more, strict=True):
+        known = {one.parts for one in found[row]}
+        found[row] = [*found[row], *(one for one in others if one.parts not in known)][:wanted]
+    return found
+
+
 def localise_numbers(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
     """The model never chooses a number's notation: it is given the target's, to copy."""
     return inner([piece_of(one, localised(one.parts, *context.notations)) for one in sentences])
@@ -177,6 +191,7 @@ STEPS = (
     move_accelerators,
     split_sentences,
     recall,
+    add_alternatives,
     review,
     localise_numbers,
     require_terms,

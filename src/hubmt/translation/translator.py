@@ -47,12 +47,20 @@ class Translator:
     refusal: type[Exception] = ValueError
 
     def __init__(self, backend: Backend, pair: Pair | None = None) -> None:
-        self.backend, self.model, self.tokenizer = backend, backend.model, backend.tokenizer
+        self.backend = backend
         self.config = config = backend.config
         self.languages, self._pair = config.known_languages(backend.vocabulary), pair
         self._stand_in_ids = stand_in_ids(backend.vocabulary) if config.stand_ins else []
         self._others: dict[Pair, Self] = {}
         self._indexes: dict[type, tuple[dict[str, str], Any]] = {}
+
+    @property
+    def model(self) -> Any:
+        return self.backend.model
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.backend.tokenizer
 
     def sibling(self, backend: Backend, pair: Pair | None = None) -> Self:
         """The same translator, with another way to its engine or another pair."""
@@ -268,7 +276,7 @@ class Translator:
         min_length, keep = 2 if retry else 0, max(request.hypotheses, min(request.beams, RIVALS))
 
         def search(rows: list[int]) -> list[list[Hypothesis]]:
-            settings = start, request.beams, keep, banned[rows[0]], min_length
+            settings = start, request.beams, keep, banned[rows[0]], min_length, request.may_narrow
             return self.search_batch([texts[row] for row in rows], [sources[row] for row in rows], *settings)
 
         batches = like_batches(sources, banned, request.batch_size)

@@ -61,7 +61,7 @@ def test_the_english_malay_recipe_has_its_size_and_trains_from_an_opus_zip(toy, 
 
 def test_of_two_processes_one_builds_a_cache_entry_and_both_get_it_whole(tmp_path):
     script = (
-        "import time; from hubmt.corpus.cache import cached\n"
+        "import time; from hubmt.caching import cached\n"
         "def build(folder): print('built'); time.sleep(1); (folder / 'a').write_text('whole')\n"
         f"print((cached('test', {str(tmp_path)!r}, build) / 'a').read_text())"
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hubmt.arguments import Count, Natural
-from hubmt.corpus.cache import digests
+from hubmt.caching import digests
 from hubmt.corpus.formats.in_memory import corpora_of, one_corpus
 from hubmt.corpus.location import locate
 from hubmt.corpus.options import Column, Corpora, ReadOptions, column_names

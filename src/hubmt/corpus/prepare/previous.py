@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hubmt.corpus.cache import file_digest
+from hubmt.caching import file_digest
 from hubmt.corpus.formats.archives import refusing_errors, unpacked
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.prepare.report import DROPPED, FORMAT_VERSION, PLOT, REPORT, report_digest

@@ -8,15 +8,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from hubmt.conversion.graphs import network_files
+from hubmt.engines.onnx_search import MARGIN, SHARED_TOKENS
 from hubmt.engines.pytorch import TorchBackend
 from hubmt.families.own import OWN
-from hubmt.loading.bare import FOLLOWED, IGNORED
 from hubmt.loading.configs import read_generation
 from hubmt.loading.pytorch import open_backend, read_family
+from hubmt.loading.records import FOLLOWED, IGNORED
 from hubmt.messages import HubmtError
 from hubmt.modeling.formats import CHECKS_FILE
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.publishing.web.graphs import network_files
 from hubmt.text.orthography import orthography_of
 from hubmt.tokenization.tokenization_lowercase import HubmtLowercaseTokenizer
 
@@ -80,6 +81,8 @@ def settings(backend: TorchBackend) -> dict[str, Any]:
         "tidy": isinstance(backend.tokenizer, HubmtLowercaseTokenizer),
         "max_length": backend.max_length,
         "length_penalty": backend.length_penalty,
+        "margin": MARGIN,
+        "shared_tokens": SHARED_TOKENS,
         "repetition_penalty": backend.model.generation_config.repetition_penalty,
         "confidence_weights": backend.confidence_weights,
     }

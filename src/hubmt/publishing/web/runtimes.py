@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from hubmt.corpus.cache import cached
+from hubmt.caching import cached
 from hubmt.messages import HubmtError, clipped, say
 
 

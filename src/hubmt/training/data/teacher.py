@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from hubmt.corpus.cache import cached, file_digest
+from hubmt.caching import cached, file_digest
 from hubmt.corpus.split import first_occurrences
 from hubmt.corpus.store import Corpus, write_shards
 from hubmt.files import Location

@@ -7,7 +7,7 @@ import numpy as np
 import tokenizers
 from tqdm import tqdm
 
-from hubmt.corpus.cache import cached
+from hubmt.caching import cached
 from hubmt.corpus.encode.pairs import Pairs
 from hubmt.corpus.store import SIDES, Corpus
 from hubmt.families import Encoded, Family, Sample, Seen, Tokenizer

@@ -1,6 +1,6 @@
 """hubmt's Transformer as two ONNX graphs in int8: the encoder, and one step of the decoder.
 
-They share one file of weights. `demo/web/search.js` runs them.
+They share one file of weights. `engines/onnx_decoder.py` and `demo/web/search.js` run them.
 """
 
 import math
@@ -175,12 +175,14 @@ def encoder(graph: Graph) -> bytes:
 def decoder(graph: Graph) -> bytes:
     """A row is a beam. It takes the past of its parent row, and the source of one of the `open` sentences.
 
+    `layout` has the rows of each open sentence, filled up with any, and `slots` has each row's place in it.
     It gives each row's log-probabilities for the next token, and then its keys and values.
     """
     config, model = graph.config, graph.model
     heads, size = config.heads, config.width // config.heads
     ids, positions = (graph.input(name, INT, "rows", 1) for name in ("ids", "positions"))
     parents, sentences = graph.input("parents", INT, "rows"), graph.input("open", INT, "open")
+    layout, slots = graph.input("layout", INT, "open", "beams"), graph.input("slots", INT, "rows")
     mask = graph.node("Gather", graph.input("mask", INT, "sentences", "source"), sentences)
 
     def chosen(name: str, rows: str, *shape: int | str) -> list[tuple[str, ...]]:
@@ -194,17 +196,15 @@ def decoder(graph: Graph) -> bytes:
 
     sources = chosen("source", sentences, "sentences", heads, "source", size)
     pasts = chosen("past", parents, "earlier rows", heads, "target", size)
-    by_sentence = graph.node(
-        "Concat", graph.node("Shape", sentences), graph.constant((-1, config.width), np.int64), axis=0
-    )
     hidden, presents = graph.embed(ids, positions), []
     for layer, source, past in zip(model.decoder.layers, sources, pasts, strict=True):
         mixed, *present = graph.attend(*graph.query_key_value(layer, hidden, positions), past=past)
         hidden = graph.node("Add", hidden, graph.linear(layer.self_attention.output, mixed))
         # A sentence's beams are the queries of one attention over its source.
         query = graph.linear(layer.cross_attention.query, graph.norm(layer.cross_norm, hidden))
-        [mixed] = graph.attend(graph.node("Reshape", query, by_sentence), *source, mask=mask)
-        mixed = graph.reshaped(mixed, -1, 1, config.width)
+        query = graph.node("Gather", graph.reshaped(query, -1, config.width), layout)
+        [mixed] = graph.attend(query, *source, mask=mask)
+        mixed = graph.node("Gather", graph.reshaped(mixed, -1, 1, config.width), slots)
         hidden = graph.node("Add", hidden, graph.linear(layer.cross_attention.output, mixed))
         hidden = graph.feed_forward(layer, hidden)
         presents += present

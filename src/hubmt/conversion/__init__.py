@@ -1,0 +1,1 @@
+"""Convert a PyTorch model for another engine: ONNX Runtime or CTranslate2."""

@@ -1,0 +1,151 @@
+"""Choose a model's engine. For any but PyTorch, the model is converted on first use and kept in the cache."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from functools import cached_property, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from hubmt.caching import cached, file_digest, keep_latest
+from hubmt.engines.backend import Backend
+from hubmt.loading.configs import hub_id_of, is_pretrained, read_config, read_config_json
+from hubmt.loading.folders import weight_files
+from hubmt.loading.records import FOLLOWED, IGNORED, RNNConfig, read_json
+from hubmt.messages import HubmtError, say
+from hubmt.modeling.formats import CHECKS_FILE, MODEL_FILES, PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
+
+KEPT_CONVERSIONS = 12
+# Beside what every engine follows, CTranslate2 follows these, or they change only when its search ends.
+FOLLOWED_BY_CTRANSLATE2 = (
+    *("no_repeat_ngram_size", "bad_words_ids", "forced_bos_token_id", "forced_eos_token_id"),
+    *("early_stopping", "renormalize_logits", "max_new_tokens"),
+)
+
+
+def wants_gpu(device: Any) -> bool:
+    """Only torch can tell, and it is slow to import, so it is asked only where NVIDIA's driver is."""
+    if device or not (shutil.which("nvidia-smi") or sys.modules.get("torch")):
+        return str(device or "cpu") != "cpu"
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def obstacle(engine: str, folder: Path, device: Any) -> str | None:
+    """Say why the engine cannot give what PyTorch would, if it cannot."""
+    pretrained = is_pretrained(read_config_json(folder))
+    if not pretrained and isinstance(read_config(folder), RNNConfig):
+        return "it is an RNN"
+    if engine == "onnx" and (pretrained or str(device or "cpu") != "cpu"):
+        return "that engine runs only hubmt's own Transformer, on a CPU"
+    path = folder / "generation_config.json"  # A published model's may be missing or incomplete.
+    settings = read_json(path, lambda _: dict) if path.exists() else {}
+    known = {
+        *FOLLOWED,
+        *IGNORED,
+        "min_length_ratios",
+        *(FOLLOWED_BY_CTRANSLATE2 if engine == "ctranslate2" else ()),
+    }
+    unknown = sorted(key for key, value in settings.items() if value is not None and key not in known)
+    return f"that engine does not follow {unknown[0]} of its generation_config.json" if unknown else None
+
+
+def open_engine(engine: str, folder: Path, device: Any, threads: int | None, on_pytorch: Callable) -> Backend:
+    """`on_pytorch` gives the model on that engine, and the same one each time."""
+    if engine == "auto":
+        fastest = "ctranslate2" if is_pretrained(read_config_json(folder)) else "onnx"
+        if wants_gpu(device) or obstacle(fastest, folder, device):
+            return on_pytorch()
+        try:
+            converted = convert(fastest, folder)
+        except OSError as error:
+            say(f"note: the cache has no room for a faster form of the model ({error}), so PyTorch runs it.")
+            return on_pytorch()
+        return ConvertedBackend(open_converted(fastest, folder, converted, "cpu", threads), on_pytorch)
+    if engine == "torch":
+        return on_pytorch()
+    if reason := obstacle(engine, folder, device):
+        raise HubmtError(f"--engine {engine} cannot run {hub_id_of(folder) or folder}: {reason}. Use torch.")
+    return ConvertedBackend(
+        open_converted(engine, folder, convert(engine, folder), device, threads), on_pytorch
+    )
+
+
+def convert(engine: str, folder: Path) -> Path:
+    """An entry is known by the content of the model's files, and by the code that converts them."""
+    names = *MODEL_FILES, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE, CHECKS_FILE
+    converters: Any = find_spec("hubmt.conversion")
+    files = {*(folder / name for name in names), *weight_files(folder)}
+    files |= {*Path(converters.origin).parent.glob("*.py")}
+    content = sorted((file.name, file_digest(file)) for file in files if file.is_file())
+    entry = cached("converted", (engine, content), partial(write_converted, engine, folder))
+    keep_latest(entry, KEPT_CONVERSIONS)
+    return entry
+
+
+def write_converted(engine: str, source: Path, folder: Path) -> None:
+    if sys.stderr.isatty():
+        say("Converting the model, so that it translates faster. This is done once.")
+    from hubmt.loading.pytorch import open_backend, read_family  # Once it is converted, no torch is needed.
+
+    backend = open_backend(source, family := read_family(source))
+    if engine == "onnx":
+        from hubmt.conversion.graphs import network_files
+
+        for name, content in network_files(backend.model).items():
+            (folder / name).write_bytes(content)
+        backend.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+        (folder / "parameters").write_text(str(backend.parameters))
+    else:
+        from hubmt.conversion.ctranslate2 import write_ctranslate2
+
+        write_ctranslate2(backend, family, "int8", folder)
+
+
+def open_converted(engine: str, source: Path, folder: Path, device: Any, threads: int | None) -> Any:
+    if engine == "onnx":
+        from hubmt.loading.onnx import OnnxBackend
+
+        return OnnxBackend(source, folder, read_config(source), threads)
+    from hubmt.loading.exported import ExportedBackend
+
+    config: Any = read_config(folder)
+    config.name_or_path = str(source)
+    return ExportedBackend(folder, config, device, threads)
+
+
+class ConvertedBackend:
+    """It searches with a converted model. Whatever else is asked of it loads the PyTorch one.
+
+    A program may change that `model`, as by training it. From then on PyTorch searches too.
+    """
+
+    gives_logits = True
+
+    def __init__(self, converted: Any, on_pytorch: Callable[[], Backend]) -> None:
+        self.converted, self.on_pytorch = converted, on_pytorch
+        self.state: object = None  # Of the model, when it was first handed out.
+
+    def __getattr__(self, name: str) -> Any:
+        is_changed = self.state is not None and self.state != state_of(self.model)
+        return getattr(self.on_pytorch() if is_changed else self.converted, name)
+
+    @cached_property
+    def model(self) -> Any:
+        self.state = state_of(model := self.on_pytorch().model)
+        return model
+
+    @property
+    def tokenizer(self) -> Any:
+        return self.on_pytorch().tokenizer
+
+    def align(self, *texts: Any) -> Any:
+        return self.on_pytorch().align(*texts)
+
+
+def state_of(model: Any) -> object:
+    """torch counts each change that is made to a tensor in place, and has no public name for that count."""
+    weights = [(weight.data_ptr(), weight._version) for weight in model.parameters()]
+    return weights, repr(vars(model.generation_config))
