@@ -1,12 +1,12 @@
-"""Decoding beside `MarianMTModel.generate`, by decoder depth, and as the input grows.
+"""Decoding beside `MarianMTModel.generate` and plain CTranslate2, by decoder depth, and as the input grows.
 
-    python benchmarks/decoding_speed.py ../shared/data/multi30k/test [--model en-de] [--rounds 3]
+    python benchmarks/decoding_speed.py ../shared/data/multi30k/test [--model en-de] [--only peers]
 
 Marian is post-norm, so it cannot take our weights. It has our shape instead, and on each batch runs for
 exactly as many steps as our longest translation there has tokens, which is the least that it could need.
 With our weights, stock beam search needs more steps than that, which the row "same weights" shows: plain
-`generate` on our model. Ours is timed from text to text. The systems take turns, and the median counts.
-Run it on an idle machine.
+`generate` on our model. Ours is timed from text to text. CTranslate2 has our weights in int8, and only a
+tokenizer around it. The systems take turns, and the median counts. Run it on an idle machine.
 """
 
 import argparse
@@ -21,19 +21,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import ctranslate2
 import torch
 from marian import marian_like
 
 import hubmt
 from hubmt.corpus.formats.lines import read_lines
-from hubmt.loading.folders import find_model
 from hubmt.modeling.configuration_transformer import HubmtTransformerConfig
 from hubmt.modeling.modeling_transformer import HubmtTransformer
-from hubmt.publishing.export import export_ctranslate2
 from hubmt.scoring.metrics import Scorer
 from hubmt.training.run.hardware import processor_name
 
 BEAMS = 5
+ENGINES, PEERS = ("auto", "ctranslate2", "torch"), ("Marian", "CTranslate2")
 
 
 def take_turns(ways: dict[str, Callable[[], Any]], rounds: int) -> tuple[dict[str, float], dict[str, Any]]:
@@ -74,25 +74,40 @@ def same_weights(ours: Any, sources: list[str]) -> None:
         ours.tokenizer.batch_decode(ours.model.generate(**inputs, num_beams=BEAMS))
 
 
-def against_stock(model: str, sources: list[str], references: list[str], scratch: Path, rounds: int) -> None:
-    translators = {"hubmt": hubmt.load(model, device="cpu")}
-    for precision in ("float32", "int8"):
-        export_ctranslate2(find_model(model), scratch / precision, precision)
-        translators[f"exported {precision}"] = hubmt.load(
-            scratch / precision, device="cpu", threads=torch.get_num_threads()
-        )
-    ways: dict[str, Any] = {name: partial(one.translate, sources, BEAMS) for name, one in translators.items()}
-    translations = ways["hubmt"]()
-    for size, attention in ((64, "sdpa"), (64, "eager"), (128, "eager")):
-        ways[f"stock {attention} {size}"] = stock_way(
-            translators["hubmt"], sources, translations, size, attention
-        )
-    ways["same weights"] = partial(same_weights, translators["hubmt"], sources)
+def plain_ctranslate2(ours: Any, folder: Path, sources: list[str], workers: int) -> Callable[[], list[str]]:
+    threads = {"inter_threads": workers, "intra_threads": torch.get_num_threads() // workers}
+    engine, tokenizer = ctranslate2.Translator(str(folder), **threads), ours.tokenizer
+    search = {"beam_size": BEAMS, "max_batch_size": 32, "length_penalty": ours.backend.length_penalty or 1}
+
+    def translate() -> list[str]:
+        pieces = list(map(tokenizer.convert_ids_to_tokens, tokenizer(sources).input_ids))
+        found = engine.translate_batch(pieces, **search)
+        return [tokenizer.convert_tokens_to_string(one.hypotheses[0]).strip() for one in found]
+
+    return translate
+
+
+def against_peers(model: str, sources: list[str], references: list[str], scratch: Path, rounds: int) -> None:
+    threads = torch.get_num_threads()
+    ours = {name: hubmt.load(model, device="cpu", threads=threads, engine=name) for name in ENGINES}
+    ways: dict[str, Any] = {f"hubmt {name}": partial(one.translate, sources) for name, one in ours.items()}
+    for translator in ours.values():
+        translator.translate("It is warm.")
+    translations = ways["hubmt auto"]()
+    for size, attention in ((64, "sdpa"), (128, "eager")):
+        ways[f"Marian {attention} {size}"] = stock_way(ours["torch"], sources, translations, size, attention)
+    ways["same weights"] = partial(same_weights, ours["torch"], sources)
+    export = hubmt.export(model, format="ctranslate2", quantization="int8", output_dir=scratch / "int8")
+    for workers in {1, threads}:
+        ways[f"CTranslate2 {workers}"] = plain_ctranslate2(ours["torch"], export, sources, workers)
     seconds, outputs = take_turns(ways, rounds)
-    stock, scorer = min(seconds[name] for name in ways if name.startswith("stock")), Scorer("de")
+    peers = {peer: min(seconds[name] for name in ways if name.startswith(peer)) for peer in PEERS}
     for name, spent in seconds.items():
-        score = f"  chrF {scorer.score(outputs[name], [references])['chrf']:.2f}" if outputs[name] else ""
-        print(f"{name:17} {spent:6.2f} s  {stock / spent:.2f} times stock's best{score}", flush=True)
+        line = f"{name:17} {spent:6.2f} s" + "".join(f"  {peers[one] / spent:5.2f}× {one}" for one in PEERS)
+        if outputs[name]:
+            scores = Scorer("de").score(outputs[name], [references])
+            line += f"  chrF {scores['chrf']:.2f}, length ratio {scores['length_ratio']:.3f}"
+        print(line, flush=True)
 
 
 def by_depth(rounds: int) -> None:
@@ -134,11 +149,7 @@ def by_size(model: str, lines: list[str], scratch: Path) -> None:
     print(f"hubmt --help: {command('--help')}")
     for count in (1000, 10_000):
         (scratch / "input").write_text("".join(f"{line}\n" for line in lines[:count]), encoding="utf-8")
-        for name, folder in (("hubmt", model), ("exported int8", scratch / "int8")):
-            print(
-                f"{name}, {count:,} lines: {command('translate', '--model', folder, scratch / 'input')}",
-                flush=True,
-            )
+        print(f"{count:,} lines: {command('translate', '--model', model, scratch / 'input')}", flush=True)
 
 
 if __name__ == "__main__":
@@ -148,10 +159,14 @@ if __name__ == "__main__":
     )
     parser.add_argument("--model", default="en-de")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=["peers", "depth", "size"])
     arguments = parser.parse_args()
     english, german = (read_lines(Path(f"{arguments.test}.{code}")) for code in ("en", "de"))
     print(f"{processor_name()}, {torch.get_num_threads()} threads, {len(english):,} sentences, beam {BEAMS}")
     with TemporaryDirectory() as folder:
-        against_stock(arguments.model, english, german, Path(folder), arguments.rounds)
-        by_depth(arguments.rounds)
-        by_size(arguments.model, read_lines(arguments.test.with_name("train.en")), Path(folder))
+        if arguments.only in (None, "peers"):
+            against_peers(arguments.model, english, german, Path(folder), arguments.rounds)
+        if arguments.only in (None, "depth"):
+            by_depth(arguments.rounds)
+        if arguments.only in (None, "size"):
+            by_size(arguments.model, read_lines(arguments.test.with_name("train.en")), Path(folder))

@@ -1,6 +1,6 @@
 """Time `hubmt serve` with 32 clients, beside offline translation and the server with batching off.
 
-    python benchmarks/serving.py ../shared/data/multi30k/test.en [--model MODEL] [--sentences 1000]
+    python benchmarks/serving.py ../shared/data/multi30k/test.en [--model MODEL] [--python OTHER]
     python benchmarks/serving.py ../shared/data/multi30k/test.en --soak 10000
 
 The soak mixes sound, malformed, oversized and abandoned requests. Time on an idle machine.
@@ -31,12 +31,13 @@ CONNECTIONS: dict[Any, Any] = {}  # A reader and a writer for each client.
 
 
 @contextmanager
-def server(model: str, *flags: str) -> Iterator[tuple[int, psutil.Process]]:
-    command: list[Any] = [
-        Path(sys.executable).parent / "hubmt",
+def server(model: str, *flags: str, python: str = sys.executable) -> Iterator[tuple[int, psutil.Process]]:
+    command = [
+        python,
+        "-c",
+        "from hubmt.cli import main; main()",
         "serve",
-        "--model",
-        model,
+        f"--model={model}",
         "--port=0",
         *flags,
     ]
@@ -87,19 +88,20 @@ def by_clients(send: Callable[[int], Awaitable[Any]], count: int) -> list[Any]:
     return asyncio.run(run())
 
 
-def served(model: str, sources: list[str], expected: list[str], *flags: str) -> float:
+def served(model: str, sources: list[str], expected: list[str], *flags: str, **install: str) -> float:
     async def timed(number: int) -> tuple[str, float]:
         started = time.perf_counter()
         return (await post(port, asking(sources[number])))[1]["translatedText"], time.perf_counter() - started
 
-    with server(model, *flags) as (port, _):
+    with server(model, *flags, **install) as (port, _):
         by_clients(timed, CLIENTS)
         started = time.perf_counter()
         answers, seconds = zip(*by_clients(timed, len(sources)), strict=True)
         speed = len(sources) / (time.perf_counter() - started)
     median, worst = 1000 * np.percentile(seconds, [50, 99])
+    name = " ".join(["served", *flags, *install.values()])
     print(
-        f"served {' '.join(flags)}: {speed:.1f} sentences a second, median {median:.0f} ms, 99th percentile "
+        f"{name}: {speed:.1f} sentences a second, median {median:.0f} ms, 99th percentile "
         f"{worst:.0f} ms, {sum(map(eq, answers, expected))} of {len(sources)} as offline"
     )
     return speed
@@ -147,6 +149,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="en-de")
     parser.add_argument("--sentences", type=int, default=1000)
     parser.add_argument("--soak", type=int, metavar="N", help="send this many mixed requests instead")
+    parser.add_argument("--python", help="that of another install of hubmt, to compare with")
     arguments = parser.parse_args()
     lines = arguments.text.read_text(encoding="utf-8").splitlines()[: arguments.sentences]
     (translator := hubmt.load(arguments.model)).translate(lines[:CLIENTS])
@@ -160,3 +163,6 @@ if __name__ == "__main__":
     batched = served(arguments.model, lines, translations)
     alone = served(arguments.model, lines[:200], translations, "--batch-size=1")
     print(f"{batched / offline:.0%} of offline, and {batched / alone:.2f} times the server with batching off")
+    if arguments.python:
+        other = served(arguments.model, lines, translations, python=arguments.python)
+        print(f"{batched / other:.2f} times the other install's server")

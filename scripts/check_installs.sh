@@ -3,7 +3,7 @@
 #   1. With only torch and transformers, AutoModel translates as it does beside hubmt: the embedded
 #      Transformer, and an RNN with the word tokenizer.
 #   2. A pushed Space starts and translates from its own requirements.txt.
-#   3. On the newest transformers and the oldest, the pipeline translates as `hubmt translate` does.
+#   3. On the newest transformers and the oldest, the pipeline translates as `hubmt translate --engine torch` does.
 #   4. The wheel, and an install from the git URL (the last commit), each translate and train.
 # Usage: scripts/check_installs.sh [FILE of English sentences]
 set -euo pipefail
@@ -26,7 +26,7 @@ check_model() {
 check_rnn() { head -20 "$sentences" | fresh/bin/python "$root/scripts/translate_without_hubmt.py" rnn auto | diff rnn.auto -; }
 
 check_commands() {
-    fresh/bin/hubmt translate "$sentences" | diff saved.pipeline -
+    fresh/bin/hubmt translate "$sentences" | diff saved.default -
     fresh/bin/hubmt train --train "$root/examples/cooking/train" --source-lang en --target-lang de \
         --recipe multi30k-attention --output-dir "run-$1" --max-steps 3
     echo "Chop the onions." | fresh/bin/hubmt translate --model "run-$1" --beams 1 >/dev/null
@@ -41,7 +41,8 @@ settings = {"architecture": "rnn", "tokenizer": "words", "width": 64, "max_outpu
 hubmt.train(train=sys.argv[1], source_lang="en", target_lang="de", output_dir="rnn", settings=settings, max_steps=60)
 hubmt.load().model.save_pretrained("saved")
 lines = Path(sys.argv[2]).read_text().splitlines()
-Path("saved.pipeline").write_text("\n".join(hubmt.load().translate(lines)) + "\n")
+Path("saved.pipeline").write_text("\n".join(hubmt.load(engine="torch").translate(lines)) + "\n")
+Path("saved.default").write_text("\n".join(hubmt.load().translate(lines)) + "\n")
 for name, some in (("saved", lines), ("rnn", lines[:20])):
     one = hubmt.load(name)
     ids = one.model.generate(**one.tokenizer(some, return_tensors="pt", padding=True), num_beams=5)

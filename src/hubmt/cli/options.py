@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from hubmt.engines.backend import ENGINES
+from hubmt.engines import ENGINES
 from hubmt.messages import HubmtError, say
 from hubmt.scoring.protocols import BEAMS, PROTOCOLS
 

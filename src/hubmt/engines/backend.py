@@ -7,7 +7,6 @@ from hubmt.engines.config import ModelConfig
 from hubmt.text.languages import Direction
 from hubmt.text.vocabulary import Vocabulary
 
-ENGINES = ("auto", "torch", "onnx", "ctranslate2")
 # Up to this width a model's products are too small to share among a CPU's threads. Each takes a batch.
 NARROW = 256
 

@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from hubmt.engines.backend import ENGINES, Backend
+from hubmt.engines import ENGINES
+from hubmt.engines.backend import Backend
 from hubmt.files import Location, output_folder
 from hubmt.learning.translator import EXPORT, Learning
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json

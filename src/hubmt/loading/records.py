@@ -22,6 +22,7 @@ FIX_IT = "Fix it, or copy it again."
 FOLLOWED = ("max_length", "length_penalty", "repetition_penalty", "confidence_weights")
 # The translator gives its own value for these, or has it from config.json, or they change no translation.
 IGNORED = (
+    "min_length_ratios",
     *(
         "num_beams",
         "suppress_tokens",

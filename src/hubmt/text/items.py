@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
@@ -101,8 +102,12 @@ class ItemFinder:
             set(orthography.short_words.split()),
         )
         self.typography = Typography(orthography.forms or "")
-        forms = token_forms(orthography.signs)
-        self.tokens = regex.compile("|".join(f"(?P<{kind}>{form})" for kind, form in forms.items()))
+
+    @cached_property
+    def tokens(self) -> regex.Pattern[str]:
+        """It is slow to compile, and a plain sentence does without it."""
+        forms = token_forms(self.orthography.signs)
+        return regex.compile("|".join(f"(?P<{kind}>{form})" for kind, form in forms.items()))
 
     def __call__(self, sentence: str) -> Iterator[Item]:
         if "LATIN" in self.scripts and PLAIN.fullmatch(sentence):  # Most sentences, and far quicker.
