@@ -45,7 +45,6 @@ def obstacle(engine: str, folder: Path, device: Any) -> str | None:
     known = {
         *FOLLOWED,
         *IGNORED,
-        "min_length_ratios",
         *(FOLLOWED_BY_CTRANSLATE2 if engine == "ctranslate2" else ()),
     }
     unknown = sorted(key for key, value in settings.items() if value is not None and key not in known)
