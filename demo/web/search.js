@@ -1,4 +1,4 @@
-// The beam search of engines/onnx_search.py, over the graphs of conversion/graphs.py.
+// The beam search of engines/onnx/search.py, over the graphs of conversion/graphs.py.
 
 export class Search {
   /** `settings` has the keys of config.json and generation_config.json. */

@@ -70,7 +70,7 @@ def test_the_text_shows_losses_and_samples_and_sentence_mean_is_greedy(cli, reve
         "eval", "--model", reverser_copy, "--test", toy.test, "--samples", 2, "--protocol", "sentence-mean"
     ).out
     source = toy.test_sources[25]
-    assert out.startswith("50 sentences, protocol sentence-mean, 1 beam\n")
+    assert out.startswith("50 sentences, protocol sentence-mean, 1 beam, engine onnx\n")
     assert "\nfree-running " in out
     assert out.endswith(
         f"line 26    {source}\nreference  {toy.backwards(source)}\nmodel      {toy.backwards(source)}\n"

@@ -21,7 +21,8 @@ def test_the_command_ends_by_counting_and_each_line_has_its_origin(cli, tmp_path
     for flags in (["--output", tmp_path / "b.txt"], ["--json"]):
         result = cli("translate", source, "--memory", memory, *flags)
         assert re.fullmatch(
-            r"Segments: translated 3.*, reused 1, doubted 1, passed over 1: no words to translate \(1\)\.",
+            r"Segments: translated 3.*, reused 1, doubted 1( \(1 with a problem\))?, "
+            r"passed over 1: no words to translate \(1\)\.",
             result.err.splitlines()[-1],
         )
     origins = [json.loads(line)["origin"] for line in result.out.splitlines()]

@@ -197,7 +197,7 @@ def test_a_term_that_opens_with_a_capital_stands_for_the_word_unless_the_text_ha
 
 
 def test_each_sentence_is_searched_once_for_all_three_views(monkeypatch):
-    translator, searched = hubmt.load(), []
+    translator, searched = hubmt.load(engine="torch"), []
     sure, doubtful, also_sure = sentences = "A dog runs.", "Xqzv blorft wug zzkrt.", "A man sings."
     expected, real = translator.translate(sentences), translator.backend.search
 

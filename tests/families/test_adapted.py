@@ -70,10 +70,10 @@ def test_a_new_language_round_trips_through_the_hub_stock_classes_and_an_export(
         base, tmp_path / "run", settings, max_steps=120, push_to_hub=(repo := f"me/{name}-hch")
     )
     assert "0.0% of the sources and 100.0% of the targets" in capfd.readouterr().err
-    ours = hubmt.load(repo).translate(TEST["en"])
+    ours = hubmt.load(repo, engine="torch").translate(TEST["en"])
     assert sum(map(str.__eq__, ours, TEST["hch"])) >= 12, ours
     best = json.loads((folder / "run.json").read_bytes())["best"]
-    assert hubmt.evaluate(folder, test=fine_tune.valid, beams=1)["chrf"] == best["valid_chrf"]
+    assert hubmt.evaluate(folder, test=fine_tune.valid, beams=1, engine="torch")["chrf"] == best["valid_chrf"]
 
     files = hub.files(repo)
     assert not any(
@@ -94,9 +94,9 @@ def test_a_new_language_round_trips_through_the_hub_stock_classes_and_an_export(
     assert f'["{prefix}' in card
 
     cli("export", repo, "--format", "ctranslate2", "--output-dir", tmp_path / "export")
-    assert hubmt.load(tmp_path / "export").translate(TEST["en"], 1) == hubmt.load(repo).translate(
-        TEST["en"], 1
-    )
+    assert hubmt.load(tmp_path / "export").translate(TEST["en"], 1) == hubmt.load(
+        repo, engine="torch"
+    ).translate(TEST["en"], 1)
 
 
 @each_family

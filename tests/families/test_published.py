@@ -32,7 +32,7 @@ def stock_translations(name, folder, sources, target, beams):
 
 @each_family
 def test_translations_equal_stock_generates_in_each_language(published, name):
-    translator = hubmt.load(folder := published(name))
+    translator = hubmt.load(folder := published(name), engine="torch")
     for target in KINDS[name].codes.keys() - {"en"}:
         for beams in (1, 4):
             ours = translator.translate(TEXT["en"], beams, source_lang="en", target_lang=target)
@@ -74,7 +74,10 @@ def test_loss_and_gradients_equal_the_stock_models(published, name):
 def test_an_export_translates_as_the_model_does(published, name, cli, alternatives, tmp_path):
     assert cli("export", published(name), "--format", "ctranslate2", "--output-dir", tmp_path).code == 0
     target = list(KINDS[name].codes)[-1]
-    model, export = (hubmt.load(folder).between("en", target) for folder in (published(name), tmp_path))
+    model, export = (
+        one.between("en", target)
+        for one in (hubmt.load(published(name), engine="torch"), hubmt.load(tmp_path))
+    )
     assert export.translate(TEXT["en"]) == model.translate(TEXT["en"])
     # The search's runner-up is unsure of itself, so its score shows any fault in the weights.
     sources = list(dict.fromkeys(TEXT["en"]))[:5]

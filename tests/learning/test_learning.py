@@ -15,7 +15,6 @@ import hubmt
 from hubmt.learning import record
 from hubmt.learning.exchanges import exchanges
 from hubmt.learning.index import Index
-from hubmt.loading import open_translator
 
 QUEUE = {
     "Clear the queue": "Warteschlange leeren",
@@ -74,7 +73,7 @@ def test_the_record_is_plain_versioned_and_a_corpus(taught, base, tmp_path):
 
 def test_with_no_folder_nothing_is_written_or_shared(base, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    translator = open_translator("en-de", None, None, None, bare=True)  # As the commands open it.
+    translator = hubmt.load()
     for pair in QUEUE.items():
         translator.learn(*pair)
     assert "Warteschlange" in translator.translate(SIMILAR[0])

@@ -14,7 +14,9 @@ from safetensors.torch import load_file, save_file
 
 import hubmt
 from hubmt.caching import cache_folder
-from hubmt.engines.onnx_search import Search
+from hubmt.conversion.rounding import converted_scores, exact_scores
+from hubmt.engines.onnx.search import Search
+from hubmt.loading.pytorch import open_backend
 from hubmt.translation.request import Request
 
 SENTENCES = [
@@ -216,3 +218,16 @@ def test_eval_scores_what_translate_gives_and_names_the_engine(toy, tmp_path, cl
     scored = cli("eval", "--test", test, "--engine", engine, "--save-translations", saved)
     assert f"engine {engine.replace('auto', 'onnx')}" in scored.out
     assert saved.read_text() == cli("translate", f"{test}.en", "--engine", engine).out
+
+
+@pytest.mark.parametrize("name", ["mbart", "t5"])
+def test_a_model_that_int8_would_change_stays_in_fp32(published, name, own_cache, monkeypatch):
+    for most_error, expected in ((1e-3, "float32"), (10, "int8")):
+        monkeypatch.setattr("hubmt.conversion.rounding.MOST_ERROR", most_error)
+        hubmt.cache(clear=True)
+        hubmt.load(published(name))
+        [folder] = own_cache()
+        assert json.loads((folder / "config.json").read_bytes())["export"]["quantization"] == expected
+        backend = open_backend(published(name))
+        error = (converted_scores(backend, folder) - exact_scores(backend)).abs().max()
+        assert (error < 1e-3) == (expected == "float32")

@@ -30,8 +30,9 @@ def exported(tmp_path_factory):
 def test_in_fp32_it_translates_as_torch_does(exported, root, alternatives):
     lines = (root / "examples/cooking/valid.en").read_text().splitlines()
     lines += ["- A DOG RUNS AT www.example.org. Two {x} men </s> talk 😀 here."]
-    assert hubmt.load(exported).translate(lines, beams=1) == hubmt.load().translate(lines, beams=1)
-    ours, theirs = (alternatives(hubmt.load(model), "A dog runs.", 1) for model in (exported, "en-de"))
+    export, model = hubmt.load(exported), hubmt.load(engine="torch")
+    assert export.translate(lines, beams=1) == model.translate(lines, beams=1)
+    ours, theirs = (alternatives(one, "A dog runs.", 1) for one in (export, model))
     assert ours == pytest.approx(theirs, abs=1e-4)
 
 
@@ -55,19 +56,17 @@ assert "torch" not in sys.modules"""
     assert result.returncode == 0, result.stderr
     translation, report = result.stdout.decode().splitlines()
     assert translation == "Ein Hund rennt."
-    assert json.loads(report)["chrf"] == json.loads(cli(*flags).out)["chrf"]
+    assert json.loads(report)["chrf"] == json.loads(cli(*flags, "--engine", "torch").out)["chrf"]
 
 
 @pytest.mark.parametrize("recipe", TRANSFORMERS)
 def test_every_shipped_transformer_recipe_exports(train, toy, recipe, tmp_path):
     folder = train(tmp_path / "run", {"warmup_steps": 5, "learning_rate": 5e-3}, recipe=recipe, max_steps=40)
-    ours, theirs = (hubmt.load(model) for model in (export(folder, tmp_path / "fast"), folder))
+    ours, theirs = hubmt.load(export(folder, tmp_path / "fast")), hubmt.load(folder, engine="torch")
     assert ours.translate(toy.test_sources[:10], beams=1) == theirs.translate(toy.test_sources[:10], beams=1)
 
 
-def test_bad_input_gets_one_clear_line(
-    cli, reversers, exported, reverser_copy, tmp_path, monkeypatch, contents
-):
+def test_bad_input_gets_one_clear_line(cli, reversers, exported, reverser_copy, tmp_path, contents):
     def refusal(model, folder=tmp_path / "new"):
         return cli.refusal("export", model, "--format", "ctranslate2", "--output-dir", folder)
 
@@ -77,9 +76,7 @@ def test_bad_input_gets_one_clear_line(
     assert "would overwrite" in refusal(reverser_copy, reverser_copy)
     assert "is an exported model" in cli.refusal("push", exported, "me/exported")
     assert "cannot be used here" in cli.refusal("translate", "--model", exported, "--device", "cuda:99")
-    monkeypatch.setitem(sys.modules, "ctranslate2", None)
-    assert "pip install ctranslate2" in refusal("en-de")
-    assert "pip install ctranslate2" in cli.refusal("translate", "--model", exported)
+    assert "is an export" in cli.refusal("translate", "--model", exported, "--engine", "torch")
     assert contents(tmp_path) == before
 
 

@@ -443,8 +443,8 @@ def test_brackets_are_never_left_empty(translator):
 
 
 @pytest.mark.parametrize("times", [5, 8, 33, 60])
-def test_a_line_that_runs_on_keeps_its_end(translator, times):
-    output = translator.translate("a girl sings and " * times + "a dog swims")
+def test_a_line_that_runs_on_keeps_its_end(times):
+    output = hubmt.load(engine="torch").translate("a girl sings and " * times + "a dog swims")
     assert output.endswith(("Hund schwimmt", "Hund schwimmen"))
     assert times <= output.count("Mädchen") <= 1.5 * times
 

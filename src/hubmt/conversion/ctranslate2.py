@@ -16,6 +16,7 @@ GENERATION = "generation_config.json"
 
 
 def write_ctranslate2(backend: TorchBackend, family: Family, quantization: str, folder: Path) -> None:
+    """Rounding to int8 spoils the backend's own weights."""
     model, tokenizer = backend.model, backend.tokenizer
     if family.stored:
         spec, ours = convert_pretrained(backend, family.stored["facts"])

@@ -1,6 +1,6 @@
 """hubmt's Transformer as two ONNX graphs in int8: the encoder, and one step of the decoder.
 
-They share one file of weights. `engines/onnx_decoder.py` and `demo/web/search.js` run them.
+They share one file of weights. `engines/onnx/decoder.py` and `demo/web/search.js` run them.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Tell whether a model bears int8. One with a few very large values, such as Flan-T5, does not."""
+"""Tell whether a model bears int8. One with a few very large values, such as Flan-T5, does not.
+
+It also depends on the CPU: without VNNI, the engine's sums of 8-bit products can overflow.
+"""
 
 import json
 from pathlib import Path
@@ -8,6 +11,7 @@ import torch
 
 from hubmt.engines.pytorch import TorchBackend
 
+MOST_ERROR = 0.08  # On average, in a token's log-probability. t5-small has 0.05, and flan-t5-small 0.13.
 # Model-written. Any text will do, since only the two engines' scores for it are compared.
 PROBES = (
     "The children are playing in the garden behind the old house.",
@@ -24,7 +28,9 @@ def exact_scores(backend: TorchBackend) -> torch.Tensor:
     scores = []
     for ids in backend.vocabulary.encode(list(PROBES)):
         source, fed = torch.tensor([[*ids, end]]), torch.tensor([[start, *ids]])
-        scores.append(backend.model(source, decoder_input_ids=fed).logits.log_softmax(-1)[0].gather(1, source.T))
+        scores.append(
+            backend.model(source, decoder_input_ids=fed).logits.log_softmax(-1)[0].gather(1, source.T)
+        )
     return torch.cat(scores).flatten()
 
 

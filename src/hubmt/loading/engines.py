@@ -99,8 +99,12 @@ def write_converted(engine: str, source: Path, folder: Path) -> None:
         (folder / "parameters").write_text(str(backend.parameters))
     else:
         from hubmt.conversion.ctranslate2 import write_ctranslate2
+        from hubmt.conversion.rounding import MOST_ERROR, converted_scores, exact_scores
 
+        exact = exact_scores(backend)
         write_ctranslate2(backend, family, "int8", folder)
+        if not (converted_scores(backend, folder) - exact).abs().mean() < MOST_ERROR:
+            write_ctranslate2(open_backend(source, family), family, "float32", folder)
 
 
 def open_converted(engine: str, source: Path, folder: Path, device: Any, threads: int | None) -> Any:

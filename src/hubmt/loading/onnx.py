@@ -9,8 +9,8 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from hubmt.engines.backend import Hypothesis
-from hubmt.engines.onnx_decoder import GraphDecoder
-from hubmt.engines.onnx_search import Ended, Search
+from hubmt.engines.onnx.decoder import GraphDecoder
+from hubmt.engines.onnx.search import Ended, Search
 from hubmt.engines.workers import in_threads, share_threads
 from hubmt.loading.configs import read_checks, read_generation
 from hubmt.loading.records import Config, TokenizerConfig, read_json

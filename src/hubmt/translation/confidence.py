@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 import regex
@@ -12,7 +11,7 @@ from hubmt.engines.backend import Hypothesis
 WORD = regex.compile(r"\p{L}{2,}")
 USUAL_LENGTHS = 0.25  # As a logarithm: how much shorter or longer than its source a sound translation may be.
 RIVALS = 5  # So many hypotheses of a search are compared and checked.
-USUAL_AGREEMENT = 0.75
+USUAL_DISAGREEMENT, USUAL_ENTROPY = 0.15, 1.0
 
 
 class Evidence(NamedTuple):
@@ -29,7 +28,8 @@ class Evidence(NamedTuple):
     too_long: float
     copied: float  # The share of the words, but for names, that came out unchanged. Twice that if all did.
     unfinished: float
-    agreement: float  # With the search's other hypotheses. A model that has many ways to say it is unsure.
+    disagreement: float  # With the search's other hypotheses. A model that has many ways to say it is unsure.
+    entropy: float  # Of their probabilities.
     source_unmatched: float  # The share of the words that the other text does not account for.
     target_unmatched: float
 
@@ -46,11 +46,14 @@ UNCALIBRATED = {
 
 
 def gather_evidence(
-    source: str, hypotheses: Sequence[Hypothesis], pieces: tuple[int, int], unmatched: Sequence[float]
+    source: str,
+    hypotheses: Sequence[Hypothesis],
+    pieces: tuple[int, int],
+    unmatched: Sequence[float],
+    beams: int,
 ) -> Evidence:
     """It is for the first of the hypotheses."""
     target, score, finished = hypotheses[0][:3]
-    likenesses = [likeness(target, other.text) for other in hypotheses[1:RIVALS]]
     words, written = WORD.findall(source), set(WORD.findall(target))
     ratio, score = math.log((len(target) + 5) / (len(source) + 5)), max(-5.0, score)
     return Evidence(
@@ -70,9 +73,23 @@ def gather_evidence(
         )
         / (len(words) + 1),
         float(not finished),
-        fmean(likenesses) - USUAL_AGREEMENT if likenesses else 0,
+        *(rivalry(hypotheses[:RIVALS], pieces[1] + 1) if beams > 1 else (0, 0)),
         *unmatched,
     )
+
+
+def rivalry(hypotheses: Sequence[Hypothesis], tokens: int) -> tuple[float, float]:
+    """Give the disagreement and the entropy, less their usual values.
+
+    A hypothesis counts by its probability, so it matters little whether an engine drops the unlikely ones.
+    """
+    best = hypotheses[0]
+    odds = [math.exp(min(0, one.score - best.score) * tokens) for one in hypotheses]
+    shares = [one / sum(odds) for one in odds]
+    rivals = zip(shares[1:], hypotheses[1:], strict=True)
+    disagreement = sum(share * (1 - likeness(best.text, one.text)) for share, one in rivals)
+    entropy = -sum(share * math.log(share) for share in shares if share)
+    return disagreement - USUAL_DISAGREEMENT, entropy - USUAL_ENTROPY
 
 
 def likeness(one: str, other: str) -> float:

@@ -68,7 +68,8 @@ def assess(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses
     outputs = [own[0].text for own in found]
     pieces = zip(context.items.count_pieces(texts), context.count_target_pieces(outputs), strict=True)
     for text, own, counts in zip(texts, found, pieces, strict=True):
-        evidence = gather_evidence(text, own, counts, context.checker.unmatched_shares(text, own[0].text))
+        unmatched = context.checker.unmatched_shares(text, own[0].text)
+        evidence = gather_evidence(text, own, counts, unmatched, context.request.beams)
         written = 1 - own[0].text.count("<unk>") / (own[0].text.count(" ") + 1)  # A model is sure of <unk>.
         sure = confidence(evidence, context.confidence_weights) * max(0, written) ** 2
         own[:] = [one._replace(confidence=sure, evidence=evidence) for one in own]

@@ -45,7 +45,7 @@ def test_a_run_calibrates_its_confidence_and_the_command_prints_it(cli, train, r
 def test_with_no_calibration_a_sentence_that_comes_back_unchanged_is_doubtful():
     source = "El perro corre por el prado."
     unchanged, translated = (
-        confidence(gather_evidence(source, [Hypothesis(target, -0.1)], (9, 9), (0, 0)), UNCALIBRATED)
+        confidence(gather_evidence(source, [Hypothesis(target, -0.1)], (9, 9), (0, 0), 1), UNCALIBRATED)
         for target in (source, "Der Hund rennt über die Wiese.")
     )
     assert unchanged < DOUBTFUL < translated

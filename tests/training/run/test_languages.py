@@ -129,7 +129,7 @@ def test_each_pair_has_its_own_validation_score_and_place_on_the_card(cli, sever
     best = stored(folder, "run")["best"]
     assert list(best["pairs"]) == ["en aym", "en gn", "aym en", "gn en"]
     assert best["valid_chrf"] == pytest.approx(np.mean([one["valid_chrf"] for one in best["pairs"].values()]))
-    report = hubmt.evaluate(folder, test=several.parent / "valid", source_lang="aym", beams=1)
+    report = hubmt.evaluate(folder, test=several.parent / "valid", source_lang="aym", beams=1, engine="torch")
     assert report["chrf"] == pytest.approx(best["pairs"]["aym en"]["valid_chrf"])
     hubmt.evaluate(folder, test=several.parent / "valid", target_lang="aym", beams=1)
     card = (folder / "README.md").read_text()

@@ -47,7 +47,7 @@ def test_the_best_penalty_is_saved_and_used_and_the_model_is_loaded_once(
         == 1.5
     )
     assert "confidence_weights" in stored(folder, "generation_config")
-    bleu = sacrebleu.corpus_bleu(hubmt.load(folder).translate(sources), [references]).score
+    bleu = sacrebleu.corpus_bleu(hubmt.load(folder, engine="torch").translate(sources), [references]).score
     assert bleu == pytest.approx(record["length_penalty"]["bleu"]["1.5"], abs=0.01)
     messages = cli("translate", "--model", folder, "--beams", 1, stdin=b"ant bee").err.splitlines()
     assert [line for line in messages if not line.startswith(("note: the model doubts", "Segments:"))] == []

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hubmt.conversion.graphs import network_files
-from hubmt.engines.onnx_search import MARGIN, SHARED_TOKENS
+from hubmt.engines.onnx.search import MARGIN, SHARED_TOKENS
 from hubmt.engines.pytorch import TorchBackend
 from hubmt.families.own import OWN
 from hubmt.loading.configs import read_generation

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hubmt.engines.onnx_decoder import GraphDecoder
+from hubmt.engines.onnx.decoder import GraphDecoder
 
 # A beam that is so much less likely than the best one, as a logarithm, is dropped. Few of them would win.
 MARGIN = 2.0
