@@ -94,6 +94,8 @@ def launch_demo(
 
     teaching = None if learn is None else Teaching(host, os.environ.get("HUBMT_API_KEY", ""))
     translator = load(folder := find_model(model), device=device, threads=threads, engine=engine, learn=learn)
+    if on_pytorch := translator.learning.on_pytorch:
+        on_pytorch()  # The heat map needs it, and a run may replace its files while the page is open.
     app = page.build_app(
         with_one_queue([translator])[0], documents, gather_about(folder, translator), teaching
     )

@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -231,3 +232,18 @@ def test_a_model_that_int8_would_change_stays_in_fp32(published, name, own_cache
         backend = open_backend(published(name))
         error = (converted_scores(backend, folder) - exact_scores(backend)).abs().max()
         assert (error < 1e-3) == (expected == "float32")
+
+
+def test_threads_that_ask_for_the_model_at_once_all_get_it(reverser):
+    translators = [hubmt.load(reverser) for _ in range(3)] * 2
+    with ThreadPoolExecutor(len(translators)) as threads:
+        models = list(threads.map(lambda translator: translator.model, translators))
+    assert models[:3] == models[3:]
+    assert all(model.projection.weight is model.encoder.embedding.weight for model in models)
+
+
+def test_a_translator_never_hands_out_a_later_model_of_its_folder(reverser_copy):
+    translator, weights = hubmt.load(reverser_copy), reverser_copy / "model.safetensors"
+    save_file({name: -weight for name, weight in load_file(weights).items()}, weights, {"format": "pt"})
+    with pytest.raises(hubmt.HubmtError, match="has changed since it was loaded"):
+        _ = translator.model

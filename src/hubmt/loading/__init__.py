@@ -1,8 +1,8 @@
 """Open a folder, a Hub model or the embedded one with the installed classes. No downloaded code runs."""
 
 import os
-from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from hubmt.engines import ENGINES
@@ -11,7 +11,7 @@ from hubmt.files import Location, output_folder
 from hubmt.learning.translator import EXPORT, Learning
 from hubmt.loading.configs import is_pretrained, read_config, read_config_json
 from hubmt.loading.engines import open_engine
-from hubmt.loading.folders import EMBEDDED, find_model
+from hubmt.loading.folders import EMBEDDED, find_model, weight_files
 from hubmt.loading.records import ExportConfig
 from hubmt.loading.translator import LoadedTranslator
 from hubmt.messages import HubmtError
@@ -48,16 +48,36 @@ def load(
         return LoadedTranslator(ExportedBackend(folder, config, device, threads))
     if kept := None if learn is None else output_folder(learn, "--learn"):
         make_folder(kept)
-
-    @cache
-    def on_pytorch() -> Backend:
-        from hubmt.loading.pytorch import open_backend  # The other engines need no torch.
-
-        place((backend := open_backend(folder)).model, device, threads)
-        return backend
-
+    on_pytorch = OnPyTorch(folder, device, threads)
+    if kept:  # The first correction should not have to wait for it.
+        on_pytorch()
     backend = open_engine(engine, folder, device, threads, on_pytorch)
     return LoadedTranslator(backend, learning=Learning(on_pytorch, kept))
+
+
+class OnPyTorch:
+    """A call gives the model on PyTorch. It is loaded only then, since the other engines need no torch."""
+
+    def __init__(self, folder: Path, device: Any, threads: int | None) -> None:
+        self.folder, self.device, self.threads = folder, device, threads
+        self.saved, self.opening = self.times_of_saving(), Lock()
+        self.backend: Backend | None = None
+
+    def times_of_saving(self) -> list[int]:
+        return [file.stat().st_mtime_ns for file in weight_files(self.folder)]
+
+    def __call__(self) -> Backend:
+        from hubmt.loading.pytorch import open_backend
+
+        with self.opening:
+            if self.backend is None:
+                if self.times_of_saving() != self.saved:
+                    raise HubmtError(
+                        f"the model in {self.folder} has changed since it was loaded. Load it again."
+                    )
+                place((backend := open_backend(self.folder)).model, self.device, self.threads)
+                self.backend = backend
+            return self.backend
 
 
 def make_folder(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from pickle import UnpicklingError
+from threading import Lock
 from typing import Any
 
 from safetensors import SafetensorError
@@ -30,6 +31,7 @@ from hubmt.modeling.formats import MODEL_FILES, PRETRAINED_FILE, WEIGHTS_FILE
 
 # Most models load and save in a blink, and a bar for each would bury the messages that matter.
 transformers_logging.disable_progress_bar()
+LOADING = Lock()  # transformers patches its classes while it loads, and two threads would leave them patched.
 
 
 def read_family(folder: Path) -> Family:
@@ -65,7 +67,8 @@ def open_backend(folder: Path, family: Family | None = None) -> TorchBackend:
     # A published model's may be missing or incomplete.
     generation = read_generation(folder) if family is OWN or (folder / PRETRAINED_FILE).exists() else None
     try:
-        model = family.load_model(folder, **overrides)
+        with LOADING:
+            model = family.load_model(folder, **overrides)
         if generation:  # transformers passes over a file that only it cannot read, as with a byte-order mark.
             model.generation_config = GenerationConfig.from_dict(generation)
     except SafetensorError as error:
