@@ -150,10 +150,12 @@ def test_a_language_that_the_model_has_keeps_its_cut_beside_a_new_one(published)
 
 @each_family
 def test_trimming_drops_other_scripts_and_changes_no_translation(published, fine_tune, tmp_path, name):
-    whole = hubmt.load(published(name)).between("en", "de")
+    whole = hubmt.load(published(name), engine="torch").between("en", "de")
     size = len(whole.backend.vocabulary.tokens) - 1
     settings = {"vocab_size": size, "optimizer": "adamw", "learning_rate": 1e-9}
-    trimmed = hubmt.load(fine_tune(published(name), tmp_path, settings, target_lang="de", max_steps=1))
+    trimmed = hubmt.load(
+        fine_tune(published(name), tmp_path, settings, target_lang="de", max_steps=1), engine="torch"
+    )
     assert not re.search("[а-я]", "".join(trimmed.tokenizer.get_vocab()))
     assert trimmed.model.get_output_embeddings().out_features < size
     assert trimmed.translate(TEST["en"]) == whole.translate(TEST["en"])

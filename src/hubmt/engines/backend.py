@@ -30,8 +30,6 @@ class Alignment(NamedTuple):
 
 class Backend(Protocol):
     engine: str  # As `--engine` names it.
-    model: Any
-    tokenizer: Any
     config: ModelConfig
     parameters: int
     max_length: int  # Of an output, with its start token.
@@ -39,6 +37,14 @@ class Backend(Protocol):
     length_penalty: float | None
     confidence_weights: dict[str, dict[str, float]]  # By "source target". See `confidence.py`.
     checks: bytes | None  # What the checks have learned. See `lexicon.py`.
+
+    @property
+    def model(self) -> Any:
+        """That of transformers, unless the model is an export."""
+
+    @property
+    def tokenizer(self) -> Any:
+        """The one that goes with the `model`."""
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -18,6 +18,7 @@ from hubmt.text.vocabulary import FastVocabulary
 from hubmt.tokenization.tidying import tidy
 
 BATCH_TOKENS = 4096  # Of the sources, with their padding. More would take memory, and gain no speed.
+GRAPHS = ("encoder", "decoder")
 ONLY_ERRORS = 3
 
 
@@ -50,7 +51,7 @@ class OnnxBackend:
         kind = read_json(folder / "tokenizer_config.json", lambda _: TokenizerConfig)["tokenizer_class"]
         self.tidies = kind == "HubmtLowercaseTokenizer"
         self.workers, each = share_threads(threads, config.width)
-        self.sessions = [open_session(graphs / f"{name}.onnx", each) for name in ("encoder", "decoder")]
+        self.encoder, self.decoder = (open_session(graphs / f"{name}.onnx", each) for name in GRAPHS)
 
     def search(
         self,
@@ -76,7 +77,7 @@ class OnnxBackend:
         parts = math.ceil(len(sources) * max(map(len, sources)) / BATCH_TOKENS)
         size, found = math.ceil(len(sources) / parts), []
         for first in range(0, len(sources), size):
-            found += search(GraphDecoder(*self.sessions, sources[first : first + size]))
+            found += search(GraphDecoder(self.encoder, self.decoder, sources[first : first + size]))
         return [[self._hypothesis(one, search.length_penalty) for one in own[:keep]] for own in found]
 
     def each(self, search: Callable[[Any], Any], batches: list[Any]) -> Iterable[Any]:
