@@ -61,7 +61,9 @@ def test_an_adapter_on_the_hub_translates_as_peft_does(published, hub, cli, tmp_
     assert (named["name"], named["license"]) == (base, {"license": "cc-by-nc-4.0"})
 
 
-def test_a_changed_adapter_or_base_is_merged_again(reverser_copy, tmp_path):
+def test_a_changed_adapter_or_base_is_merged_again(reverser_copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("hubmt.loading.adapters.KEPT_MERGES", 2)
     for seed, scale in ((0, 1), (1, 1), (1, 2)):
         model = open_backend(reverser_copy).model
         model.decoder.norm.weight.data *= scale
@@ -69,6 +71,7 @@ def test_a_changed_adapter_or_base_is_merged_again(reverser_copy, tmp_path):
         targets = {"target_modules": ["expand", "query_key_value"]}
         assert_merged(tmp_path / "adapter", save_adapter(model, tmp_path / "adapter", seed, **targets))
     assert hubmt.load(tmp_path / "adapter").translate("ant bee")
+    assert len(list(tmp_path.glob("cache/hubmt/merged-*/"))) == 2
 
 
 def test_an_adapter_brings_its_new_language(published, stock, tmp_path):

@@ -9,6 +9,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import peft
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -247,3 +248,39 @@ def test_a_translator_never_hands_out_a_later_model_of_its_folder(reverser_copy)
     save_file({name: -weight for name, weight in load_file(weights).items()}, weights, {"format": "pt"})
     with pytest.raises(hubmt.HubmtError, match="has changed since it was loaded"):
         _ = translator.model
+
+
+def test_an_adapter_that_is_merged_into_the_translators_model_shows_in_its_translations(reverser, toy):
+    """peft writes through `.data`, which leaves no trace on a tensor but its values."""
+    translator, sources = hubmt.load(reverser), toy.test_sources[:8]
+    before = translator.translate(sources)
+    torch.manual_seed(0)
+    config = peft.LoraConfig(target_modules="all-linear", init_lora_weights=False, lora_alpha=1000)
+    peft.get_peft_model(translator.model, config).merge_and_unload()
+    assert translator.translate(sources) != before
+    assert translator.backend.engine == "torch"
+
+
+def test_a_translator_finds_its_model_after_a_change_of_directory(reverser, tmp_path, monkeypatch):
+    monkeypatch.chdir(reverser.parent)
+    translator = hubmt.load(reverser.name)
+    monkeypatch.chdir(tmp_path)
+    assert translator.model.num_parameters() == translator.backend.parameters
+
+
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+@pytest.mark.parametrize(("key", "value"), [("max_length", 1), ("repetition_penalty", -1.0)])
+def test_a_setting_that_no_search_can_follow_is_refused(reverser_copy, engine, key, value):
+    path = reverser_copy / "generation_config.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {key: value}))
+    with pytest.raises(hubmt.HubmtError, match=f"{key} is {value}"):
+        hubmt.load(reverser_copy, engine=engine)
+
+
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+def test_weights_that_are_not_numbers_are_refused(reverser_copy, engine):
+    weights = load_file(path := reverser_copy / "model.safetensors")
+    weights["decoder.norm.weight"][0] = torch.nan
+    save_file(weights, path, {"format": "pt"})
+    with pytest.raises(hubmt.HubmtError, match="not numbers"):
+        hubmt.load(reverser_copy, engine=engine)

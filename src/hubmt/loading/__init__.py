@@ -60,11 +60,12 @@ class OnPyTorch:
 
     def __init__(self, folder: Path, device: Any, threads: int | None) -> None:
         self.folder, self.device, self.threads = folder, device, threads
+        self.absolute = folder.absolute()  # The program may change its directory before the call.
         self.saved, self.opening = self.times_of_saving(), Lock()
         self.backend: Backend | None = None
 
     def times_of_saving(self) -> list[int]:
-        return [file.stat().st_mtime_ns for file in weight_files(self.folder)]
+        return [file.stat().st_mtime_ns for file in weight_files(self.absolute)]
 
     def __call__(self) -> Backend:
         from hubmt.loading.pytorch import open_backend
@@ -75,7 +76,8 @@ class OnPyTorch:
                     raise HubmtError(
                         f"the model in {self.folder} has changed since it was loaded. Load it again."
                     )
-                place((backend := open_backend(self.folder)).model, self.device, self.threads)
+                folder = self.folder if self.folder.absolute() == self.absolute else self.absolute
+                place((backend := open_backend(folder)).model, self.device, self.threads)
                 self.backend = backend
             return self.backend
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hubmt.caching import cached, file_digest
+from hubmt.caching import cached, file_digest, keep_latest
 from hubmt.loading.configs import VOCABULARY_FILES, hub_id_of, read_config_json, read_facts
 from hubmt.loading.records import AdapterConfig, read_json
 from hubmt.messages import HubmtError, say
@@ -23,6 +23,7 @@ from hubmt.modeling.formats import (
 ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", ("adapter_model.safetensors", "adapter_model.bin")
 ADAPTER_FILES = (ADAPTER_CONFIG, *ADAPTER_WEIGHTS, *PRETRAINED_TOKENIZER_FILES)
 TABLES = ("shared", "embed_tokens", "lm_head", "embedding", "projection")
+KEPT_MERGES = 12
 TOLERANCE = 1e-3  # Of the largest logit. Rounding stays far below it.
 
 
@@ -52,7 +53,8 @@ def merged_folder(
         *weight_files(base),
     ]
     content = [(file.name, file_digest(file)) for file in files if file.exists()]
-    return cached("merged", content, partial(merge, name, adapter, base))
+    keep_latest(entry := cached("merged", content, partial(merge, name, adapter, base)), KEPT_MERGES)
+    return entry
 
 
 def merge(name: object, adapter: Path, base: Path, folder: Path) -> None:

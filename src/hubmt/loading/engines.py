@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from xxhash import xxh3_128_digest
+
 from hubmt.caching import cached, file_digest, keep_latest
 from hubmt.engines.backend import Backend
 from hubmt.loading.configs import hub_id_of, is_pretrained, read_config, read_config_json
@@ -128,12 +130,14 @@ class ConvertedBackend:
     gives_logits = True
 
     def __init__(self, converted: Any, on_pytorch: Callable[[], Backend]) -> None:
-        self.converted, self.on_pytorch = converted, on_pytorch
+        self.searching, self.on_pytorch = converted, on_pytorch
         self.state: object = None  # Of the model, when it was first handed out.
 
     def __getattr__(self, name: str) -> Any:
-        is_changed = self.state is not None and self.state != state_of(self.model)
-        return getattr(self.on_pytorch() if is_changed else self.converted, name)
+        # Every search starts with `each`. To read all the weights more often would slow it.
+        if name in ("each", "engine") and self.state is not None and self.state != state_of(self.model):
+            self.searching, self.state = self.on_pytorch(), None
+        return getattr(self.searching, name)
 
     @cached_property
     def model(self) -> Any:
@@ -149,6 +153,9 @@ class ConvertedBackend:
 
 
 def state_of(model: Any) -> object:
-    """torch counts each change that is made to a tensor in place, and has no public name for that count."""
-    weights = [(weight.data_ptr(), weight._version) for weight in model.parameters()]
+    """Only its values show a change that is made through a weight's `data`, as peft's merging is."""
+    weights = [
+        (weight.device, weight.dtype, xxh3_128_digest(weight.detach().cpu().float().flatten().numpy()))
+        for weight in model.parameters()
+    ]
     return weights, repr(vars(model.generation_config))

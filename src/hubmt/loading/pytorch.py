@@ -80,6 +80,8 @@ def open_backend(folder: Path, family: Family | None = None) -> TorchBackend:
         ) from error
     except Exception as error:  # Each of the libraries underneath has its own kinds.
         raise damaged(folder, error) from error
+    if any(weight.detach().sum().isnan() for weight in model.parameters()):
+        raise damaged(folder, "some of its weights are not numbers")
     if not family.fits(model, tokenizer := read_tokenizer(folder, family)):
         raise damaged(folder, "its tokenizer is another model's")
     model.checks = read_checks(folder)

@@ -10,7 +10,15 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, FiniteFloat, PositiveInt, TypeAdapter, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
 
 from hubmt.engines.config import ModelConfig
 from hubmt.messages import HubmtError
@@ -176,9 +184,9 @@ class AdapterConfig:
 class Generation:
     """generation_config.json. transformers' `Trainer` makes a list of the end token."""
 
-    max_length: PositiveInt
+    max_length: Annotated[int, Field(ge=2)]  # The start token counts.
     length_penalty: float = 1.0
-    repetition_penalty: float | None = None
+    repetition_penalty: PositiveFloat | None = None
     confidence_weights: dict[str, dict[str, FiniteFloat]] | None = None
     num_beams: PositiveInt | None = None
     suppress_tokens: list[int] | None = None
