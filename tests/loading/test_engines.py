@@ -1,7 +1,9 @@
 """Each engine gives what PyTorch gives, and the default one needs no step of the user's."""
 
+import copy
 import json
 import os
+import pickle
 import random
 import shutil
 import subprocess
@@ -284,3 +286,14 @@ def test_weights_that_are_not_numbers_are_refused(reverser_copy, engine):
     save_file(weights, path, {"format": "pt"})
     with pytest.raises(hubmt.HubmtError, match="not numbers"):
         hubmt.load(reverser_copy, engine=engine)
+
+
+@pytest.mark.parametrize("engine", ["auto", "torch"])
+def test_a_copy_of_a_translator_has_its_corrections_and_its_changed_weights(reverser, toy, engine):
+    translator, sources = hubmt.load(reverser, engine=engine), ["ant bee", "owl pig"]
+    translator.learn("ant bee", "gnu")
+    assert translator.translate(sources) == ["gnu", "pig owl"]
+    twin = pickle.loads(pickle.dumps(translator))
+    assert (twin.translate(sources), twin.backend.engine) == (["gnu", "pig owl"], translator.backend.engine)
+    translator.model.decoder.norm.weight.data.neg_()
+    assert copy.deepcopy(translator).translate("owl pig") == translator.translate("owl pig") != "pig owl"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from threading import Lock
+from typing import Any
 
 from hubmt.documents.entries import Entry
 from hubmt.documents.icu import has_choices
@@ -25,6 +26,10 @@ class Corrections:
         self.index, self.memory = Index(), TranslationMemory({})
         self.stamp: Stamp = None
         self.writing, self.changing = Lock(), Lock()  # A translation never waits for the disk.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {"index": self.index, "memory": self.memory, "stamp": self.stamp}  # All but the locks.
+        return Corrections, (self.record, self.target_lang), state
 
     def add(self, source: str, correction: str) -> None:
         source, correction = checked(source, correction, self.target_lang)

@@ -34,6 +34,9 @@ class Learning:
         self.guides: dict[Pair, Guide] = {}
         self.opening = Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Learning, (self.on_pytorch, self.folder), {"corrections": self.corrections}
+
 
 @dataclass(frozen=True)
 class CorrectionsFirst:
@@ -48,6 +51,10 @@ class LearningTranslator(Translator):
     def __init__(self, backend: Backend, pair: Pair | None = None, learning: Learning | None = None) -> None:
         super().__init__(backend, pair)
         self.learning = learning or Learning()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, as `Dataset.map` makes for each process, leaves behind whatever can be made again."""
+        return type(self), (self.backend, self._pair, self.learning)
 
     def sibling(self, backend: Backend, pair: Pair | None = None) -> Self:
         return type(self)(backend, pair, self.learning)

@@ -2,18 +2,18 @@
 
 import shutil
 import sys
-from collections.abc import Callable
 from functools import cached_property, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_128_digest
 
+from hubmt import conversion
 from hubmt.caching import cached, file_digest, keep_latest
 from hubmt.engines.backend import Backend
 from hubmt.loading.configs import hub_id_of, is_pretrained, read_config, read_config_json
 from hubmt.loading.folders import weight_files
+from hubmt.loading.original import Original
 from hubmt.loading.records import FOLLOWED, IGNORED, RNNConfig, read_json
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import CHECKS_FILE, MODEL_FILES, PRETRAINED_FILE, PRETRAINED_TOKENIZER_FILES
@@ -26,10 +26,14 @@ FOLLOWED_BY_CTRANSLATE2 = (
 )
 
 
+def is_cpu(device: Any) -> bool:
+    return str(device or "cpu") in ("cpu", "cpu:0")
+
+
 def wants_gpu(device: Any) -> bool:
     """Only torch can tell, and it is slow to import, so it is asked only where NVIDIA's driver is."""
     if device or not (shutil.which("nvidia-smi") or sys.modules.get("torch")):
-        return str(device or "cpu") != "cpu"
+        return not is_cpu(device)
     import torch
 
     return torch.cuda.is_available()
@@ -40,7 +44,7 @@ def obstacle(engine: str, folder: Path, device: Any) -> str | None:
     pretrained = is_pretrained(read_config_json(folder))
     if not pretrained and isinstance(read_config(folder), RNNConfig):
         return "it is an RNN"
-    if engine == "onnx" and (pretrained or str(device or "cpu") != "cpu"):
+    if engine == "onnx" and (pretrained or not is_cpu(device)):
         return "that engine runs only hubmt's own Transformer, on a CPU"
     path = folder / "generation_config.json"  # A published model's may be missing or incomplete.
     settings = read_json(path, lambda _: dict) if path.exists() else {}
@@ -53,33 +57,31 @@ def obstacle(engine: str, folder: Path, device: Any) -> str | None:
     return f"that engine does not follow {unknown[0]} of its generation_config.json" if unknown else None
 
 
-def open_engine(engine: str, folder: Path, device: Any, threads: int | None, on_pytorch: Callable) -> Backend:
-    """`on_pytorch` gives the model on that engine, and the same one each time."""
-    if engine == "auto":
-        fastest = "ctranslate2" if is_pretrained(read_config_json(folder)) else "onnx"
-        if wants_gpu(device) or obstacle(fastest, folder, device):
-            return on_pytorch()
-        try:
-            converted = convert(fastest, folder)
-        except OSError as error:
-            say(f"note: the cache has no room for a faster form of the model ({error}), so PyTorch runs it.")
-            return on_pytorch()
-        return ConvertedBackend(open_converted(fastest, folder, converted, "cpu", threads), on_pytorch)
+def open_engine(engine: str, original: Original) -> Backend:
+    folder, device = original.folder, original.device
     if engine == "torch":
-        return on_pytorch()
-    if reason := obstacle(engine, folder, device):
-        raise HubmtError(f"--engine {engine} cannot run {hub_id_of(folder) or folder}: {reason}. Use torch.")
-    return ConvertedBackend(
-        open_converted(engine, folder, convert(engine, folder), device, threads), on_pytorch
-    )
+        return original()
+    if engine != "auto":
+        if reason := obstacle(engine, folder, device):
+            raise HubmtError(
+                f"--engine {engine} cannot run {hub_id_of(folder) or folder}: {reason}. Use torch."
+            )
+        return ConvertedBackend(engine, original, device)
+    fastest = "ctranslate2" if is_pretrained(read_config_json(folder)) else "onnx"
+    if wants_gpu(device) or obstacle(fastest, folder, device):
+        return original()
+    try:
+        return ConvertedBackend(fastest, original, "cpu")
+    except OSError as error:
+        say(f"note: the cache has no room for a faster form of the model ({error}), so PyTorch runs it.")
+        return original()
 
 
 def convert(engine: str, folder: Path) -> Path:
     """An entry is known by the content of the model's files, and by the code that converts them."""
     names = *MODEL_FILES, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE, CHECKS_FILE
-    converters: Any = find_spec("hubmt.conversion")
     files = {*(folder / name for name in names), *weight_files(folder)}
-    files |= {*Path(converters.origin).parent.glob("*.py")}
+    files |= {*Path(conversion.__file__).parent.glob("*.py")}
     content = sorted((file.name, file_digest(file)) for file in files if file.is_file())
     entry = cached("converted", (engine, content), partial(write_converted, engine, folder))
     keep_latest(entry, KEPT_CONVERSIONS)
@@ -109,7 +111,8 @@ def write_converted(engine: str, source: Path, folder: Path) -> None:
             write_ctranslate2(open_backend(source, family), family, "float32", folder)
 
 
-def open_converted(engine: str, source: Path, folder: Path, device: Any, threads: int | None) -> Any:
+def open_converted(engine: str, source: Path, device: Any, threads: int | None) -> Any:
+    folder = convert(engine, source)
     if engine == "onnx":
         from hubmt.loading.onnx import OnnxBackend
 
@@ -129,27 +132,34 @@ class ConvertedBackend:
 
     gives_logits = True
 
-    def __init__(self, converted: Any, on_pytorch: Callable[[], Backend]) -> None:
-        self.searching, self.on_pytorch = converted, on_pytorch
+    def __init__(self, engine: str, original: Original, device: Any) -> None:
+        self.original, self.device = original, device
+        self.searching = open_converted(engine, original.folder, device, original.threads)
         self.state: object = None  # Of the model, when it was first handed out.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """No engine but PyTorch can be pickled, so a copy opens its own."""
+        if self.engine == "torch":
+            return open_engine, ("torch", self.original)
+        return ConvertedBackend, (self.engine, self.original, self.device)
 
     def __getattr__(self, name: str) -> Any:
         # Every search starts with `each`. To read all the weights more often would slow it.
         if name in ("each", "engine") and self.state is not None and self.state != state_of(self.model):
-            self.searching, self.state = self.on_pytorch(), None
+            self.searching, self.state = self.original(), None
         return getattr(self.searching, name)
 
     @cached_property
     def model(self) -> Any:
-        self.state = state_of(model := self.on_pytorch().model)
+        self.state = state_of(model := self.original().model)
         return model
 
     @property
     def tokenizer(self) -> Any:
-        return self.on_pytorch().tokenizer
+        return self.original().tokenizer
 
     def align(self, *texts: Any) -> Any:
-        return self.on_pytorch().align(*texts)
+        return self.original().align(*texts)
 
 
 def state_of(model: Any) -> object:
