@@ -50,7 +50,7 @@ def take_turns(ways: dict[str, Callable[[], Any]], rounds: int) -> tuple[dict[st
 def stock_way(
     ours: Any, sources: list[str], translations: list[str], size: int, attention: str
 ) -> Callable[[], Any]:
-    marian: Any = marian_like(ours.config, attention).eval()
+    marian: Any = marian_like(ours.model.config, attention).eval()
     marian.final_logits_bias[0, ours.config.eos_token_id] = -1e4
     pairs = sorted(
         zip(sources, translations, strict=True), key=lambda pair: len(ours.tokenizer(pair[0]).input_ids)
