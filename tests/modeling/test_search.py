@@ -33,12 +33,15 @@ def assert_same(translator, stock, ours):
     ids=str,
 )
 def test_it_finds_what_the_stock_search_finds(architecture, toy, settings):
-    translator = hubmt.load(architecture.folder())
+    translator = hubmt.load(architecture.folder(), engine="torch")
     assert_same(translator, *both_ways(translator, toy.test_sources[:20], **settings))
 
 
 def test_it_does_so_on_hard_sentences_that_outgrow_its_cache(root):
-    translator, lines = hubmt.load(), (root / "examples/cooking/valid.en").read_text().splitlines()
+    translator, lines = (
+        hubmt.load(engine="torch"),
+        (root / "examples/cooking/valid.en").read_text().splitlines(),
+    )
     stock, ours = both_ways(translator, lines, num_beams=5, num_return_sequences=2)
     assert_same(translator, stock, ours)
     stock, ours = both_ways(translator, lines[:3], num_beams=2, min_length=40)
@@ -47,7 +50,7 @@ def test_it_does_so_on_hard_sentences_that_outgrow_its_cache(root):
 
 
 def test_a_settled_sentence_costs_no_more_work(reverser):
-    translator, rows = hubmt.load(reverser), []
+    translator, rows = hubmt.load(reverser, engine="torch"), []
     translator.model.projection.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
     translator.translate(["ant bee", "ant bee cat dog eel fox"], beams=1)
     assert rows == [2, 2, 2, 1, 1, 1, 1]

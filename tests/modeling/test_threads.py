@@ -30,7 +30,7 @@ def counts_of_a_new_thread():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the batches may be searched in turn")
 def test_batches_side_by_side_share_the_threads_and_no_other_thread_can_tell(four_threads):
-    backend, together = hubmt.load(device="cpu").backend, Barrier(2, timeout=30)
+    backend, together = hubmt.load(device="cpu", engine="torch").backend, Barrier(2, timeout=30)
 
     def search(_):
         together.wait()
@@ -41,13 +41,13 @@ def test_batches_side_by_side_share_the_threads_and_no_other_thread_can_tell(fou
 
 
 def test_where_a_thread_cannot_be_limited_batches_are_searched_in_turn(four_threads, monkeypatch):
-    backend = hubmt.load(device="cpu").backend
+    backend = hubmt.load(device="cpu", engine="torch").backend
     monkeypatch.setattr("ctypes.CDLL", lambda _: object())
     assert list(backend.each(lambda _: get_ident(), [1, 2])) == [get_ident()] * 2
 
 
 def test_threads_that_share_a_translator_keep_their_count(four_threads):
-    translator, lines = hubmt.load(device="cpu"), ["A dog runs.", "Two men talk."]
+    translator, lines = hubmt.load(device="cpu", engine="torch"), ["A dog runs.", "Two men talk."]
     expected = translator.translate(lines)
 
     def translate(_):

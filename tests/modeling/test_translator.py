@@ -11,7 +11,7 @@ from hubmt.engines.backend import Hypothesis
 
 @pytest.fixture(scope="module")
 def translator(reverser):
-    return hubmt.load(reverser)
+    return hubmt.load(reverser, engine="torch")
 
 
 @pytest.mark.parametrize("beams", [1, 5])
@@ -71,7 +71,7 @@ def test_threads_each_get_their_own_answer(translator, toy):
 
 def biased(folder, favourite):
     """A model that wants to write one token above all, whatever it reads."""
-    translator = hubmt.load(folder)
+    translator = hubmt.load(folder, engine="torch")
     token = translator.tokenizer(favourite).input_ids[0]
     translator.model.projection.register_forward_hook(
         lambda _, __, logits: logits.index_fill(-1, torch.tensor(token), 50)
@@ -94,7 +94,7 @@ def test_what_the_source_repeats_is_no_loop(translator):
 
 
 def test_a_sentence_that_the_model_has_no_room_to_finish_is_done_in_halves(reverser):
-    translator = hubmt.load(reverser)
+    translator = hubmt.load(reverser, engine="torch")
     translator.model.generation_config.max_length = 1 + 6
     words = "ant bee cat dog eel fox gnu hen jay owl"
     assert sorted(translator.translate(words).split()) == words.split()

@@ -32,7 +32,7 @@ def test_terms_are_shown_in_training_and_in_translating_if_the_run_has_hints(
     settings = {"hints": 0.9999 * hints, "augment": 0, "max_tokens": 64, "max_output_tokens": 4}
     folder = train(tmp_path / "run", settings, train=toy.write(tmp_path / "c", *sides), max_steps=2)
 
-    translator, read = hubmt.load(folder), []
+    translator, read = hubmt.load(folder, engine="torch"), []
     pairs = [translator.tokenizer.batch_decode(list(pair), skip_special_tokens=True) for pair in taught]
     shown = [(term, target) for source, target in pairs for _, term in HINT.findall(source)]
     assert len(shown) > len(pairs) / 2 if hints else shown == []
