@@ -5,6 +5,7 @@
 #   2. A pushed Space starts and translates from its own requirements.txt.
 #   3. On the newest transformers and the oldest, the pipeline translates as `hubmt translate --engine torch` does.
 #   4. The wheel, and an install from the git URL (the last commit), each translate and train.
+# FRESH may name an environment that has only torch and transformers so far.
 # Usage: scripts/check_installs.sh [FILE of English sentences]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -49,7 +50,7 @@ for name, some in (("saved", lines), ("rnn", lines[:20])):
     Path(f"{name}.auto").write_text("\n".join(one.tokenizer.batch_decode(ids, skip_special_tokens=True)) + "\n")
 PYTHON
 
-python3 -m venv fresh
+if [ -n "${FRESH:-}" ]; then ln -s "$FRESH" fresh; else python3 -m venv fresh; fi
 pip_install "torch==$(sed -n 's/^TORCH := //p' "$root/Makefile")"
 pip_install "transformers<6"
 check_model auto
