@@ -1,20 +1,14 @@
 """The Transformer's two stacks of layers, and the embedding that opens each."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
+from transformers import EncoderDecoderCache
 
+from .configuration_transformer import HubmtTransformerConfig
 from .layers_dropout import Dropout
 from .layers_positions import rotations, sinusoids
 from .layers_transformer import AttentionScope, DecoderLayer, EncoderLayer, Memory
-
-if TYPE_CHECKING:  # The layers run without transformers, which is slow to import.
-    from transformers import EncoderDecoderCache
-
-    from .configuration_transformer import HubmtTransformerConfig
 
 
 class Embedding(nn.Embedding):

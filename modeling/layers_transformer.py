@@ -1,22 +1,17 @@
 """The Transformer's parts: attention and the two kinds of layer."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers import EncoderDecoderCache
 
+from .configuration_transformer import HubmtTransformerConfig
 from .layers_dropout import Dropout
 from .layers_padding import Padding
 from .layers_positions import rotate
-
-if TYPE_CHECKING:  # The layers run without transformers, which is slow to import.
-    from transformers import EncoderDecoderCache
-
-    from .configuration_transformer import HubmtTransformerConfig
 
 REGISTER = 16  # Floats in the widest vector register.
 HIDDEN = torch.finfo(torch.float32).min / 2  # Added to the score of a key that is out of scope.
