@@ -271,7 +271,9 @@ def test_a_translator_finds_its_model_after_a_change_of_directory(reverser, tmp_
 
 
 @pytest.mark.parametrize("engine", ["auto", "torch"])
-@pytest.mark.parametrize(("key", "value"), [("max_length", 1), ("repetition_penalty", -1.0)])
+@pytest.mark.parametrize(
+    ("key", "value"), [("max_length", 1), ("repetition_penalty", -1.0), ("length_penalty", 1000)]
+)
 def test_a_setting_that_no_search_can_follow_is_refused(reverser_copy, engine, key, value):
     path = reverser_copy / "generation_config.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {key: value}))

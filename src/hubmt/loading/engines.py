@@ -8,7 +8,7 @@ from typing import Any
 
 from xxhash import xxh3_128_digest
 
-from hubmt import conversion
+from hubmt import conversion, modeling
 from hubmt.caching import cached, file_digest, keep_latest
 from hubmt.engines.backend import Backend
 from hubmt.loading.configs import hub_id_of, is_pretrained, read_config, read_config_json
@@ -81,7 +81,7 @@ def convert(engine: str, folder: Path) -> Path:
     """An entry is known by the content of the model's files, and by the code that converts them."""
     names = *MODEL_FILES, *PRETRAINED_TOKENIZER_FILES, PRETRAINED_FILE, CHECKS_FILE
     files = {*(folder / name for name in names), *weight_files(folder)}
-    files |= {*Path(conversion.__file__).parent.glob("*.py")}
+    files |= {file for code in (conversion, modeling) for file in Path(code.__path__[0]).glob("*.py")}
     content = sorted((file.name, file_digest(file)) for file in files if file.is_file())
     entry = cached("converted", (engine, content), partial(write_converted, engine, folder))
     keep_latest(entry, KEPT_CONVERSIONS)

@@ -185,7 +185,7 @@ class Generation:
     """generation_config.json. transformers' `Trainer` makes a list of the end token."""
 
     max_length: Annotated[int, Field(ge=2)]  # The start token counts.
-    length_penalty: float = 1.0
+    length_penalty: Annotated[float, Field(ge=-100, le=100)] = 1.0  # Or a power of a length overflows.
     repetition_penalty: PositiveFloat | None = None
     confidence_weights: dict[str, dict[str, FiniteFloat]] | None = None
     num_beams: PositiveInt | None = None
