@@ -13,8 +13,9 @@ from hubmt.engines.pytorch import TorchBackend
 from hubmt.modeling.modeling_seq2seq import CACHE_FIELD
 from hubmt.modeling.search_generate import CachedStepDecoder, beam_search
 
-# Numbers that a search may hold for its sources, on a GPU and on a CPU. A larger batch is divided.
-MOST_CACHED, CPU_SHARE = 2**27, 0.25
+# Numbers that a search may hold for its sources. A larger batch is divided.
+CACHED_ON_GPU, CACHED_ON_CPU = 2**27, 2**25
+SMALL_MODEL, CACHED_BY_SMALL = 10**8, 2**23  # With fewer weights, a batch would outweigh the model.
 MOST_PADDING, WORTH_DIVIDING = 1.5, 4096  # So is one that padding makes this much longer, from these tokens.
 
 
@@ -67,7 +68,8 @@ class PretrainedBackend(TorchBackend):
     ) -> list[list[Hypothesis]]:
         longest = max(map(len, sources))
         each = 2 * beams * longest * self.config.width * self.config.decoder_layers
-        too_large = len(sources) * each > MOST_CACHED * (CPU_SHARE if self.model.device.type == "cpu" else 1)
+        on_cpu = CACHED_BY_SMALL if self.parameters < SMALL_MODEL else CACHED_ON_CPU
+        too_large = len(sources) * each > (on_cpu if self.model.device.type == "cpu" else CACHED_ON_GPU)
         padded = len(sources) * longest > max(WORTH_DIVIDING, MOST_PADDING * sum(map(len, sources)))
         if len(sources) == 1 or not (too_large or padded):
             return super().search(sources, start, beams, *options)
