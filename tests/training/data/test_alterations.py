@@ -58,12 +58,26 @@ def test_where_the_corpus_inflects_names_new_ones_are_inflected_alike():
     assert len({name for source, _ in pairs for name in names_in(source)} - {*NAMES}) > 400
     for source, target in pairs:
         assert names_in(target)[-1] == names_in(source)[-1] + "a" * (" of " in source)
+    # A pair without a name keeps its words, and gains one where no ending is called for.
+    both = zip(alterations.sample, pairs, strict=False)
+    gained = [(old, new) for (old, _), (new, _) in both if not {"at", "of"} & {*new.split()}]
+    assert len(gained) > 100
+    for old, new in gained:
+        assert [word for word in new[:-1].split() if not word[0].isupper()] == old[:-1].split()
+
+
+def test_names_are_also_taught_alone_and_in_lists():
+    alterations = corpus()
+    pairs = altered(alterations, alterations.list_names)
+    assert all(source == target and len(names_in(source)) == len(source.split()) for source, target in pairs)
+    assert {len(source.split(", ")) for source, _ in pairs} == {1, 2, 3}
 
 
 @pytest.mark.parametrize("letters", [CYRILLIC, RESPELT])
 def test_where_the_corpus_transliterates_names_none_is_copied(letters):
     alterations = corpus(lambda source: translation(source).translate(letters))
-    assert altered(alterations, alterations.add_names) == alterations.sample[:300]
+    for change in (alterations.add_names, alterations.list_names):
+        assert altered(alterations, change) == alterations.sample[:300]
     assert all(one != other for some in altered(alterations, alterations.take_phrases) for one, other in some)
 
 

@@ -18,6 +18,7 @@ SIGNS = regex.compile(r"\p{P}+(?!\S)|(?<!\S)\p{P}+")
 COMMA = regex.compile(r"[,،、，] ?")
 SHORTEST_SLIP = 4  # Letters. A slip in a shorter word often makes another word.
 NAMED_PAIRS_BOOST = 5  # Pairs that have a name are drawn this many times as often as they occur.
+LISTED_EVERY = 25  # Characters of a source, which take about as many tokens as a name does.
 SET_PHRASE = 3  # Words, at most.
 
 
@@ -75,9 +76,16 @@ class Alterations:
         names = self.names
         if not names.keeps or any(names.shared_names(source, target)):
             return names.swap(source, target, rng)
-        if names.copies and rng.random() > min(0.5, NAMED_PAIRS_BOOST * len(names.named) / len(self.sample)):
+        if rng.random() > min(0.5, NAMED_PAIRS_BOOST * len(names.named) / len(self.sample)):
             return names.insert(source, target, self.aligner.align(source, target), rng)
         return names.swap(*names.pair_like(source, target, rng), rng)
+
+    def list_names(self, source: str, target: str, rng: random.Random) -> Text:
+        """Give names alone in the pair's place. In sentences they are too few to teach a short run."""
+        if not self.names.keeps:
+            return source, target
+        names = [self.names.invent_name(rng) for _ in range(rng.randint(1, 1 + len(source) // LISTED_EVERY))]
+        return self.commas[0].join(names), self.commas[1].join(names)
 
     def add_number(self, source: str, target: str, rng: random.Random, digits: int) -> Text:
         return self.add_items(source, target, rng, [str(rng.randrange(10 ** (digits - 1), 10**digits))])

@@ -21,10 +21,11 @@ from hubmt.training.recipe.settings import Recipe
 SAMPLE, SAMPLE_FOR_HINTS = 10_000, 150_000  # Pairs. Terms are often rare words.
 # How the altered batches are shared out.
 WEIGHTS = {
-    "names": 26,
-    "items": 20,
-    "markup": 14,
-    "noise": 12,
+    "names": 20,
+    "name lists": 12,
+    "items": 18,
+    "markup": 12,
+    "noise": 10,
     "joined": 10,
     "number": 7,
     "slips": 7,
@@ -78,6 +79,7 @@ class Augmenter:
         stand_ins = list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])])
         changes: dict[str, Change] = {
             "names": each(Alterations.add_names),
+            "name lists": each(Alterations.list_names),
             "items": each(partial(Alterations.add_items, items=stand_ins)),
             "markup": each(Alterations.add_markup),
             "noise": each(Alterations.add_noise),

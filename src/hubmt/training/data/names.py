@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from hubmt.text.orthography import script_of
-from hubmt.training.data.alignment import WORD, Alignment, Text, replaced
+from hubmt.training.data.alignment import WORD, Alignment, Place, Text, apart, replaced
 
 CAPITALISED = regex.compile(r"(?<![\p{L}\p{M}])\p{Lu}[\p{Ll}\p{M}]{2,}+(?!\p{L})")
 SHORTEST_STEM = 3  # Letters.
@@ -20,6 +20,8 @@ FEWEST_NAMES = 10  # With fewer, a corpus does not show what it does with names.
 LEAST_KEPT = 0.3  # Of the rare names. Many are translated in any corpus, as those of countries are.
 MOST_VARIED = 0.08  # Of a name's translations, that differ from its usual one.
 REAL, TWO_PARTS, FOREIGN_LETTER = 0.15, 0.25, 0.25  # Shares of the invented names.
+UNKNOWN_WORD = 0.25  # Of the insertions.
+INSERTED_EVERY = 50  # Characters of a source. It gets up to one more name for so many.
 ALPHABETS = range(0x80, 0x2000)  # Code points.
 NEIGHBOURS = 20  # Pairs of like length, on each side of a pair.
 
@@ -104,17 +106,23 @@ class NameTeacher:
         )
 
     def insert(self, source: str, target: str, alignment: Alignment, rng: random.Random) -> Text:
-        """Put a name or an unknown word in the place of a rare word and its translation."""
+        """Put names or unknown words in the place of rare words and their translations.
+
+        Where names are inflected, that place might call for an ending. So there a name follows the word, as
+        in "the village Fenwick".
+        """
         places = [place for place in alignment.phrases(1) if place[0][1] - place[0][0] > SHORTEST_STEM]
-        if not places:
-            return source, target
-        here, there = min(places, key=lambda place: self.counts[0][source[slice(*place[0])]] * rng.random())
-        if rng.random() < 0.75:
+        places.sort(key=lambda place: self.counts[0][source[slice(*place[0])]] * rng.random())
+        changes: list[tuple[Place, Text]] = []
+        for here, there in apart(places, rng.randint(1, 1 + len(source) // INSERTED_EVERY)):
             ours = theirs = self.invent_name(rng)
-        else:
-            word, initials = self.invent_word(rng), (source[here[0]], target[there[0]])
-            ours, theirs = (word.capitalize() if initial.isupper() else word for initial in initials)
-        return replaced((source, target), [((here, there), (ours, theirs))])
+            if not self.copies:
+                ours, theirs = f"{source[slice(*here)]} {ours}", f"{target[slice(*there)]} {theirs}"
+            elif rng.random() < UNKNOWN_WORD:
+                word, initials = self.invent_word(rng), (source[here[0]], target[there[0]])
+                ours, theirs = (word.capitalize() if initial.isupper() else word for initial in initials)
+            changes.append(((here, there), (ours, theirs)))
+        return replaced((source, target), changes)
 
     def invent_name(self, rng: random.Random) -> str:
         parts = (
