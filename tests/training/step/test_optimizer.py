@@ -63,3 +63,15 @@ def test_momentum_without_a_gradient_reaches_zero_and_never_a_denormal():
     momenta = [state["momentum"] for state in optimizer.state.values() if "momentum" in state]
     assert momenta
     assert not any(momentum.any() for momentum in momenta)
+
+
+def test_only_the_rows_of_new_pieces_learn_faster():
+    start, usual, grown = small_model(), small_model(), small_model()
+    for model, new_ids in ((usual, None), (grown, (30, 36))):
+        for weight in model.parameters():
+            weight.grad = torch.ones_like(weight)
+        Optimizer(model, Recipe(optimizer="adamw", weight_decay=0), new_ids=new_ids).step()
+    ratios = (grown.projection.weight - start.projection.weight) / (
+        usual.projection.weight - start.projection.weight
+    )
+    assert ratios.mean(1).tolist() == pytest.approx([1] * 30 + [10] * 6 + [1] * 4, rel=1e-3)

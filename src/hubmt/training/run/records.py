@@ -81,7 +81,7 @@ class RunRecord(Identity):
     unused_target_text: list[str] | None = None  # Each "source target" for which that model was too weak.
     divides_text: bool = False  # Whether paragraphs of untranslated text are learned as sentences.
     family: dict[str, Any] | None = None  # `Family.stored`.
-    new_ids: tuple[int, int] | None = None  # Under LoRA: the start and the end of the tokens that learn.
+    new_ids: tuple[int, int] | None = None  # The start and the end of the tokens that were gained.
     parameters: int
     components: dict[str, int]
     hardware: list[str]

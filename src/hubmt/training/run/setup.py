@@ -63,6 +63,7 @@ from hubmt.training.run.request import (
 )
 from hubmt.training.run.tuning import set_length_penalty
 from hubmt.training.run.validation import Validator
+from hubmt.training.step.induction import start_in_order
 from hubmt.training.step.sharing import start_alike
 
 ORTHOGRAPHY_SAMPLE = 20_000  # Pairs.
@@ -141,6 +142,8 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
     model = build_model(request, start, text, teacher)
     if text.spellings and recipe.architecture == "transformer" and not (resumed or start.parent):
         start_alike(model, text.spellings, find_meanings(text.pairs, len(text.tokenizer), recipe.width))
+        if recipe.positions == "rotary":
+            start_in_order(model)
     record.parameters, record.components = model.num_parameters(), parameters_by_component(model)
     return Run(
         resumed=resumed,
@@ -194,7 +197,7 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
         fixed_settings={key: value for key, value in recipe.applicable().items() if key not in FREE_KEYS},
         **dict.fromkeys(("train_pairs", "too_long", "valid_pairs", "valid_seen", "parameters"), uncounted),
         family=family.stored,
-        new_ids=parent.new_ids if parent and recipe.lora_rank else None,
+        new_ids=parent.new_ids if parent and (parent.usual or recipe.lora_rank) else None,
         components={},
         hardware=[],
     )

@@ -16,6 +16,7 @@ from hubmt.training.step.sharing import RATE, Sharing
 ADAMW: dict[str, Any] = {"beta1": 0.9, "eps": 1e-8, "fused": True, "amsgrad": False, "maximize": False}
 MOMENTUM = 0.95
 SMALLEST_SCALE = 0.01  # A bias may start at zero.
+NEW_ROW_SPEED = 10  # A rate that spares what a model knows would leave its new pieces nearly as they start.
 NEGLIGIBLE = 1e-12
 NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al. (2024), "Muon"
 NEWTON_SCHULZ_STEPS = 5
@@ -25,7 +26,8 @@ class Optimizer(torch.optim.Optimizer):
     """Both rules are in one optimizer, since Accelerate's loss scaling can drive only one.
 
     `torch.optim.Muon` takes one matrix at a time and always in bf16, which most CPUs only emulate. Here
-    `dtype` is that of Muon's products. With `spellings`, pieces share their updates.
+    `dtype` is that of Muon's products. With `spellings`, pieces share their updates. The rows of `new_ids`
+    learn faster than the rest of a pretrained table.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Optimizer(torch.optim.Optimizer):
         recipe: Recipe,
         dtype: torch.dtype = torch.float32,
         spellings: Spellings | None = None,
+        new_ids: tuple[int, int] | None = None,
     ) -> None:
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
         tables.add(output := model.get_output_embeddings().weight)
@@ -54,13 +57,18 @@ class Optimizer(torch.optim.Optimizer):
         super().__init__(groups, {"lr": recipe.learning_rate})
         self.adam: dict[str, Any] = ADAMW | {"beta2": recipe.adam_beta2}
         self.dtype = dtype
+        grown = {model.get_input_embeddings().weight, output}  # They are one, in most models.
+        self.new_rows = [one.data[slice(*new_ids)] for one in grown if new_ids and one.requires_grad]
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        before = [rows.clone() for rows in self.new_rows]
         for group in self.param_groups:
             rule = self._muon if group["muon"] else self._shared if "shares" in group else self._adamw
             gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in group["params"]]
             rule(group["params"], gradients, group["lr"] * group.get("scale", 1), group["weight_decay"])
+        for rows, old in zip(self.new_rows, before, strict=True):
+            rows.add_(rows - old, alpha=NEW_ROW_SPEED - 1)
 
     def _muon(self, weights: list[Tensor], gradients: list[Tensor], rate: float, decay: float) -> None:
         """Apply orthogonalised Nesterov momentum to a stack of matrices of one shape."""

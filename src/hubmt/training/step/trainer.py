@@ -56,7 +56,8 @@ class Trainer:
         elif accelerator.device.type == "cpu" and alone:
             use_sparse_lookups(model)
         dtype = torch.bfloat16 if accelerator.mixed_precision == "bf16" else torch.float32
-        prepared, self.optimizer = accelerator.prepare(model, Optimizer(model, recipe, dtype, spellings))
+        optimizer = Optimizer(model, recipe, dtype, spellings, new_ids)
+        prepared, self.optimizer = accelerator.prepare(model, optimizer)
         if isinstance(prepared, DistributedDataParallel) and prepared.device_type == "cpu":
             prepared.register_comm_hook(None, mean_in_rank_order)
         self.passes = (
