@@ -57,7 +57,7 @@ class Optimizer(torch.optim.Optimizer):
         super().__init__(groups, {"lr": recipe.learning_rate})
         self.adam: dict[str, Any] = ADAMW | {"beta2": recipe.adam_beta2}
         self.dtype = dtype
-        grown = {model.get_input_embeddings().weight, output}  # They are one, in most models.
+        grown: set[Any] = {model.get_input_embeddings().weight, output}  # They are one, in most models.
         self.new_rows = [one.data[slice(*new_ids)] for one in grown if new_ids and one.requires_grad]
 
     @torch.no_grad()
