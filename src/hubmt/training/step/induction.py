@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from hubmt.modeling.layers_positions import angles
+from hubmt.modeling.layers_positions import rotations
 
 WAVES = 4  # Only the fastest rotations tell a token from its neighbour.
 SHARPNESS = 6.0  # The previous token then gets about fifty times the attention of those beside it.
@@ -30,11 +30,10 @@ def start_in_order(model: Any) -> None:
     attention = model.encoder.layers[0].self_attention
     query, key, value = attention.query_key_value.weight.view(3, heads, size, width)[:, 0]
     query_bias, key_bias, _ = attention.query_key_value.bias.view(3, heads, size // 2, 2)[:, 0, :WAVES]
-    turn = angles(1, 1, size, model.device)[0, :WAVES]
     query *= MUTED
     key *= MUTED
     query_bias[:, 0] = SHARPNESS
-    key_bias.copy_(SHARPNESS * torch.stack([turn.cos(), turn.sin()], -1))
+    key_bias.copy_(SHARPNESS * rotations(1, 1, size, model.device)[0, :WAVES])
     value.copy_(read * GAIN**0.5)
     attention.output.weight[:, :size] = write.T * GAIN**0.5
 
