@@ -115,12 +115,14 @@ class NameTeacher:
         places.sort(key=lambda place: self.counts[0][source[slice(*place[0])]] * rng.random())
         changes: list[tuple[Place, Text]] = []
         for here, there in apart(places, rng.randint(1, 1 + len(source) // INSERTED_EVERY)):
-            ours = theirs = self.invent_name(rng)
             if not self.copies:
-                ours, theirs = f"{source[slice(*here)]} {ours}", f"{target[slice(*there)]} {theirs}"
+                name = self.invent_name(rng)
+                ours, theirs = f"{source[slice(*here)]} {name}", f"{target[slice(*there)]} {name}"
             elif rng.random() < UNKNOWN_WORD:
                 word, initials = self.invent_word(rng), (source[here[0]], target[there[0]])
                 ours, theirs = (word.capitalize() if initial.isupper() else word for initial in initials)
+            else:
+                ours = theirs = self.invent_name(rng)
             changes.append(((here, there), (ours, theirs)))
         return replaced((source, target), changes)
 
