@@ -22,10 +22,6 @@ REQUIREMENTS = (
 COPY = "hubmt_demo"  # Under its own name, no installed hubmt can stand in for a part of it.
 PACKAGES = ("demo", "documents", "engines", "modeling", "text", "translation")
 SENTENCEPIECE = ("sentencepiece", "protobuf")
-PINS = {
-    "sdk_version": release("gradio"),
-    "python_version": f"{sys.version_info.major}.{sys.version_info.minor}",
-}
 APP = '''\
 """The demo of one model, at the revision that it was published with."""
 
@@ -38,6 +34,11 @@ REVISION = {revision}
 if __name__ == "__main__":
     launch(open_app(MODEL, REVISION, pretrained={pretrained}))
 '''
+
+
+def pins() -> dict[str, str]:
+    python = sys.version_info
+    return {"sdk_version": release("gradio"), "python_version": f"{python.major}.{python.minor}"}
 
 
 def write_space(folder: Path, model: str, revision: str, about: About, pretrained: bool) -> None:
@@ -53,7 +54,7 @@ def write_space(folder: Path, model: str, revision: str, about: About, pretraine
         "title": " to ".join(about.languages) + " translation",
         "emoji": "🌍",
         "sdk": "gradio",
-        **PINS,
+        **pins(),
         "app_file": "app.py",
         "models": [model],
     }
@@ -78,7 +79,7 @@ def keep_edits(folder: Path, space: Repository, model: str) -> None:
     if not old["app.py"]:
         return
     if json.dumps(model) in old["app.py"]:
-        (folder / "README.md").write_bytes(updated_card(old.pop("README.md"), "", "", **PINS).encode())
+        (folder / "README.md").write_bytes(updated_card(old.pop("README.md"), "", "", **pins()).encode())
     for name, text in old.items():
         # What follows an equals sign is a pin, which changes with every push.
         if not all(line.partition("=")[0] in new[name] for line in text.splitlines()):
