@@ -1,6 +1,5 @@
-"""What each part of training is worth, in runs that have equal CPU time on one core.
+"""Compare ways of training, in runs that have equal CPU time on one core.
 
-python benchmarks/training_quality.py parts ../shared/data runs/quality        # each part switched in turn
 python benchmarks/training_quality.py release ../shared/data runs/quality --python OTHER_INSTALL/bin/python
 python benchmarks/training_quality.py dictionary ../shared/data runs/quality
 
@@ -18,11 +17,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-import yaml
-
 import hubmt
 from hubmt.corpus.options import ReadOptions
 from hubmt.corpus.reader import read_corpus
+from hubmt.files import write_text
 from hubmt.scoring.metrics import Scorer
 
 # `hubmt`, with a budget in minutes read off the CPU's clock.
@@ -33,16 +31,7 @@ time.monotonic = time.process_time
 sys.exit(main())
 """
 CORPORA = {"multi30k": ("en", "de"), "sorbian/dsb": ("de", "dsb"), "americas/hch": ("es", "hch")}
-# By part: its recipe key, with the values that leave it out and put it in.
-PARTS: dict[str, tuple[str, Any, Any]] = {
-    "Muon": ("optimizer", "adamw", "muon"),
-    "altered batches": ("augment", 0, 0.25),
-    "hints": ("hints", 0, 0.15),
-    "piece sharing": ("piece_sharing", False, True),
-    "R-Drop": ("r_drop", 0, 0.7),
-    "tuned length penalty": ("length_penalty", 1, "tuned"),
-}
-VALIDATED, PROBED, FEW_PAIRS = 250, 150, 3000  # Pairs.
+PROBED, FEW_PAIRS = 150, 3000  # Pairs.
 NAMES = ["Halvorsen", "Kołodziej", "Fenwick", "Okonkwo", "Şahin", "Takahashi", "Dvořák", "Whitlock", "Nguyễn"]
 
 Pairs = list[tuple[str, str]]
@@ -51,7 +40,7 @@ Pairs = list[tuple[str, str]]
 class Study(NamedTuple):
     data: Path
     runs: Path
-    minutes: float
+    minutes: float | None  # Or the runs' recipes give their length.
 
     def read(self, corpus: str, languages: tuple[str, str]) -> Pairs:
         return [row[1:] for row in read_corpus(self.data / corpus, ReadOptions(*languages)).rows()]
@@ -59,7 +48,7 @@ class Study(NamedTuple):
     def write(self, name: str, languages: tuple[str, str], pairs: Pairs) -> Path:
         (prefix := self.runs / name).parent.mkdir(parents=True, exist_ok=True)
         for code, lines in zip(languages, zip(*pairs, strict=True), strict=True):
-            Path(f"{prefix}.{code}").write_text("\n".join(lines) + "\n", encoding="utf-8")
+            write_text(Path(f"{prefix}.{code}"), "\n".join(lines) + "\n")  # Another run may be reading it.
         return prefix
 
     def run(
@@ -67,7 +56,8 @@ class Study(NamedTuple):
     ) -> dict[str, Any]:
         folder, scores = self.runs / name, self.runs / f"{name}.json"
         if not scores.exists():
-            command = ["train", *flags, f"--output-dir={folder}", f"--max-minutes={self.minutes}"]
+            command = ["train", *flags, f"--output-dir={folder}"]
+            command += [f"--max-minutes={self.minutes}"] if self.minutes else []
             command += [f"--source-lang={languages[0]}", f"--target-lang={languages[1]}"]
             one_core = os.environ | {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
             subprocess.run([python, "-c", ON_CPU_TIME, *map(str, command)], env=one_core, check=True)
@@ -130,23 +120,6 @@ def measure(model: Path, test: Pairs) -> dict[str, Any]:
     }
 
 
-def parts(study: Study) -> dict[str, dict[str, Any]]:
-    """Score on the validation pairs that the runs do not see. A part that is not picked is put in."""
-    table = {}
-    for corpus, languages in CORPORA.items():
-        random.Random(0).shuffle(pairs := study.read(f"{corpus}/valid", languages))
-        valid, test = study.write(f"parts/{corpus}/valid", languages, pairs[:VALIDATED]), pairs[VALIDATED:]
-        flags = "--train", study.data / corpus / "train", "--valid", valid
-        table[f"{corpus}, as picked"] = study.run(f"parts/{corpus}/picked", languages, test, *flags)
-        picked = yaml.safe_load((study.runs / f"parts/{corpus}/picked/recipe.yaml").read_bytes())
-        for part, (key, off, on) in PARTS.items():
-            word, value = ("with", on) if picked[key] == off else ("without", off)
-            table[f"{word} {part} ({corpus})"] = study.run(
-                f"parts/{corpus}/{key}", languages, test, *flags, f"--set={key}={value}"
-            )
-    return table
-
-
 def release(study: Study, python: str) -> dict[str, dict[str, Any]]:
     """Both train with no recipe and no `length_control`. This install translates with both models."""
     table = {}
@@ -174,20 +147,20 @@ def show(table: dict[str, dict[str, Any]]) -> None:
     columns = [column for column in first if column != "signatures"]
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name, row in table.items():
-        print(f"| {name} | {' | '.join(f'{row[column]:.2f}' for column in columns)} |")
+        cells = (format(row[column], "," if isinstance(row[column], int) else ".2f") for column in columns)
+        print(f"| {name} | {' | '.join(cells)} |")
     print(*first["signatures"].values(), sep="\n")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Compare ways of training, at equal CPU time.")
-    parser.add_argument("study", choices=["parts", "release", "dictionary"])
+    parser.add_argument("study", choices=["release", "dictionary"])
     parser.add_argument("data", type=Path, help="the folder of corpora")
     parser.add_argument("runs", type=Path, help="a folder for the runs")
     parser.add_argument("--minutes", type=float, default=15, help="for each run")
     parser.add_argument("--python", default=sys.executable, help="that of the install to compare with")
     arguments = parser.parse_args()
     studies: dict[str, Any] = {
-        "parts": parts,
         "release": lambda study: release(study, arguments.python),
         "dictionary": dictionary,
     }

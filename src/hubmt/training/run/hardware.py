@@ -81,9 +81,9 @@ def rough_flops(timed: bool) -> float:
 
 def measured_thread_flops() -> float:
     """CPUs differ severalfold. It is rounded, so that one machine nearly always picks one recipe."""
-    left, right, repeats = torch.ones(2048, 256), torch.ones(256, 512), 10
-    # On the CPU's own clock, which a busy moment does not slow.
-    seconds = timeit.timeit(lambda: left @ right, number=repeats, timer=time.process_time)
+    left, right, repeats = torch.ones(2048, 256), torch.ones(256, 512), 5
+    # On the CPU's own clock, which a busy moment slows less. The first products also wait for their memory.
+    seconds = min(timeit.repeat(lambda: left @ right, number=repeats, repeat=4, timer=time.process_time))
     flops = TRAINING_PACE * repeats * 2 * left.numel() * right.size(1) / max(seconds, 1e-3)
     return CPU_THREAD_FLOPS * 2 ** round(math.log2(flops / CPU_THREAD_FLOPS))
 
