@@ -23,6 +23,12 @@ from hubmt.translation.translator import Translator
 
 FORMAT_VERSION = 1
 LIBRARIES = ("torch", "transformers", "sentencex")
+# By the Hub's name for a licence.
+IN_PLAIN_WORDS = {
+    "cc-by-sa-4.0": "Anyone may use it, in a business too. Whoever shares it, or a model that was made from "
+    "it, must keep its credits and give it the same licence.",
+    "cc-by-nc-4.0": "It may not be used commercially. Whoever shares it must keep its credits.",
+}
 
 
 @dataclass
@@ -89,7 +95,8 @@ class About:
     training: Training | None = None
     limits: list[str] = field(default_factory=list)
     domains: list[str] = field(default_factory=list)
-    terms: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)  # The licence's come first.
+    licence: str = ""
     versions: dict[str, str] = field(default_factory=dict)
     static_space: str | None = None  # The address of the page that `push` last published with it.
     card: str | None = None  # As hubmt last wrote it, without the user's edits.
@@ -131,15 +138,21 @@ def gather_about(folder: Path, translator: Translator | None = None, examples: S
     about.domains = list(dict.fromkeys(domains)) if all(domains) else []
     about.parameters = translator.backend.parameters
     about.limits = limits(config, translator.backend, about.domains)
-    about.terms = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
-    if licence := read_license(folder).get("license"):
-        about.terms.insert(0, f"The model's licence is {licence}.")
+    about.licence = describe_licence(folder)
+    of_corpora = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
+    about.terms = list(filter(None, [about.licence, *of_corpora]))
     about.versions = {
         name: release(name)
         for name in LIBRARIES
         if name != "sentencex" or not isinstance(config, PretrainedConfig)
     }
     return about
+
+
+def describe_licence(folder: Path) -> str:
+    """It is the one that the card's metadata names."""
+    name = read_license(folder).get("license", "")
+    return name and f"The model's licence is {name}. {IN_PLAIN_WORDS.get(name, '')}".strip()
 
 
 def release(library: str) -> str:
