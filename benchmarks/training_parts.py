@@ -9,7 +9,9 @@ the runs do not see.
 """
 
 import argparse
+import json
 import random
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,13 +19,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from training_quality import CORPORA, Pairs, Study, show
+from training_quality import CORPORA, Pairs, Study, measure, show
 
 from hubmt.corpus.multilingual import Reader
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import read_settings
-from hubmt.training.run.folder import RunFolder
+from hubmt.training.run.folder import GENERATION, RunFolder
 from hubmt.training.run.request import Request
 from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.memory import recycled_memory
@@ -36,7 +38,6 @@ PARTS: dict[str, tuple[str, Any, Any]] = {
     "hints": ("hints", 0, 0.15),
     "piece_sharing": ("piece sharing", False, True),
     "r_drop": ("R-Drop", 0, 0.7),
-    "length_penalty": ("a tuned length penalty", 1, "tuned"),
 }
 VALIDATED = 250  # Pairs.
 WARM_STEPS, TIMED_STEPS = 40, 40
@@ -69,8 +70,8 @@ def plan(study: Study, corpus: str, scratch: Path) -> None:
     valid, _ = divide_validation(study, corpus)
 
     def variant(**settings: Any) -> Run:
-        reader, budget = Reader.of(*CORPORA[corpus]), {"max_minutes": study.minutes}
-        request = Request([study.data / corpus / "train"], [valid], reader, budget | settings)
+        settings |= {"max_minutes": study.minutes, "length_penalty": "tuned"}
+        request = Request([study.data / corpus / "train"], [valid], Reader.of(*CORPORA[corpus]), settings)
         return set_up(request, RunFolder(scratch))
 
     runs = {"picked": variant()}
@@ -85,6 +86,14 @@ def plan(study: Study, corpus: str, scratch: Path) -> None:
         )
 
 
+def untuned(run: Path, test: Pairs) -> dict[str, Any]:
+    """The length penalty is tuned after the last step, so leaving that out needs no run of its own."""
+    with TemporaryDirectory() as name:
+        settings = shutil.copytree(run, Path(name) / "run") / GENERATION
+        settings.write_text(json.dumps(json.loads(settings.read_bytes()) | {"length_penalty": 1.0}))
+        return measure(settings.parent, test)
+
+
 def train(study: Study, wanted: Callable[[str], bool]) -> Iterator[tuple[str, dict[str, Any]]]:
     for corpus, languages in CORPORA.items():
         for key in (key for key in ("picked", *PARTS) if wanted(f"{corpus}/{key}")):
@@ -94,7 +103,9 @@ def train(study: Study, wanted: Callable[[str], bool]) -> Iterator[tuple[str, di
                 label = f"{'without' if settings[key] == PARTS[key][1] else 'with'} {PARTS[key][0]}"
             flags = "--train", study.data / corpus / "train", "--valid", valid, "--recipe", recipe
             scores = study.run(f"{corpus}/{key}", languages, test, *flags)
-            yield f"{corpus}, {label}", {"steps": settings["max_steps"]} | scores
+            yield f"{corpus}, {label}", (steps := {"steps": settings["max_steps"]}) | scores
+            if key == "picked":
+                yield f"{corpus}, without a tuned penalty", steps | untuned(study.runs / corpus / key, test)
 
 
 if __name__ == "__main__":
