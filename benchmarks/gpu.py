@@ -35,7 +35,7 @@ SHORT = "sample_pairs=2000 max_valid_pairs=50 dropout=0 batch_tokens=512 max_ste
 SMALL = "vocab_size=1000 width=64 encoder_layers=2 max_output_tokens=30"
 MOST_DIFFERENCE = 0.02  # Of the validation loss.
 LONGEST_SECONDS = 200  # For one check or timing.
-MULTI30K = "max_epochs=12 batch_tokens=4096 encoder_layers=6 r_drop=0 validate_every=5000 length_penalty=1.5"
+MULTI30K = "max_epochs=12 batch_tokens=4096 encoder_layers=6 validate_every=5000 length_penalty=1.5"
 
 
 def train_command(folder: Path, settings: str, *flags: str, launcher: Sequence[str] = ()) -> list[Any]:

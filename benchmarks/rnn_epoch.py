@@ -78,7 +78,7 @@ def measure(run: Run, steps: int | None) -> None:
     assert sum(weight.numel() for weight in plain.model.parameters()) == run.model.num_parameters()
     ways: dict[str, Any] = {
         "plain": (plain.step, plain.order),
-        "hubmt": (lambda rows: ours.step(pairs, rows, next(numbers), 1e-3, 0), BatchOrder(pairs, run.recipe)),
+        "hubmt": (lambda rows: ours.step(pairs, rows, next(numbers), 1e-3), BatchOrder(pairs, run.recipe)),
     }
     seconds, tokens = dict.fromkeys(ways, 0.0), dict.fromkeys(ways, 0)
     steps = min(steps or len(plain.order), len(plain.order))

@@ -37,7 +37,6 @@ PARTS: dict[str, tuple[str, Any, Any]] = {
     "augment": ("altered batches", 0, 0.25),
     "hints": ("hints", 0, 0.15),
     "piece_sharing": ("piece sharing", False, True),
-    "r_drop": ("R-Drop", 0, 0.7),
 }
 VALIDATED = 250  # Pairs.
 WARM_STEPS, TIMED_STEPS = 40, 40
@@ -58,9 +57,9 @@ def step_seconds(run: Run) -> Iterator[float]:
         augment(order[step], step)
     for step in range(TIMED_STEPS):
         # The first pass of a shape builds its kernels, which the other variants would then get for free.
-        trainer.step(*augment(order[step], step), step, 1e-3, recipe.r_drop)
+        trainer.step(*augment(order[step], step), step, 1e-3)
         started = time.process_time()
-        trainer.step(*augment(order[step], step), step, 1e-3, recipe.r_drop)
+        trainer.step(*augment(order[step], step), step, 1e-3)
         yield time.process_time() - started
 
 

@@ -31,7 +31,6 @@ from hubmt.training.data.prefetch import batches_from, workers_for
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.request import Request
-from hubmt.training.run.schedule import Progress, Schedule
 from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.memory import recycled_memory
 from hubmt.training.step.trainer import Trainer
@@ -74,13 +73,12 @@ def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
         BatchOrder(text.pairs, recipe),
         Augmenter(text.pairs, run.family, text.tokenizer, recipe, text.mixture.is_of("dictionary")),
     )
-    schedule = Schedule(recipe, order.steps_an_epoch)
     for step in range(50):  # The first altered batches learn which words match. That is done once in a run.
         augment(order[step], step)
     workers = workers_for(run.accelerator.device)
     with closing(batches_from(0, lambda step: augment(order[step], step), workers)) as batches:
         for step, (pairs, rows) in enumerate(batches):
-            trainer.step(pairs, rows, step, 1e-3, schedule.r_drop(Progress(step)))
+            trainer.step(pairs, rows, step, 1e-3)
             if tick(pairs.target_tokens(rows)):
                 return
 
@@ -138,7 +136,7 @@ def measure(data: Path, width: int, setting: str, seconds: float) -> dict[str, A
     system, *options = setting.split()
     settings = {"width": width, "feed_forward": 4 * width, "heads": max(4, width // 64), "dropout": 0.1}
     settings |= {"vocab_size": 16_000 if width >= 512 else 8000, "batch_tokens": 4096, "max_steps": 10_000}
-    settings |= {"r_drop": 0, "piece_sharing": False}  # This run would pick work that stock does not do.
+    settings |= {"piece_sharing": False}  # This run would pick work that stock does not do.
     chosen: dict[str, Any] = settings | ({"optimizer": options[0]} if system == "hubmt" else {})
     chosen["compile"] = "compiled" in options
     with TemporaryDirectory() as scratch:

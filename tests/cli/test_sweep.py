@@ -56,6 +56,7 @@ def test_a_run_that_diverges_is_a_result_and_the_winner_trains_on_everything(cli
         ("heads=4,5", "multiple of heads"),
         ("width=16,20", "rotary positions need"),
         ("length_penalty=1,2", "chooses by greedy"),
+        ("r_drop=0,0.7", "no longer has r_drop"),
     ],
 )
 def test_every_value_is_checked_before_anything_trains(cli, toy, tmp_path, vary, cause):

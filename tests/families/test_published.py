@@ -55,7 +55,7 @@ def test_loss_and_gradients_equal_the_stock_models(published, name):
         [family.encode(pa.array(x), tokenizer, side) for side, x in sides.items()], tokenizer.pad_token_id, 60
     )
     batch = pairs.batch(pairs.rows, "cpu")
-    loss = batch_loss(partial(family.decoder_states, model), family.projection(model), batch, 0, 0)[0]
+    loss = batch_loss(partial(family.decoder_states, model), family.projection(model), batch, 0)[0]
     (loss := loss / len(batch.real)).backward()
 
     stock = AutoModelForSeq2SeqLM.from_pretrained(folder)

@@ -422,7 +422,7 @@ def test_a_transformer_run_follows_its_recipe_and_writes_its_folder(command, ass
     settings = TINY | {
         **{"architecture": "transformer", "heads": 2, "feed_forward": 12, "positions": "sinusoids"},
         **{"tokenizer": "bpe", "vocab_size": 300, "max_tokens": 40, "max_output_tokens": 5, "augment": 0.5},
-        **{"max_pairs": 40, "valid_share": 0.25, "sample_pairs": 20, "dropout": 0.2, "r_drop": 0.5},
+        **{"max_pairs": 40, "valid_share": 0.25, "sample_pairs": 20, "dropout": 0.2},
         **{"batch_tokens": 4096, "micro_batch_tokens": 256, "optimizer": "muon", "learning_rate": 0.004},
         **{"schedule": "constant", "warmup_steps": 0, "adam_beta2": 0.9, "weight_decay": 0.2},
         **{"label_smoothing": 0.05, "clip_norm": 2.0, "average_decay": 0.5, "compile": False},
@@ -431,6 +431,7 @@ def test_a_transformer_run_follows_its_recipe_and_writes_its_folder(command, ass
         **{"data_name": "Toy animals", "data_domain": "fables", "data_terms": "Toy terms"},
     }
     overridden = {"format_version": 1, "dropout": 0.3, "seed": 2, "max_steps": 100, "max_minutes": 1}
+    overridden |= {"r_drop": 0.5}  # It is passed over, as the changelog says.
     Path("recipe.yaml").write_text(yaml.safe_dump(settings | overridden))
     options = "--recipe recipe.yaml --set dropout=0.2 --seed 5 --max-steps 4 --max-minutes 60"
     command(f"train --train prepared/all {PAIR} {options} --output-dir new")

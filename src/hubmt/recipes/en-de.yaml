@@ -13,7 +13,6 @@ feed_forward: 576
 encoder_layers: 6
 positions: rotary
 dropout: 0.1
-r_drop: 0
 
 batch_tokens: 4096
 micro_batch_tokens: 4500

@@ -1,4 +1,4 @@
-# Our best model for Multi30k alone. It trains in about two hours on two cores.
+# A long run for Multi30k alone. It trains in about two hours on two cores.
 format_version: 1
 
 vocab_size: 6144
@@ -11,14 +11,13 @@ width: 128
 heads: 4
 feed_forward: 384
 positions: rotary
-dropout: 0.15
-r_drop: 0.7
+dropout: 0.2
 
 batch_tokens: 2048
 learning_rate: 0.01
 schedule: linear
 warmup_steps: 200
-max_epochs: 36
-validate_every: 1000
+max_epochs: 60
+validate_every: 1500
 patience: null
 length_penalty: tuned

@@ -76,23 +76,6 @@ def test_a_short_run_gets_more_decay_and_less_dropout_and_tunes_no_penalty(sized
     assert (short.length_penalty, long.length_penalty) == (1, "tuned")
 
 
-@pytest.mark.parametrize(
-    ("pairs", "settings", "picked"),
-    [
-        (20_000, {}, True),
-        (20_000, {"max_minutes": 60}, True),
-        (20_000, {"max_minutes": 10}, False),
-        (20_000, {"max_epochs": 19}, False),
-        (100, {}, False),
-        (20_000, {"r_drop": 0}, False),
-        (20_000, {"dropout": 0}, False),
-        (20_000, {"architecture": "rnn"}, False),
-    ],
-)
-def test_r_drop_is_picked_for_a_run_long_enough_to_repay_it(sized, pairs, settings, picked):
-    assert bool(pick_recipe(settings, sized(pairs), 1e11, None).r_drop) == picked
-
-
 def test_long_sentences_raise_the_length_limit_unless_the_user_set_it(sized):
     assert pick_recipe({}, sized(10), 1e11, None).max_tokens == 128
     assert pick_recipe({}, sized(10, 600), 1e11, None).max_tokens == 256

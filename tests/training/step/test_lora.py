@@ -74,15 +74,13 @@ def test_the_merged_model_has_the_loss_and_the_new_rows_gradients_of_the_one_in_
     trainer, pairs, new = trainer_for(folder, name == "untied", **settings)
     before = result_of(trainer)
     for step in range(3):
-        trainer.step(pairs, pairs.rows, step, 0.02, 0)
+        trainer.step(pairs, pairs.rows, step, 0.02)
     after, family = result_of(trainer).requires_grad_(), trainer.family
     assert after.state_dict().keys() == before.state_dict().keys()
 
-    total = trainer.passes(pairs, [pairs.rows], 1, 0)
+    total = trainer.passes(pairs, [pairs.rows], 1)
     batch = pairs.batch(pairs.rows, "cpu")
-    loss, expected = batch_loss(
-        partial(family.decoder_states, after), family.projection(after), batch, 0.1, 0
-    )
+    loss, expected = batch_loss(partial(family.decoder_states, after), family.projection(after), batch, 0.1)
     loss.backward()
     torch.testing.assert_close(total, expected)
     for table in ("get_input_embeddings", "get_output_embeddings"):
@@ -105,7 +103,7 @@ def test_checkpointing_keeps_less_and_leaves_the_updates_as_they_are(base, name,
             return tensor
 
         with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-            trainer.step(pairs, pairs.rows, 0, 0.02, 0)
+            trainer.step(pairs, pairs.rows, 0, 0.02)
         weights.append(result_of(trainer).state_dict())
     torch.testing.assert_close(*weights)
     assert sum(kept[1]) < sum(kept[0]) / 2

@@ -53,45 +53,27 @@ def test_a_corpus_of_every_length_gives_few_shapes():
 
 
 @pytest.mark.parametrize("positions", ["rotary", "sinusoids"])
-@pytest.mark.parametrize("r_drop", [0, 0.7])
-def test_packed_passes_give_the_loss_and_gradients_of_padded_ones(positions, r_drop, tmp_path):
+def test_packed_passes_give_the_loss_and_gradients_of_padded_ones(positions, tmp_path):
     recipe, pairs = (
-        Recipe(r_drop=r_drop, precision="fp32"),
+        Recipe(precision="fp32"),
         pairs_of([(3, 9), (70, 50), (60, 90), (1, 1), (8, 2)] * 2),
     )
     accelerator, model = make_accelerator(recipe, tmp_path, True), model_of(positions=positions)
     twin, parts = copy.deepcopy(model), np.split(pairs.rows, [6])
     packed = PackedPasses(twin, recipe, accelerator)
-    packed(pairs, parts[:1], 1, 0)  # It must leave nothing behind.
+    packed(pairs, parts[:1], 1)  # It must leave nothing behind.
     losses = (
-        passes(pairs, parts, 0.01, r_drop)
-        for passes in (PaddedPasses(model, OWN, recipe, accelerator), packed)
+        passes(pairs, parts, 0.01) for passes in (PaddedPasses(model, OWN, recipe, accelerator), packed)
     )
     torch.testing.assert_close(*losses)
     torch.testing.assert_close(*([weight.grad for weight in one.parameters()] for one in (model, twin)))
 
 
-def test_the_packed_loss_gives_a_share_of_each_target_to_its_twins_prediction():
-    torch.manual_seed(0)
-    states, weight, labels = (
-        torch.randn(2, 9, 4, requires_grad=True),
-        torch.randn(7, 4),
-        torch.randint(7, (9,)),
-    )
-    loss, _ = packed_loss(states, weight, labels, torch.arange(9) < 6, 0.1, torch.tensor(0.7))
-    logits, entropy = states[:, :6] @ weight.T, torch.nn.functional.cross_entropy
-    expected = sum(
-        0.3 * entropy(own, labels[:6], label_smoothing=0.1) + 0.7 * entropy(own, twin.detach().softmax(-1))
-        for own, twin in (logits, logits.flip(0))
-    )
-    torch.testing.assert_close(*(torch.autograd.grad(value, states) for value in (loss / 3, expected)))
-
-
 def test_the_layers_the_loss_and_muon_compile_whole_and_change_nothing():
     def loss_of(model, loss):
         ids, sentences, _ = batch = torch.from_numpy(pack(pairs, pairs.rows))
-        states, real = model.packed_states(*batch).flatten(0, 1)[None], sentences[1].flatten() > 0
-        return loss(states, model.projection.weight, ids[1].flatten(), real, 0.1, torch.tensor(0.0))
+        states, real = model.packed_states(*batch).flatten(0, 1), sentences[1].flatten() > 0
+        return loss(states, model.projection.weight, ids[1].flatten(), real, 0.1)
 
     def without_complex_numbers(graph, _):
         assert "complex" not in graph.code

@@ -29,18 +29,10 @@ def assert_same_run(one, other):
         assert ours == pytest.approx(theirs, rel=1e-4)
 
 
-@pytest.mark.parametrize("r_drop", [0, 0.7])
-def test_gradient_accumulation_gives_the_same_update(train, uneven, tmp_path, r_drop):
-    settings = EXACT | {"r_drop": r_drop}
-    whole = train(tmp_path / "whole", settings, train=uneven, max_steps=3)
-    parts = train(tmp_path / "parts", settings | {"micro_batch_tokens": 12}, train=uneven, max_steps=3)
+def test_gradient_accumulation_gives_the_same_update(train, uneven, tmp_path):
+    whole = train(tmp_path / "whole", EXACT, train=uneven, max_steps=3)
+    parts = train(tmp_path / "parts", EXACT | {"micro_batch_tokens": 12}, train=uneven, max_steps=3)
     assert_same_run(whole, parts)
-
-
-def test_r_drop_changes_what_each_architecture_learns(train, architecture, uneven, tmp_path):
-    settings = architecture.settings | {"dropout": 0.3}
-    runs = [train(tmp_path / f"{r}", settings | {"r_drop": r}, train=uneven, max_steps=3) for r in (0.1, 0.7)]
-    assert len({(run / "model.safetensors").read_bytes() for run in runs}) == 2
 
 
 @pytest.mark.parametrize(

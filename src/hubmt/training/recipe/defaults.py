@@ -37,8 +37,6 @@ FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, 
 ENOUGH_VALID_PAIRS = 300
 VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
 OTHER_ROUNDS = 4  # One before a fine-tuning's first step, and three for the fit of the confidence.
-# R-Drop doubles the work. It repays that in a run that is still this long.
-R_DROP, R_DROP_EPOCHS, R_DROP_TOKENS = 0.7, 20, 1_000_000
 # The rate is a share of each tensor's size, so it suits any model.
 LORA: Settings = {"optimizer": "scaled-adamw", "learning_rate": 0.02}
 # Usual sustained speeds, for planning only: the schedule follows the clock, not this guess.
@@ -63,11 +61,6 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     picked = dict(inherited or pick_shape(settings, tokens, flops))
     picked["max_tokens"] = max(picked.get("max_tokens", 0), 128 if np.percentile(lengths, 99) <= 100 else 256)
     picked["batch_tokens"] = pick_batch(recipe_of(picked | settings), tokens, len(corpus), flops)
-
-    doubled = recipe_of(picked | settings | {"r_drop": R_DROP})
-    long_enough = planned_tokens(doubled, tokens, flops) >= max(R_DROP_EPOCHS * tokens, R_DROP_TOKENS)
-    if long_enough and inherited is None and is_small_corpus_model(doubled) and doubled.dropout:
-        picked["r_drop"] = R_DROP
 
     draft = recipe_of(picked | settings)
     planned = planned_tokens(draft, tokens, flops)
@@ -216,8 +209,7 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
 
 
 def planned_tokens(recipe: Recipe, tokens: int, flops: float, parameters: int = 0) -> float:
-    # For one token.
-    operations = (12 if recipe.r_drop else 6) * (parameters or count_parameters(asdict(recipe)))
+    operations = 6 * (parameters or count_parameters(asdict(recipe)))  # For one token.
     return min(
         (recipe.max_steps or math.inf) * recipe.batch_tokens,
         (recipe.max_epochs or math.inf) * tokens,

@@ -34,7 +34,7 @@ OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
-RETIRED_KEYS = ("length_control",)  # Stored recipes and runs have them.
+RETIRED_KEYS = ("length_control", "r_drop")  # Stored recipes and runs have them.
 # What a stored run has if its recipe does not name the key, which is younger than it.
 BEFORE_THE_KEY = {"positions": "sinusoids", "augment": 0.0}
 # Each with the flag that sets it.
@@ -107,7 +107,6 @@ class Recipe:
     adam_beta2: Fraction = 0.98
     weight_decay: Fraction = 0.1
     label_smoothing: Fraction = 0.1
-    r_drop: Fraction = 0.0
     piece_sharing: bool = False
     clip_norm: Positive | None = 1.0
     average_decay: Fraction = 0.99

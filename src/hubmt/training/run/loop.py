@@ -69,7 +69,7 @@ def run_loop(
             step_started = time.monotonic()
             pairs, rows = next(batches)
             rate, tokens = schedule.learning_rate(progress), pairs.target_tokens(rows)
-            loss = trainer.step(pairs, rows, progress.step, rate, schedule.r_drop(progress))
+            loss = trainer.step(pairs, rows, progress.step, rate)
             progress.step += 1
             progress.target_tokens += tokens
 

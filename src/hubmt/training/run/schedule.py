@@ -86,10 +86,6 @@ class Schedule:
             fall *= (progress.stop_step - progress.step) / self.validate_every
         return self.recipe.learning_rate * min(1.0, rise) * fall
 
-    def r_drop(self, progress: Progress) -> float:
-        """It rises over the first half of the budget: an untrained model has nothing to teach itself."""
-        return self.recipe.r_drop * min(1.0, 2 * self.spent(progress))
-
     def is_better(self, scores: Validation, other: Validation | None) -> bool:
         key, sign = f"valid_{self.recipe.best_by}", -1 if self.recipe.best_by.endswith("loss") else 1
         # Early on the score can stay flat while the loss falls. Then the later model is the better one.

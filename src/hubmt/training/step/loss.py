@@ -28,36 +28,20 @@ class Projection(NamedTuple):
 
 
 def batch_loss(
-    decoder: Decoder, projection: tuple[Any, ...], batch: Batch, smoothing: float, r_drop: float
+    decoder: Decoder, projection: tuple[Any, ...], batch: Batch, smoothing: float
 ) -> tuple[Tensor, Tensor]:
-    """Return the loss to descend and the plain negative log-likelihood, each summed over the tokens.
-
-    With `r_drop` every pair is run twice, under different dropout masks; the sums are the mean of both.
-    """
-    copies = 2 if r_drop else 1
-    states = decoder(batch.source.repeat(copies, 1), batch.target.repeat(copies, 1))
-    states = states.reshape(copies, -1, states.size(-1)).index_select(1, batch.real)
-    states = states.transpose(0, 1).flatten(0, 1)  # (tokens * copies, width), with a token's copies adjacent.
-    labels = batch.target.flatten()[batch.real].repeat_interleave(copies)
+    """Return the loss to descend and the plain negative log-likelihood, each summed over the tokens."""
+    states = decoder(batch.source, batch.target).flatten(0, 1).index_select(0, batch.real)
+    labels = batch.target.flatten()[batch.real]
     weight, bias, frozen = Projection(*projection)
-    loss, likelihood = ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, r_drop, frozen)
-    return loss / copies, likelihood / copies
-
-
-def subtract_twins(probabilities: Tensor, share: float) -> None:
-    """From each of two adjacent rows take a share of the other, with no copy of either."""
-    first, second = probabilities[0::2], probabilities[1::2]
-    first.sub_(second, alpha=share)
-    second.mul_(1 - share**2).sub_(first, alpha=share)
+    return ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing, frozen)
 
 
 class ProjectedCrossEntropy(torch.autograd.Function):
     """Work out the gradients while each chunk of logits is at hand, so the whole is never stored.
 
     The gradient of the loss by the logits is softmax - target, where the target is the smoothed label:
-    (1 - smoothing) * one_hot + smoothing / vocabulary. With `r_drop`, rows come in twos, and that share of
-    each row's target is its twin's softmax instead (after Liang et al., 2021). That shows in the gradients
-    alone: the value returned is the loss against the smoothed labels.
+    (1 - smoothing) * one_hot + smoothing / vocabulary.
     """
 
     @staticmethod
@@ -68,7 +52,6 @@ class ProjectedCrossEntropy(torch.autograd.Function):
         bias: Bias,
         labels: Tensor,
         smoothing: float,
-        r_drop: float,
         frozen: Frozen = None,
     ) -> tuple[Tensor, Tensor]:
         weight_gradient = torch.zeros_like(weight)
@@ -78,12 +61,11 @@ class ProjectedCrossEntropy(torch.autograd.Function):
         # Each chunk adds to the whole of the weight's gradient, so one smaller than that would waste time.
         rows = CHUNK_LOGITS.get(device, GPU_CHUNK_LOGITS) // vocabulary
         rows = min(len(states), max(FEWEST_ROWS if frozen else width, rows))
-        rows += rows % 2  # No chunk may end between twins.
         likelihood, label_logits = torch.zeros(2, device=states.device)
         mean_row, states_sum = weight.mean(0), states.sum(0)
         mean_logits = (states_sum * mean_row).sum() + (0 if bias is None else len(states) * bias.mean())
         # Smoothing takes the same from every logit's gradient, so its part needs no pass over them.
-        spread = (1 - r_drop) * smoothing / vocabulary
+        spread = smoothing / vocabulary
         weight_gradient -= spread * states_sum
         states_gradient = (-spread * vocabulary * mean_row).to(states.dtype).repeat(len(states), 1)
         bias_gradient = None if bias is None else torch.full_like(bias, -spread * len(states))
@@ -99,10 +81,8 @@ class ProjectedCrossEntropy(torch.autograd.Function):
             logits = logits.float() if dtype == torch.float16 else logits  # It has no small probabilities.
             gradient = torch.softmax(logits, -1, out=logits)
             likelihood = likelihood - gradient.gather(1, truth).float().clamp(min=LEAST_CHANCE).log().sum()
-            if r_drop:
-                subtract_twins(gradient, r_drop)
             # Not `scatter_add_`, which in bf16 copies the whole chunk to fp32 and back.
-            gradient.scatter_(1, truth, gradient.gather(1, truth) - (1 - r_drop) * (1 - smoothing))
+            gradient.scatter_(1, truth, gradient.gather(1, truth) - (1 - smoothing))
             if bias_gradient is not None:
                 bias_gradient += gradient.sum(0)
             gradient = gradient.to(dtype)
@@ -118,17 +98,14 @@ class ProjectedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *output_gradients: Tensor) -> tuple[Tensor | None, ...]:
         scaled = [None if saved is None else saved.mul_(output_gradients[0]) for saved in ctx.saved_tensors]
-        return *scaled, None, None, None, None
+        return *scaled, None, None, None
 
 
 def packed_loss(
-    states: Tensor, weight: Tensor, labels: Tensor, real: Tensor, smoothing: float, r_drop: Tensor
+    states: Tensor, weight: Tensor, labels: Tensor, real: Tensor, smoothing: float
 ) -> tuple[Tensor, Tensor]:
-    """Do as `batch_loss` does, in plain operations that can be compiled. states: (copies, tokens, width)."""
+    """Do as `batch_loss` does, in plain operations that can be compiled. states: (tokens, width)."""
     log_probabilities = functional.linear(states, weight).float().log_softmax(-1)
-    likelihood = -log_probabilities.gather(2, labels.expand(len(states), -1)[..., None])[..., 0]
+    likelihood = -log_probabilities.gather(1, labels[:, None])[:, 0]
     loss = (1 - smoothing) * likelihood - smoothing * log_probabilities.mean(-1)
-    if len(states) == 2:
-        twins = log_probabilities.detach().flip(0).exp()
-        loss = (1 - r_drop) * loss - r_drop * (twins * log_probabilities).sum(-1)
-    return (loss.mean(0) * real).sum(), (likelihood.detach().mean(0) * real).sum()
+    return (loss * real).sum(), (likelihood.detach() * real).sum()

@@ -35,7 +35,7 @@ class PaddedPasses:
         rows = weight[:0] if output.new_rows is None else output.new_rows
         return Projection(rows, bias, frozen=(weight, output.new_ids))
 
-    def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float, r_drop: float) -> Tensor:
+    def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float) -> Tensor:
         """Leave the gradient of `scale` times the loss on the weights, and return the summed plain loss."""
         accelerator, smoothing, projection = self.accelerator, self.recipe.label_smoothing, self.projection()
         total = torch.zeros((), device=accelerator.device)
@@ -43,7 +43,7 @@ class PaddedPasses:
             with nullcontext() if rows is parts[-1] else accelerator.no_sync(self.model):
                 with accelerator.autocast():
                     batch = pairs.batch(rows, accelerator.device)
-                    loss, likelihood = batch_loss(self.decoder, projection, batch, smoothing, r_drop)
+                    loss, likelihood = batch_loss(self.decoder, projection, batch, smoothing)
                 accelerator.backward(loss * scale)
             total += likelihood
         return total
@@ -61,13 +61,12 @@ class PackedPasses:
         self.loss: Callable = torch.compile(packed_loss, dynamic=True) if recipe.compile else packed_loss
         self.weights = list(model.parameters())
         self.gradients = [torch.zeros_like(weight) for weight in self.weights]
-        self.scale, self.r_drop, self.total = (torch.zeros((), device=accelerator.device) for _ in range(3))
+        self.scale, self.total = (torch.zeros((), device=accelerator.device) for _ in range(2))
         self.graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
         self.stream: torch.cuda.Stream | None = None
 
-    def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float, r_drop: float) -> Tensor:
+    def __call__(self, pairs: Pairs, parts: list[np.ndarray], scale: float) -> Tensor:
         self.scale.fill_(scale)
-        self.r_drop.fill_(r_drop)
         torch._foreach_zero_([self.total, *self.gradients])
         for rows in parts:
             batch = sent(pack(pairs, rows), self.accelerator.device)
@@ -77,14 +76,13 @@ class PackedPasses:
         return self.total.clone()
 
     def _pass(self, batch: Tensor) -> None:
-        copies = 2 if self.recipe.r_drop else 1
         labels, real = batch[0, 1].flatten(), batch[1, 1].flatten() > 0
-        ids, sentences, positions = batch.repeat(1, 1, copies, 1)
+        ids, sentences, positions = batch.clone()
         ids[1] = ids[1].roll(1, -1).masked_fill(positions[1] == 0, self.model.config.bos_token_id)
         with self.accelerator.autocast():
-            states = self.model.packed_states(ids, sentences, positions).view(copies, len(labels), -1)
+            states = self.model.packed_states(ids, sentences, positions).flatten(0, 1)
             weight, smoothing = self.model.projection.weight, self.recipe.label_smoothing
-            loss, likelihood = self.loss(states, weight, labels, real, smoothing, self.r_drop)
+            loss, likelihood = self.loss(states, weight, labels, real, smoothing)
         loss, scaler = loss * self.scale, self.accelerator.scaler
         gradients = torch.autograd.grad(scaler.scale(loss) if scaler else loss, self.weights)
         torch._foreach_add_([self.total, *self.gradients], [likelihood.detach(), *gradients])

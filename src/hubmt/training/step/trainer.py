@@ -71,20 +71,18 @@ class Trainer:
         parts = {"model": model, "average": self.average, "optimizer": self.optimizer}
         self.stateful = parts | ({"scaler": accelerator.scaler} if accelerator.scaler else {})
 
-    def step(self, pairs: Pairs, rows: np.ndarray, number: int, rate: float, r_drop: float) -> Tensor:
+    def step(self, pairs: Pairs, rows: np.ndarray, number: int, rate: float) -> Tensor:
         """Make update `number`, from 0, on the batch's mean loss. Return this process's summed loss."""
-        accelerator, recipe, limit = self.accelerator, self.recipe, self.recipe.micro_batch_tokens
+        accelerator, recipe = self.accelerator, self.recipe
         rank, processes = accelerator.process_index, accelerator.num_processes
         # Seeding each step leaves no random state to save.
         torch.manual_seed(np.random.SeedSequence([recipe.seed, number, rank]).generate_state(1)[0])
-        parts = pairs.divide(
-            rows[rank::processes], math.ceil(limit / 2) if limit and recipe.r_drop else limit
-        )
+        parts = pairs.divide(rows[rank::processes], recipe.micro_batch_tokens)
         # A process with no pairs must still join the exchange of gradients, so it runs one at no weight.
         micro_batches, weight = (parts, 1) if parts else ([rows[:1]], 0)
         scale = weight * processes / pairs.target_tokens(rows)  # Gradients are averaged over processes.
         with sdpa_kernel(ATTENTION_KERNELS):
-            total = weight * self.passes(pairs, micro_batches, scale, r_drop)
+            total = weight * self.passes(pairs, micro_batches, scale)
         self._update(rate)
         if recipe.average_decay:
             update_average(self.averages, self.weights, recipe.average_decay, number + 1)

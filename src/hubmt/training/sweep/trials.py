@@ -17,7 +17,7 @@ from hubmt.files import set_aside, staged, write_text
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.training.recipe.defaults import refuse_contradictions
-from hubmt.training.recipe.settings import check_settings, overridden, recipe_of
+from hubmt.training.recipe.settings import RETIRED_KEYS, check_settings, overridden, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
 from hubmt.training.run.monitor import DivergedError
@@ -68,6 +68,8 @@ def plan_trials(request: Request, grid: Grid, pairs: int | None) -> list[tuple[S
     """Return each run's values and request, all checked before the first one starts."""
     if not request.valid and (keys := HOLD_OUT_KEYS & grid.keys()):
         raise HubmtError(f"varying {min(keys)} would give each run other validation pairs. Give --valid.")
+    if retired := grid.keys() & RETIRED_KEYS:
+        raise HubmtError(f"hubmt no longer has {min(retired)}. Vary another key.")
     if "length_penalty" in grid:
         raise HubmtError(
             "a sweep chooses by greedy translations, which length_penalty does not change. "
