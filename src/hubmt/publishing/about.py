@@ -138,9 +138,8 @@ def gather_about(folder: Path, translator: Translator | None = None, examples: S
     about.domains = list(dict.fromkeys(domains)) if all(domains) else []
     about.parameters = translator.backend.parameters
     about.limits = limits(config, translator.backend, about.domains)
-    about.licence = describe_licence(folder)
-    of_corpora = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
-    about.terms = list(filter(None, [about.licence, *of_corpora]))
+    about.terms = [f"{data.name}: {data.terms}" for data in config.training_data if data.terms]
+    state_licence(about, read_license(folder).get("license"))
     about.versions = {
         name: release(name)
         for name in LIBRARIES
@@ -149,10 +148,13 @@ def gather_about(folder: Path, translator: Translator | None = None, examples: S
     return about
 
 
-def describe_licence(folder: Path) -> str:
-    """It is the one that the card's metadata names."""
-    name = read_license(folder).get("license", "")
-    return name and f"The model's licence is {name}. {IN_PLAIN_WORDS.get(name, '')}".strip()
+def state_licence(about: About, name: object) -> None:
+    """`name` is the one that the card's metadata has, or is about to get."""
+    others = [terms for terms in about.terms if terms != about.licence]
+    about.licence = (
+        f"The model's licence is {name}. {IN_PLAIN_WORDS.get(str(name), '')}".strip() if name else ""
+    )
+    about.terms = list(filter(None, [about.licence, *others]))
 
 
 def release(library: str) -> str:

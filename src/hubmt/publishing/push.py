@@ -13,7 +13,7 @@ from hubmt.loading.folders import CARD_FILES, find_model
 from hubmt.loading.pytorch import open_backend, read_family
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE, CHECKS_FILE, PRETRAINED_FILE, RUN_FILES, WEIGHTS_FILE
-from hubmt.publishing.about import About, gather_about, made_publishable
+from hubmt.publishing.about import About, gather_about, made_publishable, state_licence
 from hubmt.publishing.card import save_card, write_card
 from hubmt.publishing.hub import Repository, check_name
 from hubmt.publishing.metadata import head_and_text, parsed, updated_card
@@ -42,6 +42,8 @@ def push(
     with TemporaryDirectory() as scratch:
         examples = [example] if isinstance(example, str) else example
         about = assemble(source := find_model(model), upload := Path(scratch, "model"), examples)
+        if license:
+            state_licence(about, license)
         if static_space:
             from hubmt.publishing.web.page import Page  # Training starts sooner without ONNX.
             from hubmt.publishing.web.space import publish_page
@@ -101,6 +103,8 @@ def write_hub_card(
     last, chosen = earlier.pushed or earlier.card or "", {"license": license} if license else {}
     if published and read_text(path) == published:  # The folder came from there, with the Hub's edits.
         path.write_bytes(last.encode())
+    merged = parsed(head_and_text(updated_card(published, last, read_text(path), **chosen))[0])
+    state_licence(about, (merged or {}).get("license"))
     about.static_space = page or earlier.static_space
     write_card(upload, about, home.name)
     local = read_text(path)

@@ -23,6 +23,11 @@ def test_a_stored_recipe_reads_back_the_same(tmp_path):
     assert Recipe(**read_settings(tmp_path / "r.yaml")) == recipe
 
 
+def test_a_deleted_key_is_passed_over_with_a_note(capsys):
+    assert check_settings({"r_drop": 0.7, "dropout": 0.2}, "old.yaml") == {"dropout": 0.2}
+    assert "old.yaml: hubmt no longer has r_drop" in capsys.readouterr().err
+
+
 def test_a_typed_recipe_is_read_as_meant(tmp_path):
     (tmp_path / "r.yaml").write_bytes(b"\xef\xbb\xbfheads: 16\r\nsize: base\r\n\r\nlearning_rate: 5e-4\r\n")
     expected = {"width": 512, "heads": 16, "feed_forward": 2048, "learning_rate": 0.0005}
