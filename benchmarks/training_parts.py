@@ -1,6 +1,6 @@
 """What each part of training is worth: it is switched in turn, in runs of equal time on one CPU core.
 
-    python benchmarks/training_parts.py plan ../shared/data runs/parts [--minutes 15]
+    python benchmarks/training_parts.py plan ../shared/data runs/parts [--minutes 6]
     python benchmarks/training_parts.py run ../shared/data runs/parts [--only multi30k/hints]
 
 `plan` times each variant's steps on one core, and writes a recipe with as many as fit the minutes. `run`
@@ -64,12 +64,12 @@ def step_seconds(run: Run) -> Iterator[float]:
 
 
 @recycled_memory()
-def plan(study: Study, corpus: str, scratch: Path) -> None:
+def plan(study: Study, minutes: float, corpus: str, scratch: Path) -> None:
     """A part that is not picked is put in. The variants take turns, so a busy moment slows them alike."""
     valid, _ = divide_validation(study, corpus)
 
     def variant(**settings: Any) -> Run:
-        settings |= {"max_minutes": study.minutes, "length_penalty": "tuned"}
+        settings |= {"max_minutes": minutes, "length_penalty": "tuned"}
         request = Request([study.data / corpus / "train"], [valid], Reader.of(*CORPORA[corpus]), settings)
         return set_up(request, RunFolder(scratch))
 
@@ -79,7 +79,7 @@ def plan(study: Study, corpus: str, scratch: Path) -> None:
         runs[key] = variant(**picked | {key: on if picked[key] == off else off})
     turns = list(zip(*map(step_seconds, runs.values()), strict=True))
     for (key, run), seconds in zip(runs.items(), zip(*turns, strict=True), strict=True):
-        steps = round(IN_STEPS * 60 * study.minutes * TIMED_STEPS / sum(seconds))
+        steps = round(IN_STEPS * 60 * minutes * TIMED_STEPS / sum(seconds))
         (study.runs / corpus / f"{key}.yaml").write_text(
             run.recipe.with_budget({"max_steps": steps}).to_yaml()
         )
@@ -112,14 +112,14 @@ if __name__ == "__main__":
     parser.add_argument("work", choices=["plan", "run"])
     parser.add_argument("data", type=Path, help="the folder of corpora")
     parser.add_argument("runs", type=Path, help="a folder for the recipes and the runs")
-    parser.add_argument("--minutes", type=float, default=15, help="of one core, for each run")
+    parser.add_argument("--minutes", type=float, default=6, help="of one core, for each run")
     parser.add_argument("--only", default="", help="the start of the runs' names")
     arguments = parser.parse_args()
+    study = Study(arguments.data, arguments.runs, minutes=None)
     if arguments.work == "run":
-        study = Study(arguments.data, arguments.runs, minutes=None)
         show(dict(train(study, lambda name: name.startswith(arguments.only))))
     else:
         torch.set_num_threads(1)
         for name in (name for name in CORPORA if name.startswith(arguments.only)):
             with TemporaryDirectory() as folder:
-                plan(Study(arguments.data, arguments.runs, arguments.minutes), name, Path(folder))
+                plan(study, arguments.minutes, name, Path(folder))
