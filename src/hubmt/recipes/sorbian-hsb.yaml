@@ -1,19 +1,12 @@
-# German to Upper Sorbian, from the 60,000 pairs of WMT 2020. It takes about seven hours of one core.
+# German to Upper Sorbian, from the 60,000 pairs of WMT 2020.
 format_version: 1
-vocab_size: 4096
+vocab_size: 3000
 encoder_layers: 4
-width: 192
-feed_forward: 576
-batch_tokens: 4096
-micro_batch_tokens: 4500
-learning_rate: 0.007
-schedule: plateau
-weight_decay: 0.2
-warmup_steps: 300
-dropout: 0.2
+width: 128
+feed_forward: 384
+batch_tokens: 2048
+dropout: 0.05
 augment: 0.05
-hints: 0
-piece_sharing: true
-max_epochs: 42
-validate_every: 3000
+piece_sharing: false
 max_valid_pairs: 500
+max_minutes: 70
