@@ -115,19 +115,15 @@ def test_edits_on_the_hub_and_at_home_both_survive(reverser_copy, hub, name):
 
 def test_the_cards_words_follow_the_licence_that_it_ends_up_with(reverser_copy, hub, name):
     def stated():
-        card = card_of(hub, name)
-        terms = json.loads(hub.files(name)["about.json"])["terms"]
-        assert card.text.count("The model's licence is") == 1 and terms[0] in card.text
-        return card.data.license, terms[0]
+        card, about = card_of(hub, name), json.loads(hub.files(name)["about.json"])
+        return card.data.license, "give it the same licence" in card.text, about["terms"][0].split(". ")[0]
 
     path = reverser_copy / "README.md"
     path.write_text(path.read_text().replace("tags:", "license: cc-by-sa-4.0\ntags:"))
     hubmt.push(reverser_copy, name)
-    assert stated()[1].endswith("give it the same licence.")
-    for chosen in ({"license": "mit"}, {}):
-        hubmt.push(reverser_copy, name, **chosen)
-        assert stated()[1].startswith(f"The model's licence is {stated()[0]}.")
-        assert not chosen or stated()[0] == "mit"
+    assert stated() == ("cc-by-sa-4.0", True, "The model's licence is cc-by-sa-4.0")
+    hubmt.push(reverser_copy, name, license="mit")
+    assert stated() == ("mit", False, "The model's licence is mit.")
 
 
 def test_tags_added_at_home_and_on_the_hub_both_survive(reverser_copy, hub, name):

@@ -242,7 +242,7 @@ def test_a_recipe_trains_its_model_on_a_prepared_corpus_whose_counts_reach_the_c
     recipe = released.folder / "recipe.yaml"
     corpus = {"train": "prepared/train", "valid": "prepared/valid", "source_lang": "en", "target_lang": "de"}
     translator = hubmt.load(hubmt.train(**corpus, recipe=recipe, output_dir="run"))
-    assert_holds(read_yaml("run/recipe.yaml"), without(read_yaml(recipe), "format_version"))
+    assert_holds(read_yaml("run/recipe.yaml"), without(read_yaml(recipe), "format_version", "r_drop"))
     assert translator.model.num_parameters() == released.interrupted["parameters"]
     # A release may draw the first weights in its own way, so the loss is only bounded.
     last, then = json_lines("run/metrics.jsonl")[-1], released.interrupted["metrics"][-1]

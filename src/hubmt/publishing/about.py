@@ -150,11 +150,13 @@ def gather_about(folder: Path, translator: Translator | None = None, examples: S
 
 def state_licence(about: About, name: object) -> None:
     """`name` is the one that the card's metadata has, or is about to get."""
-    others = [terms for terms in about.terms if terms != about.licence]
-    about.licence = (
-        f"The model's licence is {name}. {IN_PLAIN_WORDS.get(str(name), '')}".strip() if name else ""
-    )
-    about.terms = list(filter(None, [about.licence, *others]))
+    others = [terms for terms in about.terms if terms != describe_licence(about.licence)]
+    about.licence = str(name or "")
+    about.terms = list(filter(None, [describe_licence(about.licence), *others]))
+
+
+def describe_licence(name: str) -> str:
+    return name and f"The model's licence is {name}. {IN_PLAIN_WORDS.get(name, '')}".strip()
 
 
 def release(library: str) -> str:

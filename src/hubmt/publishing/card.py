@@ -21,7 +21,15 @@ from hubmt.loading.folders import EMBEDDED
 from hubmt.loading.records import Config, PretrainedConfig
 from hubmt.messages import HubmtError, say
 from hubmt.modeling.formats import ABOUT_FILE
-from hubmt.publishing.about import About, Score, gather_about, made_publishable, read_about_json
+from hubmt.publishing.about import (
+    IN_PLAIN_WORDS,
+    About,
+    Score,
+    describe_licence,
+    gather_about,
+    made_publishable,
+    read_about_json,
+)
 from hubmt.publishing.curves import save_curves
 from hubmt.publishing.metadata import updated_card
 from hubmt.scoring.metrics import METRIC_NAMES, describe_cuts
@@ -89,6 +97,7 @@ def card_text(about: About, config: Config, name: str | None, has_curves: bool) 
         about=about,
         example=next(iter(about.examples), NO_EXAMPLE),
         corpora=config.training_data,
+        licence=about.licence in IN_PLAIN_WORDS and describe_licence(about.licence),
         name=name,
         embedded=name == EMBEDDED,
         has_curves=has_curves,
