@@ -102,9 +102,15 @@ def train(study: Study, wanted: Callable[[str], bool]) -> Iterator[tuple[str, di
                 label = f"{'without' if settings[key] == PARTS[key][1] else 'with'} {PARTS[key][0]}"
             flags = "--train", study.data / corpus / "train", "--valid", valid, "--recipe", recipe
             scores = study.run(f"{corpus}/{key}", languages, test, *flags)
-            yield f"{corpus}, {label}", (steps := {"steps": settings["max_steps"]}) | scores
+            folder = study.runs / corpus / key
+            penalty = json.loads((folder / GENERATION).read_bytes()).get("length_penalty", 1.0)
+            run = {"steps": settings["max_steps"], "length penalty": penalty}
+            yield f"{corpus}, {label}", run | scores
             if key == "picked":
-                yield f"{corpus}, without a tuned penalty", steps | untuned(study.runs / corpus / key, test)
+                yield (
+                    f"{corpus}, without a tuned penalty",
+                    run | {"length penalty": 1.0} | untuned(folder, test),
+                )
 
 
 if __name__ == "__main__":
