@@ -20,16 +20,14 @@ from typing import Any
 
 import torch
 from training_quality import CORPORA, Pairs, Study, measure, show
+from training_speed import warmed_up
 
 from hubmt.corpus.multilingual import Reader
-from hubmt.training.data.augment import Augmenter
-from hubmt.training.data.batches import BatchOrder
 from hubmt.training.recipe.settings import read_settings
 from hubmt.training.run.folder import GENERATION, RunFolder
 from hubmt.training.run.request import Request
 from hubmt.training.run.setup import Run, set_up
 from hubmt.training.step.memory import recycled_memory
-from hubmt.training.step.trainer import Trainer
 
 # By its recipe key: a part's name, and the values that leave it out and put it in.
 PARTS: dict[str, tuple[str, Any, Any]] = {
@@ -39,7 +37,7 @@ PARTS: dict[str, tuple[str, Any, Any]] = {
     "piece_sharing": ("piece sharing", False, True),
 }
 VALIDATED = 250  # Pairs.
-WARM_STEPS, TIMED_STEPS = 40, 40
+TIMED_STEPS = 40
 IN_STEPS = 0.9  # Of a run's time. The rest goes to setting up, validating and finishing.
 
 
@@ -49,17 +47,12 @@ def divide_validation(study: Study, corpus: str) -> tuple[Path, Pairs]:
 
 
 def step_seconds(run: Run) -> Iterator[float]:
-    recipe, text = run.recipe, run.text
-    trainer = Trainer(run.model, run.family, recipe, run.accelerator, text.spellings)
-    order = BatchOrder(text.pairs, recipe)
-    augment = Augmenter(text.pairs, run.family, text.tokenizer, recipe, text.mixture.is_of("dictionary"))
-    for step in range(WARM_STEPS):  # The first altered batches learn which words match.
-        augment(order[step], step)
+    trainer, batch_at = warmed_up(run)
     for step in range(TIMED_STEPS):
         # The first pass of a shape builds its kernels, which the other variants would then get for free.
-        trainer.step(*augment(order[step], step), step, 1e-3)
+        trainer.step(*batch_at(step), step, 1e-3)
         started = time.process_time()
-        trainer.step(*augment(order[step], step), step, 1e-3)
+        trainer.step(*batch_at(step), step, 1e-3)
         yield time.process_time() - started
 
 

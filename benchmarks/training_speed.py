@@ -27,7 +27,7 @@ from transformers import DataCollatorForSeq2Seq, Seq2SeqTrainer, Seq2SeqTraining
 from hubmt.corpus.multilingual import Reader
 from hubmt.training.data.augment import Augmenter
 from hubmt.training.data.batches import BatchOrder
-from hubmt.training.data.prefetch import batches_from, workers_for
+from hubmt.training.data.prefetch import StepBatch, batches_from, workers_for
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.hardware import describe_hardware
 from hubmt.training.run.request import Request
@@ -66,7 +66,8 @@ class Clock:
 
 
 @recycled_memory()
-def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
+def warmed_up(run: Run) -> tuple[Trainer, Callable[[int], StepBatch]]:
+    """Give the run's trainer, and what makes each step's batch."""
     recipe, text = run.recipe, run.text
     trainer = Trainer(run.model, run.family, recipe, run.accelerator, text.spellings)
     order, augment = (
@@ -75,8 +76,13 @@ def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     )
     for step in range(50):  # The first altered batches learn which words match. That is done once in a run.
         augment(order[step], step)
+    return trainer, lambda step: augment(order[step], step)
+
+
+def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
+    trainer, batch_at = warmed_up(run)
     workers = workers_for(run.accelerator.device)
-    with closing(batches_from(0, lambda step: augment(order[step], step), workers)) as batches:
+    with closing(batches_from(0, batch_at, workers)) as batches:
         for step, (pairs, rows) in enumerate(batches):
             trainer.step(pairs, rows, step, 1e-3)
             if tick(pairs.target_tokens(rows)):
