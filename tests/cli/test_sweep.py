@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import yaml
@@ -19,6 +20,21 @@ def test_a_sweep_over_data_size_reports_the_gain_and_resumes(cli, train_flags, t
     assert report["best"] == max(report["runs"], key=lambda run: run["chrf"])["folder"]
     assert f"changes chrF by {report['chrf_per_doubling']:+.2f}" in cli(*command, "sample_pairs=8,2048").out
     assert (tmp_path / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_gains_no_run_once_its_start_is_another_model(cli, toy, reverser, tmp_path):
+    start, folder = shutil.copytree(reverser, tmp_path / "start"), tmp_path / "sweep"
+    corpus = toy.write(tmp_path / "c", toy.train_sources[:40], toy.train_sources[:40])
+    command = ["sweep", "--train", corpus, "--source-lang=en", "--target-lang=de", "--init-from", start]
+    command += ["--output-dir", folder, "--max-steps=1", "--vary"]
+    assert cli(*command, "dropout=0.1,0.2").code == 0
+    config = json.loads((start / "config.json").read_text())
+    config["training_data"][0]["pairs"] += 1
+    (start / "config.json").write_text(json.dumps(config))
+    assert cli(*command, "dropout=0.1,0.2").code == 0
+    refused = cli(*command, "dropout=0.1,0.2,0.3")
+    assert refused.code and "started from another model" in refused.err
+    assert not (folder / "dropout=0.3").exists()
 
 
 def test_the_plot_shows_each_score_and_marks_the_best_run_and_the_diverged():

@@ -1,6 +1,8 @@
 import json
+import shutil
 
 import pytest
+from huggingface_hub import metadata_load
 from toy_weights import SEED
 
 import hubmt
@@ -28,6 +30,17 @@ def test_fine_tuning_helps_on_the_new_domain_and_carries_the_old_terms(cli, root
     assert hubmt.load(tmp_path).tokenizer.get_vocab() == hubmt.load().tokenizer.get_vocab()
     card = (tmp_path / "README.md").read_text(encoding="utf-8")
     assert card.index("non-commercial") < card.index("New terms")
+
+
+def test_the_licence_of_the_start_carries_over_until_the_user_changes_it(train, reverser, tmp_path):
+    start = shutil.copytree(reverser, tmp_path / "start")
+    (start / "README.md").write_text("---\nlicense: cc-by-sa-4.0\n---\n")
+    card = train(tmp_path / "run", SHAPE, init_from=start, max_steps=1) / "README.md"
+    assert (metadata_load(card)["license"], metadata_load(card)["language"]) == ("cc-by-sa-4.0", ["en", "de"])
+    assert "give it the same licence" in card.read_text()
+    card.write_text(card.read_text().replace("license: cc-by-sa-4.0", "license: mit"))
+    train(tmp_path / "run", SHAPE, init_from=start, max_steps=2)
+    assert metadata_load(card)["license"] == "mit"
 
 
 def test_a_vocabulary_that_fits_badly_draws_a_warning(cli, toy, tmp_path):

@@ -17,7 +17,7 @@ def require_same_run(asked: Identity, stored: Identity, folder: RunFolder) -> No
         "vocabulary_sha256": "with a vocabulary learned on another corpus",
     }
     for kind, noun in {
-        "teacher": "model",
+        "teacher": "model, or an earlier version of it",
         "source_text": "file",
         "target_text": "file",
         **dict.fromkeys(KINDS, "corpus"),

@@ -9,12 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import yaml
 from accelerate.utils import gather_object
 from accelerate.utils.memory import should_reduce_batch_size
 from torch import OutOfMemoryError
 
 from hubmt.corpus.overlap import write_sources
-from hubmt.files import set_aside
+from hubmt.files import set_aside, write_text
 from hubmt.hub.saving import publishable_files, write_files
 from hubmt.messages import HubmtError, say
 from hubmt.training.data.augment import Augmenter
@@ -148,6 +149,8 @@ def store(run: Run, folder: RunFolder, work_left: bool, other_weights: bool) -> 
     if not run.resumed:
         folder.save(run.text.tokenizer.save_pretrained)
         write_sources(folder.path, run.text.sources)
+        if run.license and not (card := folder.path / "README.md").exists():  # The card is written around it.
+            write_text(card, f"---\n{yaml.safe_dump(run.license)}---\n")
     elif not other_weights:
         for name, own in run.family.configs(run.model).items():
             if name == run.family.facts_file:

@@ -18,7 +18,7 @@ from hubmt.families.own import OWN
 from hubmt.families.own_languages import with_tags
 from hubmt.families.own_spellings import find_spellings
 from hubmt.languages import shortest_code
-from hubmt.loading.configs import credited, read_generation
+from hubmt.loading.configs import credited, read_generation, read_license
 from hubmt.loading.folders import find_model
 from hubmt.loading.pytorch import open_backend, read_family, read_tokenizer, stored_family
 from hubmt.messages import HubmtError, count, say
@@ -92,6 +92,7 @@ class Run(NamedTuple):
     model: Any
     text: TrainingText
     validator: Validator
+    license: dict[str, str]  # That of the --init-from model's card, in a new run.
     teaching_seconds: float  # They are not taken from the budget.
 
 
@@ -154,6 +155,7 @@ def set_up(request: Request, folder: RunFolder, run_job: RunJob | None = None) -
         model=model,
         text=text,
         validator=validator,
+        license=read_license(find_model(request.init_from)) if request.init_from and not resumed else {},
         teaching_seconds=teaching_seconds,
     )
 

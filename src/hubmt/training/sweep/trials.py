@@ -13,7 +13,9 @@ from accelerate import PartialState
 from hubmt.corpus.store import SIDES
 from hubmt.families import Settings
 from hubmt.families.own import count_parameters
-from hubmt.files import set_aside, staged, write_text
+from hubmt.files import Location, set_aside, staged, write_text
+from hubmt.loading.configs import read_config
+from hubmt.loading.folders import find_model
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
 from hubmt.training.recipe.defaults import refuse_contradictions
@@ -43,6 +45,8 @@ def run_sweep(
     for number, (values, trial) in enumerate(trials, start=1):
         name = ",".join(f"{key}={quote(str(value), safe='')}" for key, value in values.items())
         say(f"\nRun {number} of {len(trials)}: {name}")
+        if request.init_from and not (folder / name / "run.json").exists():
+            require_same_start(request.init_from, folder)
         runs.append(run_trial(trial, values, folder / name, reporter))
     if not (scored := [run for run in runs if isinstance(run, ScoredTrial)]):
         raise HubmtError("every run of the sweep diverged. Try a lower learning_rate.")
@@ -101,6 +105,17 @@ def refuse_overwriting(folder: Path) -> None:
         raise HubmtError(
             f"{folder / WINNER} has been edited, and the sweep would overwrite it. Rename it, then run again."
         )
+
+
+def require_same_start(init_from: Location, folder: Path) -> None:
+    """A name such as en-de may have come to mean a model with other corpora."""
+    sizes = [data.pairs for data in read_config(find_model(init_from)).training_data]
+    for record in folder.glob("*=*/run.json"):
+        if [data["pairs"] for data in RunFolder(record.parent).read_record().inherited_data] != sizes:
+            raise HubmtError(
+                f"{record.parent} started from another model than today's {init_from}, so new runs would not "
+                "compare with it. Give that model's folder as --init-from, or another --output-dir."
+            )
 
 
 def marker_text(request: Request) -> str:
