@@ -90,8 +90,8 @@ def distil(corpora: Path, data: Path, prefix: Path, sentences: int) -> None:
     wikipedia = read_corpus(data / "general/wikipedia/train", ReadOptions("en", "de")).column("source")
     sources, checker = ranked(prose, [*wikipedia, *political[::4]])[:sentences], Checker("en", "de")
     with (
-        open(f"{prefix}.en", "w", encoding="utf-8") as english,
-        open(f"{prefix}.de", "w", encoding="utf-8") as german,
+        Path(f"{prefix}.en").open("w", encoding="utf-8") as english,
+        Path(f"{prefix}.de").open("w", encoding="utf-8") as german,
     ):
         for source, target in translate(sources):
             if is_sound(checker, source, target):
