@@ -65,7 +65,6 @@ class Clock:
         return sum(self.tokens[WARM_STEPS:]) / self.elapsed
 
 
-@recycled_memory()
 def warmed_up(run: Run) -> tuple[Trainer, Callable[[int], StepBatch]]:
     """Give the run's trainer, and what makes each step's batch."""
     recipe, text = run.recipe, run.text
@@ -79,6 +78,7 @@ def warmed_up(run: Run) -> tuple[Trainer, Callable[[int], StepBatch]]:
     return trainer, lambda step: augment(order[step], step)
 
 
+@recycled_memory()
 def train_ours(run: Run, tick: Callable[[int], bool]) -> None:
     trainer, batch_at = warmed_up(run)
     workers = workers_for(run.accelerator.device)
