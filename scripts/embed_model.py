@@ -1,5 +1,6 @@
-"""Make a finished run the embedded model: `python scripts/embed_model.py RUN DATA`, from the root.
+"""Make a finished run the embedded model: `python scripts/embed_model.py RUN MADE DATA`, from the root.
 
+MADE is the folder of the varied and the distilled pairs.
 Given DATA alone, it only learns the present model's checks and confidence again, and scores it.
 """
 
@@ -9,11 +10,12 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from safetensors.torch import load_file, save_file
 
 from hubmt.cli import main
 from hubmt.corpus.options import ReadOptions
-from hubmt.corpus.overlap import SOURCES_FILE
+from hubmt.corpus.overlap import read_sources, write_sources
 from hubmt.corpus.reader import read_corpus
 from hubmt.corpus.store import Corpus
 from hubmt.loading import load
@@ -29,7 +31,9 @@ from hubmt.training.run.folder import GENERATION, RunFolder, write_config
 from hubmt.training.run.lexicon import write_record
 
 DESTINATION = Path("src/hubmt/pretrained") / EMBEDDED
+LICENCE = "cc-by-sa-4.0"  # Several of the corpora ask for it, and the others allow it.
 LIBREOFFICE = "by LibreOffice's authors and German translators, version 7.4.7"
+SHARE_ALIKE = "CC BY-SA {} (give credit, and share alike)"
 # By its folder in DATA: a corpus's short name, its makers, its domain and its terms.
 CORPORA = {
     "everyday": (
@@ -38,19 +42,48 @@ CORPORA = {
         "everyday sentences",
         "CC BY 2.0",
     ),
-    "multi30k": (
-        "Multi30k",
-        "Elliott, Frank, Sima'an and Specia, 2016",
-        "image captions",
-        "non-commercial research and education only",
-    ),
     "software/help": ("LibreOffice help", LIBREOFFICE, "software text", "MPL-2.0"),
     "software/menus": ("LibreOffice menus", LIBREOFFICE, "software text", "MPL-2.0"),
+    "general/mozilla": ("Firefox and Thunderbird", "by Mozilla's localisers", "software text", "MPL-2.0"),
+    "general/manuals": (
+        "GNOME's help and the Debian Handbook",
+        "by their authors and translators",
+        "software text",
+        SHARE_ALIKE.format("3.0"),
+    ),
+    "general/chat": (
+        "BConTrasT",
+        "by Unbabel's translators; Farajian et al., 2020",
+        "everyday sentences",
+        SHARE_ALIKE.format("4.0"),
+    ),
+    "general/wikipedia": (
+        "MT-GenEval and XQuAD",
+        "Currey et al., 2022; Artetxe et al., 2020",
+        "some general prose",
+        SHARE_ALIKE.format("3.0 and 4.0"),
+    ),
+    "general/game": (
+        "Cataclysm: Dark Days Ahead",
+        "by its contributors",
+        "some general prose",
+        SHARE_ALIKE.format("3.0"),
+    ),
+    "general/suttas": ("Suttas", "by Bhikkhu Sujato and Sabbamitta", "some general prose", "CC0"),
+    "general/words": ("Wiktionary", "by its contributors", "some general prose", SHARE_ALIKE.format("3.0")),
 }
-# What the checks learn from. Their terms allow the model to be shared for any purpose.
-GENERAL = ("words", "chat", "wikipedia", "manuals", "mozilla", "game", "suttas")
+# By the name that each has in MADE, as above.
+MADE = {
+    "varied": ("Tatoeba", "with other numbers, times and titles put in by rule", *CORPORA["everyday"][2:]),
+    "distilled": (
+        "Model-written German, distilled from t5-small",
+        "for English from FrameNet 1.7, by Baker et al., and from the US State of the Union addresses",
+        "some general prose",
+        "t5-small: Apache-2.0. FrameNet: CC BY 3.0. The addresses: public domain",
+    ),
+}
 VALIDATED = ("everyday", "software/help", "software/menus")
-CHECKED = (*VALIDATED, *(f"general/{name}" for name in GENERAL))
+TESTS = {folder: CORPORA[folder][0] for folder in VALIDATED} | {"general/news": "WMT 2013 news"}
 # Model-written, for the card and the demo.
 EXAMPLES = [
     "Thank you very much for your help!",
@@ -60,17 +93,19 @@ EXAMPLES = [
 ]
 
 
-def credit_each_corpus(data: Path) -> None:
+def read(prefix: Path) -> Corpus:
+    return read_corpus(prefix, ReadOptions("en", "de"))
+
+
+def credit_each_corpus(data: Path, made: Path) -> None:
     """A run describes all of its corpora as one."""
+    credits = {data / folder / "train": credit for folder, credit in CORPORA.items()}
+    credits |= {made / name: credit for name, credit in MADE.items()}
     corpora = [
         TrainingData(
-            name=f"{name} ({makers})",
-            pairs=len(read_corpus(data / folder / "train", ReadOptions("en", "de"))),
-            domain=domain,
-            terms=terms,
-            publishable=True,
+            name=f"{name} ({makers})", pairs=len(read(prefix)), domain=domain, terms=terms, publishable=True
         )
-        for folder, (name, makers, domain, terms) in CORPORA.items()
+        for prefix, (name, makers, domain, terms) in credits.items()
     ]
     path = DESTINATION / "config.json"
     write_config(path, json.loads(path.read_bytes()) | {"training_data": list(map(asdict, corpora))})
@@ -79,8 +114,8 @@ def credit_each_corpus(data: Path) -> None:
 def learn_checks(data: Path) -> None:
     """A short run learns its checks from a sample. These have every pair, and the confidence uses them."""
     train, valid, sentences = (
-        Corpus.joined([read_corpus(data / folder / split, ReadOptions("en", "de")) for folder in folders])
-        for split, folders in (("train", CHECKED), ("valid", VALIDATED), ("valid", VALIDATED[:2]))
+        Corpus.joined([read(data / folder / split) for folder in folders])
+        for split, folders in (("train", CORPORA), ("valid", VALIDATED), ("valid", VALIDATED[:2]))
     )
     (DESTINATION / CHECKS_FILE).unlink(missing_ok=True)
     write_record(DESTINATION, train, valid, load(DESTINATION), len(train))
@@ -91,10 +126,10 @@ def learn_checks(data: Path) -> None:
     )
 
 
-def embed(run: Path, data: Path) -> None:
+def embed(run: Path, made: Path, data: Path) -> None:
     shutil.rmtree(DESTINATION, ignore_errors=True)
     DESTINATION.mkdir(parents=True)
-    for name in (*MODEL_FILES, "recipe.yaml", "curves.png", SOURCES_FILE):
+    for name in (*MODEL_FILES, "recipe.yaml", "curves.png"):
         shutil.copyfile(run / name, DESTINATION / name)
     # Half the size on disk. config.json still says float32, so that is how the weights load.
     halved = {name: weight.half() for name, weight in load_file(run / WEIGHTS_FILE).items()}
@@ -102,17 +137,21 @@ def embed(run: Path, data: Path) -> None:
     record = RunFolder(run).read_record()
     record.weights_sha256 = weights_hash(DESTINATION)
     RunFolder(DESTINATION).write_record(record)
-    credit_each_corpus(data)
+    credit_each_corpus(data, made)
+    # The distilled sources would double the folder's size, and no test set is drawn from them.
+    by_people = np.setdiff1d(read_sources(run), read(made / "distilled").measure("key"))
+    own = [read(data / folder / "train").measure("key") for folder in CORPORA]
+    write_sources(DESTINATION, np.concatenate([by_people, *own]))
 
 
 def write_cards(data: Path) -> None:
     """The checks choose among hypotheses, so the scores are taken after them."""
-    for name in (ABOUT_FILE, "README.md"):
-        (DESTINATION / name).unlink(missing_ok=True)
-    for folder in CORPORA:
+    (DESTINATION / ABOUT_FILE).unlink(missing_ok=True)
+    (DESTINATION / "README.md").write_text(f"---\nlicense: {LICENCE}\n---\n")
+    for folder in TESTS:
         assert main(["eval", "--model", str(DESTINATION), "--test", str(data / folder / "test")]) == 0
     about = gather_about(DESTINATION, examples=EXAMPLES)
-    for score, (name, *_) in zip(about.scores, CORPORA.values(), strict=True):
+    for score, name in zip(about.scores, TESTS.values(), strict=True):
         score.test = f"{name} test"
     write_card(DESTINATION, about, EMBEDDED)
     card = (DESTINATION / "README.md").read_text(encoding="utf-8")
@@ -123,6 +162,6 @@ def write_cards(data: Path) -> None:
 
 if __name__ == "__main__":
     if sys.argv[2:]:
-        embed(Path(sys.argv[1]), Path(sys.argv[2]))
+        embed(*map(Path, sys.argv[1:]))
     learn_checks(Path(sys.argv[-1]))
     write_cards(Path(sys.argv[-1]))

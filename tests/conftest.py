@@ -338,6 +338,11 @@ def multi30k():
 
 
 @pytest.fixture(scope="session")
+def everyday():
+    return shared_data("everyday")
+
+
+@pytest.fixture(scope="session")
 def enms():
     return shared_data("enms")
 

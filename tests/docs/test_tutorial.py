@@ -58,4 +58,4 @@ def test_the_tutorial_leads_from_a_spreadsheet_to_a_published_model(root, tmp_pa
     card = ModelCard(published["README.md"].decode())
     assert {result.metric_type for result in card.data.eval_results} == {"bleu", "chrf"}
     assert "cooking example (model-written)" in card.text
-    assert "non-commercial" in card.text
+    assert card.data.license == "cc-by-sa-4.0"

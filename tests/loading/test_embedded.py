@@ -36,7 +36,7 @@ def test_it_is_small_and_its_card_gives_its_limits(root):
     folder = find_model("en-de")
     card = (folder / "README.md").read_text(encoding="utf-8")
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 16_000_000
-    assert "knows everyday sentences, image captions and software text only" in card
+    assert "knows everyday sentences, software text and some general prose only" in card
     from_the_root = card.replace("(curves.png)", "(src/hubmt/pretrained/en-de/curves.png)")
     assert (root / "model_card.md").read_text(encoding="utf-8") == from_the_root
 
@@ -44,17 +44,14 @@ def test_it_is_small_and_its_card_gives_its_limits(root):
 @pytest.mark.parametrize("file", ["model_card.md", "NOTICE"])
 def test_each_corpus_is_credited_with_its_terms(root, file):
     text = " ".join((root / file).read_text(encoding="utf-8").split())
-    credits = "tatoeba.org", "CC BY 2.0", "Multi30k", "non-commercial", "LibreOffice", "MPL-2.0"
-    assert [credit for credit in credits if credit not in text] == []
+    credits = "tatoeba.org", "CC BY 2.0", "LibreOffice", "MPL-2.0", "Wiktionary", "FrameNet", "t5-small"
+    assert [credit for credit in (*credits, "in a business too") if credit not in text] == []
+    assert "Multi30k" not in text
 
 
 def test_it_was_trained_by_the_shipped_recipe():
     assert read_settings("en-de").items() <= read_settings(find_model("en-de") / "recipe.yaml").items()
 
 
-def test_it_keeps_its_score(cli, multi30k, toy, tmp_path):
-    sides = (
-        (multi30k / f"test.{code}").read_text(encoding="utf-8").splitlines()[::5] for code in ("en", "de")
-    )
-    test = toy.write(tmp_path / "fifth", *sides)
-    assert json.loads(cli("eval", "--test", test, "--json").out)["bleu"] >= 39
+def test_it_keeps_its_score(cli, everyday):
+    assert json.loads(cli("eval", "--test", everyday / "test", "--json").out)["bleu"] >= 44

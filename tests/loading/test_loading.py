@@ -120,7 +120,7 @@ def test_saving_over_another_model_gives_a_whole_model_and_keeps_what_its_checkp
     folder = shutil.copytree(architecture.folder(), tmp_path / "model")
     tokenizer = (folder / "tokenizer.json").read_bytes()
     hubmt.load().model.save_pretrained(folder)
-    assert hubmt.load(folder).translate("A dog runs.") == "Ein Hund rennt."
+    assert hubmt.load(folder).translate("A dog runs.") == "Ein Hund läuft."
     assert (folder / "checkpoints/tokenizer.json").read_bytes() == tokenizer
     assert not [name for name in ("README.md", "training_sources.npy") if (folder / name).exists()]
     hubmt.load(architecture.folder()).model.save_pretrained(folder)

@@ -87,8 +87,8 @@ def test_codes_come_back_once_nested_and_in_turn_from_a_model_that_shuffles_drop
         (("The ", BOLD, "d", UNBOLD, "og sleeps."), "Der <b>Hund</b> schläft."),
         (("The <b>d</b>og sleeps.",), "Der <b>Hund</b> schläft."),
         (("The chil", MARK, "dren play."), "Die <mark/>Kinder spielen."),
-        ((BOLD, "A dog runs. ", UNBOLD, "A cat sleeps."), "<b>Ein Hund rennt.</b> Eine Katze schläft."),
-        (("A dog runs", BREAK, "A cat sleeps"), "Ein Hund rennt<br>Eine Katze schläft"),
+        ((BOLD, "A dog runs. ", UNBOLD, "A cat sleeps."), "<b>Ein Hund läuft.</b> Eine Katze schläft."),
+        (("A dog runs", BREAK, "A cat sleeps"), "Ein Hund läuft<br>Eine Katze schläft"),
     ],
 )
 def test_formatting_never_divides_a_word_and_holds_no_outer_space(translator, parts, expected):
@@ -100,7 +100,7 @@ def test_two_elements_that_touch_hold_one_word_or_two_as_the_vocabulary_shows(tr
         translated(translator, BOLD, first, UNBOLD, ITALIC, second, UNITALIC).text
         for first, second in (("The dog", "runs"), ("The child", "ren play"))
     )
-    assert ("Hund" in two, "rennt" in two, "Kinder" in one) == (True, True, True)
+    assert ("Hund" in two, "läuft" in two, "Kinder" in one) == (True, True, True)
 
 
 def test_an_address_stays_whole_where_formatting_runs_through_it(translator):

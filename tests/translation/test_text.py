@@ -412,10 +412,10 @@ def test_a_model_reads_the_words_of_its_own_language_and_keeps_its_reduplication
     ("source", "expected"),
     [
         ("A man (with a red hat) sits on a bench.", "Ein Mann (mit einem roten Hut) sitzt auf einer Bank."),
-        ("A dog runs (A cat sleeps.)", "Ein Hund rennt (Eine Katze schläft.)"),
+        ("A dog runs (A cat sleeps.)", "Ein Hund läuft (Eine Katze schläft.)"),
         ("A boy holds a 'red ball' in the park.", "Ein Junge hält einen 'roten Ball' im Park."),
-        ("{The dog runs}", "{Der Hund rennt}"),
-        ("{The dog runs.}", "{Der Hund rennt.}"),
+        ("{The dog runs}", "{Der Hund läuft}"),
+        ("{The dog runs.}", "{Der Hund läuft.}"),
     ],
 )
 def test_brackets_and_quotes_stay_around_their_words(translator, source, expected):
@@ -474,7 +474,7 @@ def test_a_three_letter_code_splits_sentences_as_its_language_does(train, toy, t
 
 
 def test_a_heading_or_a_name_alone_is_not_spun_into_a_sentence(translator):
-    headings = {"2 dogs": "2 Hunde", "A dog runs,": "Ein Hund rennt,", "CHILDREN": "KINDER", "DAVID": "DAVID"}
+    headings = {"2 dogs": "2 Hunde", "A dog runs,": "Ein Hund läuft,", "CHILDREN": "KINDER", "DAVID": "DAVID"}
     assert translator.translate(list(headings)) == list(headings.values())
 
 

@@ -29,7 +29,7 @@ def test_fine_tuning_helps_on_the_new_domain_and_carries_the_old_terms(cli, root
     assert "badly" not in result.err
     assert hubmt.load(tmp_path).tokenizer.get_vocab() == hubmt.load().tokenizer.get_vocab()
     card = (tmp_path / "README.md").read_text(encoding="utf-8")
-    assert card.index("non-commercial") < card.index("New terms")
+    assert card.index("CC BY 2.0") < card.index("New terms")
 
 
 def test_the_licence_of_the_start_carries_over_until_the_user_changes_it(train, reverser, tmp_path):
