@@ -254,14 +254,14 @@ def test_a_document_keeps_its_layout(translator):
 
 
 def test_unsplit_a_line_reaches_the_model_whole(translator):
-    inputs = translator.tokenizer([line := "Where is the lamp? It is here."], return_tensors="pt")
+    inputs = translator.tokenizer([line := "Do you see the door? Open it."], return_tensors="pt")
     plain = translator.tokenizer.decode(translator.model.generate(**inputs)[0], skip_special_tokens=True)
     assert (
         translator.translate(line, beams=1, split_sentences=False) == plain != translator.translate(line, 1)
     )
 
 
-@pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.replace("dogs", "DOGS")])
+@pytest.mark.parametrize("retype", [str.title, str.lower, lambda text: text.replace("snow", "SNOW")])
 def test_careless_typing_changes_nothing(translator, retype):
     assert translator.translate(map(retype, CAPTIONS)) == GERMAN
 
@@ -370,6 +370,9 @@ def test_the_closing_mark_follows_the_source(translator, mark):
         ("How are you?", "お元気ですか。", "", "お元気ですか。"),
         ("How are you?", "สบายดีไหม", "", "สบายดีไหม"),
         ("run !", "cours .", "", "cours !"),
+        ("Open...", "Öffnen …", "", "Öffnen ..."),
+        ("(Open…)", "(Öffnen...)", "", "(Öffnen…)"),
+        ("Open...", "打开……", "", "打开……"),
         ("\x11 Stop! \x12", "\x11 Halt! \x12.", "", "\x11 Halt! \x12"),
     ],
 )
@@ -413,7 +416,7 @@ def test_a_model_reads_the_words_of_its_own_language_and_keeps_its_reduplication
     [
         ("A man (with a red hat) sits on a bench.", "Ein Mann (mit einem roten Hut) sitzt auf einer Bank."),
         ("A dog runs (A cat sleeps.)", "Ein Hund läuft (Eine Katze schläft.)"),
-        ("A boy holds a 'red ball' in the park.", "Ein Junge hält einen 'roten Ball' im Park."),
+        ("A boy finds a 'red ball' in the park.", "Ein Junge findet einen 'roten Ball' im Park."),
         ("{The dog runs}", "{Der Hund läuft}"),
         ("{The dog runs.}", "{Der Hund läuft.}"),
     ],

@@ -5,6 +5,7 @@ import unicodedata
 import regex
 
 from hubmt.text.markup import LETTER, UNSPACED, UNSPACED_SIGN
+from hubmt.text.typography import ELLIPSES
 
 MARK = r"[\p{Terminal_Punctuation}…]"
 # Closing quotes, brackets and the stand-ins for tags may come after the mark.
@@ -52,9 +53,11 @@ def with_full_stop(text: str, stop: str) -> str:
 
 def follow_closing_mark(output: str, source: str, free_marks: str) -> str:
     wanted, written = closing_kind(source), closing_kind(output)
-    own, old = CLOSING.match(source), ALL_CLOSING.match(output)
-    assert own and old  # Both can match nothing.
+    own, last, old = CLOSING.match(source), CLOSING.match(output), ALL_CLOSING.match(output)
+    assert own and last and old  # Each can match nothing.
     marks = wanted + written
+    if own["mark"] in ELLIPSES and last["mark"] in ELLIPSES:  # A product's menus keep to one form.
+        return output[: last.start()] + own["mark"] + output[last.end("mark") :]
     if (
         wanted in (written, *free_marks)
         or marks == ". "  # The target language may have no full stop.

@@ -51,7 +51,7 @@ BREAKS = tuple(
 )
 # A model loses its way in so many words with no punctuation, or in a phrase that comes four times over.
 RUN_ON_WORDS, PART_WORDS = 40, 14
-REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9})(?: \1){3}")
+REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9}?)(?: \1(?!\S)){3,}")
 
 
 def lay_out(parts: Parts, language: str, split: bool) -> list[Parts]:
@@ -173,11 +173,18 @@ def is_run_on(sentence: str) -> bool:
 
 
 def divided(sentence: str) -> list[str]:
-    """In halves, or in short parts if it runs on."""
+    """In halves, or in short parts if it runs on. A model loses count of a refrain, so each is a part."""
 
     def short_parts(text: str) -> list[str]:
         if text.count(" ") < PART_WORDS:
             return [text]
         return [part for half in halves(text) for part in short_parts(half)]
 
-    return short_parts(sentence) if is_run_on(sentence) else halves(sentence)
+    if not is_run_on(sentence):
+        return halves(sentence)
+    parts, text, done = [], f" {sentence}", 0
+    for refrain in REFRAIN.finditer(text):
+        times = len(refrain[0]) // len(f" {refrain[1]}")
+        parts += [*short_parts(text[done : refrain.start()].strip()), *[refrain[1]] * times]
+        done = refrain.end()
+    return list(filter(None, [*parts, *short_parts(text[done:].strip())]))

@@ -39,10 +39,12 @@ def with_whole_words(parts: Parts, count_pieces: Callable[[list[str]], list[int]
             return word
         texts = [part for part in word if isinstance(part, str)]
         kinds = [part.kind for part in word if isinstance(part, Code)]
-        # Where two elements touch and each holds a word that the model knows, a style sheet parts them.
-        are_words = kinds == [Kind.CLOSING, Kind.OPENING] and min(map(len, texts)) > 1
-        if are_words and count_pieces(texts) == [1, 1] and count_pieces(["".join(texts)]) != [1]:
-            return word
+        if kinds == [Kind.CLOSING, Kind.OPENING] and len(texts) == 2 and min(map(len, texts)) > 1:
+            # Where two elements touch and each holds a word that the model knows, a style sheet parts them.
+            # A word of several pieces shows itself by costing more of them when it is joined on.
+            first, second, both = count_pieces([*texts, "".join(texts)])
+            if first == 1 and both > (1 if second == 1 else 1 + second):
+                return word
         return tags_around(word, "".join(texts))
 
     words = WORD_WITH_TAGS.finditer(view_of(parts)) if parts[1:] else ()
