@@ -54,7 +54,7 @@ def test_both_sides_get_the_same_items_and_lose_the_same_words(altered, monkeypa
         assert [sign for sign in source if sign in STAND_INS] == list(
             STAND_INS[: sum(map(source.count, STAND_INS))]
         )
-        assert target.rstrip(f" {STAND_INS}").endswith(".")  # A tag may close after it.
+        assert target.rstrip(f" {STAND_INS}").endswith(".") == ("." in source)  # A tag may close after it.
         signs = {"stand-in": STAND_INS[0] in source, "number": any(map(str.isdigit, source))}
         seen |= {
             name

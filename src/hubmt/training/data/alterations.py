@@ -54,9 +54,14 @@ class Alterations:
         return [max(count, key=count.__getitem__, default=", ") for count in counts]
 
     def add_noise(self, source: str, target: str, rng: random.Random) -> Text:
-        """Put the source in lower case, or drop its full stop or all its punctuation, or do both."""
+        """Put the source in lower case, or drop its full stop or all its punctuation, or do both.
+
+        The target closes as the source does. A model that is taught both ways pads a heading's last word.
+        """
         unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
-        return rng.choice([source.lower(), unstopped, unstopped.lower()]) or source, target
+        noisy = rng.choice([source.lower(), unstopped, unstopped.lower()]) or source
+        has_lost_stop = last_stop(source) < len(source) and last_stop(noisy) == len(noisy)
+        return noisy, (target[: last_stop(target)] or target) if has_lost_stop else target
 
     def add_slips(self, source: str, target: str, rng: random.Random) -> Text:
         """Mistype a few words of the source. One that the target copies is spared, as a name must be."""
