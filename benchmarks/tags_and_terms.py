@@ -7,8 +7,10 @@
 
 import argparse
 import gzip
+import json
 import random
 import re
+import shutil
 import subprocess
 import time
 from collections import Counter
@@ -20,6 +22,8 @@ from sacrebleu.metrics import BLEU, CHRF
 
 import hubmt
 from hubmt.documents.po_syntax import Unit, quoted, read_po, text_of, written
+from hubmt.loading.folders import find_model
+from hubmt.scoring.metrics import length_ratio
 from hubmt.training.data.alignment import WORD, Aligner
 from hubmt.translation.glossary import Glossary, uses
 
@@ -39,6 +43,7 @@ def scored(label: str, translations: list[str], references: list[str]) -> None:
         print(
             f"  {label}: {metric.corpus_score(translations, [references]).score:.2f} {metric.get_signature()}"
         )
+    print(f"  {label}: length ratio {length_ratio(translations, [references]):.2f}")
 
 
 def tags() -> None:
@@ -98,6 +103,12 @@ def glossary() -> None:
     )
     scored("without", plain, references)
     scored("with", outputs, references)
+    folder = shutil.copytree(find_model(arguments.model), SCRATCH / "unhinted")
+    config = json.loads((folder / "config.json").read_bytes())
+    (folder / "config.json").write_text(json.dumps(config | {"hints": False}))
+    unhinted = hubmt.load(folder)
+    outputs = [unhinted.translate(one, split_sentences=False, glossary=terms) for one, _, terms in chosen]
+    scored("with, but no hints shown", outputs, references)
     irrelevant = {f"zq{number}": "x" for number in range(50_000)}
     unchanged = TRANSLATOR.translate(sources, split_sentences=False, glossary=irrelevant) == plain
     print(f"  an irrelevant glossary changes nothing: {unchanged}")
