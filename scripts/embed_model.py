@@ -1,6 +1,6 @@
 """Make a finished run the embedded model: `python scripts/embed_model.py RUN MADE DATA`, from the root.
 
-MADE is the folder of the varied and the distilled pairs.
+RUN is the second of its two runs. MADE is the folder of the varied and the distilled pairs.
 Given DATA alone, it only learns the present model's checks and confidence again, and scores it.
 """
 
@@ -136,7 +136,12 @@ def embed(run: Path, made: Path, data: Path) -> None:
     save_file(halved, DESTINATION / WEIGHTS_FILE, metadata={"format": "pt"})
     record = RunFolder(run).read_record()
     record.weights_sha256 = weights_hash(DESTINATION)
+    record.init_from = "a first run from scratch, by the recipe en-de,"
     RunFolder(DESTINATION).write_record(record)
+    # The second run's own pairs are all sentences, but the model knows labels too, and they need no stop.
+    config = json.loads((DESTINATION / "config.json").read_bytes())
+    config["orthography"]["full_stop"] = ""
+    write_config(DESTINATION / "config.json", config)
     credit_each_corpus(data, made)
     # The distilled sources would double the folder's size, and no test set is drawn from them.
     by_people = np.setdiff1d(read_sources(run), read(made / "distilled").measure("key"))
