@@ -116,16 +116,19 @@ def move_accelerators(inner: Translate, context: Context, lines: list[Segment]) 
 
 
 def add_alternatives(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
-    """A beam that has narrowed leaves few. A full one adds more, and the translation stays as it is."""
+    """A beam leaves few if it narrows, or if some differ only in their closing mark. A wider one adds more.
+
+    The translation stays as it is.
+    """
     found, wanted = inner(sentences), context.request.hypotheses
     rows = [row for row, own in enumerate(found) if len(own) < wanted and own[0].hypothesis]
-    full = replace(context, request=replace(context.request, may_narrow=False))
-    more = (
-        run_steps((localise_numbers, require_terms), full, [sentences[row] for row in rows]) if rows else []
-    )
+    wider = replace(context.request, may_narrow=False, beams=2 * wanted, hypotheses=2 * wanted)
+    steps, lacking = (localise_numbers, require_terms), [sentences[row] for row in rows]
+    more = run_steps(steps, replace(context, request=wider), lacking) if rows else []
     for row, others in zip(rows, more, strict=True):
         known = {one.parts for one in found[row]}
-        found[row] = [*found[row], *(one for one in others if one.parts not in known)][:wanted]
+        best, *rest = [*found[row], *(one for one in others if one.parts not in known)][:wanted]
+        found[row] = [best, *sorted(rest, key=lambda one: -one.hypothesis.score if one.hypothesis else 0)]
     return found
 
 
