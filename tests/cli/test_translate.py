@@ -44,9 +44,9 @@ def test_bad_input_gets_one_clear_line(cli, tmp_path):
 
 
 def test_indentation_survives_and_a_flag_keeps_lines_whole(cli):
-    line = "  * Where is the lamp? It is here.\n"
+    line = "  * Do you see the door? Open it.\n"
     split, whole = (cli("translate", *flags, stdin=line.encode()).out for flags in ([], ["--no-split"]))
-    assert split == "  * Wo ist die Lampe? Es ist hier.\n"
+    assert split == "  * Siehst du die Tür? Öffnen Sie es.\n"
     assert whole == hubmt.load().translate(line, split_sentences=False) != split
 
 

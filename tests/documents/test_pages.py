@@ -251,7 +251,7 @@ def test_what_stays_is_counted_with_its_reason(name, source, passed_over):
 def test_with_a_real_model_a_word_stays_whole_and_a_name_is_no_accelerator(tmp_path, name):
     (tmp_path / name).write_text("<p>The <b>d</b>og sleeps in the garden.</p>\n\nOpen the _posts folder")
     output = hubmt.load().translate_file(tmp_path / name, tmp_path / "out").read_text(encoding="utf-8")
-    assert "<b>Hund</b>" in output and " _posts" in output and "folder" not in output
+    assert "<b>Hund</b>" in output and "_posts" in output.split() and "folder" not in output
 
 
 def test_a_quantity_alone_in_a_cell_keeps_its_value(tmp_path):

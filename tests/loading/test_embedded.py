@@ -49,9 +49,10 @@ def test_each_corpus_is_credited_with_its_terms(root, file):
     assert "Multi30k" not in text
 
 
-def test_it_was_trained_by_the_shipped_recipe():
-    assert read_settings("en-de").items() <= read_settings(find_model("en-de") / "recipe.yaml").items()
+def test_it_was_trained_by_the_shipped_recipes():
+    first, stored = read_settings("en-de"), read_settings(find_model("en-de") / "recipe.yaml")
+    assert (first | read_settings("en-de-finish")).items() <= stored.items()
 
 
 def test_it_keeps_its_score(cli, everyday):
-    assert json.loads(cli("eval", "--test", everyday / "test", "--json").out)["bleu"] >= 44
+    assert json.loads(cli("eval", "--test", everyday / "test", "--json").out)["bleu"] >= 45

@@ -55,7 +55,7 @@ assert "torch" not in sys.modules"""
     result = subprocess.run([sys.executable, "-c", code, exported], input=b"A dog runs.", capture_output=True)
     assert result.returncode == 0, result.stderr
     translation, report = result.stdout.decode().splitlines()
-    assert translation == "Ein Hund rennt."
+    assert translation == "Ein Hund läuft."
     assert json.loads(report)["chrf"] == json.loads(cli(*flags, "--engine", "torch").out)["chrf"]
 
 
@@ -97,7 +97,7 @@ def test_a_gpu_is_the_default_only_if_the_engine_can_use_it(exported, cli, monke
     monkeypatch.setattr(ctranslate2, "Translator", with_a_gpu)
     assert hubmt.load(exported).model.device == ("cpu" if fault else "cuda")
     result = cli("translate", "--model", exported, stdin=b"A dog runs.")
-    assert (result.out, "on the CPU" in result.err) == ("Ein Hund rennt.\n", bool(fault))
+    assert (result.out, "on the CPU" in result.err) == ("Ein Hund läuft.\n", bool(fault))
     if fault:
         assert "cuBLAS 12" in cli.refusal("translate", "--model", exported, "--device", "cuda")
 

@@ -155,4 +155,4 @@ def test_examples_are_the_ones_that_the_user_gives(cli, train, reverser_copy, hu
 def test_the_embedded_model_keeps_its_examples_and_credits(hub):
     hubmt.push("en-de", "private/embedded")
     card = hub.files("private/embedded")["README.md"].decode()
-    assert all(text in card for text in ("| Thank you very much", "| Tatoeba (by the", "**Multi30k test**"))
+    assert all(text in card for text in ("| Thank you very much", "| Tatoeba (by the", "**Tatoeba test**"))
