@@ -95,6 +95,21 @@ def test_formatting_never_divides_a_word_and_holds_no_outer_space(translator, pa
     assert translated(translator, *parts).text == expected
 
 
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    [
+        ("Open the <b>Print</b> dialog.", "Öffne den [Dialog Drucken].", "Öffne den Dialog <b>Drucken</b>."),
+        ("I saw you <b>in town</b>.", "Ich sah [dich in der Stadt].", "Ich sah dich <b>in der Stadt</b>."),
+        ("We can <b>swim</b> today.", "Wir können [schwimmen heute].", "Wir können <b>schwimmen</b> heute."),
+        ("<b>The dog</b> and the man.", "[Der Hund] und der Mann.", "<b>Der Hund</b> und der Mann."),
+        ("The <b>big</b> dog.", "Der große [Hund].", "Der große <b>Hund</b>."),
+    ],
+)
+def test_tags_leave_out_what_translates_outer_words_but_never_all(translator, source, written, expected):
+    output = written.replace("[", f"{STAND_INS[0]} ").replace("]", f" {STAND_INS[1]}")
+    assert translated(with_model(translator, lambda _: output), source).text == expected
+
+
 def test_two_elements_that_touch_hold_one_word_or_two_as_the_vocabulary_shows(translator):
     two, one = (
         translated(translator, BOLD, first, UNBOLD, ITALIC, second, UNITALIC).text

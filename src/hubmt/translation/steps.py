@@ -25,6 +25,7 @@ from hubmt.translation.request import (
     sentences_of,
 )
 from hubmt.translation.review import review
+from hubmt.translation.tag_borders import narrow_tags
 from hubmt.translation.terms import require_terms
 
 Step = Callable[[Translate, Context, list[Segment]], list[Candidates]]
@@ -194,6 +195,7 @@ STEPS = (
     move_accelerators,
     split_sentences,
     recall,
+    narrow_tags,
     add_alternatives,
     review,
     localise_numbers,
