@@ -28,7 +28,8 @@ LARGE_CORPUS, ALTERED_IN_LARGE = 15_000_000, 0.05  # So many tokens give enough 
 HINTS = 0.15
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
-TOKENS_WORTH_HINTS = 10_000_000  # A shorter run needs all of its steps to learn to translate.
+# A model needs all of its steps to learn to translate, unless its corpus and its run have so many tokens.
+HINTS_CORPUS, HINTS_RUN = 5_000_000, 10_000_000
 SHARING_CORPUS = 5_000_000  # Tokens. A larger corpus shows each piece often enough.
 FEW_WORDS = 200  # So does a corpus of so few different words, and sharing would only blur them.
 # A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
@@ -77,10 +78,10 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     if draft.tokenizer == "bpe":
         if tokens >= LARGE_CORPUS:
             picked["augment"] = ALTERED_IN_LARGE
-        if draft.architecture == "transformer" and (
-            planned >= TOKENS_WORTH_HINTS or (parent and parent.backend.config.hints)
-        ):
-            picked["hints"] = HINTS if tokens < LARGE_CORPUS else ALTERED_IN_LARGE
+        if draft.architecture == "transformer" and tokens >= HINTS_CORPUS and planned >= HINTS_RUN:
+            picked["hints"] = ALTERED_IN_LARGE
+        elif parent and parent.backend.config.hints:
+            picked["hints"] = HINTS
         if draft.architecture == "transformer" and not parent:
             picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
     if draft.lora_rank and "optimizer" not in settings:
