@@ -102,6 +102,16 @@ def test_formatting_never_divides_a_word_and_holds_no_outer_space(translator, pa
         ("I saw you <b>in town</b>.", "Ich sah [dich in der Stadt].", "Ich sah dich <b>in der Stadt</b>."),
         ("We can <b>swim</b> today.", "Wir können [schwimmen heute].", "Wir können <b>schwimmen</b> heute."),
         ("<b>The dog</b> and the man.", "[Der Hund] und der Mann.", "<b>Der Hund</b> und der Mann."),
+        (
+            "It is a <b>quarter past</b> nine.",
+            "Es ist [Viertel nach] neun.",
+            "Es ist <b>Viertel nach</b> neun.",
+        ),
+        (
+            "Open the <i><b>File</b></i> menu.",
+            "Öffne das [Menü Datei].",
+            "Öffne das Menü <i><b>Datei</b></i>.",
+        ),
         ("The <b>big</b> dog.", "Der große [Hund].", "Der große <b>Hund</b>."),
     ],
 )

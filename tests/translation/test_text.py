@@ -17,7 +17,7 @@ from hubmt.text.loops import on_one_line, without_loops
 from hubmt.text.markup import has_words
 from hubmt.text.orthography import learn_orthography
 from hubmt.text.segment import as_text
-from hubmt.text.sentences import halves, lay_out, put_together
+from hubmt.text.sentences import divided, halves, lay_out, put_together
 from hubmt.text.stand_ins import STAND_INS
 from hubmt.text.tags import with_markup_as_codes
 from hubmt.translation.masking import Mask
@@ -450,6 +450,15 @@ def test_a_line_that_runs_on_keeps_its_end(times):
     output = hubmt.load(engine="torch").translate("a girl sings and " * times + "a dog swims")
     assert output.endswith(("Hund schwimmt", "Hund schwimmen"))
     assert times <= output.count("Mädchen") <= 1.5 * times
+
+
+def test_each_repeat_of_a_refrain_is_a_part_whatever_its_case():
+    parts = ["We will win", *["we will win"] * 3, "we will win."]
+    assert divided(" ".join(parts)) == parts
+
+
+def test_a_set_phrase_needs_no_closing_mark(translator):
+    assert translator.translate(["Hello", "Good luck", "Save"]) == ["Hallo", "Viel Glück", "Speichern"]
 
 
 def test_what_the_user_asks_to_keep_is_copied(translator):

@@ -51,7 +51,7 @@ BREAKS = tuple(
 )
 # A model loses its way in so many words with no punctuation, or in a phrase that comes four times over.
 RUN_ON_WORDS, PART_WORDS = 40, 14
-REFRAIN = re.compile(r" (\S{1,30}(?: \S{1,30}){1,9}?)(?: \1(?!\S)){3,}")
+REFRAIN = re.compile(r"(?i) (\S{1,30}(?: \S{1,30}){1,9}?)(?: \1(?!\S)){3,}")
 
 
 def lay_out(parts: Parts, language: str, split: bool) -> list[Parts]:
@@ -184,7 +184,9 @@ def divided(sentence: str) -> list[str]:
         return halves(sentence)
     parts, text, done = [], f" {sentence}", 0
     for refrain in REFRAIN.finditer(text):
-        times = len(refrain[0]) // len(f" {refrain[1]}")
-        parts += [*short_parts(text[done : refrain.start()].strip()), *[refrain[1]] * times]
-        done = refrain.end()
+        if len(set(refrain[1].split())) > 1:  # "very very" belongs to the words around it.
+            starts = range(refrain.start() + 1, refrain.end(), len(refrain[1]) + 1)
+            parts += short_parts(text[done : refrain.start()].strip())
+            parts += [text[start : start + len(refrain[1])] for start in starts]
+            done = refrain.end()
     return list(filter(None, [*parts, *short_parts(text[done:].strip())]))

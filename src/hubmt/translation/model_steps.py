@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import regex
+
 from hubmt.engines.backend import Hypothesis
 from hubmt.text.case import is_shouted, shout, usual_case
 from hubmt.text.closing import follow_closing_mark, with_full_stop
@@ -14,6 +16,8 @@ from hubmt.translation.inflection import inflected_terms
 from hubmt.translation.request import Context, Search, in_groups
 
 Hypotheses = list[Hypothesis]  # The best comes first.
+PHRASE = regex.compile(r"\p{Lu}?\p{Ll}+(?:[ '’]\p{Ll}+){0,3}")
+LOST = 0.25  # A phrase with less confidence is tried as a sentence, which counts if it has more.
 
 
 def retyped(context: Context, text: str) -> str:
@@ -62,6 +66,23 @@ def rejoined(parts: Hypotheses) -> Hypothesis:
     )
 
 
+def retry_phrases(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
+    """A model that has read labels too may know a set phrase only as a sentence: "Hello." but not "Hello"."""
+    found, orthography = inner(texts), context.items.orthography
+    if orthography.full_stop or context.copies_items:
+        return found
+    rows = [
+        row for row, text in enumerate(texts) if PHRASE.fullmatch(text) and found[row][0].confidence < LOST
+    ]
+    for row, own in zip(rows, inner([f"{texts[row]}." for row in rows]) if rows else (), strict=True):
+        if own[0].confidence > LOST:
+            found[row] = [
+                one._replace(text=follow_closing_mark(one.text, texts[row], orthography.free_marks))
+                for one in own
+            ]
+    return found
+
+
 def assess(inner: Search, context: Context, texts: list[str]) -> list[Hypotheses]:
     """The alternatives share the confidence of the best."""
     found = inner(texts)
@@ -102,6 +123,6 @@ def show_hints(inner: Search, context: Context, texts: list[str]) -> list[Hypoth
 
 def search_masked(context: Context, texts: list[str]) -> list[Hypotheses]:
     search: Search = partial(context.search, context.request)
-    for step in reversed((restore_case, divide_long, assess, close_sentences, show_hints)):
+    for step in reversed((restore_case, divide_long, retry_phrases, assess, close_sentences, show_hints)):
         search = partial(step, search, context)
     return search(texts) if texts else []

@@ -121,14 +121,18 @@ def add_alternatives(inner: Translate, context: Context, sentences: list[Segment
 
     The translation stays as it is.
     """
-    found, wanted = inner(sentences), context.request.hypotheses
+
+    def distinct(candidates: Candidates) -> Candidates:
+        firsts: dict[Parts, Candidate] = {}
+        return [one for one in candidates if firsts.setdefault(one.parts, one) is one]
+
+    found, wanted = list(map(distinct, inner(sentences))), context.request.hypotheses
     rows = [row for row, own in enumerate(found) if len(own) < wanted and own[0].hypothesis]
     wider = replace(context.request, may_narrow=False, beams=2 * wanted, hypotheses=2 * wanted)
-    steps, lacking = (localise_numbers, require_terms), [sentences[row] for row in rows]
+    steps, lacking = (narrow_tags, localise_numbers, require_terms), [sentences[row] for row in rows]
     more = run_steps(steps, replace(context, request=wider), lacking) if rows else []
     for row, others in zip(rows, more, strict=True):
-        known = {one.parts for one in found[row]}
-        best, *rest = [*found[row], *(one for one in others if one.parts not in known)][:wanted]
+        best, *rest = distinct([*found[row], *others])[:wanted]
         found[row] = [best, *sorted(rest, key=lambda one: -one.hypothesis.score if one.hypothesis else 0)]
     return found
 
@@ -195,8 +199,8 @@ STEPS = (
     move_accelerators,
     split_sentences,
     recall,
-    narrow_tags,
     add_alternatives,
+    narrow_tags,
     review,
     localise_numbers,
     require_terms,

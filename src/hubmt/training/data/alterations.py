@@ -7,7 +7,7 @@ from functools import cached_property
 
 import regex
 
-from hubmt.text.closing import last_stop
+from hubmt.text.closing import closing_kind, follow_closing_mark, last_stop
 from hubmt.text.stand_ins import STAND_INS
 from hubmt.training.data.alignment import WORD, Aligner, Place, Text, apart, replaced
 from hubmt.training.data.dictionary import Dictionary
@@ -60,8 +60,8 @@ class Alterations:
         """
         unstopped = rng.choice([source[: last_stop(source)], SIGNS.sub("", source)])
         noisy = rng.choice([source.lower(), unstopped, unstopped.lower()]) or source
-        has_lost_stop = last_stop(source) < len(source) and last_stop(noisy) == len(noisy)
-        return noisy, (target[: last_stop(target)] or target) if has_lost_stop else target
+        closes_alike = closing_kind(noisy) == closing_kind(source)
+        return noisy, target if closes_alike else follow_closing_mark(target, noisy, free_marks="")
 
     def add_slips(self, source: str, target: str, rng: random.Random) -> Text:
         """Mistype a few words of the source. One that the target copies is spared, as a name must be."""
