@@ -27,11 +27,11 @@ if __name__ == "__main__":
             )
             page = run.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-            page.set_viewport_size({"width": 1060, "height": 600})
+            page.set_viewport_size({"width": 1060, "height": 640})
             page.goto(address)
             page.locator("#source textarea").fill(TEXT)
             page.get_by_role("button", name="Translate", exact=True).click()
             page.locator("#translation .text").wait_for()
-            page.screenshot(path=PICTURE, full_page=True, animations="disabled")
+            page.screenshot(path=PICTURE, animations="disabled")
         finally:
             demo.kill()

@@ -1,6 +1,7 @@
 """Make a finished run the embedded model: `python scripts/embed_model.py RUN MADE DATA`, from the root.
 
-RUN is the second of its two runs. MADE is the folder of the varied and the distilled pairs.
+RUN is the second of its two runs, and lies beside the first.
+MADE is the folder of the varied and the distilled pairs.
 Given DATA alone, it only learns the present model's checks and confidence again, and scores it.
 """
 
@@ -136,7 +137,11 @@ def embed(run: Path, made: Path, data: Path) -> None:
     save_file(halved, DESTINATION / WEIGHTS_FILE, metadata={"format": "pt"})
     record = RunFolder(run).read_record()
     record.weights_sha256 = weights_hash(DESTINATION)
-    record.init_from = "a first run from scratch, by the recipe en-de,"
+    first = RunFolder(run.parent / str(record.init_from)).read_record()
+    record.init_from = (
+        f"a first run, which trained from scratch for {first.epochs:g} epochs in "
+        f"{first.minutes:.0f} minutes. The second had more of the everyday pairs, and ran"
+    )
     RunFolder(DESTINATION).write_record(record)
     # The second run's own pairs are all sentences, but the model knows labels too, and they need no stop.
     config = json.loads((DESTINATION / "config.json").read_bytes())
