@@ -137,6 +137,12 @@ def test_no_shipped_recipe_claims_to_know_the_users_data():
     ]
 
 
+@pytest.mark.parametrize(("steps", "schedule"), [(1000, "plateau"), (8000, "linear")])
+def test_only_a_short_run_holds_its_rate(corpus_of, steps, schedule):
+    corpus = corpus_of(["word " * 20] * 2000, ["y"] * 2000)
+    assert pick_recipe({"max_steps": steps}, corpus, GPU_FLOPS, None).schedule == schedule
+
+
 @pytest.mark.parametrize(("pairs", "epochs", "hints"), [(2000, 1000, 0), (60_000, 1, 0), (60_000, 10, 0.05)])
 def test_only_a_long_run_on_a_large_corpus_gets_hints(corpus_of, pairs, epochs, hints):
     corpus = corpus_of(["word " * 80] * pairs, ["y"] * pairs)

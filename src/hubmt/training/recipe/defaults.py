@@ -34,6 +34,7 @@ SHARING_CORPUS = 5_000_000  # Tokens. A larger corpus shows each piece often eno
 FEW_WORDS = 200  # So does a corpus of so few different words, and sharing would only blur them.
 # A deep encoder repays its cost only with this many tokens in the corpus, and time to train on that many.
 DEEP_CORPUS, DEEP_RUN, SHALLOW_LAYERS = 400_000, 3_000_000, 2
+LONGEST_PLATEAU = 4000  # Steps. In a longer run the scores stand still until the rate falls.
 FEWEST_VALID_PAIRS, MOST_VALID_PAIRS = 100, 2000  # For each pair of languages, and for all of several.
 ENOUGH_VALID_PAIRS = 300
 VALIDATION_SHARE = 0.05  # Of the pairs that a run trains on. Validating one costs about as much.
@@ -122,14 +123,16 @@ def is_small_corpus_model(recipe: Recipe) -> bool:
 def pick_pace(draft: Recipe, epochs: float, steps: float, parent: Parent | None) -> Settings:
     """Pick the learning rate, and what keeps the model from learning its corpus by heart."""
     rate = 7e-3 * math.sqrt(128 / draft.width) / (1 if draft.optimizer == "muon" else 2)
-    twentieths, pace = round(0.9 * math.log2(epochs)), {}  # Of dropout: more, the more often a pair is seen.
+    twentieths = round(0.9 * math.log2(epochs))  # Of dropout: more, the more often a pair is seen.
+    pace: Settings = {}
     if parent:  # A higher rate would wipe out what it knows.
         rate /= 4 if parent.knows_languages else 2
     elif is_small_corpus_model(draft):
         # It gains from a higher rate, held longer, and from decay in place of some dropout. Decay works
         # step by step, so a short run needs more of it.
         rate, twentieths = 0.01, twentieths - 1
-        pace = {"schedule": "plateau", "weight_decay": round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)}
+        pace = {"schedule": "plateau" if steps < LONGEST_PLATEAU else "linear"}
+        pace["weight_decay"] = round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)
     return pace | {"learning_rate": round(rate, 5), "dropout": min(6, max(1, twentieths)) / 20}
 
 
