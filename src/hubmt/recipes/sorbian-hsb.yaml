@@ -1,12 +1,19 @@
-# German to Upper Sorbian, from the 60,000 pairs of WMT 2020.
+# German to Upper Sorbian, from the 60,000 pairs of WMT 2020. docs/results.md has its score and time.
 format_version: 1
-vocab_size: 3000
+vocab_size: 4096
 encoder_layers: 4
-width: 128
-feed_forward: 384
-batch_tokens: 2048
-dropout: 0.05
+width: 192
+feed_forward: 576
+batch_tokens: 4096
+micro_batch_tokens: 4500
+learning_rate: 0.007
+schedule: plateau
+weight_decay: 0.2
+warmup_steps: 300
+dropout: 0.2
 augment: 0.05
-piece_sharing: false
+hints: 0
+piece_sharing: true
+max_epochs: 33
+validate_every: 2000
 max_valid_pairs: 500
-max_minutes: 70
