@@ -117,16 +117,13 @@ def move_accelerators(inner: Translate, context: Context, lines: list[Segment]) 
 
 
 def add_alternatives(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
-    """A beam leaves few if it narrows, or if some differ only in their closing mark. A wider one adds more.
-
-    The translation stays as it is.
-    """
+    """A beam that has narrowed leaves few. A wider one adds more, and the translation stays as it is."""
 
     def distinct(candidates: Candidates) -> Candidates:
         firsts: dict[Parts, Candidate] = {}
         return [one for one in candidates if firsts.setdefault(one.parts, one) is one]
 
-    found, wanted = list(map(distinct, inner(sentences))), context.request.hypotheses
+    found, wanted = inner(sentences), context.request.hypotheses
     rows = [row for row, own in enumerate(found) if len(own) < wanted and own[0].hypothesis]
     wider = replace(context.request, may_narrow=False, beams=2 * wanted, hypotheses=2 * wanted)
     steps, lacking = (narrow_tags, localise_numbers, require_terms), [sentences[row] for row in rows]
@@ -134,7 +131,7 @@ def add_alternatives(inner: Translate, context: Context, sentences: list[Segment
     for row, others in zip(rows, more, strict=True):
         best, *rest = distinct([*found[row], *others])[:wanted]
         found[row] = [best, *sorted(rest, key=lambda one: -one.hypothesis.score if one.hypothesis else 0)]
-    return found
+    return list(map(distinct, found))
 
 
 def localise_numbers(inner: Translate, context: Context, sentences: list[Segment]) -> list[Candidates]:
