@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 import regex
@@ -64,7 +65,7 @@ def ranked(sentences: set[str], wanted: list[str]) -> list[str]:
 
 def translate(sources: list[str]) -> Iterator[tuple[str, str]]:
     """A pair with a letter that the teacher cannot read or write is left out."""
-    tokenizer = AutoTokenizer.from_pretrained(TEACHER)
+    tokenizer: Any = AutoTokenizer.from_pretrained(TEACHER)
     with tempfile.TemporaryDirectory() as folder:
         ctranslate2.converters.TransformersConverter(TEACHER).convert(folder, quantization="int8", force=True)
         teacher = ctranslate2.Translator(folder, inter_threads=os.cpu_count() or 1, intra_threads=1)

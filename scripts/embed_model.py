@@ -149,7 +149,9 @@ def embed(run: Path, made: Path, data: Path) -> None:
     write_config(DESTINATION / "config.json", config)
     credit_each_corpus(data, made)
     # The distilled sources would double the folder's size, and no test set is drawn from them.
-    by_people = np.setdiff1d(read_sources(run), read(made / "distilled").measure("key"))
+    seen = read_sources(run)
+    assert seen is not None
+    by_people = np.setdiff1d(seen, read(made / "distilled").measure("key"))
     own = [read(data / folder / "train").measure("key") for folder in CORPORA]
     write_sources(DESTINATION, np.concatenate([by_people, *own]))
 

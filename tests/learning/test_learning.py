@@ -20,7 +20,7 @@ QUEUE = {
     "Clear the queue": "Warteschlange leeren",
     "The queue is empty.": "Die Warteschlange ist leer.",
 }
-SIMILAR, UNLIKE = ["Sort the queue", "The queue is locked."], ["A dog runs.", "Where is my hat?"]
+SIMILAR, UNLIKE = ["Sort queue", "The queue is locked."], ["A dog runs.", "Where is my hat?"]
 
 
 @pytest.fixture(scope="module")
