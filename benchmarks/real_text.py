@@ -12,7 +12,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 
 import hubmt
 from hubmt.corpus.formats.lines import read_lines
-from hubmt.scoring.metrics import Scorer, length_ratio
+from hubmt.scoring.metrics import Scorer
 
 RETYPED = {
     "UPPER CASE": str.upper,
@@ -51,8 +51,8 @@ def measure(model: str, test: Path) -> None:
 
     def report(name: str, outputs: list[str], group: bool = False, more: str = "") -> None:
         truth, usual = (tens(lines) if group else lines for lines in (references, clean))
-        score, base = (scorer.score(lines, [truth])["chrf"] for lines in (outputs, usual))
-        ratio = length_ratio(outputs, [truth])
+        own, clean_scores = (scorer.score(lines, [truth]) for lines in (outputs, usual))
+        score, base, ratio = own["chrf"], clean_scores["chrf"], own["length_ratio"]
         print(f"{name:16} chrF {score:.2f} ({score - base:+.2f}), length ratio {ratio:.2f}{more}", flush=True)
 
     print(scorer.score(clean, [references])["signatures"]["chrf"])
