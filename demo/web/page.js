@@ -198,6 +198,7 @@ async function update() {
     const answer = await ask("show", asked);
     isBusy = false;
     if (JSON.stringify(question()) !== JSON.stringify(asked)) return update();
+    clearTimeout(timer); // It would ask the same again, and disable the buttons under the visitor's finger.
     $("#failure").hidden = true;
     show({ ...answer, source: text }, notesOn(answer));
   } catch (error) {

@@ -85,6 +85,23 @@ def test_it_translates_as_one_types_marks_doubts_and_copies(page):
     )
 
 
+def test_a_shown_translation_is_not_taken_back_when_the_pause_after_typing_ends(browser, site, page):
+    """Its buttons would be disabled for a moment, and a tap on one lost."""
+    with browser.new_page() as fresh:
+        fresh.set_default_timeout(120_000)
+        fresh.clock.pause_at(0)
+        fresh.goto(f"{site.url}page/")
+        fresh.locator("#source").fill("A cat.")
+        fresh.get_by_role("button", name=MARKUP).click()  # An example is translated without a pause.
+        expect(correct := fresh.get_by_role("button", name="Correct")).to_be_enabled()
+        correct.evaluate("""(button) => {
+            window.changes = 0;
+            new MutationObserver(() => changes++).observe(button, { attributes: true });
+        }""")
+        fresh.clock.run_for(1000)
+        assert fresh.evaluate("changes") == 0
+
+
 def test_the_words_of_a_problem_are_marked_where_the_translation_has_them():
     problems = (Problem(ProblemKind.NUMBER, "19"), Problem(ProblemKind.MISSING, "not"))
     found = [Candidate(("Es sind 19 von 190.",), Origin.MODEL, 0.3, problems=problems)]
