@@ -34,6 +34,8 @@ PARTS: dict[str, tuple[str, Any, Any]] = {
     "optimizer": ("Muon", "adamw", "muon"),
     "augment": ("altered batches", 0, 0.25),
     "hints": ("hints", 0, 0.15),
+    "recombine": ("recombined batches", 0, 0.25),
+    "word_dropout": ("word dropout", 0, 0.15),
     "piece_sharing": ("piece sharing", False, True),
 }
 VALIDATED = 250  # Pairs.

@@ -21,6 +21,7 @@ class HubmtTransformerConfig(Seq2SeqConfig):
         decoder_layers: int = 2,
         dropout: float = 0.1,
         positions: str = "sinusoids",
+        word_dropout: float = 0.0,
         **kwargs: Any,
     ) -> None:
         if width % heads or width % 2:
@@ -38,6 +39,7 @@ class HubmtTransformerConfig(Seq2SeqConfig):
         self.decoder_layers = decoder_layers
         self.dropout = dropout
         self.positions = positions
+        self.word_dropout = word_dropout
         kwargs["tie_word_embeddings"] = True
         super().__init__(**kwargs)
 

@@ -2,6 +2,7 @@
 
 import math
 
+import torch
 from torch import Tensor, nn
 from transformers import EncoderDecoderCache
 
@@ -12,12 +13,18 @@ from .layers_transformer import AttentionScope, DecoderLayer, EncoderLayer, Memo
 
 
 class Embedding(nn.Embedding):
-    def __init__(self, config: HubmtTransformerConfig) -> None:
+    """In training it blanks a share of the tokens, which is word dropout (Bowman et al., 2016)."""
+
+    def __init__(self, config: HubmtTransformerConfig, blanked: float = 0.0) -> None:
         super().__init__(config.vocab_size, config.width)
+        self.blanked = blanked
         self.embed_scale = math.sqrt(config.width)  # peft looks for it under this name.
 
     def forward(self, ids: Tensor) -> Tensor:
-        return super().forward(ids) * self.embed_scale
+        tokens = super().forward(ids) * self.embed_scale
+        if self.training and self.blanked:
+            return tokens * (torch.rand(*ids.shape, 1, device=ids.device) >= self.blanked)
+        return tokens
 
 
 class Positions:
@@ -57,7 +64,7 @@ class EncoderStack(nn.Module):
 class DecoderStack(nn.Module):
     def __init__(self, config: HubmtTransformerConfig) -> None:
         super().__init__()
-        self.embedding, self.positions = Embedding(config), Positions(config)
+        self.embedding, self.positions = Embedding(config, config.word_dropout), Positions(config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(DecoderLayer(config, layer) for layer in range(config.decoder_layers))
         self.norm = nn.LayerNorm(config.width)

@@ -89,6 +89,18 @@ def test_dropout_drops_at_its_rate_in_every_place_and_keeps_the_mean(rate):
     assert dropped.mean() == pytest.approx(1, abs=0.02)
 
 
+def test_word_dropout_blanks_whole_tokens_of_the_target_and_only_in_training():
+    torch.manual_seed(0)
+    model = HubmtTransformer(HubmtTransformerConfig(vocab_size=40, width=16, heads=4, word_dropout=0.25))
+    ids = torch.randint(3, 40, (40, 50))
+    whole, read = model.train().encoder.embedding(ids), model.decoder.embedding(ids)
+    kept = read.any(-1)
+    assert whole.any(-1).all()
+    assert kept.float().mean() == pytest.approx(0.75, abs=0.04)
+    assert torch.equal(read[kept], whole[kept])
+    assert torch.equal(model.eval().decoder.embedding(ids), whole)
+
+
 def test_two_dropout_masks_are_independent_and_follow_the_seed():
     def masks():
         torch.manual_seed(0)

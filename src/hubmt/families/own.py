@@ -29,7 +29,7 @@ from hubmt.text.vocabulary import stand_in_ids
 ARCHITECTURES: dict[str, Any] = {"transformer": HubmtTransformer, "rnn": HubmtRNN}
 MODEL_CLASSES = {model.config_class.model_type: model for model in ARCHITECTURES.values()}
 # These arguments of a config say how to train, or come from the vocabulary.
-NOT_INHERITED = ("dropout", "teacher_forcing", "forcing_draw", "source_vocab_size", "kwargs")
+NOT_INHERITED = ("dropout", "word_dropout", "teacher_forcing", "forcing_draw", "source_vocab_size", "kwargs")
 
 
 class OwnFamily:

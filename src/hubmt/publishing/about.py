@@ -197,7 +197,7 @@ def describe_training(run: RunFolder, weights: str | None) -> Training | None:
     facts = {key.name: getattr(record, key.name, None) for key in fields(Training)}
     facts["settings"] = (
         f"Optimizer {recipe.optimizer}, peak rate {recipe.learning_rate:g}, "
-        f"{recipe.describe_batch()} a batch, dropout {recipe.dropout:g}, seed {recipe.seed}"
+        f"{recipe.describe_batch()} a batch, {recipe.describe_dropout()}, seed {recipe.seed}"
     )
     return adapter(Training).validate_python(facts)
 

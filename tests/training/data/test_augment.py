@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -25,9 +27,10 @@ def altered(toy):
         [OWN.encode(pa.array(x), tokenizer, side) for x, side in zip(texts, SIDES, strict=True)], 0, 128
     )
 
-    def batch(step, share):
+    def batch(step, share, **settings):
         no_entries = np.zeros(len(pairs.lengths), bool)
-        new, rows = Augmenter(pairs, OWN, tokenizer, Recipe(augment=share), no_entries)(np.arange(20), step)
+        recipe = Recipe(augment=share, **settings)
+        new, rows = Augmenter(pairs, OWN, tokenizer, recipe, no_entries)(np.arange(20), step)
         sides = (
             tokenizer.batch_decode(side.padded(rows), skip_special_tokens=True)
             for side in (new.source, new.target)
@@ -41,6 +44,17 @@ def test_about_the_asked_share_of_steps_is_altered_and_each_always_alike(altered
     plain = altered(0, 0)
     assert 2 <= sum(altered(step, 0.2) != plain for step in range(30)) <= 11
     assert altered(3, 0.99) == altered(3, 0.99) != altered(4, 0.99)
+
+
+def test_recombined_pairs_are_new_and_still_translations(altered):
+    plain, batches = altered(0, 0), [altered(step, 0, recombine=0.99, max_tokens=512) for step in range(16)]
+    assert {len(batch) == len(plain) for batch in batches} == {True, False}  # Swapped, and joined.
+    for batch in batches:
+        assert len({*batch} - {*plain}) > len(batch) / 2
+        for source, target in batch:
+            assert sorted(re.findall(r"\w+", source.upper())) == sorted(
+                re.findall(r"\w+", target[::-1].upper())
+            )
 
 
 def test_both_sides_get_the_same_items_and_lose_the_same_words(altered, monkeypatch):

@@ -81,6 +81,37 @@ def test_a_short_run_gets_more_decay_and_less_dropout_and_tunes_no_penalty(sized
     assert (short.length_penalty, long.length_penalty) == (1, "tuned")
 
 
+@pytest.mark.parametrize(
+    ("settings", "rates"),
+    [
+        ({"max_epochs": 10}, (0.05, 0)),
+        ({"max_epochs": 40}, (0.15, 0.15)),
+        ({"max_epochs": 1000}, (0.2, 0.2)),
+        ({"max_epochs": 40, "dropout": 0.3}, (0.3, 0)),
+        ({"max_epochs": 40, "size": "small", "width": 256}, (0.25, 0)),
+    ],
+)
+def test_word_dropout_is_picked_with_the_dropout_of_a_long_small_run(sized, settings, rates):
+    recipe = pick_recipe(settings, sized(5000), 1e11, None)
+    assert (recipe.dropout, recipe.word_dropout) == rates
+
+
+@pytest.mark.parametrize(
+    ("pairs", "settings", "share"),
+    [(5000, {}, 0.26), (5000, {"max_epochs": 10}, 0), (5000, {"augment": 0}, 0), (30_000, {}, 0)],
+)
+def test_only_a_long_run_on_a_small_corpus_recombines_its_pairs(sized, pairs, settings, share):
+    assert pick_recipe(settings, sized(pairs), 1e11, None).recombine == share
+
+
+@pytest.mark.parametrize(
+    ("settings", "pieces"), [({}, 8192), ({"piece_sharing": False}, 4096), ({"architecture": "rnn"}, 4096)]
+)
+def test_a_model_whose_pieces_share_gets_more_of_them(sized, settings, pieces):
+    picked = [pick_recipe(settings, sized(pairs), 1e11, None).vocab_size for pairs in (5000, 500)]
+    assert picked == [pieces, pieces // 2]
+
+
 def test_long_sentences_raise_the_length_limit_unless_the_user_set_it(sized):
     assert pick_recipe({}, sized(10), 1e11, None).max_tokens == 128
     assert pick_recipe({}, sized(10, 600), 1e11, None).max_tokens == 256

@@ -59,7 +59,8 @@ def test_a_stopped_run_resumes_to_the_unbroken_runs_weights(train, train_flags, 
 
 def test_every_architecture_resumes_bit_for_bit(architecture, train, tmp_path):
     settings = architecture.settings | {"validate_every": 4, "best_by": "loss", "dropout": 0.1}
-    settings |= {"teacher_forcing": 0.5} if settings.get("architecture") == "rnn" else {"piece_sharing": True}
+    transformer = {"piece_sharing": True, "word_dropout": 0.2, "recombine": 0.5}
+    settings |= {"teacher_forcing": 0.5} if settings.get("architecture") == "rnn" else transformer
     weights = train(tmp_path, settings, max_steps=8) / "model.safetensors"
     unbroken = weights.read_bytes()
     for path in (weights, tmp_path / "checkpoints/step-000000008.pt"):

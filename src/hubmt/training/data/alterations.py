@@ -12,6 +12,7 @@ from hubmt.text.stand_ins import STAND_INS
 from hubmt.training.data.alignment import WORD, Aligner, Place, Text, apart, replaced
 from hubmt.training.data.dictionary import Dictionary
 from hubmt.training.data.names import NameTeacher
+from hubmt.training.data.swaps import Swaps
 from hubmt.training.data.terms import TermTeacher
 
 SIGNS = regex.compile(r"\p{P}+(?!\S)|(?<!\S)\p{P}+")
@@ -43,6 +44,10 @@ class Alterations:
     @cached_property
     def dictionary(self) -> Dictionary:
         return Dictionary(self.entries, self.names.counts, self.terms.grammar)
+
+    @cached_property
+    def swaps(self) -> Swaps:
+        return Swaps(self.sample, self.aligner)
 
     @cached_property
     def set_phrases(self) -> list[Text]:
@@ -119,6 +124,9 @@ class Alterations:
 
     def add_entries(self, source: str, target: str, rng: random.Random) -> Text:
         return self.dictionary.substitute(source, target, self.aligner.align(source, target), rng)
+
+    def swap_phrases(self, source: str, target: str, rng: random.Random) -> Text:
+        return self.swaps.swap((source, target), rng)
 
     def take_phrases(self, source: str, target: str, rng: random.Random) -> list[Text]:
         """Give what people ask for by itself: the pair's words and phrases, a set phrase, and a name."""

@@ -33,6 +33,7 @@ WEIGHTS = {
 }
 WITH_ENTRIES = 0.5  # Of the other batches, if the dictionary is far larger than the corpus.
 MOST_JOINED = 6
+SWAPPED = 0.75  # Of the recombined batches. The rest are joined.
 
 Change = Callable[[Alterations, list[Text], random.Random], list[Text]]
 
@@ -72,8 +73,12 @@ class Augmenter:
         return (altered, altered.by_length(altered.rows)) if len(altered.rows) else (self.pairs, rows)
 
     def _choose(self, rng: random.Random, longest: int) -> Change | None:
-        if (draw := rng.random()) >= self.recipe.augment + self.recipe.hints:
+        altered = self.recipe.augment + self.recipe.hints
+        if (draw := rng.random()) >= altered + self.recipe.recombine:
             return each(Alterations.add_entries) if rng.random() < self.with_entries else None
+        join = partial(joined, most=min(MOST_JOINED, self.recipe.max_tokens // (longest + 1)))
+        if draw >= altered:
+            return each(Alterations.swap_phrases) if rng.random() < SWAPPED else join
         if draw >= self.recipe.augment:
             return each(Alterations.add_terms)
         stand_ins = list(STAND_INS[: rng.choice([1, 1, 1, 2, 2, 3, 4])])
@@ -83,7 +88,7 @@ class Augmenter:
             "items": each(partial(Alterations.add_items, items=stand_ins)),
             "markup": each(Alterations.add_markup),
             "noise": each(Alterations.add_noise),
-            "joined": partial(joined, most=min(MOST_JOINED, self.recipe.max_tokens // (longest + 1))),
+            "joined": join,
             "number": each(partial(Alterations.add_number, digits=rng.randint(1, 4))),
             "slips": each(Alterations.add_slips),
             "phrases": phrases,

@@ -26,6 +26,7 @@ SHAPES: dict[str, list[Settings]] = {
 }
 LARGE_CORPUS, ALTERED_IN_LARGE = 15_000_000, 0.05  # So many tokens give enough altered pairs at this share.
 HINTS = 0.15
+RECOMBINED = 1.75  # Times the word dropout, which says how likely the run is to learn its corpus by heart.
 WORDS_A_LANGUAGE = 30_000
 TOKENS_WORTH_TUNING = 2_000_000  # A shorter run gains more from the time that the length penalty would take.
 # A model needs all of its steps to learn to translate, unless its corpus and its run have so many tokens.
@@ -68,6 +69,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps = planned / tokens, planned / draft.batch_tokens
     picked |= pick_pace(draft, epochs, steps, parent)
+    if "dropout" in settings:  # The two are picked as one, and would add up with the user's own.
+        picked.pop("word_dropout", None)
     picked |= {
         "warmup_steps": round(min(2000, max(20, steps / 30))),
         "validate_every": round(min(5000, max(20, min(1 / 8, 5 / epochs) * steps))),
@@ -83,6 +86,8 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
             picked["hints"] = ALTERED_IN_LARGE
         elif parent and parent.backend.config.hints:
             picked["hints"] = HINTS
+        if tokens < DEEP_CORPUS and draft.augment:
+            picked["recombine"] = round(RECOMBINED * picked.get("word_dropout", 0), 2)
         if draft.architecture == "transformer" and not parent:
             picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
     if draft.lora_rank and "optimizer" not in settings:
@@ -128,10 +133,11 @@ def pick_pace(draft: Recipe, epochs: float, steps: float, parent: Parent | None)
     if parent:  # A higher rate would wipe out what it knows.
         rate /= 4 if parent.knows_languages else 2
     elif is_small_corpus_model(draft):
-        # It gains from a higher rate, held longer, and from decay in place of some dropout. Decay works
-        # step by step, so a short run needs more of it.
-        rate, twentieths = 0.01, twentieths - 1
+        # It gains from a higher rate, held longer, and from decay and word dropout in place of some dropout.
+        # Decay works step by step, so a short run needs more of it.
+        rate, twentieths = 0.01, min(4, twentieths - 2)
         pace = {"schedule": "plateau" if steps < LONGEST_PLATEAU else "linear"}
+        pace["word_dropout"] = twentieths / 20 if twentieths > 1 else 0.0
         pace["weight_decay"] = round(min(0.3, max(0.1, 10 / math.sqrt(steps))), 2)
     return pace | {"learning_rate": round(rate, 5), "dropout": min(6, max(1, twentieths)) / 20}
 
@@ -198,8 +204,11 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
     """Pick the largest shape that the corpus can feed and that the time allows five tokens a parameter."""
     asked = recipe_of(settings)
     steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
+    shares = (asked.architecture, asked.tokenizer) == ("transformer", "bpe") and tokens < SHARING_CORPUS
     for (least_tokens, pieces), size in reversed(list(steps)):
         shape = size | {"vocab_size": pieces if tokens >= 50_000 else 2048}
+        if shares and settings.get("piece_sharing", True) and not least_tokens:
+            shape["vocab_size"] *= 2  # Sharing teaches a rare piece too, and a whole word is learned sooner.
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}
         if least_tokens <= tokens:

@@ -25,12 +25,14 @@ SIZES = {
 }
 # Keys that mean something only under one value of another key.
 OWN_KEYS: dict[tuple[str, Any], tuple[str, ...]] = {
-    ("architecture", "transformer"): ("size", "heads", "feed_forward", "positions", "compile"),
+    ("architecture", "transformer"): (
+        *("size", "heads", "feed_forward", "positions", "word_dropout", "compile"),
+    ),
     ("architecture", "rnn"): (
         *("cell", "embedding_width", "bidirectional", "reverse_source", "attention", "tie_word_embeddings"),
         *("teacher_forcing", "forcing_draw"),
     ),
-    ("tokenizer", "bpe"): ("augment", "hints", "piece_sharing"),
+    ("tokenizer", "bpe"): ("augment", "hints", "recombine", "piece_sharing"),
     ("tokenizer", "words"): ("min_count", "lowercase", "word_split"),
     ("batch_sentences", None): ("batch_tokens",),
 }
@@ -79,6 +81,7 @@ class Recipe:
     max_output_tokens: Annotated[int, Field(ge=1, le=1024)] | None = None
     augment: Fraction = 0.25
     hints: Fraction = 0.0
+    recombine: Fraction = 0.0
 
     architecture: Literal["transformer", "rnn", "pretrained"] = "transformer"
     width: Count = 128
@@ -88,6 +91,7 @@ class Recipe:
     encoder_layers: Count = 6
     decoder_layers: Count = 2
     dropout: Fraction = 0.1  # Computed.
+    word_dropout: Fraction = 0.0
     cell: Literal["lstm", "gru"] = "lstm"
     embedding_width: Count = 128
     bidirectional: bool = True
@@ -155,6 +159,9 @@ class Recipe:
 
     def describe_batch(self) -> str:
         return count(self.batch_sentences or self.batch_tokens, "pair" if self.batch_sentences else "token")
+
+    def describe_dropout(self) -> str:
+        return f"dropout {self.dropout:g}" + f", word dropout {self.word_dropout:g}" * bool(self.word_dropout)
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.applicable(), sort_keys=False, allow_unicode=True)

@@ -24,6 +24,7 @@ from hubmt.training.recipe.defaults import CPU_THREAD_FLOPS, GPU_FLOPS
 from hubmt.training.recipe.settings import Recipe
 
 TRAINING_PACE = 0.6  # Of the speed of a bare product of matrices.
+BF16_GAIN = 1.5  # In a whole step. A bare product gains far more.
 EXCHANGES = itertools.count()
 
 
@@ -70,21 +71,24 @@ def claim_cpu_cores() -> None:
         torch.set_num_threads(min(cores, allowed))
 
 
-def rough_flops(timed: bool) -> float:
-    """Guess how fast training will go. A run that is not `timed` gets the same recipe on any CPU."""
+def rough_flops(asked: Recipe) -> float:
+    """Guess how fast training will go. A run without `max_minutes` gets the same recipe on any CPU."""
     if PartialState(cpu=use_cpu()).device.type == "cpu":
-        each = torch.get_num_threads() * (measured_thread_flops() if timed else CPU_THREAD_FLOPS)
+        thread = measured_thread_flops(asked.precision) if asked.max_minutes else CPU_THREAD_FLOPS
+        each = torch.get_num_threads() * thread
     else:
         each = GPU_FLOPS
     return sum(gather_object([each]))  # Machines may differ, and all must pick the same recipe.
 
 
-def measured_thread_flops() -> float:
+def measured_thread_flops(precision: str) -> float:
     """CPUs differ severalfold. It is rounded, so that one machine nearly always picks one recipe."""
     left, right, repeats = torch.ones(2048, 256), torch.ones(256, 512), 5
     # On the CPU's own clock, which a busy moment slows less. The first products also wait for their memory.
     seconds = min(timeit.repeat(lambda: left @ right, number=repeats, repeat=4, timer=time.process_time))
     flops = TRAINING_PACE * repeats * 2 * left.numel() * right.size(1) / max(seconds, 1e-3)
+    if precision != "fp32" and cpu_gains_from_bf16():
+        flops *= BF16_GAIN
     return CPU_THREAD_FLOPS * 2 ** round(math.log2(flops / CPU_THREAD_FLOPS))
 
 
@@ -115,10 +119,13 @@ def choose_precision(asked: str, device: torch.device, fits_fp16: bool = True) -
         return (
             "bf16" if torch.cuda.get_device_capability(device) >= (8, 0) else "fp16" if fits_fp16 else "fp32"
         )
-    # Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains.
+    return "bf16" if device.type == "cpu" and cpu_gains_from_bf16() else "fp32"
+
+
+def cpu_gains_from_bf16() -> bool:
+    """Intel's AVX-512 multiplies matrices in bf16 at half its fp32 rate. Only its AMX unit gains."""
     has = torch.cpu.get_capabilities().get
-    gains = has("avx512_bf16") and (has("amx_tile") or "AMD" in processor_name())
-    return "bf16" if device.type == "cpu" and gains else "fp32"
+    return bool(has("avx512_bf16") and (has("amx_tile") or "AMD" in processor_name()))
 
 
 def make_accelerator(recipe: Recipe, log_dir: Path, fits_fp16: bool) -> Accelerator:

@@ -157,7 +157,7 @@ def report_start(
         "occur in the training data",
         "Lengths": f"tokens at percentiles {'/'.join(map(str, PERCENTILES))}: source {source}, "
         f"target {target}; the limit is {recipe.max_tokens}",
-        "Model": f"{network}, dropout {recipe.dropout}",
+        "Model": f"{network}, {recipe.describe_dropout()}",
         "Weights": f"{record.parameters:,} parameters: "
         + ", ".join(f"{name} {number:,}" for name, number in record.components.items()),
         "Updates": f"{recipe.optimizer}, {recipe.describe_batch()} a step, {count(steps_an_epoch, 'step')} "

@@ -185,7 +185,7 @@ def begin(request: Request, identity: Identity, corpora: Corpora) -> Start:
         settings = family.fit_memory(request.init_from, free_memory(), use_cpu(), settings) | settings
         parent = family.adapt(request.init_from, open_backend(origin, family), new_text(corpora), settings)
         sources = read_sources(origin)
-    flops = rough_flops(asked.max_minutes is not None) * (1 - REVERSE_SHARE if request.target_text else 1)
+    flops = rough_flops(asked) * (1 - REVERSE_SHARE if request.target_text else 1)
     if parent and parent.usual:  # It is a pretrained model.
         recipe = pick_fine_tuning(settings, epoch, flops, parent)
     else:
