@@ -47,7 +47,7 @@ def test_about_the_asked_share_of_steps_is_altered_and_each_always_alike(altered
 
 
 def test_recombined_pairs_are_new_and_still_translations(altered):
-    plain, batches = altered(0, 0), [altered(step, 0, recombine=0.99, max_tokens=512) for step in range(16)]
+    plain, batches = altered(0, 0), [altered(step, 0, recombine=0.99) for step in range(24)]
     assert {len(batch) == len(plain) for batch in batches} == {True, False}  # Swapped, and joined.
     for batch in batches:
         assert len({*batch} - {*plain}) > len(batch) / 2
