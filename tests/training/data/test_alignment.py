@@ -31,6 +31,27 @@ def test_matching_phrases_are_found_whatever_their_order(alterations):
     assert found == {one: translation(one) for one in ("bala", "page break", "cori", "dunu", "cori dunu")}
 
 
+@pytest.mark.parametrize(("gap", "linked"), [(" ", 2), ("", 0)])
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_clause_without_spaces_is_not_taken_for_a_word(gap, linked, way):
+    rng, signs = random.Random(0), {word: chr(0x4E00 + at) for at, word in enumerate(WORDS)}
+    lines = [rng.sample(WORDS, 2) for _ in range(500)]
+    pairs = [(" ".join(words), gap.join(map(signs.get, words)))[::way] for words in lines]
+    assert len(Alterations(pairs, []).aligner.align(*pairs[0]).links) == linked
+
+
+def test_a_swap_takes_no_number_or_placeholder_along(alterations):
+    def with_item(source, target):  # It lies between other words on each side.
+        return source.replace(" ", " %1 ", 1), target.replace(" ", " %1 ", 1)
+
+    marked = Alterations([with_item(*pair) for pair in alterations.sample], [])
+    swapped = [
+        marked.swap_phrases(*pair, random.Random(seed)) for seed, pair in enumerate(marked.sample[:200])
+    ]
+    assert len({*swapped} - {*marked.sample}) > 150
+    assert {text.count("%1") for pair in swapped for text in pair} == {1}
+
+
 def test_markup_goes_around_a_phrase_and_its_translation(alterations):
     for seed, pair in enumerate(alterations.sample[:100]):
         marked = alterations.add_markup(*pair, random.Random(seed))

@@ -87,7 +87,8 @@ def test_a_short_run_gets_more_decay_and_less_dropout_and_tunes_no_penalty(sized
         ({"max_epochs": 10}, (0.05, 0)),
         ({"max_epochs": 40}, (0.15, 0.15)),
         ({"max_epochs": 1000}, (0.2, 0.2)),
-        ({"max_epochs": 40, "dropout": 0.3}, (0.3, 0)),
+        ({"max_epochs": 40, "dropout": 0.3}, (0.3, 0.15)),
+        ({"max_epochs": 40, "dropout": 0.3, "format_version": 1}, (0.3, 0)),
         ({"max_epochs": 40, "size": "small", "width": 256}, (0.25, 0)),
     ],
 )
@@ -105,9 +106,9 @@ def test_only_a_long_run_on_a_small_corpus_recombines_its_pairs(sized, pairs, se
 
 
 @pytest.mark.parametrize(
-    ("settings", "pieces"), [({}, 8192), ({"piece_sharing": False}, 4096), ({"architecture": "rnn"}, 4096)]
+    ("settings", "pieces"), [({}, 8192), ({"width": 256}, 4096), ({"architecture": "rnn"}, 4096)]
 )
-def test_a_model_whose_pieces_share_gets_more_of_them(sized, settings, pieces):
+def test_the_small_corpus_model_gets_twice_the_pieces(sized, settings, pieces):
     picked = [pick_recipe(settings, sized(pairs), 1e11, None).vocab_size for pairs in (5000, 500)]
     assert picked == [pieces, pieces // 2]
 

@@ -22,7 +22,9 @@ def find_meanings(pairs: Pairs, pieces: int, width: int) -> Tensor:
     sources, targets = met.sum(1), met.sum(0)
     met.addr_(sources, targets, alpha=-1 / max(1, float(sources.sum()))).clamp_(min=0)
     met.div_((sources[:, None] + 1).sqrt()).div_((targets + 1).sqrt()).sqrt_()
-    met = met + met.T
+    for start in range(0, size, BLOCK):  # This adds its transpose, without a second matrix.
+        rows, columns = met[start : start + BLOCK, start:], met[start:, start : start + BLOCK].T
+        columns.copy_(rows.copy_(rows + columns).clone())
     unmet = ~met.any(1)
     met.sub_(met.mean(0)).sub_(met.mean(1, keepdim=True))
     # Half of the strong directions set a piece against its translation, and those have negative values.

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hubmt.training.data.alignment import Aligner, Place, Text, apart, replaced
+from hubmt.training.data.alignment import WORD, Aligner, Place, Text, apart, replaced
 
 LONGEST, MOST_SWAPS = 3, 3  # Words in a phrase, and phrases in a pair.
 GRAMMAR = 3  # Letters. A word this short is most often grammar, which fits nowhere else.
@@ -24,7 +24,8 @@ class Swaps:
     def _phrases(self, pair: Text, longest: int) -> Iterator[tuple[Place, Text]]:
         for here, there in self.aligner.align(*pair).phrases(longest):
             phrase = pair[0][slice(*here)], pair[1][slice(*there)]
-            if min(map(len, phrase)) > GRAMMAR:
+            # A number, a placeholder or a bracket between the words may lie outside the other side's phrase.
+            if all(len(text) > GRAMMAR and all(map(WORD.fullmatch, text.split())) for text in phrase):
                 yield (here, there), phrase
 
     def swap(self, pair: Text, rng: random.Random) -> Text:

@@ -69,7 +69,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
     planned = planned_tokens(draft, tokens, flops)
     epochs, steps = planned / tokens, planned / draft.batch_tokens
     picked |= pick_pace(draft, epochs, steps, parent)
-    if "dropout" in settings:  # The two are picked as one, and would add up with the user's own.
+    if {"format_version", "dropout"} <= settings.keys():  # A written-out recipe trains as it always has.
         picked.pop("word_dropout", None)
     picked |= {
         "warmup_steps": round(min(2000, max(20, steps / 30))),
@@ -86,7 +86,7 @@ def pick_recipe(settings: Settings, corpus: Corpus, flops: float, parent: Parent
             picked["hints"] = ALTERED_IN_LARGE
         elif parent and parent.backend.config.hints:
             picked["hints"] = HINTS
-        if tokens < DEEP_CORPUS and draft.augment:
+        if tokens < DEEP_CORPUS and draft.augment and len(corpus.by_languages()) == 1:
             picked["recombine"] = round(RECOMBINED * picked.get("word_dropout", 0), 2)
         if draft.architecture == "transformer" and not parent:
             picked["piece_sharing"] = tokens < SHARING_CORPUS and different_words(corpus) > FEW_WORDS
@@ -204,10 +204,10 @@ def pick_shape(settings: Settings, tokens: int, flops: float) -> Settings:
     """Pick the largest shape that the corpus can feed and that the time allows five tokens a parameter."""
     asked = recipe_of(settings)
     steps = zip(VOCABULARY_STEPS.items(), SHAPES[asked.architecture], strict=True)
-    shares = (asked.architecture, asked.tokenizer) == ("transformer", "bpe") and tokens < SHARING_CORPUS
+    is_tiny = (asked.architecture, asked.tokenizer, asked.width) == ("transformer", "bpe", 128)
     for (least_tokens, pieces), size in reversed(list(steps)):
         shape = size | {"vocab_size": pieces if tokens >= 50_000 else 2048}
-        if shares and settings.get("piece_sharing", True) and not least_tokens:
+        if is_tiny and not least_tokens and tokens < SHARING_CORPUS:
             shape["vocab_size"] *= 2  # Sharing teaches a rare piece too, and a whole word is learned sooner.
         if asked.tokenizer == "words":
             shape |= {"vocab_size": WORDS_A_LANGUAGE, "tie_word_embeddings": False}

@@ -18,7 +18,7 @@ from hubmt.loading.configs import read_config
 from hubmt.loading.folders import find_model
 from hubmt.loading.records import read_json
 from hubmt.messages import HubmtError, is_main_process, say
-from hubmt.training.recipe.defaults import refuse_contradictions
+from hubmt.training.recipe.defaults import FREE_KEYS, refuse_contradictions
 from hubmt.training.recipe.settings import RETIRED_KEYS, check_settings, overridden, recipe_of
 from hubmt.training.run.folder import RunFolder
 from hubmt.training.run.job import run_job
@@ -52,6 +52,11 @@ def run_sweep(
         raise HubmtError("every run of the sweep diverged. Try a lower learning_rate.")
     if len({str(run.signatures) for run in scored}) > 1:
         say(f"warning: the runs were scored in different ways, so their scores do not compare. See {REPORT}.")
+    if len({knew_every_key(RunFolder(folder / run.folder)) for run in scored}) > 1:
+        say(
+            "warning: an earlier release began some of the runs, and picked their open settings otherwise. "
+            "For a fair comparison, give another --output-dir."
+        )
     best = max(scored, key=lambda run: run.chrf)
     report = SweepReport(FORMAT_VERSION, runs, best.folder, gain_per_doubling(scored))
     if is_main_process():
@@ -116,6 +121,10 @@ def require_same_start(init_from: Location, folder: Path) -> None:
                 f"{record.parent} started from another model than today's {init_from}, so new runs would not "
                 "compare with it. Give that model's folder as --init-from, or another --output-dir."
             )
+
+
+def knew_every_key(run: RunFolder) -> bool:
+    return run.read_recipe().applicable().keys() <= {*run.read_record().fixed_settings, *FREE_KEYS}
 
 
 def marker_text(request: Request) -> str:
