@@ -37,6 +37,15 @@ def test_a_sweep_gains_no_run_once_its_start_is_another_model(cli, toy, reverser
     assert not (folder / "dropout=0.3").exists()
 
 
+def test_a_sweep_says_when_an_earlier_release_picked_for_some_of_its_runs(cli, train_flags, tmp_path):
+    command = ["sweep", *train_flags, "--output-dir", tmp_path, "--max-steps=1", "--vary=sample_pairs=8,9"]
+    assert "earlier release" not in cli(*command).err
+    record = json.loads((path := tmp_path / "sample_pairs=8/run.json").read_text())
+    del record["fixed_settings"]["word_dropout"]
+    path.write_text(json.dumps(record))
+    assert "earlier release" in cli(*command).err
+
+
 def test_the_plot_shows_each_score_and_marks_the_best_run_and_the_diverged():
     scored = [
         ScoredTrial({"dropout": x}, str(x), False, 9, 9, 9, 1.0, loss, 0.0, chrf, None)
