@@ -101,7 +101,7 @@ def test_a_change_to_what_the_run_is_is_refused_by_name(train, finished, toy, co
         ({"valid": None}, "a different validation corpus"),
         ({"source_lang": "de", "target_lang": "en"}, "from the language en"),
         ({"settings": {"width": 64}}, "width = 48, not 64"),
-        ({"settings": {"vocab_size": 300}}, "vocab_size = 4096, not 300"),
+        ({"settings": {"vocab_size": 300}}, "vocab_size = 2048, not 300"),
         ({"init_from": "en-de"}, "started from scratch"),
     ]:
         with pytest.raises(HubmtError, match=cause):
