@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from hubmt.text.markup import UNSPACED
+from hubmt.text.markup import UNSPACED_SIGN
 
 WORD = regex.compile(r"(?<!\S)\p{L}(?:\S*[\p{L}\p{M}])?(?=\p{P}*(?!\S))")
-UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 DIVIDED = 0.6  # A script without spaces has been split into words if it has this share of the other side's.
 ROUNDS = 5
 MOST_CELLS = 8_000_000  # Pairs of words to learn from. This bounds the time and the memory.
@@ -70,7 +69,7 @@ class Aligner:
         counts = [side.sum() - len(side) for side in lengths]
         for side, numbers in enumerate((sources, targets)):
             if counts[side] < DIVIDED * counts[1 - side]:  # What looks like a word there is a whole clause.
-                likely &= np.array([not UNSPACED_LETTER.search(word) for word in words[side]])[numbers]
+                likely &= np.array([not UNSPACED_SIGN.search(word) for word in words[side]])[numbers]
         for one, other, *both in zip(
             *(x[likely].tolist() for x in (sources, targets, forward, backward)), strict=True
         ):
